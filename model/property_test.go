@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/escrowsim/escrowsim/internal/seeded"
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
 	"github.com/escrowsim/escrowsim/model"
 )
 
@@ -101,7 +101,7 @@ func (c *cluster) assertTally(t *rapid.T, s *model.EscrowState) {
 }
 
 func TestConcurrentGrantsMergedInAnyOrderMatchATally(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		c := drawCluster(t)
 		for _, s := range c.states {
 			for _, other := range rapid.Permutation(c.states).Draw(t, "order") {
@@ -113,7 +113,7 @@ func TestConcurrentGrantsMergedInAnyOrderMatchATally(t *testing.T) {
 }
 
 func TestMergeIsCommutativeAssociativeAndIdempotent(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		c := drawCluster(t)
 		views := rapid.SampledFrom(slices.Concat(c.states, c.copies))
 		x, y, z := views.Draw(t, "x"), views.Draw(t, "y"), views.Draw(t, "z")
@@ -130,7 +130,7 @@ func TestMergeIsCommutativeAssociativeAndIdempotent(t *testing.T) {
 }
 
 func TestGrantDeliveredLateAfterACrashConservesBudget(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		c := drawCluster(t)
 		if c.states[0].Deposit(7) != nil || c.states[0].Grant(1, 7) != nil {
 			t.Skip("the donor's row is full")
@@ -152,7 +152,7 @@ func TestGrantDeliveredLateAfterACrashConservesBudget(t *testing.T) {
 }
 
 func TestMergingCellsOneByOneIsMerging(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		c := drawCluster(t)
 		whole, byCell := c.observer(t, c.states...), c.observer(t)
 		for _, s := range c.states {

@@ -6,7 +6,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/escrowsim/escrowsim/internal/sharedtest"
+	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
 	"github.com/escrowsim/escrowsim/model"
 )
 

@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/escrowsim/escrowsim/internal/design"
-	"github.com/escrowsim/escrowsim/internal/sharedtest"
-	"github.com/escrowsim/escrowsim/internal/simtest"
+	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
+	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -89,7 +89,7 @@ func TestEveryDesignMeetsTheSameDemandAndOutages(t *testing.T) {
 		  pauses: {every: 500ms, lasts: 100ms..500ms}
 		  wipes: {every: 2s}`)
 	var first []sim.Event
-	for _, entry := range design.All() {
+	for _, entry := range designs.All() {
 		var seen []sim.Event
 		for _, e := range simtest.Record(t, sc, entry.Design, 3).Of(sim.EventRequest, sim.EventPartition, sim.EventHeal,
 			sim.EventCut, sim.EventMend, sim.EventCrash, sim.EventRestart, sim.EventPause, sim.EventResume) {

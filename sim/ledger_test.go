@@ -3,7 +3,7 @@ package sim
 import (
 	"testing"
 
-	"github.com/escrowsim/escrowsim/internal/design"
+	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
@@ -83,7 +83,7 @@ func checkIslandBudgets(t *testing.T, w *world) {
 
 func TestIncrementalChecksMatchAFullRecount(t *testing.T) {
 	var caught invariantSet
-	for _, entry := range design.All() {
+	for _, entry := range designs.All() {
 		for seed := range uint64(60) {
 			s, err := newStage(entry.Enter(Swarm(seed), seed), entry.Design)
 			if err != nil {

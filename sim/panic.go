@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/escrowsim/escrowsim/internal/guest"
+	"github.com/escrowsim/escrowsim/internal/external/guest"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 

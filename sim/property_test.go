@@ -7,8 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/escrowsim/escrowsim/internal/seeded"
-	"github.com/escrowsim/escrowsim/internal/simtest"
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
+	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"
@@ -39,7 +39,7 @@ func drawStep(t *rapid.T, replicas int) scenario.Step {
 
 // The value is followed from the requests and answers alone, apart from the simulator's own checks.
 func TestValueNeverFallsBelowTheFloor(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		sc := simtest.Parse(t, fmt.Sprintf(`
 			initial: 70
 			floor: %d

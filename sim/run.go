@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/guest"
+	"github.com/escrowsim/escrowsim/internal/external/guest"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )

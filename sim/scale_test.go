@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/simtest"
-	"github.com/escrowsim/escrowsim/internal/trace"
+	"github.com/escrowsim/escrowsim/internal/output/trace"
+	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"

@@ -3,7 +3,7 @@ package sim_test
 import (
 	"testing"
 
-	"github.com/escrowsim/escrowsim/internal/simtest"
+	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"
 )

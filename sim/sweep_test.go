@@ -12,8 +12,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/design/naive"
-	"github.com/escrowsim/escrowsim/internal/simtest"
+	"github.com/escrowsim/escrowsim/internal/designs/naive"
+	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/sharedtest"
+	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/advise"
-	"github.com/escrowsim/escrowsim/internal/quantity"
+	"github.com/escrowsim/escrowsim/internal/analysis/advise"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 )
 
 type adviser struct {

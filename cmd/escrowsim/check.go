@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/design"
-	"github.com/escrowsim/escrowsim/internal/overview"
-	"github.com/escrowsim/escrowsim/internal/wording"
+	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
+	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 )
@@ -27,12 +27,12 @@ shows the replicas, the links, the demand, and the rows that were kept and skipp
 			if err := s.check(cmd, args); err != nil {
 				return err
 			}
-			read := overview.Of(s.file)
+			read := inventory.Of(s.file)
 			if s.json {
 				return printJSON(cmd, read)
 			}
 			text := newText()
-			text.Overview(read)
+			text.Inventory(read)
 			return printText(cmd, text)
 		},
 	}
@@ -66,7 +66,7 @@ func (s *subject) check(cmd *cobra.Command, args []string) error {
 // isOwnDesign reports a name that is neither a built-in design's nor a slip in typing one.
 func isOwnDesign(name string) bool {
 	var builtIn []string
-	for _, entry := range design.All() {
+	for _, entry := range designs.All() {
 		builtIn = append(builtIn, entry.Name)
 	}
 	_, isNear := wording.Nearest(name, builtIn)

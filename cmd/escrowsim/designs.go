@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/design"
-	"github.com/escrowsim/escrowsim/internal/policy"
+	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -17,10 +17,10 @@ func designsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if asJSON {
-				return printJSON(cmd, map[string]any{"version": sim.ResultVersion, "designs": design.All(), "policies": policy.All()})
+				return printJSON(cmd, map[string]any{"version": sim.ResultVersion, "designs": designs.All(), "policies": policy.All()})
 			}
 			text := newText()
-			for _, entry := range design.All() {
+			for _, entry := range designs.All() {
 				safety := "unsafe"
 				if entry.Safe {
 					safety = "safe"
@@ -39,7 +39,7 @@ func designsCommand() *cobra.Command {
 }
 
 func completeDesigns(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-	for _, entry := range design.All() {
+	for _, entry := range designs.All() {
 		names = append(names, cobra.CompletionWithDesc(entry.Name, entry.Summary))
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/child"
-	"github.com/escrowsim/escrowsim/internal/design"
-	"github.com/escrowsim/escrowsim/internal/quantity"
+	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/external"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -68,7 +68,7 @@ func (f *execFlags) words() []string {
 
 // execution is a program, and the command that it serves.
 type execution struct {
-	*child.Program
+	*external.Program
 	subject *subject
 	cmd     *cobra.Command
 	stdout  watchedWriter
@@ -90,7 +90,7 @@ func (s *subject) startProgram(cmd *cobra.Command, asked scenario.Choice) error 
 	if err != nil {
 		return usageError(cmd, err)
 	}
-	started, err := child.Start(cmd.Context(), child.Options{Command: s.exec.command, Design: strings.ToLower(asked.Name), Timeout: timeout})
+	started, err := external.Start(cmd.Context(), external.Options{Command: s.exec.command, Design: strings.ToLower(asked.Name), Timeout: timeout})
 	if err != nil {
 		return fmt.Errorf("--exec: %w", err)
 	}
@@ -103,8 +103,8 @@ func (s *subject) startProgram(cmd *cobra.Command, asked scenario.Choice) error 
 		return fmt.Errorf("the program of --exec serves the design %s, not %s; leave --design out", started.Name(), s.designFlag)
 	}
 	// Under a built-in design's name, it meets the same worlds as that design.
-	if s.entry, err = design.Find(started.Name()); err != nil {
-		s.entry = design.Entry{Name: started.Name()}
+	if s.entry, err = designs.Find(started.Name()); err != nil {
+		s.entry = designs.Entry{Name: started.Name()}
 	} else if strings.EqualFold(asked.Name, started.Name()) {
 		if err := s.entry.CheckSettings(asked.Settings); err != nil {
 			return &scenario.Error{Position: asked.At, Cause: err.Error()}
@@ -119,12 +119,12 @@ func (s *subject) startProgram(cmd *cobra.Command, asked scenario.Choice) error 
 func (e *execution) finish(err error) error {
 	cause := context.Cause(e.Context())
 	e.Close()
-	var fault *child.Fault
+	var fault *external.Fault
 	switch {
-	case errors.As(cause, new(*child.StartError)):
+	case errors.As(cause, new(*external.StartError)):
 		return fmt.Errorf("--exec: %w", cause)
 	case errors.As(cause, &fault):
-	case errors.Is(err, child.ErrWornOut):
+	case errors.Is(err, external.ErrWornOut):
 		fault = e.FirstFault()
 	default:
 		return err
@@ -145,13 +145,13 @@ func (e *execution) finish(err error) error {
 	return cmp.Or(errors.Join(problems...), exitFor(sim.Fail))
 }
 
-func (e *execution) advise(fault *child.Fault) (sim.Invariant, string) {
+func (e *execution) advise(fault *external.Fault) (sim.Invariant, string) {
 	s := e.subject
 	switch fault.Kind {
-	case child.Differed:
+	case external.Differed:
 		return sim.Determinism, "A node's replies must follow from its own inputs since its start. Look for a clock, a random\n" +
 			"number, the order of a hash table, or memory that replicas share or that outlives a start."
-	case child.Hung:
+	case external.Hung:
 		// A hang in shrinking, or after a sweep's result, may be in a scenario that the seed does not give.
 		if fault.Step <= 1 || e.cmd.Name() == "shrink" || e.stdout.used {
 			return sim.Contract, "A hang ends the command, since each repeat would wait as long."

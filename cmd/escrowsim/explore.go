@@ -14,8 +14,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/explore"
-	"github.com/escrowsim/escrowsim/internal/summary"
+	"github.com/escrowsim/escrowsim/internal/analysis/explore"
+	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -84,7 +84,7 @@ func runExplore(cmd *cobra.Command, options explore.Options) (*explore.Result, e
 		options.Progress = func(p explore.Progress) {
 			if time.Since(shown) >= every {
 				shown = time.Now()
-				cmd.PrintErrf("%s%s, depth %d, %s of %s, %s", clearLine, summary.Count(p.States, "state"), p.Depth,
+				cmd.PrintErrf("%s%s, depth %d, %s of %s, %s", clearLine, figures.Count(p.States, "state"), p.Depth,
 					humanize.Bytes(uint64(p.Memory)), humanize.Bytes(uint64(options.MaxMemory)), shown.Sub(started).Round(time.Second))
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/escrowsim/escrowsim/internal/atomicfile"
+	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
 )
 
 // errIsInput refuses to write over a file that the command reads.

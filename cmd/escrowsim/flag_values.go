@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/escrowsim/escrowsim/internal/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 )
 
 // readAsTyped has a flag read its value as people type it, and say so in their words if it cannot.

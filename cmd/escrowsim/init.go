@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/atomicfile"
-	"github.com/escrowsim/escrowsim/internal/example"
+	"github.com/escrowsim/escrowsim/internal/examples"
+	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -46,20 +46,20 @@ orders. With the name of an example, it writes that one as EXAMPLE.yaml.`,
 
 func (f *initFlags) printList(cmd *cobra.Command) error {
 	if f.json {
-		return printJSON(cmd, map[string]any{"version": sim.ResultVersion, "examples": example.All()})
+		return printJSON(cmd, map[string]any{"version": sim.ResultVersion, "examples": examples.All()})
 	}
 	text, width := newText(), 0
-	for _, e := range example.All() {
+	for _, e := range examples.All() {
 		width = max(width, len(e.Name))
 	}
-	for _, e := range example.All() {
+	for _, e := range examples.All() {
 		text.Linef("%-*s  %s", width, e.Name, e.Summary)
 	}
 	return printText(cmd, text)
 }
 
 func (f *initFlags) write(cmd *cobra.Command, args []string) error {
-	chosen, err := example.Find(append(args, example.Default)[0])
+	chosen, err := examples.Find(append(args, examples.Default)[0])
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (f *initFlags) write(cmd *cobra.Command, args []string) error {
 
 func completeExamples(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
 	if len(args) == 0 {
-		for _, e := range example.All() {
+		for _, e := range examples.All() {
 			names = append(names, cobra.CompletionWithDesc(e.Name, e.Summary))
 		}
 	}

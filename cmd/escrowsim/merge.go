@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/shard"
+	"github.com/escrowsim/escrowsim/internal/analysis/shard"
 )
 
 func mergeCommand() *cobra.Command {

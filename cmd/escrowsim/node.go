@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/design"
-	"github.com/escrowsim/escrowsim/internal/lockstep"
+	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/external/lockstep"
 )
 
 func nodeCommand() *cobra.Command {
@@ -24,7 +24,7 @@ that a program of your own would under --exec. docs/node-protocol.md describes t
   escrowsim run scenario.yaml --exec 'tee -a inputs.jsonl | escrowsim node'`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, err := design.Find(cmp.Or(designFlag, "escrow")); err != nil {
+			if _, err := designs.Find(cmp.Or(designFlag, "escrow")); err != nil {
 				return err
 			}
 			signal.Reset() // it has nothing to save, and a read cannot be interrupted
@@ -32,8 +32,8 @@ that a program of your own would under --exec. docs/node-protocol.md describes t
 				cmd.PrintErrln("note: reading inputs from the terminal; see escrowsim node --help")
 			}
 			err := lockstep.Serve(cmd.InOrStdin(), cmd.OutOrStdout(), func(asked string) (lockstep.Served, error) {
-				entry, err := design.Find(cmp.Or(designFlag, asked, "escrow"))
-				return lockstep.Served{Name: entry.Name, Design: entry.Design, Messages: design.Messages()}, err
+				entry, err := designs.Find(cmp.Or(designFlag, asked, "escrow"))
+				return lockstep.Served{Name: entry.Name, Design: entry.Design, Messages: designs.Messages()}, err
 			})
 			if err != nil {
 				return fmt.Errorf("%w; see docs/node-protocol.md", err)

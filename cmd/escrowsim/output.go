@@ -8,18 +8,18 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/escrowsim/escrowsim/internal/summary"
+	"github.com/escrowsim/escrowsim/internal/output/terminal"
 )
 
 func isTerminal(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-func newText() *summary.Text {
-	return &summary.Text{Colour: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
+func newText() *terminal.Text {
+	return &terminal.Text{Colour: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
 }
 
-func printText(cmd *cobra.Command, text *summary.Text) error {
+func printText(cmd *cobra.Command, text *terminal.Text) error {
 	_, err := io.WriteString(cmd.OutOrStdout(), text.String())
 	return err
 }

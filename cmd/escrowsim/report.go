@@ -15,9 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/atomicfile"
-	"github.com/escrowsim/escrowsim/internal/page"
-	"github.com/escrowsim/escrowsim/internal/report"
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
+	"github.com/escrowsim/escrowsim/internal/output/html"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -26,8 +26,8 @@ type comparison struct {
 	compare          []string
 	format, chartDir string
 
-	report *report.Report
-	charts []report.Chart // if the format or --charts needs them
+	report *compare.Report
+	charts []compare.Chart // if the format or --charts needs them
 }
 
 // reportFormat is one value of --format.
@@ -52,7 +52,7 @@ var reportFormats = map[string]reportFormat{
 	"csv":  {print: func(cmd *cobra.Command, c *comparison) error { return c.report.WriteCSV(cmd.OutOrStdout()) }, lacksSentences: true},
 	"json": {print: func(cmd *cobra.Command, c *comparison) error { return printJSON(cmd, c.report) }, lacksSentences: true},
 	"html": {needsCharts: true, print: func(cmd *cobra.Command, c *comparison) error {
-		return page.WriteReport(cmd.OutOrStdout(), c.file, c.report, c.charts)
+		return html.WriteReport(cmd.OutOrStdout(), c.file, c.report, c.charts)
 	}},
 }
 
@@ -81,7 +81,7 @@ scenario's own design and policy or, if --compare leaves that out, to every row.
 	flags.StringVar(&c.format, "format", "text", "one of "+strings.Join(reportFormatNames(), ", "))
 	flags.StringVar(&c.chartDir, "charts", "", "write SVG charts into this `folder`")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(reportFormatNames(), cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.RegisterFlagCompletionFunc("compare", cobra.FixedCompletions(report.DefaultRows(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("compare", cobra.FixedCompletions(compare.DefaultRows(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
@@ -136,7 +136,7 @@ func (c *comparison) commandLine() string {
 
 func (c *comparison) simulate(cmd *cobra.Command, withCharts bool) (err error) {
 	defer runtime.KeepAlive(c.ballast())
-	options := report.Options{
+	options := compare.Options{
 		Compare: c.compare, Command: c.commandLine(),
 		Sweep: sim.SweepOptions{First: c.seed, Seeds: c.seeds, Jobs: c.jobs, MaxEvents: c.maxEvents},
 	}
@@ -145,7 +145,7 @@ func (c *comparison) simulate(cmd *cobra.Command, withCharts bool) (err error) {
 		options.Progress = func(done, total int64) { _ = bar.Set64(99 * done / total) }
 		defer func() { _ = bar.Clear() }()
 	}
-	if c.report, err = report.Run(cmd.Context(), c.file, c.design, options); err == nil && withCharts {
+	if c.report, err = compare.Run(cmd.Context(), c.file, c.design, options); err == nil && withCharts {
 		c.charts, err = c.report.Charts(cmd.Context())
 	}
 	return err

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/atomicfile"
-	"github.com/escrowsim/escrowsim/internal/summary"
+	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
+	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/shrink"
 )
@@ -78,7 +78,7 @@ type shrunkFile struct {
 }
 
 func (f *shrunkFile) size() string {
-	return summary.Count(f.Replicas, "replica") + " and " + summary.Count(f.Steps, "step")
+	return figures.Count(f.Replicas, "replica") + " and " + figures.Count(f.Steps, "step")
 }
 
 func (f *shrunkFile) replayCommand() string { return f.replay }

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escrowsim/escrowsim/internal/blame"
-	"github.com/escrowsim/escrowsim/internal/design"
+	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -29,7 +29,7 @@ type subject struct {
 
 	path   string
 	file   *scenario.Scenario // nil for the swarm
-	entry  design.Entry
+	entry  designs.Entry
 	design node.Design
 }
 
@@ -87,7 +87,7 @@ func (s *subject) load(cmd *cobra.Command, args []string) error {
 }
 
 func (s *subject) chooseBuiltIn(cmd *cobra.Command, chosen scenario.Choice) (err error) {
-	if s.entry, err = design.Find(chosen.Name); err == nil {
+	if s.entry, err = designs.Find(chosen.Name); err == nil {
 		err = s.entry.CheckSettings(chosen.Settings)
 	} else if cmd.Flag("exec") != nil {
 		err = fmt.Errorf("%w; or run your own with --exec", err)

@@ -13,9 +13,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/quantity"
-	"github.com/escrowsim/escrowsim/internal/shard"
-	"github.com/escrowsim/escrowsim/internal/summary"
+	"github.com/escrowsim/escrowsim/internal/analysis/shard"
+	"github.com/escrowsim/escrowsim/internal/output/terminal"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -94,7 +94,7 @@ func (s *sweep) run(cmd *cobra.Command, args []string) error {
 	if isTerminal(os.Stdout) {
 		cmd.PrintErrln()
 	}
-	cmd.PrintErrln("Swept", summary.Pace(result, elapsed)+".")
+	cmd.PrintErrln("Swept", terminal.Pace(result, elapsed)+".")
 	switch {
 	case label.Interrupted:
 		cmd.PrintErrln(s.howToGoOn(result, elapsed))

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/quantity"
-	"github.com/escrowsim/escrowsim/internal/shard"
+	"github.com/escrowsim/escrowsim/internal/analysis/shard"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/shrink"
 )

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/atomicfile"
-	"github.com/escrowsim/escrowsim/internal/junit"
-	"github.com/escrowsim/escrowsim/internal/shard"
+	"github.com/escrowsim/escrowsim/internal/analysis/shard"
+	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
+	"github.com/escrowsim/escrowsim/internal/output/junit"
 	"github.com/escrowsim/escrowsim/sim"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/atomicfile"
-	"github.com/escrowsim/escrowsim/internal/page"
+	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
+	"github.com/escrowsim/escrowsim/internal/output/html"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -15,7 +15,7 @@ import (
 // timelineFlags ask for a run to be drawn.
 type timelineFlags struct {
 	path   string
-	window page.Window
+	window html.Window
 }
 
 func (f *timelineFlags) add(cmd *cobra.Command) {
@@ -35,7 +35,7 @@ func (r *oneRun) draw(cmd *cobra.Command, sc *scenario.Scenario, result *sim.Res
 	if r.timeline.path == "" {
 		return nil
 	}
-	timeline := page.Timeline{
+	timeline := html.Timeline{
 		Scenario: sc, Design: r.design, Run: r.options(), Result: result, Violation: violation,
 		Window: r.timeline.window, Command: r.command(cmd.Name(), r.seed),
 	}

@@ -6,11 +6,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/escrowsim/escrowsim/internal/fifo"
-	"github.com/escrowsim/escrowsim/internal/seeded"
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
 )
 
 func TestQueueBehavesAsASlice(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var queue fifo.Queue[int]
 		var want []int
 		for item := range 100 {

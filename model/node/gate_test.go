@@ -6,12 +6,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/escrowsim/escrowsim/internal/seeded"
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
 func TestGateReleasesInOrderExactlyWhenEarlierWritesAreDurable(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var gate node.Gate
 		var written, synced int64
 		var needs []int64 // for each effect, the writes before it

@@ -1,7 +1,7 @@
 package replica
 
 import (
-	"github.com/escrowsim/escrowsim/internal/wire"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model/route"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/wire"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 )
 
 // claim is a neighbour's ask, as the donor keeps it. Its Number is 0 if there is none.

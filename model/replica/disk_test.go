@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/wire"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"

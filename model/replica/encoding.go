@@ -3,7 +3,7 @@ package replica
 import (
 	"fmt"
 
-	"github.com/escrowsim/escrowsim/internal/wire"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 )
 
 // EncodeMessage returns the bytes of a replica's [node.Send.Message], for a host

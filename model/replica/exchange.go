@@ -3,7 +3,7 @@ package replica
 import (
 	"errors"
 
-	"github.com/escrowsim/escrowsim/internal/wire"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
 )

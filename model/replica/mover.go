@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/wire"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 )
 
 // moving is the replica's side of its policy's [Mover].

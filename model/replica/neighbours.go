@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/escrowsim/escrowsim/internal/wire"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/route"

@@ -3,8 +3,8 @@ package replica_test
 import (
 	"testing"
 
-	"github.com/escrowsim/escrowsim/internal/simtest"
-	"github.com/escrowsim/escrowsim/internal/wire"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
+	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"

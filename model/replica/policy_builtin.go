@@ -1,7 +1,7 @@
 package replica
 
 import (
-	"github.com/escrowsim/escrowsim/internal/policy"
+	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 

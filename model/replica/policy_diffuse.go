@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/policy"
-	"github.com/escrowsim/escrowsim/internal/quantity"
+	"github.com/escrowsim/escrowsim/internal/protocol/policy"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/route"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/policy"
+	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 )
 
 // refuseThenAsk follows AntidoteDB's manager of bounded counters. It sums what

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/policy"
+	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/internal/random"
-	"github.com/escrowsim/escrowsim/internal/sharedtest"
-	"github.com/escrowsim/escrowsim/internal/simtest"
+	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
+	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"

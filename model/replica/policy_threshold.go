@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/policy"
+	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 

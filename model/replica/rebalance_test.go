@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/escrowsim/escrowsim/internal/seeded"
-	"github.com/escrowsim/escrowsim/internal/simtest"
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
+	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"
@@ -69,7 +69,7 @@ func TestBudgetThreeHopsAwayArrivesInSixLatenciesAndFourSyncs(t *testing.T) {
 
 // With no fault and ample time, nothing that exists may be refused, on any graph.
 func TestWithoutFaultsNoRefusalIsAvoidable(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		sc := simtest.Parse(t, fmt.Sprintf(`
 			initial: %d
 			replicas: %d

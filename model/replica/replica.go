@@ -19,8 +19,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/journal"
-	"github.com/escrowsim/escrowsim/internal/wire"
+	"github.com/escrowsim/escrowsim/internal/protocol/journal"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
 )

@@ -3,7 +3,7 @@ package replica
 import (
 	"slices"
 
-	"github.com/escrowsim/escrowsim/internal/journal"
+	"github.com/escrowsim/escrowsim/internal/protocol/journal"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
 )

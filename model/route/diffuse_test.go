@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/escrowsim/escrowsim/internal/seeded"
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
 	"github.com/escrowsim/escrowsim/model/route"
 )
 
@@ -44,7 +44,7 @@ func TestDiffuse(t *testing.T) {
 }
 
 func TestDiffusionConservesAndComesToRestInBalance(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		n, total := rapid.IntRange(2, 7).Draw(t, "replicas"), int64(0)
 		all, peers := make([]route.Holding, n), make([][]int, n)
 		for i := range all {

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/graph/topo"
 	"pgregory.net/rapid"
 
-	"github.com/escrowsim/escrowsim/internal/seeded"
-	"github.com/escrowsim/escrowsim/internal/sharedtest"
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
+	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
 	"github.com/escrowsim/escrowsim/model/route"
 )
 
@@ -101,7 +101,7 @@ func cheapest(size int, links []route.Link, n *route.Need) (cost, found int64) {
 }
 
 func TestPlansAreCheapestAndOweNothingToTheCacheOrTheOrderOfLinks(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		size := rapid.IntRange(2, 7).Draw(t, "size")
 		replicas := rapid.IntRange(0, size-1)
 		links := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) route.Link {

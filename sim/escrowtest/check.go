@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/escrowsim/escrowsim/internal/atomicfile"
-	"github.com/escrowsim/escrowsim/internal/story"
+	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
+	"github.com/escrowsim/escrowsim/internal/output/story"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"

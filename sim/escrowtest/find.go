@@ -16,7 +16,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/escrowsim/escrowsim/internal/story"
+	"github.com/escrowsim/escrowsim/internal/output/story"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/escrowsim/escrowsim/internal/wording"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
 
 // Error is one mistake in a scenario or in a file that it names. [Load], [Parse]

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 

@@ -3,7 +3,7 @@ package scenario
 import (
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 )
 
 // Limits on time. A few of each add up to far less than the 292 years that a

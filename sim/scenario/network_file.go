@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/escrowsim/escrowsim/internal/wording"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/netfile"
 )

@@ -14,7 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/escrowsim/escrowsim/internal/seeded"
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
 )
 
 const cleanOrders = `When,Item,Qty,Country
@@ -179,7 +179,7 @@ func TestBadOrders(t *testing.T) {
 }
 
 func TestSpreadIsExactOverEachRound(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		weights := append(rapid.SliceOfN(rapid.Int64Range(0, 40), 0, 6).Draw(t, "weights"), between[int64](t, 1, 40))
 		var orders []Order
 		for _, weight := range weights {
@@ -200,7 +200,7 @@ func TestSpreadIsCloseOverAFewRows(t *testing.T) {
 }
 
 func TestSortOrdersIsAStableSort(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		orders := make([]Order, below(t, 50))
 		for i := range orders {
 			orders[i] = Order{At: between(t, 0, maxTime), Amount: int64(i)}

@@ -3,7 +3,7 @@ package scenario
 import (
 	"slices"
 
-	"github.com/escrowsim/escrowsim/internal/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 )
 
 // spread deals orders to replicas by weights, with no randomness. The weights

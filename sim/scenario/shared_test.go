@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/sharedtest"
+	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
 )
 
 func sharedData(t *testing.T, name string) string {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/escrowsim/escrowsim/internal/wording"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 )
 
 func (v *validator) checkStreams() {

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/escrowsim/escrowsim/internal/seeded"
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
 )
 
 func TestValidateCatchesWhatOnlyGoCanBuild(t *testing.T) {
@@ -56,7 +56,7 @@ func numbersIn(v reflect.Value) (numbers []reflect.Value) {
 // Whatever the numbers are, Validate does not panic, and Parse accepts what it accepts.
 func TestValidateAndParseAgree(t *testing.T) {
 	extremes := rapid.SampledFrom([]int64{0, 1, -1, 2, 5, maxReplicas, MaxTotal, int64(maxTime), math.MaxInt64, math.MinInt64})
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		s := drawScenario(t)
 		numbers := numbersIn(reflect.ValueOf(s))
 		for range 1 + below(t, 3) {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/quantity"
-	"github.com/escrowsim/escrowsim/internal/wording"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
 
 // validator holds the only copy of the rules. It formats nothing until one breaks.

@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/escrowsim/escrowsim/internal/seeded"
-	"github.com/escrowsim/escrowsim/internal/wording"
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
 
 // everyKey is a file in the writer's own style.
@@ -107,7 +107,7 @@ func TestWriterRefusesWhatCannotBeReadBack(t *testing.T) {
 }
 
 func TestWrittenScenarioReadsBackEqual(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		s := drawScenario(t)
 		data, err := s.MarshalYAML()
 		if err != nil {

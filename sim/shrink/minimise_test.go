@@ -3,8 +3,8 @@ package shrink
 import (
 	"testing"
 
-	"github.com/escrowsim/escrowsim/internal/design"
-	"github.com/escrowsim/escrowsim/internal/simtest"
+	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 )
@@ -12,7 +12,7 @@ import (
 // countingMinimiser starts from a script that need not fail, and counts the runs.
 func countingMinimiser(t *testing.T, name, text string) (m *minimiser, runs *int) {
 	t.Helper()
-	entry, err := design.Find(name)
+	entry, err := designs.Find(name)
 	if err != nil {
 		t.Fatal(err)
 	}

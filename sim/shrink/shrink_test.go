@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/escrowsim/escrowsim/internal/design"
-	"github.com/escrowsim/escrowsim/internal/simtest"
+	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -22,7 +22,7 @@ var (
 
 func find(t *testing.T, name string) node.Design {
 	t.Helper()
-	entry, err := design.Find(name)
+	entry, err := designs.Find(name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -148,7 +148,7 @@ script:
 }
 
 func TestSwarmFailuresShrinkToAFewLines(t *testing.T) {
-	for _, entry := range design.All() {
+	for _, entry := range designs.All() {
 		if entry.Safe {
 			continue
 		}

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/quantity"
-	"github.com/escrowsim/escrowsim/internal/wording"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 )

@@ -10,8 +10,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/escrowsim/escrowsim/internal/quantity"
-	"github.com/escrowsim/escrowsim/internal/wording"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 

@@ -10,7 +10,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/escrowsim/escrowsim/internal/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 

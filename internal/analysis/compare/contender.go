@@ -1,0 +1,129 @@
+package compare
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/protocol/policy"
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// contender is what one row runs.
+type contender struct {
+	name           string
+	entry          designs.Entry
+	run            node.Design
+	design, policy scenario.Choice
+}
+
+// DefaultRows returns the rows that are compared unless others are named: escrow
+// under each policy, and its two rivals.
+func DefaultRows() (names []string) {
+	for _, name := range policy.Names() {
+		names = append(names, "escrow/"+name)
+	}
+	return append(names, "leader", "optimistic")
+}
+
+// ownContender is the scenario's own design and policy.
+func ownContender(sc *scenario.Scenario, run node.Design) contender {
+	entry, _ := designs.Find(sc.Design.Name) // a design from outside has no entry
+	c := contender{name: strings.ToLower(sc.Design.Name), entry: entry, run: run, design: sc.Design, policy: sc.Policy}
+	if !entry.NoBudgets {
+		c.name += "/" + strings.ToLower(sc.Policy.Name)
+	}
+	return c
+}
+
+// chooseContenders returns the named rows, or else the default ones with the scenario's own.
+func chooseContenders(own contender, names []string) ([]contender, error) {
+	byDefault := len(names) == 0
+	if byDefault {
+		names = DefaultRows()
+	}
+	var all []contender
+	for _, name := range names {
+		c, err := parseContender(own, name)
+		if err != nil {
+			return nil, fmt.Errorf("cannot compare %q: %w", name, err)
+		}
+		if slices.ContainsFunc(all, func(other contender) bool { return other.name == c.name }) {
+			return nil, fmt.Errorf("%s is named twice; name each row once", c.name)
+		}
+		all = append(all, c)
+	}
+	if byDefault && !slices.ContainsFunc(all, own.isSame) {
+		all = slices.Insert(all, 0, own)
+	}
+	return all, nil
+}
+
+// parseContender reads DESIGN[/POLICY][:SETTING=VALUE]..., or a policy alone for
+// escrow. What the scenario has chosen keeps the scenario's settings.
+func parseContender(own contender, text string) (contender, error) {
+	name, settings, hasSettings := strings.Cut(strings.TrimSpace(text), ":")
+	if name = strings.ToLower(name); slices.Contains(policy.Names(), name) {
+		name = "escrow/" + name
+	}
+	designName, policyName, hasPolicy := strings.Cut(name, "/")
+	c := own
+	if c.name = name; !strings.EqualFold(designName, own.design.Name) {
+		entry, err := designs.Find(designName)
+		if err != nil {
+			return c, err
+		}
+		c.entry, c.run, c.design = entry, entry.Design, scenario.Choice{Name: entry.Name}
+	}
+	switch {
+	case hasPolicy && c.entry.NoBudgets:
+		return c, fmt.Errorf("%s has no budgets for a policy to move; name it alone", designName)
+	case hasPolicy && !slices.Contains(policy.Names(), policyName):
+		return c, fmt.Errorf("unknown policy %q; use one of %s", policyName, strings.Join(policy.Names(), ", "))
+	case hasPolicy && !strings.EqualFold(policyName, own.policy.Name):
+		c.policy = scenario.Choice{Name: policyName}
+	}
+	if !hasSettings {
+		return c, nil
+	}
+	c.name += ":" + settings
+	return c, c.applySettings(settings)
+}
+
+func (c *contender) applySettings(text string) error {
+	for setting := range strings.SplitSeq(text, ":") {
+		key, value, found := strings.Cut(setting, "=")
+		if !found {
+			return fmt.Errorf("the setting %q has no value; write it like leader:primary=b", setting)
+		}
+		choice := &c.policy
+		if c.entry.NoBudgets || slices.Contains(c.entry.Settings, key) {
+			choice = &c.design
+		}
+		settings := map[string]string{}
+		maps.Copy(settings, choice.Settings)
+		settings[key] = value
+		*choice = scenario.Choice{Name: choice.Name, Settings: settings}
+	}
+	if c.entry.NoBudgets {
+		return c.entry.CheckSettings(c.design.Settings)
+	}
+	return nil
+}
+
+func (c contender) isSame(other contender) bool {
+	same := func(a, b scenario.Choice) bool {
+		return strings.EqualFold(a.Name, b.Name) && maps.Equal(a.Settings, b.Settings)
+	}
+	return same(c.design, other.design) && (c.entry.NoBudgets || same(c.policy, other.policy))
+}
+
+// enter returns a copy of the world in which the contender runs.
+func (c contender) enter(world *scenario.Scenario) *scenario.Scenario {
+	sc := *world
+	sc.Design, sc.Policy = c.design, c.policy
+	return &sc
+}

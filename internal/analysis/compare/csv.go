@@ -1,0 +1,68 @@
+package compare
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// WriteCSV writes a header and a line for each row. Counts are sums over all seeds,
+// and shares run from 0 to 1.
+func (r *Report) WriteCSV(w io.Writer) error {
+	var lines [][]string
+	for i := range r.Rows {
+		header, cells := r.csvLine(&r.Rows[i])
+		if i == 0 {
+			lines = append(lines, header)
+		}
+		lines = append(lines, cells)
+	}
+	return csv.NewWriter(w).WriteAll(lines)
+}
+
+func (r *Report) csvLine(row *Row) (header, cells []string) {
+	add := func(name, cell string) { header, cells = append(header, name), append(cells, cell) }
+	count := func(name string, value int64) { add(name, strconv.FormatInt(value, 10)) }
+	number := func(name string, value float64, known bool) {
+		if add(name, ""); known {
+			cells[len(cells)-1] = strconv.FormatFloat(value, 'f', -1, 64)
+		}
+	}
+	add("name", asText(row.Name))
+	add("scenario", asText(r.Scenario))
+	count("seeds", r.Seeds)
+	count("requested_units", row.Spends.Requested.Units)
+	count("oversold_units", row.Oversold)
+	count("stranded_units", row.Stranded)
+	for _, outcome := range outcomes {
+		share, interval := outcome.share(&row.Shares), [2]float64{}
+		if share.Interval != nil {
+			interval = *share.Interval
+		}
+		number(outcome.name, share.Share, true)
+		number(outcome.name+"_low", interval[0], share.Interval != nil)
+		number(outcome.name+"_high", interval[1], share.Interval != nil)
+	}
+	var worst Worst
+	if row.Worst != nil {
+		worst = *row.Worst
+	}
+	add("worst_replica", asText(worst.Name))
+	number("worst_replica_failed", worst.Failed, row.Worst != nil)
+	served := row.Spends.Served.Count > 0
+	number("local", row.localShare(), served)
+	number("p50_ms", row.Latency.P50, served)
+	number("p99_ms", row.Latency.P99, served)
+	number("messages_per_spend", row.messagesPerSpend(), true)
+	count("version", Version)
+	return header, cells
+}
+
+// asText keeps a spreadsheet from reading a name as a formula.
+func asText(name string) string {
+	if start := strings.TrimSpace(name); start != "" && strings.ContainsRune("=+-@", rune(start[0])) {
+		return "'" + name
+	}
+	return name
+}

@@ -1,0 +1,204 @@
+package compare_test
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/analysis/advise"
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/output/terminal"
+	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
+	"github.com/escrowsim/escrowsim/model/replica"
+	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+var update = flag.Bool("update", false, "rewrite the generated tables and charts of the docs")
+
+const (
+	root       = "../../.."
+	chartDir   = "docs/charts"
+	docSeeds   = 10
+	regenerate = "go test ./internal/report -update"
+)
+
+// A block's opening comment says what fills it, such as "tables busy-region".
+var block = regexp.MustCompile(`(?s)(<!-- generated: (.*?) -->\n)(.*?)(<!-- end -->)`)
+
+// TestDocsAreFresh also holds the figures to what the prose around them says.
+func TestDocsAreFresh(t *testing.T) {
+	g := &generator{reports: map[string]*compare.Report{}}
+	for _, doc := range []string{"AVAILABILITY.md", "docs/COMPARISON.md"} {
+		text, err := os.ReadFile(filepath.Join(root, doc))
+		if err != nil {
+			t.Fatal(err)
+		}
+		keepFresh(t, doc, block.ReplaceAllStringFunc(string(text), func(old string) string {
+			parts := block.FindStringSubmatch(old)
+			body := parts[3] // it stays if its data is not at hand
+			t.Run(parts[2], func(t *testing.T) { body = g.fill(t, doc, strings.Fields(parts[2])) })
+			return parts[1] + body + parts[4]
+		}))
+	}
+	for _, c := range claims {
+		if r := g.reports[c.scenario]; r != nil && !c.holds(func(name string) compare.Row { return r.Rows[rowIndex(t, r, name)] }) {
+			t.Errorf("the docs say of %s that %s, which is no longer so; rewrite that", c.scenario, c.says)
+		}
+	}
+}
+
+type rows func(name string) compare.Row
+
+func (r rows) failed(name string) float64 { return r(name).Shares.Failed.Share }
+
+var claims = []struct {
+	scenario, says string
+	holds          func(rows) bool
+}{
+	{"sixty-sixty", "escrow serves neither spend, the leader one, and optimistic both", func(r rows) bool {
+		return r("escrow/diffuse").Spends.Served.Count == 0 && r("leader").Shares.Served.Share == 0.5 && r("optimistic").Shares.Served.Share == 1
+	}},
+	{"busy-region", "diffuse avoids most of what on-demand and the leader fail", func(r rows) bool {
+		return 2*r.failed("escrow/diffuse") < min(r.failed("escrow/on-demand"), r.failed("leader"))
+	}},
+	{"demand-moves", "diffuse does worse than on-demand and the leader", func(r rows) bool {
+		return r.failed("escrow/diffuse") > max(r.failed("escrow/on-demand"), r.failed("leader"))
+	}},
+	{"flash-sale", "optimistic oversells, and diffuse serves more locally than the leader", func(r rows) bool {
+		return r("optimistic").Oversold > 0 && r("escrow/diffuse").Spends.Local.Count > r("leader").Spends.Local.Count
+	}},
+	{"one-region", "the leader sends far fewer messages than any escrow, and fails less than on-demand", func(r rows) bool {
+		return 2*r("leader").Messages < r("escrow/static").Messages && r.failed("leader") < r.failed("escrow/on-demand")
+	}},
+}
+
+func keepFresh(t *testing.T, name, want string) {
+	t.Helper()
+	path := filepath.Join(root, name)
+	if got, _ := os.ReadFile(path); string(got) == want {
+		return
+	}
+	if !*update {
+		t.Errorf("%s is stale; run %s", name, regenerate)
+	} else if err := os.WriteFile(path, []byte(want), 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
+
+type generator struct{ reports map[string]*compare.Report }
+
+// fill reads KIND SCENARIO ARGUMENT...
+func (g *generator) fill(t *testing.T, doc string, words []string) string {
+	kind, name, args := words[0], words[1], words[2:]
+	if kind == "advise" {
+		return adviceText(t, name, args[0], args[1])
+	}
+	r := g.report(t, name)
+	var chart compare.Chart
+	switch kind {
+	case "tables":
+		return tables(r, r.Tables())
+	case "outcomes":
+		return tables(r, r.Tables()[:1])
+	case "ranking":
+		return ranking(r)
+	case "outage":
+		chart = *must(r.OutageChart(t.Context()))(t)
+	case "budgets":
+		chart = must(r.BudgetChart(t.Context(), rowIndex(t, r, args[0])))(t)
+	default:
+		t.Fatalf("unknown kind of block %q", kind)
+	}
+	chart.File = name + "-" + chart.File
+	keepFresh(t, filepath.Join(chartDir, chart.File), string(chart.SVG))
+	return chart.Markdown(filepath.ToSlash(must(filepath.Rel(filepath.Dir(doc), chartDir))(t)))
+}
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func rowIndex(t *testing.T, r *compare.Report, name string) int {
+	i := slices.IndexFunc(r.Rows, func(row compare.Row) bool { return row.Name == name })
+	if i < 0 {
+		t.Fatalf("%s has no row %s", r.Scenario, name)
+	}
+	return i
+}
+
+func load(t *testing.T, name string) (sc *scenario.Scenario, path string) {
+	if path = "scenarios/" + name + ".yaml"; name != "retail-year" {
+		return must(scenario.Load(filepath.Join(root, path)))(t), path
+	}
+	// It is read as if it lay beside its orders.
+	path = "docs/" + name + ".yaml"
+	return must(scenario.Parse(sharedtest.Path(t, "data/"+name+".yaml"), must(os.ReadFile(filepath.Join(root, path)))(t)))(t), path
+}
+
+func (g *generator) report(t *testing.T, name string) *compare.Report {
+	if g.reports[name] == nil {
+		sc, path := load(t, name)
+		g.reports[name] = must(compare.Run(t.Context(), sc, replica.Design, compare.Options{
+			Sweep: sim.SweepOptions{First: 1, Seeds: docSeeds}, Command: fmt.Sprintf("escrowsim report %s --seeds %d", path, docSeeds),
+		}))(t)
+	}
+	return g.reports[name]
+}
+
+func tables(r *compare.Report, shown []compare.Table) (text string) {
+	for _, table := range shown {
+		text += "\n" + table.Markdown()
+	}
+	return text + "\nFrom `" + r.Command + "`.\n"
+}
+
+// ranking states a result as it falls.
+func ranking(r *compare.Report) string {
+	byShare, oversold := map[string][]string{}, []string{}
+	ranked := slices.SortedStableFunc(slices.Values(r.Rows), func(a, b compare.Row) int {
+		return cmp.Compare(a.Shares.Failed.Share, b.Shares.Failed.Share)
+	})
+	var order []string
+	for _, row := range ranked {
+		share := compare.Percent(row.Shares.Failed.Share)
+		if byShare[share] = append(byShare[share], "`"+row.Name+"`"); len(byShare[share]) == 1 {
+			order = append(order, share)
+		}
+		if row.Oversold > 0 {
+			oversold = append(oversold, fmt.Sprintf("`%s` oversold in %d of %d seeds.", row.Name, row.FailedBy[sim.Floor], r.Seeds))
+		}
+	}
+	text := "From the fewest units avoidably refused or unanswered to the most:\n\n"
+	for i, share := range order {
+		text += fmt.Sprintf("%d. %s: %s\n", i+1, strings.Join(byShare[share], ", "), strings.ReplaceAll(share, "<", `\<`))
+	}
+	return text + "\n" + cmp.Or(strings.Join(oversold, " "), "No row oversold.") + "\n"
+}
+
+func adviceText(t *testing.T, name, isolate, at string) string {
+	sc, path := load(t, name)
+	text := &terminal.Text{}
+	for _, policy := range []string{"on-demand", "diffuse"} {
+		sc.Policy = scenario.Choice{Name: policy}
+		moment := advise.Subject{Scenario: sc, Design: replica.Design, Options: sim.Options{Seed: 1}, At: must(time.ParseDuration(at))(t)}
+		one := &terminal.Text{}
+		one.Advice(must(advise.Partition(t.Context(), moment, must(advise.ParseSides(sc, []string{isolate}))(t)))(t))
+		table := strings.Split(one.String(), "\n\n")[1]
+		text.Linef("$ escrowsim advise %s --isolate %s --at %s --policy %s\n%s\n", path, isolate, at, policy, table)
+	}
+	return "```\n" + strings.TrimSpace(text.String()) + "\n```\n"
+}

@@ -1,0 +1,28 @@
+package explore
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/escrowsim/escrowsim/sim"
+)
+
+func TestStrongResultShowsTheRealTraces(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/STRONG_RESULT.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var shown []string
+	for _, match := range regexp.MustCompile("(?s)`--design ([a-z-]+)`:\n\n```\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
+		design, trace := match[1], match[2]
+		r := mustRun(t, Options{Instance: Instance{Design: design, Budgets: []int64{1, 0}, MaxGrant: 2}, Invariant: sim.Floor})
+		if shown = append(shown, design); trace != r.Story() {
+			t.Errorf("for %s the page should show:\n%s", design, r.Story())
+		}
+	}
+	if !slices.Equal(shown, Designs()[1:]) {
+		t.Errorf("the page has traces for %v, not for %v", shown, Designs()[1:])
+	}
+}

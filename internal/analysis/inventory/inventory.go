@@ -1,0 +1,84 @@
+// Package inventory sums up a scenario, so that its author can see that it was read as meant.
+package inventory
+
+import (
+	"math/big"
+	"time"
+
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// Version is that of an Inventory's JSON.
+const Version = 1
+
+// Inventory is what escrowsim check prints.
+type Inventory struct {
+	Version  int           `json:"version"`
+	Scenario string        `json:"scenario"`
+	Design   string        `json:"design"`
+	Policy   string        `json:"policy"`
+	Initial  int64         `json:"initial"`
+	Floor    int64         `json:"floor"`
+	Duration time.Duration `json:"duration_ns"`
+	Replicas []string      `json:"replicas"`
+	Network
+	Streams int `json:"streams"`
+	Orders  int `json:"orders"`
+	Steps   int `json:"steps"`
+	// Units has an entry for each replica, in order.
+	Units []Units           `json:"units"`
+	Files []scenario.Source `json:"files"`
+	Notes []string          `json:"notes"`
+}
+
+// Units is what one replica starts with, and what reaches it from all demand.
+// A stream counts its mean, and a spend of all counts nothing.
+type Units struct {
+	Replica   string `json:"replica"`
+	Budget    int64  `json:"budget"`
+	Requested int64  `json:"requested"`
+	Deposited int64  `json:"deposited"`
+}
+
+// Of sums up a valid scenario.
+func Of(sc *scenario.Scenario) *Inventory {
+	o := &Inventory{
+		Version: Version, Scenario: sc.Name, Design: sc.Design.Name, Policy: sc.Policy.Name,
+		Initial: sc.Initial, Floor: sc.Floor, Duration: sc.Duration, Network: networkOf(sc),
+		Streams: len(sc.Streams), Orders: len(sc.Orders), Steps: len(sc.Script),
+		Files: append([]scenario.Source{}, sc.Sources...), Notes: append([]string{}, sc.Notes...),
+	}
+	for _, replica := range sc.Replicas {
+		o.Replicas, o.Units = append(o.Replicas, replica.Name), append(o.Units, Units{Replica: replica.Name, Budget: replica.Budget})
+	}
+	for _, stream := range sc.Streams {
+		mean := meanUnits(stream)
+		for _, replica := range stream.Replicas {
+			o.Units[replica].add(mean, stream.Deposit)
+		}
+	}
+	for _, order := range sc.Orders {
+		o.Units[order.Replica].add(order.Amount, order.Deposit)
+	}
+	for _, step := range sc.Script {
+		if (step.Action == scenario.Spend || step.Action == scenario.Deposit) && step.Amount != scenario.All {
+			o.Units[step.Replica].add(step.Amount, step.Action == scenario.Deposit)
+		}
+	}
+	return o
+}
+
+func (u *Units) add(units int64, deposit bool) {
+	if deposit {
+		u.Deposited += units
+	} else {
+		u.Requested += units
+	}
+}
+
+// meanUnits is what a stream brings to each of its replicas, rounded down.
+func meanUnits(s scenario.Stream) int64 {
+	mean := big.NewRat(s.Rate.Count, int64(s.Rate.Per))
+	mean.Mul(mean, big.NewRat(int64(s.Until-s.From), 1)).Mul(mean, big.NewRat(s.Amount.Min+s.Amount.Max, 2))
+	return new(big.Int).Quo(mean.Num(), mean.Denom()).Int64()
+}

@@ -1,0 +1,201 @@
+// Package external runs a design that is another program, over the protocol of
+// docs/node-protocol.md. One process serves all the replicas of a run, and is
+// then kept for the next.
+package external
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/external/lockstep"
+)
+
+// Options say how to run a program.
+type Options struct {
+	// Command is a line for the system's shell.
+	Command string
+	// Design is the name of the design that the program is asked for.
+	Design string
+	// Timeout is the real time that each reply may take.
+	Timeout time.Duration
+}
+
+// Program is a pool of processes. Its methods may be called from several goroutines.
+type Program struct {
+	options Options
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	// What its first process said of it.
+	name           string
+	accounts, view bool
+
+	mutex     sync.Mutex
+	idle, all []*process
+	runs      int64
+	losses    int
+	first     *Fault // of those that cost a process, the one with the lowest seed
+}
+
+// Start starts a first process, and asks what it serves. The caller must call Close.
+func Start(ctx context.Context, options Options) (*Program, error) {
+	p := &Program{options: options}
+	p.ctx, p.cancel = context.WithCancelCause(ctx)
+	first, hello, err := p.greet()
+	if err != nil {
+		p.Close()
+		return nil, err
+	}
+	p.name, p.idle = hello.Design, []*process{first}
+	p.accounts, p.view = slices.Contains(hello.Reports, lockstep.Accounts), slices.Contains(hello.Reports, lockstep.View)
+	return p, nil
+}
+
+// Name returns the program's name for its design.
+func (p *Program) Name() string { return p.name }
+
+// Context ends when the program can be used no further. Its cause is then a
+// [*Fault], or why a process did not start, or that of the context given to Start.
+func (p *Program) Context() context.Context { return p.ctx }
+
+// Close ends every process, and returns when they are gone.
+func (p *Program) Close() {
+	p.mutex.Lock()
+	all := p.all
+	p.all, p.idle = nil, nil
+	p.mutex.Unlock()
+	var stopping sync.WaitGroup
+	for _, process := range all {
+		stopping.Go(func() { process.stop() })
+	}
+	stopping.Wait()
+	p.cancel(nil)
+}
+
+// lease returns a process for one goroutine to use.
+func (p *Program) lease() (*process, error) {
+	if p.ctx.Err() != nil {
+		return nil, p.whyEnded()
+	}
+	p.mutex.Lock()
+	if last := len(p.idle) - 1; last >= 0 {
+		defer p.mutex.Unlock()
+		leased := p.idle[last]
+		p.idle = p.idle[:last]
+		leased.stderr.reset()
+		return leased, nil
+	}
+	p.mutex.Unlock()
+	started, _, err := p.greet()
+	if err != nil {
+		return nil, p.end(&StartError{err})
+	}
+	return started, nil
+}
+
+// StartError reports that a process did not start, though an earlier one had.
+type StartError struct{ Err error }
+
+func (e *StartError) Error() string { return e.Err.Error() }
+
+func (p *Program) release(process *process) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	process.used = true
+	p.idle = append(p.idle, process)
+}
+
+// end kills every process, and returns the first reason that there was for that.
+func (p *Program) end(why error) error {
+	p.cancel(why)
+	return p.whyEnded()
+}
+
+func (p *Program) whyEnded() error {
+	switch cause := context.Cause(p.ctx); {
+	case errors.As(cause, new(*Fault)), errors.As(cause, new(*StartError)):
+		return cause
+	default:
+		return p.ctx.Err()
+	}
+}
+
+// maxLosses is how many processes a sweep may lose to faults. Each takes time to replace.
+const maxLosses = 10
+
+// ErrWornOut ends a sweep in which the program keeps failing. See [Program.FirstFault].
+var ErrWornOut = errors.New("the program keeps failing")
+
+// lose counts a process that a fault has ended, and reports whether that is one too many.
+func (p *Program) lose(lost *process, fault *Fault, weight int) (wornOut bool) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.all = slices.DeleteFunc(p.all, func(other *process) bool { return other == lost })
+	if p.first == nil || fault.Seed < p.first.Seed {
+		p.first = fault
+	}
+	p.losses += weight
+	return p.losses >= maxLosses
+}
+
+// FirstFault returns the fault with the lowest seed, of those that became a run's result.
+func (p *Program) FirstFault() *Fault {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.first
+}
+
+// greet starts a process, and has it say hello.
+func (p *Program) greet() (*process, *lockstep.Reply, error) {
+	started, err := spawn(p.ctx, p.options.Command, p.options.Timeout)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot start the program: %w", err)
+	}
+	var hello lockstep.Reply
+	input := lockstep.AppendHello(lockstep.Open(nil, 0), p.options.Design)
+	line, err := started.exchange(input)
+	if err == nil {
+		err = parse(line, 0, &hello)
+	}
+	if err == nil {
+		err = checkHello(&hello)
+	}
+	if err != nil {
+		stderr := started.lastWords()
+		if p.ctx.Err() != nil {
+			return nil, nil, p.whyEnded()
+		}
+		return nil, nil, fmt.Errorf("before any run, the program %w%s%s%s\nIt must speak the protocol of docs/node-protocol.md",
+			err, exhibit("input:", input), exhibit("reply:", line), exhibitStderr(stderr))
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.all = append(p.all, started)
+	return started, &hello, nil
+}
+
+// designName keeps a name fit to be part of a file's.
+var designName = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,63}$`)
+
+func checkHello(hello *lockstep.Reply) error {
+	switch {
+	case hello.Error != "":
+		return fmt.Errorf("refused: %s", printable(hello.Error, maxShownRunes))
+	case hello.Version != lockstep.Version:
+		return fmt.Errorf(`must reply to hello with "version":%d, the only one that this build speaks`, lockstep.Version)
+	case !designName.MatchString(hello.Design):
+		return errors.New(`must reply to hello with a "design": up to 64 of a-z, 0-9, "_", "." and "-", the first a letter or digit`)
+	case hasEffects(hello):
+		return errStrayEffects
+	}
+	for _, report := range hello.Reports {
+		if report != lockstep.Accounts && report != lockstep.View {
+			return fmt.Errorf(`offered the report %.40q; there are "accounts" and "view"`, report)
+		}
+	}
+	return nil
+}

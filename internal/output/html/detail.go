@@ -1,0 +1,170 @@
+package html
+
+import (
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/output/story"
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// extent says which part of the run the detail covers.
+type extent struct {
+	From      time.Duration `json:"from"`
+	To        time.Duration `json:"to"`
+	FirstStep int64         `json:"firstStep"`
+	LastStep  int64         `json:"lastStep"`
+	// Full says that it ends because the page can hold no more.
+	Full bool `json:"full"`
+	// Before is the state that its first moment found.
+	Before state `json:"before"`
+}
+
+// recorder turns the events of a window into moments.
+type recorder struct {
+	extent
+	sc     *scenario.Scenario
+	window Window
+	truth  *truth
+	views  *views
+	disks  *story.Disks // nil until the window begins
+	follow func(*sim.Event) (led, concurrent bool)
+	stop   func()
+
+	moments *pack
+	open    *moment
+	ended   bool
+}
+
+func (r *recorder) observe(e *sim.Event) {
+	if r.ended {
+		return
+	}
+	led, concurrent := r.follow(e)
+	if r.disks == nil && e.Time >= r.window.From && e.Step >= r.FirstStep {
+		r.begin(e)
+	}
+	if r.disks != nil && !r.continues(e) {
+		if r.close(); r.moments.isFull() || e.Time > r.window.To {
+			r.end(e)
+			return
+		}
+		r.open = &moment{Step: e.Step, Time: e.Time, At: laneOf(e), Kind: kindOf(e)}
+		r.To, r.LastStep = e.Time, e.Step
+	}
+	slack := r.truth.Slack
+	if r.open != nil {
+		r.add(e)
+		r.open.Led, r.open.Concurrent = r.open.Led || led, r.open.Concurrent || concurrent
+		r.open.Major = r.open.Major || concurrent
+	}
+	r.truth.observe(e)
+	r.views.observe(e)
+	if r.open != nil && slack != r.truth.Slack {
+		r.open.Slack = new(r.truth.Slack)
+	}
+}
+
+func (r *recorder) begin(e *sim.Event) {
+	r.From, r.FirstStep, r.LastStep = e.Time, e.Step, e.Step-1
+	if r.window.IsSet() {
+		r.From = r.window.From
+	}
+	r.To, r.Before, r.disks = r.From, r.truth.snapshot(), story.NewDisks(r.sc)
+}
+
+func (r *recorder) end(next *sim.Event) {
+	if r.Full = next.Time <= r.window.To; !r.Full {
+		r.To = r.window.To
+	}
+	r.ended = true
+	r.stop()
+}
+
+// laneOf puts a lost message on the lane where it was due.
+func laneOf(e *sim.Event) int {
+	if e.Kind == sim.EventDrop {
+		return e.Peer
+	}
+	return story.Actor(e)
+}
+
+// continues reports whether an event belongs to the open moment.
+func (r *recorder) continues(e *sim.Event) bool {
+	m := r.open
+	if m == nil || m.Step != e.Step {
+		return false
+	}
+	return r.justSent(e) != nil || kindOf(e) == "" && m.At == e.Replica && m.Kind != string(sim.EventDrop)
+}
+
+// justSent returns the open moment's last message, if the event is its loss.
+func (r *recorder) justSent(e *sim.Event) *letter {
+	if sends := r.open.Sends; e.Kind == sim.EventDrop && len(sends) > 0 && sends[len(sends)-1].ID == e.Msg {
+		return &sends[len(sends)-1]
+	}
+	return nil
+}
+
+func (r *recorder) close() {
+	m := r.open
+	if r.open = nil; m == nil || m.isIdle() {
+		return
+	}
+	if m.Kind == "" {
+		m.Kind = chore
+	}
+	if m.At >= 0 {
+		var hasView bool
+		m.View, hasView = r.views.changes(m.At)
+		m.Blind = !hasView
+	}
+	r.moments.add(m)
+}
+
+// add enters an event in the open moment, before truth has heard of it.
+func (r *recorder) add(e *sim.Event) {
+	m := r.open
+	m.tell(r.sc, e)
+	if write, found := r.disks.Observe(e, r.moments.count); found {
+		m.Inherits = &write
+	}
+	switch e.Kind {
+	case sim.EventBalance:
+		if balance := amount(e.Amount); balance != r.truth.Balances[e.Replica] {
+			m.Balance, m.Major = &balance, true
+		}
+	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
+		m.Op, m.Type, m.Amount = e.Request.Op, e.Request.Type.String(), amount(e.Request.Amount)
+		if e.Whereabouts != nil {
+			m.Refusal = explainRefusal(r.sc, r.truth, e)
+		}
+	case sim.EventSend:
+		m.Sends = append(m.Sends, r.letter(e, e.Peer))
+	case sim.EventDeliver, sim.EventDrop:
+		if sent := r.justSent(e); sent != nil {
+			sent.Lost = e.Reason
+		} else {
+			m.Got = new(r.letter(e, e.Replica))
+		}
+	case sim.EventRestart:
+		if m.Disk = e.Reason; m.Disk != "" {
+			m.Balance = new(amount) // a new identity has nothing, until it says otherwise
+		}
+	case sim.EventPartition:
+		m.Groups = e.Groups
+	case sim.EventCut, sim.EventMend:
+		m.Link = []int{e.Replica, e.Peer}
+	case sim.EventViolation:
+		m.Invariant = e.Violation.Invariant
+	}
+}
+
+func (r *recorder) letter(e *sim.Event, peer int) letter {
+	l := letter{ID: e.Msg, Peer: peer, Class: e.Class.String(), Lost: e.Reason}
+	if describer, ok := e.Message.(node.Describer); ok && e.Class != node.Gossip {
+		l.Says = describer.Describe(func(id node.Identity) string { return sim.IdentityName(r.sc, id) })
+	}
+	return l
+}

@@ -1,0 +1,95 @@
+package html
+
+import (
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/output/story"
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// moment is one mark on the timeline: an event, with what the replica did about
+// it in the same step. web/data.js has the same fields.
+type moment struct {
+	Step int64         `json:"step"`
+	Time time.Duration `json:"time"`
+	// At is its replica, or -1 if it befell the whole cluster.
+	At    int      `json:"at"`
+	Kind  string   `json:"kind"`
+	Lines []string `json:"lines,omitempty"`
+	// Untold counts the lines that are left out.
+	Untold int `json:"untold,omitempty"`
+	// Major is false for gossip and for chores that changed nothing.
+	Major bool `json:"major,omitempty"`
+
+	// Each of these is set if the moment changed it.
+	Balance *amount  `json:"balance,omitempty"`
+	Slack   *amount  `json:"slack,omitempty"`
+	View    []change `json:"view,omitempty"`
+	// Blind says that the replica has no view to show.
+	Blind bool `json:"blind,omitempty"`
+
+	Op      node.Op  `json:"op,omitempty"`
+	Type    string   `json:"type,omitempty"`
+	Amount  amount   `json:"amount,omitempty"`
+	Refusal *refusal `json:"refusal,omitempty"`
+
+	Got   *letter  `json:"got,omitempty"`
+	Sends []letter `json:"sends,omitempty"`
+
+	// Inherits is the moment of the last write that a restart found on its disk.
+	Inherits  *int          `json:"inherits,omitempty"`
+	Disk      string        `json:"disk,omitempty"`
+	Groups    [][]int       `json:"groups,omitempty"`
+	Link      []int         `json:"link,omitempty"`
+	Invariant sim.Invariant `json:"invariant,omitempty"`
+
+	// Led and Concurrent are its part in the violation that the page explains.
+	Led        bool `json:"led,omitempty"`
+	Concurrent bool `json:"concurrent,omitempty"`
+}
+
+// A replica that writes to hundreds of peers would fill the page with one moment's lines.
+const maxQuietLines, maxLines = 5, 12
+
+func (m *moment) tell(sc *scenario.Scenario, e *sim.Event) {
+	isNews := story.IsNews(e)
+	if len(m.Lines) >= maxLines || len(m.Lines) >= maxQuietLines && !isNews {
+		if e.Kind != sim.EventBalance && e.Kind != sim.EventAccounts {
+			m.Untold, m.Major = m.Untold+1, m.Major || isNews
+		}
+	} else if line := story.Phrase(sc, e); line != "" {
+		m.Lines, m.Major = append(m.Lines, line), m.Major || isNews
+	}
+}
+
+// isIdle reports that nothing came of a timer or a sync.
+func (m *moment) isIdle() bool { return m.Kind == chore && !m.Major && len(m.Lines) == 1 }
+
+// letter is one end of a message.
+type letter struct {
+	ID    int64  `json:"id"`
+	Peer  int    `json:"peer"`
+	Class string `json:"class"`
+	Says  string `json:"says,omitempty"`
+	// Lost is the reason of a drop.
+	Lost string `json:"lost,omitempty"`
+}
+
+// chore is the kind of a moment that began with nothing of note, such as a timer.
+const chore = "chore"
+
+// kindOf returns the kind of the moment that an event begins, or "" for an event
+// that belongs with what came before it.
+func kindOf(e *sim.Event) string {
+	switch e.Kind {
+	case sim.EventBalance, sim.EventAccounts, sim.EventStore, sim.EventSend, sim.EventDuplicate:
+		return ""
+	case sim.EventSync, sim.EventTimer, sim.EventStart:
+		return chore
+	case sim.EventAnswer:
+		return e.Outcome.String()
+	}
+	return string(e.Kind)
+}

@@ -1,0 +1,104 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
+	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// maxValuesListed keeps the values that fell to otherwise within a line or two.
+const maxValuesListed = 8
+
+// Inventory adds what was read from a scenario and its files.
+func (t *Text) Inventory(o *inventory.Inventory) {
+	t.Linef("%s  %s (%s, %s)\n", t.paint("OK", sim.Pass), o.Scenario, o.Design, o.Policy)
+	t.Linef("counter    %d, floor %d", o.Initial, o.Floor)
+	t.Linef("network    %s, %s", figures.Count(int64(len(o.Replicas)), "replica"), describeLinks(o.Network))
+	t.Linef("duration   %s, with %s, %s and %s", quantity.FormatDuration(o.Duration),
+		figures.Count(int64(o.Streams), "stream"), figures.Count(int64(o.Orders), "order"), figures.Count(int64(o.Steps), "script step"))
+	for _, file := range o.Files {
+		t.source(file)
+	}
+	t.Linef("")
+	t.units(o.Units)
+	if o.Streams > 0 {
+		t.Linef("Streams are random, and count their mean.")
+	}
+}
+
+func describeLinks(n inventory.Network) string {
+	text := figures.Count(int64(n.Links), "link")
+	if n.Links > 0 {
+		text += " of " + quantity.FormatDuration(n.Fastest)
+		if n.Slowest > n.Fastest {
+			text += " to " + quantity.FormatDuration(n.Slowest)
+		}
+		text += " one way"
+	}
+	if n.Parts > 1 {
+		text += figures.Grouped.Sprintf(", in %d separate parts", n.Parts)
+	}
+	if n.Bridges > 0 {
+		text += figures.Grouped.Sprintf("; %d would disconnect it alone", n.Bridges)
+	}
+	return text
+}
+
+func (t *Text) source(s scenario.Source) {
+	t.Linef("\n%s (%s)", wording.Printable(s.File), s.Kind)
+	if s.Nodes > 0 {
+		t.Linef("  nodes      %d in the file; %s taken", s.Nodes, figures.Count(int64(s.Links), "link"))
+	}
+	if s.RowsKept > 0 {
+		var reasons []string
+		for _, skipped := range s.Skipped {
+			reasons = append(reasons, figures.Grouped.Sprintf("%s %d", skipped.Value, skipped.Rows))
+		}
+		t.Linef("%s", strings.TrimSuffix(figures.Grouped.Sprintf("  rows       %d kept, %d skipped: %s", s.RowsKept, s.RowsSkipped, strings.Join(reasons, ", ")), ": "))
+	}
+	if s.Start != "" {
+		t.Linef("  span       %s from %s", quantity.FormatDuration(s.Span), wording.Printable(s.Start))
+	}
+	if len(s.Otherwise) > 0 {
+		t.Linef("  otherwise  %s", describeValues(s.Otherwise))
+	}
+}
+
+func describeValues(counts []scenario.RowCount) string {
+	var rows int64
+	var values []string
+	for i, count := range counts {
+		if rows += int64(count.Rows); i < maxValuesListed {
+			values = append(values, figures.Grouped.Sprintf("%s %d", wording.Quote(count.Value), count.Rows))
+		}
+	}
+	if more := len(counts) - len(values); more > 0 {
+		values = append(values, figures.Grouped.Sprintf("and %d more (--json has all)", more))
+	}
+	return fmt.Sprintf("%s: %s", figures.Count(rows, "row"), strings.Join(values, ", "))
+}
+
+func (t *Text) units(replicas []inventory.Units) {
+	rows := [][]string{{"", "budget", "requested", "deposited"}}
+	add := func(u inventory.Units) {
+		rows = append(rows, []string{u.Replica, figures.Grouped.Sprint(u.Budget), figures.Grouped.Sprint(u.Requested), figures.Grouped.Sprint(u.Deposited)})
+	}
+	total := inventory.Units{Replica: "all units"}
+	for i, u := range replicas {
+		total.Budget, total.Requested, total.Deposited = total.Budget+u.Budget, total.Requested+u.Requested, total.Deposited+u.Deposited
+		if i < maxReplicaRows {
+			add(u)
+		}
+	}
+	if len(replicas) > maxReplicaRows {
+		t.Linef("The first %d of %d replicas (--json has all):", maxReplicaRows, len(replicas))
+	}
+	add(total)
+	t.table(rows)
+}

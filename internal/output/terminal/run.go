@@ -1,0 +1,109 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// maxReplicaRows keeps a large cluster's table on one screen.
+const maxReplicaRows = 25
+
+// Run adds the summary of one run.
+func (t *Text) Run(sc *scenario.Scenario, r *sim.Result) {
+	t.Verdict(sc, r)
+	t.Linef("")
+	if r.Spends.Requested.Count > 0 {
+		t.replicas(r)
+		t.Linef("")
+		t.shares(r.Spends)
+	}
+	if len(r.Reasons) > 0 {
+		var reasons []string
+		for _, reason := range slices.Sorted(maps.Keys(r.Reasons)) {
+			reasons = append(reasons, figures.Grouped.Sprintf("%s %d", reason, r.Reasons[reason].Count))
+		}
+		t.Linef("reasons    as replicas gave them: %s", strings.Join(reasons, ", "))
+	}
+	if r.Spends.Served.Count > 0 {
+		t.Linef("latency    p50 %s, p99 %s, max %s", milliseconds(r.Latency.P50), milliseconds(r.Latency.P99), milliseconds(r.Latency.Max))
+	}
+	value := figures.Grouped.Sprintf("value      %d → %d, lowest %d, floor %d", sc.Initial, r.Value.Final, r.Value.Lowest, sc.Floor)
+	for _, extra := range []struct {
+		name  string
+		units int64
+	}{{"deposited", r.Deposited}, {"oversold", r.Oversold}, {"stranded", r.Stranded}} {
+		if extra.units != 0 {
+			value += figures.Grouped.Sprintf("; %s %d", extra.name, extra.units)
+		}
+	}
+	t.Linef("%s", value)
+	t.Linef("run        %s, %s, digest %s", figures.Count(r.Events, "event"), figures.Count(r.Messages, "message"), r.Digest)
+}
+
+// Verdict adds whether a run passed, and all that speaks against it.
+func (t *Text) Verdict(sc *scenario.Scenario, r *sim.Result) {
+	t.Linef("%s  %s (%s, %s, seed %s)", t.verdict(r.Verdict), r.Scenario, r.Design, wording.Printable(r.Policy), fmt.Sprint(r.Seed))
+	switch {
+	case len(r.Violations) == 0 && len(r.Skipped) == 0:
+		t.Linef("      every invariant held after every event")
+	case len(r.Violations) == 0:
+		t.Linef("      every invariant that could be checked held after every event")
+	case r.Broke(sim.Invariant(sc.Expect.Violation)):
+		t.Linef("      the scenario expects %s to break", sc.Expect.Violation)
+	}
+	for _, v := range r.Violations {
+		t.Linef("      %s broke at step %s (%s): %s", v.Invariant, fmt.Sprint(v.Step), v.Time.Round(time.Microsecond), v.Detail)
+	}
+	for _, unmet := range r.Unmet {
+		t.Linef("      %s", unmet)
+	}
+	if r.Limit != "" {
+		t.Linef("      %s; see --max-events", r.Limit)
+	}
+	t.skipped(r.Skipped)
+}
+
+func (t *Text) skipped(checks []string) {
+	if len(checks) > 0 {
+		t.Linef("      not checked, as the design does not report enough: %s", strings.Join(checks, ", "))
+	}
+}
+
+func (t *Text) replicas(r *sim.Result) {
+	shown := r.Replicas
+	if len(shown) > maxReplicaRows {
+		shown = slices.Clone(shown)
+		slices.SortStableFunc(shown, func(a, b sim.ReplicaResult) int {
+			return cmp.Or(cmp.Compare(b.Spends.Refused.Avoidable().Units, a.Spends.Refused.Avoidable().Units),
+				cmp.Compare(b.Spends.Requested.Units, a.Spends.Requested.Units))
+		})
+		shown = shown[:maxReplicaRows]
+		t.Linef("The %d of %d replicas with the most avoidable refusals (--json has all):", len(shown), len(r.Replicas))
+	}
+	table := newSpendsTable(r.Spends)
+	table.extend("holds")
+	for _, replica := range shown {
+		table.add(replica.Name, replica.Spends, counts)
+		table.extend(figures.Grouped.Sprint(replica.Avail))
+	}
+	table.addTotals(r.Spends)
+	t.table(table.rows)
+}
+
+func milliseconds(ms float64) string {
+	digits := 1
+	if ms < 1 {
+		digits = 3
+	}
+	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(ms, 'f', digits, 64), "0"), ".") + " ms"
+}

@@ -1,0 +1,56 @@
+package terminal
+
+import (
+	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/sim"
+)
+
+// spendsTable builds a table of how spends ended. It leaves out the columns for
+// crashes if nothing fell in them.
+type spendsTable struct {
+	crashes bool
+	rows    [][]string
+}
+
+func newSpendsTable(total sim.Spends) *spendsTable {
+	t := &spendsTable{crashes: total.Refused.Down.Count+total.Unanswered.Count > 0}
+	header := []string{"", "requested", "served", "(locally)", "sold out", "partition", "late"}
+	if t.crashes {
+		header = append(header, "down", "unanswered")
+	}
+	t.rows = [][]string{header}
+	return t
+}
+
+func (t *spendsTable) add(name string, s sim.Spends, figure func(sim.Tally) int64) {
+	tallies := []sim.Tally{s.Requested, s.Served, s.Local, s.Refused.SoldOut, s.Refused.Partition, s.Refused.Late}
+	if t.crashes {
+		tallies = append(tallies, s.Refused.Down, s.Unanswered)
+	}
+	row := []string{name}
+	for _, tally := range tallies {
+		row = append(row, figures.Grouped.Sprint(figure(tally)))
+	}
+	t.rows = append(t.rows, row)
+}
+
+func (t *spendsTable) addTotals(total sim.Spends) {
+	t.add("all spends", total, counts)
+	t.add("in units", total, func(tally sim.Tally) int64 { return tally.Units })
+}
+
+// extend adds a cell to the row that was added last.
+func (t *spendsTable) extend(cell string) {
+	t.rows[len(t.rows)-1] = append(t.rows[len(t.rows)-1], cell)
+}
+
+func counts(tally sim.Tally) int64 { return tally.Count }
+
+func (t *Text) shares(s sim.Spends) {
+	t.Linef("served     %s of the units requested; %s of served spends waited for no message",
+		share(s.Served.Units, s.Requested.Units), share(s.Local.Count, s.Served.Count))
+	if refused := s.Refused.All(); refused.Count > 0 {
+		t.Linef("refused    %s as sold out, and %s while enough existed (partition, late, down)",
+			share(s.Refused.SoldOut.Units, s.Requested.Units), share(s.Refused.Avoidable().Units, s.Requested.Units))
+	}
+}
