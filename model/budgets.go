@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/escrowsim/escrowsim/internal/identity"
 )
 
 // Budgets is the initial split of the slack. It never changes, so all states
@@ -55,6 +57,6 @@ func (b *Budgets) of(id ID) int64 {
 // the k-th n identities share 1/(k(k+1)) of that room, and those shares sum to 1.
 func (b *Budgets) allowance(id ID) int64 {
 	n := int64(len(b.each))
-	k := int64(id)/n + 1
+	k := int64(identity.Life(id, len(b.each))) + 1
 	return (math.MaxInt64 - b.total) / n / k / (k + 1)
 }

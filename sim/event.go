@@ -1,9 +1,9 @@
 package sim
 
 import (
-	"fmt"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/identity"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -89,14 +89,7 @@ const (
 // IdentityName names an identity for people: a replica's first identity by the
 // replica's name, and its later ones as "name#2", "name#3" and so on.
 func IdentityName(sc *scenario.Scenario, id node.Identity) string {
-	n := len(sc.Replicas)
-	switch {
-	case id < 0:
-		return fmt.Sprintf("identity %d", id)
-	case int(id) < n:
-		return sc.Replicas[id].Name
-	}
-	return fmt.Sprintf("%s#%d", sc.Replicas[int(id)%n].Name, int(id)/n+1)
+	return identity.Name(id, len(sc.Replicas), func(replica int) string { return sc.Replicas[replica].Name })
 }
 
 // emit tells the observer, if any. Hot paths test for one first, to save building the event.

@@ -3,6 +3,7 @@ package sim
 import (
 	"sort"
 
+	"github.com/escrowsim/escrowsim/internal/identity"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -109,7 +110,7 @@ func (l *ledger) noteStop(h *host) { l.spendable -= max(h.holder.balance, 0) }
 
 // succeed gives a replica that is down a new identity.
 func (l *ledger) succeed(h *host, replicas int) {
-	h.holder.successor = &holder{identity: h.holder.identity + node.Identity(replicas)}
+	h.holder.successor = &holder{identity: identity.Next(h.holder.identity, replicas)}
 	h.holder = h.holder.successor
 	l.successors = append(l.successors, h.holder)
 }
@@ -122,7 +123,7 @@ func (l *ledger) holderOf(id node.Identity) *holder {
 	if id < 0 {
 		return nil
 	}
-	h := &l.holders[int(id)%len(l.holders)]
+	h := &l.holders[identity.Replica(id, len(l.holders))]
 	for h != nil && h.identity != id {
 		h = h.successor
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/identity"
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/model/node"
@@ -170,7 +171,7 @@ func (m *moment) land(f *flight) {
 	}
 }
 
-func (m *moment) home(id node.Identity) int { return int(id) % len(m.replicas) }
+func (m *moment) home(id node.Identity) int { return identity.Replica(id, len(m.replicas)) }
 
 // inFlight returns, for each replica, what it has been granted and can still learn
 // of from within its group, and the part of that whose donor is not there to repeat it.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/identity"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/sim"
 )
@@ -140,12 +141,12 @@ func (c *cluster) messageNumber(kind string, cells ...model.Cell) uint32 {
 }
 
 func (c *cluster) identity(replica, life int) model.ID {
-	return model.ID(replica + life*len(c.Budgets))
+	return identity.Of[model.ID](replica, life, len(c.Budgets))
 }
 
-func (c *cluster) replicaOf(id model.ID) int { return int(id) % len(c.Budgets) }
+func (c *cluster) replicaOf(id model.ID) int { return identity.Replica(id, len(c.Budgets)) }
 
-func (c *cluster) lifeOf(id model.ID) int { return int(id) / len(c.Budgets) }
+func (c *cluster) lifeOf(id model.ID) int { return identity.Life(id, len(c.Budgets)) }
 
 func replicaName(replica int) string { return string(rune('a' + replica)) }
 

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"github.com/escrowsim/escrowsim/internal/identity"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -87,7 +88,7 @@ func (v *views) read(replica int) (ok bool) {
 		v.now[i] = belief{identity: -1}
 	}
 	for _, holding := range v.holdings {
-		if latest := &v.now[max(int(holding.Identity), 0)%len(v.now)]; holding.Identity > latest.identity {
+		if latest := &v.now[identity.Replica(max(holding.Identity, 0), len(v.now))]; holding.Identity > latest.identity {
 			*latest = belief{holding.Identity, amount(holding.Balance)}
 		}
 	}
