@@ -30,7 +30,7 @@ func (w *world) afterPanic(cause any) (*Result, error) {
 	case nil:
 		return nil, errors.New("a node ended its goroutine")
 	case guest.Abort:
-		if cause.Rejected {
+		if errors.As(cause.Err, new(*node.SettingError)) {
 			return nil, &DesignError{cause.Err}
 		}
 		return nil, cause.Err

@@ -33,7 +33,7 @@ that a program of your own would under --exec. docs/node-protocol.md describes t
 			}
 			err := lockstep.Serve(cmd.InOrStdin(), cmd.OutOrStdout(), func(asked string) (lockstep.Served, error) {
 				entry, err := designs.Find(cmp.Or(designFlag, asked, "escrow"))
-				return lockstep.Served{Name: entry.Name, Design: entry.Design, Messages: designs.Messages()}, err
+				return lockstep.Served{Name: entry.Name, Design: entry.Design}, err
 			})
 			if err != nil {
 				return fmt.Errorf("%w; see docs/node-protocol.md", err)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/internal/blame"
 	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
@@ -124,7 +122,7 @@ func (s *subject) locate(err error) error {
 	case !errors.As(err, new(*sim.DesignError)):
 		return err
 	case s.file != nil:
-		return &scenario.Error{Position: blame.Line(context.Background(), s.file, s.design), Cause: err.Error()}
+		return &scenario.Error{Position: designs.Locate(s.file, err), Cause: err.Error()}
 	case s.policyFlag == "":
 		return fmt.Errorf("%w; the swarm draws every kind of cluster, so give a scenario file that the design can run", err)
 	}

@@ -1,6 +1,7 @@
 package designs
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -67,6 +68,24 @@ func (a *addDeltas) subtract(send *node.Send) {
 	} else if send.Class == node.Transfer {
 		send.Class = node.Gossip
 	}
+}
+
+// AppendMessage puts the delta, or 0, before the rest.
+func (a *addDeltas) AppendMessage(data []byte, message any) ([]byte, error) {
+	d, isDelta := message.(delta)
+	if isDelta {
+		message = d.rest
+	}
+	return a.escrow.AppendMessage(binary.AppendVarint(data, d.amount), message)
+}
+
+func (a *addDeltas) DecodeMessage(data []byte) (any, error) {
+	amount, size := binary.Varint(data)
+	rest, err := a.escrow.DecodeMessage(data[max(size, 0):])
+	if err != nil || amount == 0 {
+		return rest, err
+	}
+	return delta{rest.(*wire.Message), amount}, nil
 }
 
 func (d delta) Describe(func(node.Identity) string) string { return fmt.Sprintf("+%d", d.amount) }

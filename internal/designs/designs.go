@@ -3,6 +3,7 @@
 package designs
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/escrowsim/escrowsim/internal/designs/reservation"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"
+	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // Entry is a design with its description.
@@ -116,4 +118,13 @@ func (e Entry) CheckSettings(settings map[string]string) error {
 		}
 	}
 	return nil
+}
+
+// Locate returns the line of a scenario that a design's error is about, if it names a setting.
+func Locate(sc *scenario.Scenario, err error) (at scenario.Position) {
+	if rejected, named := errors.AsType[*node.SettingError](err); named {
+		choice, _, _ := strings.Cut(rejected.Setting, ".")
+		at = map[string]scenario.Position{"design": sc.Design.At, "policy": sc.Policy.At}[choice]
+	}
+	return at
 }

@@ -14,6 +14,7 @@ type escrow interface {
 	node.Node
 	node.Accountant
 	node.Viewer
+	node.Codec
 }
 
 func wrap(around func(escrow, *node.Config) node.Node) node.Design {

@@ -41,7 +41,8 @@ func (c *cluster) BeginRun(seed uint64, step *int64) {
 	}
 	switch reply := c.ask(noReplica, nil, c.opening); {
 	case reply.Error != "":
-		panic(guest.Abort{Err: fmt.Errorf("the program refused the cluster: %s", printable(reply.Error, maxShownRunes)), Rejected: true})
+		refusal := fmt.Errorf("the program refused the cluster: %s", printable(reply.Error, maxShownRunes))
+		panic(guest.Abort{Err: &node.SettingError{Setting: reply.Setting, Err: refusal}})
 	case hasEffects(reply):
 		c.fail(noReplica, errStrayEffects)
 	}

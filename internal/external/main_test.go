@@ -27,7 +27,7 @@ func choose(name string) (lockstep.Served, error) {
 		return lockstep.Served{Name: name, Design: leak}, nil
 	}
 	entry, err := designs.Find(name)
-	return lockstep.Served{Name: entry.Name, Design: entry.Design, Messages: designs.Messages()}, err
+	return lockstep.Served{Name: entry.Name, Design: entry.Design}, err
 }
 
 func start(t testing.TB, command, name string) *Program {

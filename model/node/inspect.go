@@ -37,3 +37,10 @@ type Describer interface {
 	// such as "raise your total to me to 20". name gives an identity's name.
 	Describe(name func(Identity) string) string
 }
+
+// Codec is a [Node] whose messages can travel as bytes. Neither method may depend
+// on the node's state.
+type Codec interface {
+	AppendMessage(data []byte, message any) ([]byte, error)
+	DecodeMessage(data []byte) (any, error)
+}

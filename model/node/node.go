@@ -4,12 +4,14 @@
 // clock, I/O or goroutine of its own. A host, be it the simulator or a real
 // server, gives it one [Input] at a time and carries out the [Effects] that it
 // returns. After a crash the host builds a new node, which knows only its config
-// and its Start input.
+// and its Start input. docs/hosting.md lists what a real host must do.
 package node
 
 import (
 	"math/bits"
 	"time"
+
+	"github.com/escrowsim/escrowsim/internal/identity"
 )
 
 // Node is a running process of one replica.
@@ -87,9 +89,16 @@ type Policy struct {
 type Identity int
 
 // Replica returns the replica that runs under an identity.
-func (c *Config) Replica(id Identity) int {
-	if int(id) < len(c.Budgets) {
-		return int(id)
-	}
-	return int(id) % len(c.Budgets)
+func (c *Config) Replica(id Identity) int { return identity.Replica(id, len(c.Budgets)) }
+
+// SettingError is how a [Design] rejects one of the choices in its config, so that
+// a host can point to where that was made.
+type SettingError struct {
+	// Setting is "design" or "policy" for the choice itself, or that, a dot and a
+	// name for one of its settings, as in "policy.window".
+	Setting string
+	Err     error
 }
+
+func (e *SettingError) Error() string { return e.Err.Error() }
+func (e *SettingError) Unwrap() error { return e.Err }

@@ -13,26 +13,19 @@ type claim struct {
 	arrived, expires time.Duration
 }
 
-func (l *link) owed() int64 { return l.claim.Total - l.sent }
-
 // hearAsk brings a link's claim in line with the ask in its newest message.
-func (r *replica) hearAsk(l *link, ask *wire.Ask) {
+func (w *waiting) hearAsk(l *link, ask *wire.Ask) {
 	if ask.Number != l.declined {
 		l.declined = 0
 	}
 	if ask.Number == 0 || l.declined != 0 || ask.Total <= l.sent {
-		r.closeClaim(l)
+		w.closeClaim(l)
 		return
 	}
-	looped := r.cameRound(l, ask)
-	r.waiting.provided = false
-	if l.claim.Number == 0 {
-		r.waiting.claimants = append(r.waiting.claimants, l)
-		l.claim.arrived = r.now
-	}
-	l.claim.Ask, l.claim.expires = *ask, r.now+ask.Within
+	looped := w.cameRound(l, ask)
+	w.setClaim(l, ask)
 	if looped {
-		r.decline(l)
+		w.decline(l)
 	}
 }
 
@@ -40,31 +33,19 @@ func (r *replica) hearAsk(l *link, ask *wire.Ask) {
 // on different views can ask each other in a circle, where each would wait for
 // the next until the deadline. A ticket that goes round mostly meets itself. If
 // others have taken its place, it meets its landmark, as in Brent's search for a cycle.
-func (r *replica) cameRound(l *link, ask *wire.Ask) bool {
-	if ask.Landmark == r.here {
+func (w *waiting) cameRound(l *link, ask *wire.Ask) bool {
+	if ask.Landmark == w.here {
 		return true
 	}
-	if l.claim.Number != 0 && l.claim.Ticket == ask.Ticket {
+	if l.claimed() && l.claim.Ticket == ask.Ticket {
 		return ask.Hops > l.claim.Hops
 	}
-	return ask.Ticket.Origin == r.session.ID ||
-		slices.ContainsFunc(r.waiting.claimants, func(other *link) bool { return other.claim.Ticket == ask.Ticket })
+	return ask.Ticket.Origin == w.session.ID ||
+		slices.ContainsFunc(w.claimants, func(other *link) bool { return other.claim.Ticket == ask.Ticket })
 }
 
-func (r *replica) decline(l *link) {
+func (w *waiting) decline(l *link) {
 	l.declined = l.claim.Number
-	r.closeClaim(l)
-	r.send(l, wire.NoReply) // the asker repeats its ask until it has heard
-}
-
-func (r *replica) closeClaim(l *link) {
-	if l.claim.Number != 0 {
-		l.claim, r.waiting.provided = claim{}, false
-		r.waiting.claimants = without(r.waiting.claimants, l)
-	}
-}
-
-func without(links []*link, l *link) []*link {
-	i := slices.Index(links, l)
-	return append(links[:i], links[i+1:]...)
+	w.closeClaim(l)
+	w.send(l, wire.NoReply) // the asker repeats its ask until it has heard
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/identity"
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
@@ -15,8 +16,9 @@ type cluster struct {
 	*node.Config
 	policy   Policy
 	budgets  *model.Budgets
-	graph    *route.Graph
-	horizon  int // in place of the graph, for replicas that see only their neighbours
+	newScope func(*peers, *model.EscrowState) scope
+	graph    *route.Graph // for [wholeCluster]
+	horizon  int          // for [neighbourhood]
 	mesh     bool
 	messages wire.Pool
 	scratch
@@ -53,17 +55,17 @@ func WithPolicy(policy Policy) node.Design {
 		if policy.Every < 0 {
 			return nil, errors.New("the policy's Every is below zero")
 		}
-		c := &cluster{Config: config, policy: policy, mesh: isMesh(config)}
+		c := &cluster{Config: config, policy: policy, mesh: isMesh(config), newScope: newWholeCluster}
 		var err error
 		if c.budgets, err = model.NewBudgets(config.Budgets); err != nil {
 			return nil, err
 		}
 		if config.NeighboursOnly {
-			c.horizon = horizonOf(config)
+			c.newScope, c.horizon = newNeighbourhood, horizonOf(config)
 		} else if err := c.mapLinks(); err != nil {
 			return nil, err
 		}
-		return func() node.Node { return &replica{cluster: c} }, nil
+		return func() node.Node { return &replica{peers: peers{cluster: c}} }, nil
 	}
 }
 
@@ -86,4 +88,6 @@ func (c *cluster) mapLinks() (err error) {
 	return err
 }
 
-func (c *cluster) replicaOf(id model.ID) int { return c.Replica(node.Identity(id)) }
+func (c *cluster) replicaOf(id model.ID) int { return identity.Replica(id, len(c.Budgets)) }
+
+func (c *cluster) successor(id model.ID) model.ID { return identity.Next(id, len(c.Budgets)) }

@@ -1,19 +1,13 @@
 package replica
 
 import (
-	"fmt"
-
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 )
 
 // EncodeMessage returns the bytes of a replica's [node.Send.Message], for a host
 // to carry to another process. The first byte is the version of the encoding.
 func EncodeMessage(message any) ([]byte, error) {
-	m, ok := message.(*wire.Message)
-	if !ok || m == nil {
-		return nil, fmt.Errorf("a %T is not a message that a replica sent", message)
-	}
-	return m.Encode(), nil
+	return wire.Codec{}.AppendMessage(make([]byte, 0, 64), message)
 }
 
 // DecodeMessage returns what to give a replica as [node.Input.Message]. It refuses
@@ -21,10 +15,4 @@ func EncodeMessage(message any) ([]byte, error) {
 //
 // Replicas trust each other, and a changed total would make budget. So the
 // transport must see to it that the bytes come from the peer, unchanged.
-func DecodeMessage(data []byte) (any, error) {
-	m, err := wire.Decode(data)
-	if err != nil {
-		return nil, err
-	}
-	return m, nil
-}
+func DecodeMessage(data []byte) (any, error) { return wire.Codec{}.DecodeMessage(data) }

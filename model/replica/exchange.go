@@ -8,56 +8,44 @@ import (
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
-// send has one message go out on a link at the end of this step.
-func (r *replica) send(l *link, reply wire.Urgency) {
-	if !l.queued {
-		l.queued, l.reply = true, wire.NoReply
-		r.toSend = append(r.toSend, l)
+// gossip tells each neighbour what is new to it. A round with nothing to say is the last.
+func (r *replica) gossip() {
+	r.scope.beginRound()
+	r.gossipAt = never
+	for i := range r.links {
+		if l := &r.links[i]; l.owesAck || r.hasNews(l) {
+			r.send(l, wire.NoReply)
+			r.gossipSoon()
+		}
 	}
-	l.reply = max(l.reply, reply)
 }
+
+// hasNews reports whether there is a change that the link has never carried.
+func (r *replica) hasNews(l *link) bool { return r.ownNews > l.told || r.scope.hasNews(l) }
 
 // transmit builds a link's message from the state at the end of the step.
 func (r *replica) transmit(l *link) {
 	m := r.messages.Get()
-	m.From = r.session
-	m.To = l.peer
-	m.Seq = r.tick()
-	m.Ack = l.heard
-	m.Declined = l.declined
+	m.From, m.To, m.Seq, m.Ack, m.Declined = r.session, l.peer, r.nextSeq(), l.heard, l.declined
 	m.Advert = wire.Advert{Weight: r.moving.weight}
-	switch {
-	case r.NeighboursOnly:
-		r.tellNeighbour(l, m)
-	case l.view:
-		m.Cells = r.appendView(m.Cells, l)
-	default:
-		m.Cells = r.appendNews(m.Cells, l)
+	r.scope.tell(l, m)
+	if m.Wish = l.draft.wish; m.Wish != 0 {
+		l.wished = m.Seq
 	}
-	if m.Wish = l.wish; l.wish != 0 {
-		l.wishedAt = m.Seq
+	if m.Ask = l.ask; l.asking() {
+		m.Ask.Within = r.waiting.lastDeadline() - r.now - l.latency
 	}
-	if m.Ask = l.ask; l.ask.Number != 0 {
-		m.Ask.Within = r.lastDeadline() - r.now - l.latency
-	}
-	if m.Reply = l.reply; l.reply == wire.NoReply && r.hasNews(l) {
+	if m.Reply = l.draft.reply; m.Reply == wire.NoReply && r.hasNews(l) {
 		m.Reply = wire.WithGossip
 	}
 	if m.Reply != wire.NoReply {
-		r.await(l, m)
+		l.await(m, r.now, r.GossipEvery)
+		if r.wakeBy(l.resendAt); l.asking() {
+			r.wakeBy(l.doubtAt)
+		}
 	}
 	r.out.Sends = append(r.out.Sends, node.Send{To: l.replica, Class: l.class(), Message: m})
-	l.queued, l.owesAck, l.view, l.wish, l.toldAt = false, false, false, 0, m.Seq
-}
-
-func (l *link) class() node.Class {
-	switch {
-	case l.grantedAt > l.acked:
-		return node.Transfer
-	case l.ask.Number != 0 || l.declined != 0 || l.wish != 0:
-		return node.Asking
-	}
-	return node.Gossip
+	l.draft, l.owesAck, l.told = draft{}, false, m.Seq
 }
 
 func (r *replica) receive(from int, message any) {
@@ -103,18 +91,21 @@ func (r *replica) receive(from int, message any) {
 // hear takes in the newest message of a link.
 func (r *replica) hear(l *link, m *wire.Message) {
 	if m.Advert != l.advert {
-		r.hearAdvert(l, m.Advert)
+		r.scope.hearAdvert(l, m.Advert)
+		r.stir()
 	}
 	l.heard = m.Seq
 	if m.Declined != 0 && m.Declined == l.ask.Number {
 		l.declinedAt = r.now
-		r.dropAsk(l)
+		r.waiting.dropAsk(l)
 	}
-	r.hearAck(l, m.Ack)
-	r.hearAsk(l, &m.Ask)
+	if m.Ack > l.acked {
+		r.hearAck(l, m.Ack)
+	}
+	r.waiting.hearAsk(l, &m.Ask)
 	switch m.Reply {
 	case wire.AtOnce, wire.WithView:
-		l.view = m.Reply == wire.WithView
+		l.draft.view = m.Reply == wire.WithView
 		r.send(l, wire.NoReply)
 	case wire.WithGossip:
 		l.owesAck = true
@@ -122,20 +113,31 @@ func (r *replica) hear(l *link, m *wire.Message) {
 	}
 }
 
+func (r *replica) hearAck(l *link, ack wire.Seq) {
+	if l.backoff != 0 || l.inDoubt(r.now) {
+		r.stir() // a wish may have been lost, or held back
+	}
+	if l.hearAck(ack, r.now, r.GossipEvery); l.asking() && !l.lacks(l.awaited) {
+		// The peer holds the ask. Repeating it shows if the peer has gone since.
+		l.resendAt = r.now + 2*l.roundTrip
+	}
+	r.wakeBy(l.resendAt)
+}
+
 // meet starts the exchange afresh with a peer that has restarted, and so has
 // forgotten all that it acknowledged.
 func (r *replica) meet(l *link, peer wire.Session) {
 	if peer.ID != l.peer.ID {
-		r.dropAsk(l)
-		l.grantedAt, l.advert = 0, wire.Advert{}
-		_, _ = r.state.MergeCell(model.Cell{Owner: peer.ID, Column: model.Spent}) // so that it can be granted to
+		r.waiting.dropAsk(l)
+		l.granted, l.advert = 0, wire.Advert{}
+		_, _ = r.books.state.MergeCell(model.Cell{Owner: peer.ID, Column: model.Spent}) // so that it can be granted to
 		r.gossipSoon()
 	}
-	r.closeClaim(l)
-	l.peer, l.heard, l.acked, l.declined, l.backoff, l.doubtAt = peer, 0, 0, 0, 0, never
-	l.wishedAt, l.wishHeard = 0, 0
-	r.lookUpTotals(l)
-	r.news.forgetSource(l)
+	r.waiting.closeClaim(l)
+	l.startOver()
+	l.peer, l.declined, l.wished, l.wishHeard = peer, 0, 0, 0
+	l.sent, l.received = r.books.totalsWith(peer.ID)
+	r.scope.forget(l)
 	r.send(l, wire.AtOnce)
 }
 
@@ -144,7 +146,7 @@ func (r *replica) mergeCells(cells []model.Cell, source *link) error {
 	start, changed := 0, false
 	for i := range cells {
 		cell := &cells[i]
-		rise, err := r.state.MergeCell(*cell)
+		rise, err := r.books.state.MergeCell(*cell)
 		if err != nil {
 			return err
 		}
@@ -152,8 +154,9 @@ func (r *replica) mergeCells(cells []model.Cell, source *link) error {
 			r.hearGrant(cell, to, source)
 		}
 		if changed = changed || rise > 0; i+1 == len(cells) || cells[i+1].Owner != cell.Owner {
-			if r.noteIdentity(cell.Owner) || changed {
-				r.hearRow(cells[start:i+1], source)
+			if r.scope.noteIdentity(cell.Owner) || changed {
+				r.stir()
+				r.scope.hearRow(cells[start:i+1], source)
 			}
 			start, changed = i+1, false
 		}
@@ -164,22 +167,12 @@ func (r *replica) mergeCells(cells []model.Cell, source *link) error {
 // hearGrant takes note of a higher total, and stores it if it is for this replica.
 func (r *replica) hearGrant(cell *model.Cell, to model.ID, source *link) {
 	if to != r.session.ID {
-		r.noteIdentity(to)
+		r.scope.noteIdentity(to)
 		return
 	}
 	r.enter(*cell)
-	r.waiting.reserved, r.waiting.provided = true, false
+	r.waiting.fund()
 	if source != nil {
 		source.declinedAt = longAgo
-	}
-}
-
-// hearRow passes on a row that has changed, as far as the scope of gossip goes.
-func (r *replica) hearRow(row []model.Cell, source *link) {
-	r.stir()
-	if r.NeighboursOnly {
-		r.post(r.session.ID, nil) // only its balance concerns others
-	} else if !r.mesh || !r.isLive(row[0].Owner) {
-		r.relay(row, source)
 	}
 }

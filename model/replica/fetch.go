@@ -6,100 +6,101 @@ import (
 	"github.com/escrowsim/escrowsim/model/route"
 )
 
-// planner is the replica's side of a rebalance: it asks only its neighbours, and
-// each of them fetches what it lacks in the same way, by its own view.
-type planner struct {
-	asking []*link // the links with an open ask
+// fetcher finds budget for those that wait. It asks only its neighbours, and each
+// of them fetches what it lacks in the same way, by its own view.
+type fetcher struct {
+	*waiting
+	scope scope
 	// patience is how long a spend waits for a silent link before it is refused.
 	patience time.Duration
 	// A round is one pass over the routes; a link that declines is out until the
 	// next. pause is the time between two rounds.
 	roundStart, nextRound, pause time.Duration
-
-	surplus func(replica int) int64 // by this replica's view
-	nearest []*link                 // for one that sees only its neighbours
+	// staleAt is when the view must again be made sure of, before a spend is refused on it.
+	staleAt time.Duration
 }
 
 // patienceInRoundTrips is enough tries to tell a cut from heavy loss.
 const patienceInRoundTrips = 32
 
-func (p *planner) init(r *replica) {
-	p.surplus = func(replica int) int64 { return r.state.Avail(r.news.identityAt(replica)) }
-	for i := range r.links {
-		p.pause = max(p.pause, r.links[i].roundTrip)
+func newFetcher(w *waiting, s scope) fetcher {
+	f := fetcher{waiting: w, scope: s}
+	for i := range f.links {
+		f.pause = max(f.pause, f.links[i].roundTrip)
 	}
-	p.patience = min(r.Timeout/2, patienceInRoundTrips*p.pause)
+	f.patience = min(f.Timeout/2, patienceInRoundTrips*f.pause)
+	return f
 }
 
-func (r *replica) plan(need *route.Need) route.Plan {
-	if r.NeighboursOnly {
-		return r.planNearby(need)
-	}
-	return r.graph.RebalanceTo(need)
-}
-
-// fetch asks for what the waiting lack. If nothing can be done for the first in
-// line, it turns that one away and returns false.
-func (r *replica) fetch(first *waiter) bool {
-	held, coming, needed := r.Balance(), r.followUp(first), r.waiting.units()
-	r.waiting.provided = needed <= held+coming
-	if r.waiting.provided || r.askOnGoodRoutes(first, needed, held) || first.need <= held+coming {
+// fetch asks for what the waiting lack, and reports whether the first in line has
+// a reason to go on waiting.
+func (f *fetcher) fetch(first *waiter, held int64) bool {
+	coming, needed := f.followUp(first), f.units()
+	if f.provide(needed, held+coming) || f.askOnGoodRoutes(first, needed, held) || first.need <= held+coming {
 		return true
 	}
-
-	hopeful := r.isHopeful(first, first.need-held)
+	hopeful := f.isHopeful(first, first.need-held)
 	if hopeful {
-		r.probeIfInDoubt()
-		if r.askOnAnyRoute(first, first.need-held) {
+		f.probeIfInDoubt()
+		if f.askOnAnyRoute(first, first.need-held) {
 			return true
 		}
 	}
-	if first.claimant == nil {
-		r.resyncIfDue()
+	if first.claimant != nil {
+		return coming > 0 // else it is declined at once, since its sender may know another way
 	}
-	switch {
-	case first.claimant != nil && coming > 0:
+	f.refreshIfStale()
+	if (hopeful || f.awaitsGreeting()) && f.now < first.arrived+f.patience {
+		f.awaitNextRound(first)
 		return true
-	case first.claimant != nil:
-		r.decline(first.claimant) // at once: its sender may know another way
-	case (hopeful || r.resyncing()) && r.now < first.arrived+r.planner.patience:
-		r.awaitNextRound(first)
-		return true
-	default:
-		r.refuseOldest(reasonUnreachable)
 	}
 	return false
+}
+
+// refreshIfStale guards against refusing on an old view, which gossip alone can
+// leave for long: resends back off in an outage.
+func (f *fetcher) refreshIfStale() {
+	if f.now >= f.staleAt {
+		f.staleAt = f.now + max(f.Timeout, 4*f.pause)
+		f.greetAll()
+		f.scope.refresh()
+	}
+}
+
+// isHopeless reports that a view which was lately made sure of holds too little for an amount.
+func (f *fetcher) isHopeless(amount int64) bool {
+	return f.now < f.staleAt && amount > f.scope.mostLeft() && !f.awaitsGreeting()
 }
 
 // askOnGoodRoutes asks for as many of the waiting as it can, in their order,
 // without touching a neighbour that is silent, is short itself, or has lately
 // declined. It reports whether that provides for the first.
-func (r *replica) askOnGoodRoutes(first *waiter, needed, held int64) bool {
-	need := r.newNeed(first, needed-held)
-	for i := range r.links {
-		l := &r.links[i]
-		if l.inDoubt(r.now) || l.claim.Number != 0 || l.declinedSince(r.now-r.Timeout) {
+func (f *fetcher) askOnGoodRoutes(first *waiter, needed, held int64) bool {
+	need := f.newNeed(first, needed-held)
+	for i := range f.links {
+		l := &f.links[i]
+		if l.inDoubt(f.now) || l.claimed() || l.declinedSince(f.now-f.Timeout) {
 			need.Avoid = append(need.Avoid, l.replica)
 		}
 	}
-	plan := r.plan(need)
+	plan := f.scope.plan(need)
 	if plan.Outcome == route.Unreachable {
-		if need.Deficit = r.fitting(first, held+plan.Reachable) - held; need.Deficit <= 0 {
+		if need.Deficit = f.fitting(first, held+plan.Reachable) - held; need.Deficit <= 0 {
 			return false
 		}
-		plan = r.plan(need)
+		plan = f.scope.plan(need)
 	}
-	r.ask(plan, first)
+	f.ask(plan, first)
 	return true
 }
 
 // fitting returns how much of a supply that is too small for all is worth
 // fetching. A claim can use any part; a spend is whole or nothing.
-func (r *replica) fitting(first *waiter, supply int64) (units int64) {
+func (f *fetcher) fitting(first *waiter, supply int64) (units int64) {
 	if first.claimant != nil {
 		return supply
 	}
-	spends := &r.waiting.spends
+	spends := &f.spends
 	for i := 0; i < spends.Len() && spends.At(i).amount <= supply-units; i++ {
 		units += spends.At(i).amount
 	}
@@ -108,51 +109,48 @@ func (r *replica) fitting(first *waiter, supply int64) (units int64) {
 
 // askOnAnyRoute asks for the first in line alone, also from neighbours that are
 // short themselves, and by detours to those whose own link is silent.
-func (r *replica) askOnAnyRoute(first *waiter, deficit int64) bool {
-	p := &r.planner
-	if p.nextRound != 0 && p.nextRound <= r.now {
-		p.roundStart, p.nextRound = p.nextRound, 0
+func (f *fetcher) askOnAnyRoute(first *waiter, deficit int64) bool {
+	if f.nextRound != 0 && f.nextRound <= f.now {
+		f.roundStart, f.nextRound = f.nextRound, 0
 	}
-	need := r.newNeed(first, deficit)
-	for i := range r.links {
-		if l := &r.links[i]; l.declinedSince(max(first.arrived, p.roundStart)) {
+	need := f.newNeed(first, deficit)
+	for i := range f.links {
+		if l := &f.links[i]; l.declinedSince(max(first.arrived, f.roundStart)) {
 			need.Avoid = append(need.Avoid, l.replica)
-		} else if l.inDoubt(r.now) {
+		} else if l.inDoubt(f.now) {
 			need.Cut = append(need.Cut, l.replica)
 		}
 	}
-	plan := r.plan(need)
+	plan := f.scope.plan(need)
 	if plan.Outcome == route.Unreachable && first.claimant != nil && plan.Reachable > 0 {
 		need.Deficit = plan.Reachable
-		plan = r.plan(need)
+		plan = f.scope.plan(need)
 	}
-	r.ask(plan, first)
+	f.ask(plan, first)
 	return plan.Outcome == route.Routed
 }
 
 // isHopeful reports whether the first in line could be helped if all links worked.
-func (r *replica) isHopeful(first *waiter, deficit int64) bool {
+func (f *fetcher) isHopeful(first *waiter, deficit int64) bool {
 	if first.claimant != nil {
 		deficit = 1
 	}
-	return r.plan(r.newNeed(first, deficit)).Outcome == route.Routed
+	return f.scope.plan(f.newNeed(first, deficit)).Outcome == route.Routed
 }
 
-func (r *replica) awaitNextRound(first *waiter) {
-	p := &r.planner
-	if p.nextRound <= r.now {
-		p.nextRound = r.now + p.pause
+func (f *fetcher) awaitNextRound(first *waiter) {
+	if f.nextRound <= f.now {
+		f.nextRound = f.now + f.pause
 	}
-	r.wakeBy(min(p.nextRound, first.arrived+p.patience))
+	f.wakeBy(min(f.nextRound, first.arrived+f.patience))
 }
 
 // newNeed starts a need that does not lead back to where the request came from.
-func (r *replica) newNeed(first *waiter, deficit int64) *route.Need {
-	need := &r.need
-	need.To, need.Surplus = r.here, r.planner.surplus
-	need.Deficit, need.Avoid, need.Cut = deficit, need.Avoid[:0], need.Cut[:0]
+func (f *fetcher) newNeed(first *waiter, deficit int64) *route.Need {
+	need := &f.need
+	need.To, need.Deficit, need.Avoid, need.Cut = f.here, deficit, need.Avoid[:0], need.Cut[:0]
 	if first.claimant != nil {
-		need.Avoid = append(need.Avoid, first.claimant.replica, r.replicaOf(first.ticket.Origin))
+		need.Avoid = append(need.Avoid, first.claimant.replica, f.replicaOf(first.ticket.Origin))
 	}
 	return need
 }

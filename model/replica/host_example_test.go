@@ -28,7 +28,8 @@ type packet struct {
 	data     []byte
 }
 
-// serve is all that a host must do: give the node one input at a time, and carry out the effects.
+// serve is a host's loop: it gives the node one input at a time, and carries out the
+// effects. docs/hosting.md lists what else a real host must do.
 func (s *server) serve(config *node.Config, stop <-chan struct{}) {
 	newNode, err := replica.Design(config)
 	check(err)

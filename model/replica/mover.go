@@ -15,7 +15,7 @@ type moving struct {
 }
 
 func (r *replica) startMover() {
-	if r.policy.NewMover != nil {
+	if r.moving.planAt = never; r.policy.NewMover != nil {
 		r.moving.mover = r.policy.NewMover(r.here)
 		r.stir()
 	}
@@ -39,7 +39,7 @@ func (r *replica) planMoves() {
 	m := &r.moving
 	m.planAt = never
 	r.site = Site{
-		Now: r.now, Restarted: r.session != firstSession(r.here), Balance: r.Balance(),
+		Now: r.now, Restarted: r.restarted(), Balance: r.Balance(),
 		Neighbours: r.site.Neighbours[:0], replica: r,
 	}
 	for i := range r.links {
@@ -50,21 +50,7 @@ func (r *replica) planMoves() {
 
 func (r *replica) neighbour(l *link) Neighbour {
 	silent := l.inDoubt(r.now)
-	return Neighbour{Replica: l.replica, Balance: r.balanceOf(l), Weight: l.advert.Weight, Silent: silent, Asked: !silent && l.wishedAt > l.acked}
-}
-
-func (r *replica) advertise(weight int64) {
-	if weight != r.moving.weight {
-		r.moving.weight = weight
-		r.post(r.session.ID, nil)
-	}
-}
-
-func (r *replica) wish(neighbour int, amount int64) {
-	if l := r.linkTo(neighbour); l != nil && amount > 0 {
-		l.wish = amount
-		r.send(l, wire.AtOnce)
-	}
+	return Neighbour{Replica: l.replica, Balance: r.scope.balanceOf(l), Weight: l.advert.Weight, Silent: silent, Asked: !silent && l.lacks(l.wished)}
 }
 
 func (r *replica) give(l *link, amount int64) bool {

@@ -1,6 +1,10 @@
 package replica
 
-import "time"
+import (
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
+)
 
 // Policy says when budget moves. None can make a replica overspend: it only
 // proposes moves, and the protocol makes those that the balance covers. The zero
@@ -54,7 +58,12 @@ type Neighbour struct {
 
 // Ask has a neighbour's Mover asked to lend an amount. The ask may be lost, but
 // is never heard twice. Ask ignores a replica that is no neighbour.
-func (s *Site) Ask(neighbour int, amount int64) { s.replica.wish(neighbour, amount) }
+func (s *Site) Ask(neighbour int, amount int64) {
+	if l := s.replica.linkTo(neighbour); l != nil && amount > 0 {
+		l.draft.wish = amount
+		s.replica.send(l, wire.AtOnce)
+	}
+}
 
 // Give sends a neighbour an amount, and reports whether it could. What is sent
 // on a link that is down is of no use to anyone until that heals; what is asked
@@ -66,7 +75,12 @@ func (s *Site) Give(neighbour int, amount int64) bool {
 }
 
 // Advertise sets the Weight that neighbours see.
-func (s *Site) Advertise(weight int64) { s.replica.advertise(weight) }
+func (s *Site) Advertise(weight int64) {
+	if weight != s.replica.moving.weight {
+		s.replica.moving.weight = weight
+		s.replica.postOwn()
+	}
+}
 
 // Again asks for a next plan even if nothing changes.
 func (s *Site) Again() { s.replica.stir() }

@@ -17,7 +17,7 @@ type refuseThenAsk struct {
 }
 
 // roundsOfAsks is how long deficits outlive the last refusal. Two replicas that
-// each lack more than exists would else take the last units from each other for ever.
+// each lack more than exists would otherwise take the last units from each other for ever.
 const roundsOfAsks = 5
 
 func refuseThenAskPolicy(settings *policy.Settings) Policy {

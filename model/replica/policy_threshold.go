@@ -40,7 +40,7 @@ func (low threshold) Plan(site *Site) {
 func (threshold) Lend(balance int64, to Neighbour, _ int64) int64 { return half(balance, to.Balance) }
 
 // half returns half of the donor's balance, unless the asker would then hold as much
-// as the donor did. Two replicas below the mark would else trade halves for ever.
+// as the donor did. Two replicas below the mark would otherwise trade halves for ever.
 func half(donor, asker int64) int64 {
 	if max(asker, 0)+donor/2 >= donor {
 		return 0

@@ -11,53 +11,32 @@
 //     includes gossip and acknowledgements: a peer that has heard of a grant may
 //     spend it, and a peer whose total was acknowledged stops resending it.
 //
-// The host has one duty: a replica whose disk was lost or restored must be
-// started under a new identity, because it cannot tell that by itself.
+// Safety also depends on the host: docs/hosting.md lists its duties.
 package replica
 
 import (
-	"math"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/protocol/journal"
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
-// never is the time of what is not scheduled.
-const never = time.Duration(math.MaxInt64)
-
+// replica joins the parts, each of which has a file of its name. A part knows only
+// those that are listed before it.
 type replica struct {
-	*cluster
-	here    int
-	session wire.Session
-	state   *model.EscrowState
-	// balance is the state's, or 0 once halted. The host reads it after every step.
-	balance int64
+	wire.Codec
+	peers
+	books   books
+	scope   scope
+	waiting waiting
+	fetcher fetcher
+	moving  moving
+
 	// halted is set when the replica finds that it cannot trust its own row.
 	halted bool
-
-	// counter orders this session's changes, messages and asks.
-	counter  uint64
-	gossipAt time.Duration
-	// wakeAt is the earliest time at which anything may be due, and timerAt is
-	// when the newest timer fires.
-	wakeAt, timerAt time.Duration
-
-	// The current step.
-	now time.Duration
-	out *node.Effects
-
-	links   []link
-	gate    node.Gate
-	journal journal.Writer
-	books   books
-	news    news
-	moving  moving
-	waiting waiting
-	planner planner
-	resync  resync
+	gate   node.Gate
+	out    *node.Effects // of the current step
 }
 
 // Step implements [node.Node].
@@ -78,47 +57,34 @@ func (r *replica) Step(in *node.Input, out *node.Effects) {
 		r.wake()
 	}
 	if !r.halted {
-		r.advance()
-		r.store()
+		if !r.waiting.provided {
+			r.advance()
+		}
+		r.books.store(r.session, out)
 		for _, l := range r.toSend {
 			r.transmit(l)
 		}
-		r.setTimer()
+		r.setTimer(out)
 	}
 	r.toSend = r.toSend[:0]
 	r.gate.Pass(in, out)
 }
 
 func (r *replica) start(in *node.Input) {
-	r.gossipAt, r.moving.planAt, r.wakeAt, r.timerAt = never, never, never, never
-	id := model.ID(in.Identity)
-	saved, err := readDisk(in.Disk, id)
-	if err == nil {
-		r.state, err = r.budgets.NewState(id, saved.cells)
-	}
+	r.alarm.clear()
+	boot, err := r.books.load(in.Disk, model.ID(in.Identity), r.budgets)
 	if err != nil {
 		r.halted = true
 		return
 	}
-	r.here, r.session = r.replicaOf(id), wire.Session{ID: id, Boot: saved.boot + 1}
-	r.balance, r.books.served = r.state.Balance(), saved.served
-	r.openLinks()
-	r.planner.init(r)
-	for _, cell := range r.state.AppendCells(nil) {
-		r.books.enter(id, cell)
-		to, _ := cell.Receiver()
-		r.noteIdentity(to)
-		r.noteIdentity(cell.Owner)
-		if !r.NeighboursOnly {
-			r.post(cell.Owner, nil)
-		}
+	r.open(wire.Session{ID: model.ID(in.Identity), Boot: boot + 1})
+	for i := range r.links {
+		r.links[i].sent, r.links[i].received = r.books.totalsWith(r.links[i].peer.ID)
 	}
-	if r.NeighboursOnly {
-		r.openNeighbourhood()
-	}
+	r.scope, r.waiting.peers = r.newScope(&r.peers, r.books.state), &r.peers
+	r.fetcher = newFetcher(&r.waiting, r.scope)
 	r.startMover()
-	// On the cluster's first start there is nothing to tell, and nothing to learn.
-	if r.session != firstSession(r.here) {
+	if r.restarted() { // on the cluster's first start there is nothing to tell, and nothing to learn
 		r.greetAll()
 	}
 }
@@ -126,22 +92,16 @@ func (r *replica) start(in *node.Input) {
 // halt stops for good a replica that was restored or cloned behind its back.
 // What it would spend now may already have been spent.
 func (r *replica) halt() {
-	r.halted, r.balance = true, 0
+	r.halted, r.books.balance = true, 0
 	for r.waiting.spends.Len() > 0 {
 		r.refuseOldest(reasonHalted)
 	}
 }
 
-func (r *replica) tick() uint64 {
-	r.counter++
-	return r.counter
-}
-
-func (r *replica) wakeBy(t time.Duration) { r.wakeAt = min(r.wakeAt, t) }
-
 // wake does whatever is due, and finds the next time at which something is.
 func (r *replica) wake() {
-	r.wakeAt, r.timerAt, r.waiting.provided = never, never, false
+	r.alarm.clear()
+	r.waiting.reconsider()
 	if r.moving.planAt <= r.now {
 		r.planMoves()
 	}
@@ -150,16 +110,32 @@ func (r *replica) wake() {
 	}
 	r.wakeBy(min(r.gossipAt, r.moving.planAt))
 	for i := range r.links {
-		r.watch(&r.links[i])
-	}
-}
-
-func (r *replica) setTimer() {
-	if r.wakeAt < r.timerAt {
-		r.timerAt = r.wakeAt
-		r.out.Timers = append(r.out.Timers, node.Timer{ID: uint64(r.timerAt), After: max(r.timerAt-r.now, 0)})
+		l := &r.links[i]
+		if l.asking() && l.inDoubt(r.now) {
+			r.waiting.dropAsk(l)
+			r.probeIfInDoubt()
+		} else if l.asking() {
+			r.wakeBy(l.doubtAt)
+		}
+		r.resendIfDue(l)
 	}
 }
 
 // Balance implements [node.Node].
-func (r *replica) Balance() int64 { return r.balance }
+func (r *replica) Balance() int64 { return r.books.balance }
+
+// Revision implements [node.Accountant].
+func (r *replica) Revision() uint64 { return r.books.revision }
+
+// AppendAccounts implements [node.Accountant].
+func (r *replica) AppendAccounts(accounts []node.Account) []node.Account {
+	return append(accounts, r.books.accounts...)
+}
+
+// AppendView implements [node.Viewer].
+func (r *replica) AppendView(view []node.Holding) []node.Holding {
+	if r.halted {
+		return view
+	}
+	return r.scope.appendView(view)
+}

@@ -22,7 +22,7 @@ const (
 var errNoLink = errors.New("no link leads to the receiver")
 
 func (r *replica) handleRequest(request *node.Request, wall time.Duration) {
-	r.waiting.provided = false
+	r.waiting.reconsider()
 	switch {
 	case r.halted:
 		r.refuse(request.Op, reasonHalted)
@@ -44,10 +44,10 @@ func (r *replica) handleSpend(request *node.Request, wall time.Duration) {
 	switch covered := request.Amount <= r.Balance(); {
 	case covered && !r.waiting.reserved, request.Amount <= 0, !r.policy.Wait:
 		r.conclude(request.Op, r.spend(request.Amount))
-	case !covered && request.Amount > r.state.TotalAvail() && !r.NeighboursOnly && r.now < r.resync.nextAt && !r.resyncing():
+	case !covered && r.fetcher.isHopeless(request.Amount):
 		r.refuse(request.Op, reasonUnreachable)
-	default:
-		r.enqueue(request, wall)
+	case !r.waiting.enqueue(request, wall):
+		r.refuse(request.Op, reasonOverflow)
 	}
 }
 
@@ -57,7 +57,6 @@ func (r *replica) conclude(op node.Op, err error) {
 	case err == nil:
 		if r.Retries {
 			r.books.markServed(op)
-			r.storeServed(op)
 		}
 		r.out.Answers = append(r.out.Answers, node.Answer{Op: op, Outcome: node.Served})
 	case errors.Is(err, model.ErrInsufficient):
@@ -76,7 +75,7 @@ func (r *replica) refuse(op node.Op, reason string) {
 }
 
 func (r *replica) spend(amount int64) error {
-	verdict, err := r.state.TrySpend(amount)
+	verdict, err := r.books.state.TrySpend(amount)
 	if err != nil {
 		return err
 	}
@@ -88,7 +87,7 @@ func (r *replica) spend(amount int64) error {
 }
 
 func (r *replica) deposit(amount int64) error {
-	if err := r.state.Deposit(amount); err != nil {
+	if err := r.books.state.Deposit(amount); err != nil {
 		return err
 	}
 	r.changed(model.Deposited)
@@ -104,23 +103,23 @@ func (r *replica) grantTo(replica int, amount int64) error {
 	if l := r.linkTo(replica); l != nil {
 		return r.transfer(l, amount, wire.AtOnce)
 	}
-	if r.NeighboursOnly {
-		return errNoLink
+	if id, reached := r.scope.farIdentity(replica); reached {
+		return r.grant(id, amount)
 	}
-	return r.grant(r.news.identityAt(replica), amount)
+	return errNoLink
 }
 
 func (r *replica) transfer(l *link, amount int64, reply wire.Urgency) error {
 	if err := r.grant(l.peer.ID, amount); err != nil {
 		return err
 	}
-	l.grantedAt = r.counter
+	l.granted = r.lastSeq
 	r.send(l, reply)
 	return nil
 }
 
 func (r *replica) grant(to model.ID, amount int64) error {
-	if err := r.state.Grant(to, amount); err != nil {
+	if err := r.books.state.Grant(to, amount); err != nil {
 		return err
 	}
 	r.changed(model.Column(to))
@@ -129,7 +128,16 @@ func (r *replica) grant(to model.ID, amount int64) error {
 
 // changed stores a cell of the replica's own row, and makes it news.
 func (r *replica) changed(column model.Column) {
-	r.enter(r.state.Cell(r.session.ID, column))
-	r.post(r.session.ID, nil)
+	r.enter(r.books.state.Cell(r.session.ID, column))
+	r.postOwn()
 	r.stir()
+}
+
+// enter puts a cell in the books, and keeps the totals of its link in step with them.
+func (r *replica) enter(cell model.Cell) {
+	if account := r.books.enter(cell); account != nil {
+		if l := r.linkTo(r.Replica(account.Peer)); l != nil && l.peer.ID == model.ID(account.Peer) {
+			l.sent, l.received = account.Sent, account.Received
+		}
+	}
 }

@@ -5,148 +5,180 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/model/route"
 )
 
-// news tracks when each row last changed, so that a message carries only the
-// rows that its link has not acknowledged.
-type news struct {
-	ownAt     uint64
+// wholeCluster is the scope in which every replica hears of every row. It tracks
+// when each last changed, so that a message carries only the rows that its link
+// has not acknowledged.
+type wholeCluster struct {
+	*peers
+	state     *model.EscrowState
 	bulletins []bulletin // one for each row of another identity, oldest change first
 	// identities holds the newest identity of each replica that has had several.
 	identities map[int]model.ID
+	turn       int                     // the link that is next to be asked for its whole view
+	surplus    func(replica int) int64 // by this view
 }
 
 type bulletin struct {
 	owner  model.ID
-	at     uint64
+	seq    wire.Seq
 	source *link // a neighbour that is known to have the row as it is now
 }
 
-func (n *news) identityAt(replica int) model.ID {
-	if len(n.identities) > 0 {
-		if id, replaced := n.identities[replica]; replaced {
+func newWholeCluster(p *peers, state *model.EscrowState) scope {
+	w := &wholeCluster{peers: p, state: state}
+	w.surplus = func(replica int) int64 { return state.Avail(w.identityAt(replica)) }
+	for _, cell := range state.AppendCells(nil) {
+		to, _ := cell.Receiver()
+		w.noteIdentity(to)
+		w.noteIdentity(cell.Owner)
+		w.post(cell.Owner, nil)
+	}
+	return w
+}
+
+func (w *wholeCluster) identityAt(replica int) model.ID {
+	if len(w.identities) > 0 {
+		if id, replaced := w.identities[replica]; replaced {
 			return id
 		}
 	}
 	return model.ID(replica)
 }
 
-func (n *news) forgetSource(l *link) {
-	for i := range n.bulletins {
-		if n.bulletins[i].source == l {
-			n.bulletins[i].source = nil
-		}
+func (w *wholeCluster) isLive(id model.ID) bool {
+	return len(w.identities) == 0 || w.identityAt(w.replicaOf(id)) == id
+}
+
+func (w *wholeCluster) noteIdentity(id model.ID) bool {
+	if int(id) < len(w.Budgets) {
+		return false
 	}
-}
-
-// noteIdentity learns that an identity exists, and reports whether it is a new successor.
-func (r *replica) noteIdentity(id model.ID) bool {
-	return int(id) >= len(r.Budgets) && !r.NeighboursOnly && r.noteSuccessor(id)
-}
-
-func (r *replica) noteSuccessor(id model.ID) bool {
-	replica := r.replicaOf(id)
-	old := r.news.identityAt(replica)
+	replica := w.replicaOf(id)
+	old := w.identityAt(replica)
 	if id <= old {
 		return false
 	}
-	if r.news.identities == nil {
-		r.news.identities = map[int]model.ID{}
+	if w.identities == nil {
+		w.identities = map[int]model.ID{}
 	}
-	r.news.identities[replica] = id
+	w.identities[replica] = id
 	// The old identities can no longer speak for themselves.
-	for ; old <= id; old += model.ID(len(r.Budgets)) {
-		r.post(old, nil)
+	for ; old <= id; old = w.successor(old) {
+		w.post(old, nil)
 	}
 	return true
 }
 
-func (r *replica) isLive(id model.ID) bool {
-	return len(r.news.identities) == 0 || r.news.identityAt(r.replicaOf(id)) == id
-}
-
-// relay makes news of a row that a message has changed. It need not go back to
-// its source, unless this replica knows more of the row than the message held.
-func (r *replica) relay(row []model.Cell, source *link) {
+// hearRow passes a row on. It need not go back to its source, unless this replica
+// knows more of the row than the message held.
+func (w *wholeCluster) hearRow(row []model.Cell, source *link) {
 	owner := row[0].Owner
-	if r.cells = r.state.AppendRow(r.cells[:0], owner); !slices.Equal(r.cells, row) {
+	if w.mesh && w.isLive(owner) {
+		return
+	}
+	if w.cells = w.state.AppendRow(w.cells[:0], owner); !slices.Equal(w.cells, row) {
 		source = nil
 	}
-	r.post(owner, source)
+	w.post(owner, source)
 }
 
 // post makes a row news.
-func (r *replica) post(owner model.ID, source *link) {
-	n := &r.news
-	r.gossipSoon()
-	if owner == r.session.ID {
-		n.ownAt = r.tick()
+func (w *wholeCluster) post(owner model.ID, source *link) {
+	if owner == w.session.ID {
+		w.postOwn()
 		return
 	}
-	for i := len(n.bulletins) - 1; i >= 0; i-- {
-		if n.bulletins[i].owner == owner {
-			n.bulletins = slices.Delete(n.bulletins, i, i+1)
+	w.gossipSoon()
+	for i := len(w.bulletins) - 1; i >= 0; i-- {
+		if w.bulletins[i].owner == owner {
+			w.bulletins = slices.Delete(w.bulletins, i, i+1)
 			break
 		}
 	}
-	n.bulletins = append(n.bulletins, bulletin{owner: owner, at: r.tick(), source: source})
+	w.bulletins = append(w.bulletins, bulletin{owner: owner, seq: w.nextSeq(), source: source})
 }
+
+func (*wholeCluster) hearAdvert(l *link, advert wire.Advert) { l.advert = advert }
+
+func (w *wholeCluster) forget(l *link) {
+	for i := range w.bulletins {
+		if w.bulletins[i].source == l {
+			w.bulletins[i].source = nil
+		}
+	}
+}
+
+func (*wholeCluster) beginRound() {}
 
 // concerns reports whether a link's peer should hear of a row from this replica.
 // A live identity tells its own neighbours, so a change costs a mesh one message
 // for each replica, not one for each link.
-func (r *replica) concerns(b *bulletin, l *link) bool {
+func (w *wholeCluster) concerns(b *bulletin, l *link) bool {
 	if b.source == l {
 		return false
 	}
-	home := r.replicaOf(b.owner)
-	_, isNeighbour := r.FindLink(home, l.replica)
-	return !r.isLive(b.owner) || home != l.replica && !isNeighbour
+	home := w.replicaOf(b.owner)
+	_, isNeighbour := w.FindLink(home, l.replica)
+	return !w.isLive(b.owner) || home != l.replica && !isNeighbour
 }
 
-// hasNews reports whether there is a change that the link has never carried.
-func (r *replica) hasNews(l *link) bool {
-	if r.news.ownAt > l.toldAt {
-		return true
-	}
-	for i := len(r.news.bulletins) - 1; i >= 0 && r.news.bulletins[i].at > l.toldAt; i-- {
-		if r.concerns(&r.news.bulletins[i], l) {
+func (w *wholeCluster) hasNews(l *link) bool {
+	for i := len(w.bulletins) - 1; i >= 0 && w.bulletins[i].seq > l.told; i-- {
+		if w.concerns(&w.bulletins[i], l) {
 			return true
 		}
 	}
 	return false
 }
 
-// appendNews appends the rows that changed since the link's last acknowledged message.
-func (r *replica) appendNews(cells []model.Cell, l *link) []model.Cell {
-	if r.news.ownAt > l.acked {
-		cells = r.state.AppendRow(cells, r.session.ID)
+// tell gives the rows that changed since the link's last acknowledged message or,
+// on request, every row but the peer's own, which it knows best.
+func (w *wholeCluster) tell(l *link, m *wire.Message) {
+	if l.draft.view {
+		m.Cells = slices.DeleteFunc(w.state.AppendCells(m.Cells), func(cell model.Cell) bool { return cell.Owner == l.peer.ID })
+		return
 	}
-	for i := len(r.news.bulletins) - 1; i >= 0 && r.news.bulletins[i].at > l.acked; i-- {
-		if b := &r.news.bulletins[i]; r.concerns(b, l) {
-			cells = r.state.AppendRow(cells, b.owner)
+	if l.lacks(w.ownNews) {
+		m.Cells = w.state.AppendRow(m.Cells, w.session.ID)
+	}
+	for i := len(w.bulletins) - 1; i >= 0 && l.lacks(w.bulletins[i].seq); i-- {
+		if b := &w.bulletins[i]; w.concerns(b, l) {
+			m.Cells = w.state.AppendRow(m.Cells, b.owner)
 		}
-	}
-	return cells
-}
-
-func (r *replica) gossipSoon() {
-	if r.gossipAt == never {
-		r.gossipAt = r.now + r.GossipEvery
-		r.wakeBy(r.gossipAt)
 	}
 }
 
-// gossip tells each neighbour what is new to it. A round with nothing to say is the last.
-func (r *replica) gossip() {
-	if r.NeighboursOnly {
-		r.survey()
-	}
-	r.gossipAt = never
-	for i := range r.links {
-		if l := &r.links[i]; l.owesAck || r.hasNews(l) {
-			r.send(l, wire.NoReply)
-			r.gossipSoon()
+// refresh asks a few neighbours for their whole view, since a row is not relayed
+// to its owner's neighbours even if their link to it is down.
+func (w *wholeCluster) refresh() {
+	const viewsAsked = 2 // one of them may be down
+	for asked, tried := 0, 0; asked < viewsAsked && tried < len(w.links); tried++ {
+		l := &w.links[w.turn]
+		if w.turn = (w.turn + 1) % len(w.links); !l.inDoubt(w.now) {
+			w.send(l, wire.WithView)
+			asked++
 		}
 	}
+}
+
+func (w *wholeCluster) balanceOf(l *link) int64                  { return w.state.Avail(w.identityAt(l.replica)) }
+func (w *wholeCluster) mostLeft() int64                          { return w.state.TotalAvail() }
+func (w *wholeCluster) farIdentity(replica int) (model.ID, bool) { return w.identityAt(replica), true }
+
+func (w *wholeCluster) plan(need *route.Need) route.Plan {
+	need.Surplus = w.surplus
+	return w.graph.RebalanceTo(need)
+}
+
+func (w *wholeCluster) appendView(view []node.Holding) []node.Holding {
+	for replica := range w.Budgets {
+		for id := model.ID(replica); id <= w.identityAt(replica); id = w.successor(id) {
+			view = append(view, node.Holding{Identity: node.Identity(id), Balance: w.state.Avail(id)})
+		}
+	}
+	return view
 }

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
@@ -10,9 +11,20 @@ import (
 	"github.com/escrowsim/escrowsim/model/route"
 )
 
-// Under Config.NeighboursOnly no row is passed on. A message holds only the total
-// on its own link, and an advert: what its sender holds, and how many hops beyond
-// the sender the nearest budget lies. Asks follow those signposts.
+// neighbourhood is the scope in which no row is passed on. A message holds only the
+// total on its own link, and an advert: what its sender holds, and how many hops
+// beyond the sender the nearest budget lies. Asks follow those signposts.
+type neighbourhood struct {
+	*peers
+	state   *model.EscrowState
+	nearest []*link // in order of round trip
+}
+
+// signpost is a neighbourhood's part of a link.
+type signpost struct {
+	beyond  int  // what the peer is told as [wire.Advert.Beyond]
+	avoided bool // by the plan that is being made
+}
 
 // maxHops is the farthest that a signpost points on any graph.
 const maxHops = 255
@@ -39,122 +51,133 @@ func horizonOf(config *node.Config) int {
 	return min(2*deepest, len(depths)-2, maxHops)
 }
 
-// firstAdvert is what a replica assumes until it hears more, and so need not be told.
-func (c *cluster) firstAdvert(replica int) wire.Advert {
-	return wire.Advert{Holds: c.Budgets[replica], Beyond: min(len(c.Links[replica])-1, 1)}
-}
-
-func (r *replica) openNeighbourhood() {
-	for i := range r.links {
-		l := &r.links[i]
-		l.advert, l.beyond = r.firstAdvert(l.replica), r.firstAdvert(r.here).Beyond
-		r.planner.nearest = append(r.planner.nearest, l)
+func newNeighbourhood(p *peers, state *model.EscrowState) scope {
+	n := &neighbourhood{peers: p, state: state}
+	// A replica assumes this until it hears more, and so need not be told.
+	firstAdvert := func(replica int) wire.Advert {
+		return wire.Advert{Holds: n.Budgets[replica], Beyond: min(len(n.Links[replica])-1, 1)}
 	}
-	slices.SortStableFunc(r.planner.nearest, func(a, b *link) int { return cmp.Compare(a.roundTrip, b.roundTrip) })
-	r.survey()
-}
-
-// balanceOf returns what a neighbour holds once all that was sent to it has arrived.
-func (r *replica) balanceOf(l *link) int64 {
-	if r.NeighboursOnly {
-		return l.advert.Holds + l.sent
+	for i := range n.links {
+		l := &n.links[i]
+		l.advert, l.signpost.beyond, n.nearest = firstAdvert(l.replica), firstAdvert(n.here).Beyond, append(n.nearest, l)
 	}
-	return r.state.Avail(r.news.identityAt(l.replica))
+	slices.SortStableFunc(n.nearest, func(a, b *link) int { return cmp.Compare(a.roundTrip, b.roundTrip) })
+	n.beginRound()
+	return n
 }
 
-// tellNeighbour fills in all that a message says of budget.
-func (r *replica) tellNeighbour(l *link, m *wire.Message) {
+// It keeps no row, and so has none to pass on, and no sum of them.
+
+func (*neighbourhood) noteIdentity(model.ID) bool       { return false }
+func (*neighbourhood) forget(*link)                     {}
+func (*neighbourhood) hasNews(*link) bool               { return false }
+func (*neighbourhood) refresh()                         {}
+func (*neighbourhood) mostLeft() int64                  { return math.MaxInt64 }
+func (*neighbourhood) farIdentity(int) (model.ID, bool) { return 0, false }
+
+func (*neighbourhood) balanceOf(l *link) int64 { return l.advert.Holds + l.sent }
+
+// hearRow tells the others only that the balance has changed.
+func (n *neighbourhood) hearRow([]model.Cell, *link) { n.postOwn() }
+
+func (n *neighbourhood) tell(l *link, m *wire.Message) {
 	if l.sent > 0 {
-		m.Cells = append(m.Cells, model.Cell{Owner: r.session.ID, Column: model.Column(l.peer.ID), Total: l.sent})
+		m.Cells = append(m.Cells, model.Cell{Owner: n.session.ID, Column: model.Column(l.peer.ID), Total: l.sent})
 	}
-	m.Advert.Holds, m.Advert.Beyond = r.Balance()-l.received, l.beyond
+	m.Advert.Holds, m.Advert.Beyond = n.state.Balance()-l.received, l.signpost.beyond
 }
 
-func (r *replica) hearAdvert(l *link, advert wire.Advert) {
-	before := r.hopsVia(l)
-	if l.advert = advert; r.NeighboursOnly && r.hopsVia(l) != before {
-		r.gossipSoon()
+func (n *neighbourhood) hearAdvert(l *link, advert wire.Advert) {
+	before := n.hopsVia(l)
+	if l.advert = advert; n.hopsVia(l) != before {
+		n.gossipSoon()
 	}
-	r.stir()
+}
+
+func (n *neighbourhood) appendView(view []node.Holding) []node.Holding {
+	for i := range n.links {
+		view = append(view, node.Holding{Identity: node.Identity(n.links[i].peer.ID), Balance: n.balanceOf(&n.links[i])})
+	}
+	return view
 }
 
 // hopsVia returns how far off the nearest budget is by way of a link, or 0 if none is known.
-func (r *replica) hopsVia(l *link) int {
+func (n *neighbourhood) hopsVia(l *link) int {
 	switch {
-	case r.balanceOf(l) > 0:
+	case n.balanceOf(l) > 0:
 		return 1
-	case l.advert.Beyond > 0 && l.advert.Beyond < r.horizon:
+	case l.advert.Beyond > 0 && l.advert.Beyond < n.horizon:
 		return l.advert.Beyond + 1
 	}
 	return 0
 }
 
-// survey sets each link's signpost by the other links, and makes news of a change.
-func (r *replica) survey() {
+// beginRound sets each link's signpost by the other links, and makes news of a change.
+func (n *neighbourhood) beginRound() {
 	var best *link
 	var least, next int
-	for i := range r.links {
-		switch hops := r.hopsVia(&r.links[i]); {
+	for i := range n.links {
+		switch hops := n.hopsVia(&n.links[i]); {
 		case hops == 0:
 		case least == 0 || hops < least:
-			best, least, next = &r.links[i], hops, least
+			best, least, next = &n.links[i], hops, least
 		case next == 0 || hops < next:
 			next = hops
 		}
 	}
-	for i := range r.links {
-		l, beyond := &r.links[i], least
+	for i := range n.links {
+		l, beyond := &n.links[i], least
 		if l == best {
 			beyond = next
 		}
-		if beyond != l.beyond {
-			l.beyond = beyond
-			r.post(r.session.ID, nil)
+		if beyond != l.signpost.beyond {
+			l.signpost.beyond = beyond
+			n.postOwn()
 		}
 	}
 }
 
-// planNearby is [route.Graph.RebalanceTo] without a view of the graph. It takes what
+// plan is [route.Graph.RebalanceTo] without a view of the graph. It takes what
 // neighbours hold, the nearest first, and asks one for the rest that may lie beyond it.
-func (r *replica) planNearby(need *route.Need) route.Plan {
-	r.markAvoided(need, true)
-	defer r.markAvoided(need, false)
+func (n *neighbourhood) plan(need *route.Need) route.Plan {
+	n.markAvoided(need, true)
+	defer n.markAvoided(need, false)
 
 	lacks, onward := need.Deficit, -1
-	r.edges = r.edges[:0]
-	for _, l := range r.planner.nearest {
-		if l.avoided {
+	n.edges = n.edges[:0]
+	for _, l := range n.nearest {
+		if l.signpost.avoided {
 			continue
 		}
-		if l.advert.Beyond > 0 && (onward < 0 || l.leadsBetterThan(r.linkTo(r.edges[onward].From))) {
-			onward = len(r.edges)
+		if l.advert.Beyond > 0 && (onward < 0 || l.leadsBetterThan(n.linkTo(n.edges[onward].From))) {
+			onward = len(n.edges)
 		}
-		amount := min(max(r.balanceOf(l), 0), lacks)
-		r.edges = append(r.edges, route.Edge{From: l.replica, To: r.here, Amount: amount})
+		amount := min(max(n.balanceOf(l), 0), lacks)
+		n.edges = append(n.edges, route.Edge{From: l.replica, To: n.here, Amount: amount})
 		if lacks -= amount; lacks == 0 {
-			return route.Plan{Outcome: route.Routed, Edges: r.edges}
+			return route.Plan{Outcome: route.Routed, Edges: n.edges}
 		}
 	}
 	if onward < 0 {
 		return route.Plan{Outcome: route.Unreachable, Reachable: need.Deficit - lacks}
 	}
-	r.edges[onward].Amount += lacks
-	return route.Plan{Outcome: route.Routed, Edges: r.edges}
+	n.edges[onward].Amount += lacks
+	return route.Plan{Outcome: route.Routed, Edges: n.edges}
 }
 
 // leadsBetterThan keeps to a search that is under way, and else takes the shorter.
 func (l *link) leadsBetterThan(other *link) bool {
-	if asking := l.ask.Number != 0; asking != (other.ask.Number != 0) {
-		return asking
+	if l.asking() != other.asking() {
+		return l.asking()
 	}
 	return l.advert.Beyond < other.advert.Beyond
 }
 
-func (r *replica) markAvoided(need *route.Need, avoided bool) {
+func (n *neighbourhood) markAvoided(need *route.Need, avoided bool) {
 	for _, list := range [...][]int{need.Avoid, need.Cut} {
 		for _, replica := range list {
-			if l := r.linkTo(replica); l != nil {
-				l.avoided = avoided
+			if l := n.linkTo(replica); l != nil {
+				l.signpost.avoided = avoided
 			}
 		}
 	}

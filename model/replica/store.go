@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/journal"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
 )
@@ -16,34 +17,50 @@ import (
 // comes back by gossip.
 const diskVersion = 1
 
-func (r *replica) storeCell(cell model.Cell) {
-	r.journal.Put(uint64(cell.Owner)+1, uint64(int64(cell.Column)-int64(model.Deposited)), uint64(cell.Total))
+func (b *books) storeCell(cell model.Cell) {
+	b.journal.Put(uint64(cell.Owner)+1, uint64(int64(cell.Column)-int64(model.Deposited)), uint64(cell.Total))
 }
 
-func (r *replica) storeServed(op node.Op) { r.journal.Put(0, uint64(op)) }
+func (b *books) storeServed(op node.Op) { b.journal.Put(0, uint64(op)) }
 
 // store writes what this step changed, as one record.
-func (r *replica) store() {
-	if !r.journal.NeedsSnapshot() {
-		r.journal.Append(r.out)
+func (b *books) store(session wire.Session, out *node.Effects) {
+	if !b.journal.NeedsSnapshot() {
+		b.journal.Append(out)
 		return
 	}
-	self := r.session.ID
-	r.journal.Discard()
-	r.journal.Put(diskVersion, uint64(self), r.session.Boot)
-	r.cells = r.state.AppendRow(r.cells[:0], self)
-	for _, cell := range r.cells {
-		r.storeCell(cell)
+	self := session.ID
+	b.journal.Discard()
+	b.journal.Put(diskVersion, uint64(self), session.Boot)
+	var room [16]model.Cell // a small row needs no allocation
+	for _, cell := range b.state.AppendRow(room[:0], self) {
+		b.storeCell(cell)
 	}
-	for _, account := range r.books.accounts {
+	for _, account := range b.accounts {
 		if account.Received > 0 {
-			r.storeCell(r.state.Cell(model.ID(account.Peer), model.Column(self)))
+			b.storeCell(b.state.Cell(model.ID(account.Peer), model.Column(self)))
 		}
 	}
-	for _, op := range r.books.served {
-		r.storeServed(op)
+	for _, op := range b.served {
+		b.storeServed(op)
 	}
-	r.journal.Replace(r.out)
+	b.journal.Replace(out)
+}
+
+// load fills the books from a disk, and returns how often the identity has started before.
+func (b *books) load(disk []byte, self model.ID, budgets *model.Budgets) (boots uint64, err error) {
+	saved, err := readDisk(disk, self)
+	if err != nil {
+		return 0, err
+	}
+	if b.state, err = budgets.NewState(self, saved.cells); err != nil {
+		return 0, err
+	}
+	b.balance, b.served = b.state.Balance(), saved.served
+	for _, cell := range b.state.AppendCells(nil) {
+		b.index(cell)
+	}
+	return saved.boot, nil
 }
 
 // saved is what a disk holds.

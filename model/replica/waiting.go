@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/fifo"
@@ -8,23 +9,27 @@ import (
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
-// waiting is all that needs more budget than the replica holds: its own clients'
-// spends, and the asks of its neighbours. Budget goes to the oldest, and on a tie
-// to the replica's own spend. So a replica gives way only to a strictly older
-// request, and the oldest request in the cluster gives way to none, but over the
-// last units.
+// waiting is the line of all that needs more budget than the replica holds: its own
+// clients' spends, and its neighbours' claims. It also lists the asks made for them.
+//
+// Budget goes to the oldest, and on a tie to the replica's own spend. So a replica
+// gives way only to a strictly older request, and the oldest in the cluster gives
+// way to none, except as in [replica.keepsLastUnits].
 type waiting struct {
+	*peers
 	// reserved is set once budget has come in for those that wait. Until then a
 	// new spend may use what is at hand, which keeps a replica that is cut off
 	// serving; from then on it queues, or a stream of small spends would starve
 	// a large one.
 	reserved bool
-	// provided is set while open asks cover all that wait, if any do. Mere news then changes nothing.
+	// provided is set while open asks cover all that wait, if any do, so that a step
+	// which only brings news need not look at the line. Only this file writes it:
+	// whatever changes the line, the asks or the balance clears it.
 	provided bool
 
-	spends     fifo.Queue[spend]
-	spendUnits int64
-	claimants  []*link // the links whose claim is open
+	spends            fifo.Queue[spend]
+	spendUnits        int64
+	claimants, asking []*link // the links whose claim, and whose ask, is open
 }
 
 type spend struct {
@@ -46,67 +51,87 @@ type waiter struct {
 
 func (w *waiting) empty() bool { return w.spends.Len() == 0 && len(w.claimants) == 0 }
 
-func (r *replica) enqueue(request *node.Request, wall time.Duration) {
-	w := &r.waiting
+// reconsider is for a request or a timer, either of which may change anything.
+func (w *waiting) reconsider() { w.provided = false }
+
+// fund notes that budget has come in.
+func (w *waiting) fund() { w.reserved, w.provided = true, false }
+
+// provide notes, and reports, whether what is held and coming covers what all need.
+func (w *waiting) provide(needed, supply int64) bool {
+	w.provided = needed <= supply
+	return w.provided
+}
+
+// rest is for a line that has emptied.
+func (w *waiting) rest() {
+	for len(w.asking) > 0 {
+		w.dropAsk(w.asking[0])
+	}
+	w.reserved, w.provided = false, true
+}
+
+// enqueue reports false if the sum of the spends would overflow.
+func (w *waiting) enqueue(request *node.Request, wall time.Duration) bool {
 	if request.Amount > int64(never)/2-w.spendUnits {
-		r.refuse(request.Op, reasonOverflow)
-		return
+		return false
 	}
 	if n := w.spends.Len(); n > 0 {
 		wall = max(wall, w.spends.At(n-1).wall) // the clock may have jumped back
 	}
-	w.spends.Push(spend{op: request.Op, amount: request.Amount, arrived: r.now, wall: wall})
+	w.spends.Push(spend{op: request.Op, amount: request.Amount, arrived: w.now, wall: wall})
 	w.spendUnits += request.Amount
+	return true
+}
+
+func (w *waiting) dequeue() node.Op {
+	s := w.spends.Pop()
+	w.spendUnits -= s.amount
+	return s.op
+}
+
+func (w *waiting) setClaim(l *link, ask *wire.Ask) {
+	if !l.claimed() {
+		l.claim.arrived, w.claimants = w.now, append(w.claimants, l)
+	}
+	l.claim.Ask, l.claim.expires, w.provided = *ask, w.now+ask.Within, false
+}
+
+func (w *waiting) closeClaim(l *link) {
+	if l.claimed() {
+		l.claim, w.claimants, w.provided = claim{}, without(w.claimants, l), false
+	}
+}
+
+// dropAsk sends nothing: the donor learns of it with the next message, or lets it expire.
+func (w *waiting) dropAsk(l *link) {
+	if l.asking() {
+		l.ask, w.asking, w.provided = wire.Ask{}, without(w.asking, l), false
+	}
+}
+
+func without(links []*link, l *link) []*link {
+	i := slices.Index(links, l)
+	return append(links[:i], links[i+1:]...)
 }
 
 // oldest returns the first in line, until it is called again. Something must be waiting.
-func (r *replica) oldest() *waiter {
-	first, spends := &r.first, &r.waiting.spends
+func (w *waiting) oldest() *waiter {
+	first, spends := &w.first, &w.spends
 	if spends.Len() > 0 {
 		s := spends.At(0)
 		first.claimant, first.need, first.hops, first.arrived = nil, s.amount, 0, s.arrived
-		first.ticket, first.landmark = wire.Ticket{Wall: s.wall, Origin: r.session.ID}, r.here
+		first.ticket, first.landmark = wire.Ticket{Wall: s.wall, Origin: w.session.ID}, w.here
 	}
-	for i, l := range r.waiting.claimants {
+	for i, l := range w.claimants {
 		if c := &l.claim; i == 0 && spends.Len() == 0 || c.Ticket.Before(first.ticket) {
 			first.claimant, first.need, first.hops, first.arrived = l, l.owed(), c.Hops+1, c.arrived
 			if first.ticket, first.landmark = c.Ticket, c.Landmark; first.hops&(first.hops-1) == 0 {
-				first.landmark = r.here
+				first.landmark = w.here
 			}
 		}
 	}
 	return first
-}
-
-// advance serves the waiting in order, for as long as the balance allows, and
-// then sees to it that the first in line is either on its way or turned away.
-func (r *replica) advance() {
-	if r.waiting.provided {
-		return
-	}
-	for !r.waiting.empty() {
-		if r.keepsLastUnits() {
-			amount := r.waiting.spends.At(0).amount
-			r.conclude(r.dequeue(), r.spend(amount))
-			continue
-		}
-		first := r.oldest()
-		if !r.serve(first) && !r.expire() && r.fetch(first) {
-			return
-		}
-	}
-	r.dropAsks()
-	r.waiting.reserved, r.waiting.provided = false, true
-}
-
-// keepsLastUnits reports that the replica's own first spend goes before older
-// claims, because it is covered and too little is left for all that wait here. The
-// last units would else chase the oldest request from replica to replica, and come
-// after its deadline each time.
-func (r *replica) keepsLastUnits() bool {
-	w := &r.waiting
-	return len(w.claimants) > 0 && w.spends.Len() > 0 && w.spends.At(0).amount <= r.Balance() &&
-		!r.NeighboursOnly && r.state.TotalAvail() < w.units()
 }
 
 // units returns what all that wait need.
@@ -118,62 +143,13 @@ func (w *waiting) units() int64 {
 	return units
 }
 
-// serve reports whether the waiter has left the line.
-func (r *replica) serve(first *waiter) bool {
-	held := r.Balance()
-	l := first.claimant
-	if l == nil {
-		if held >= first.need {
-			r.conclude(r.dequeue(), r.spend(first.need))
-		}
-		return held >= first.need
-	}
-	// A hop passes on what it holds, and no more; the rest follows when it has come.
-	if amount := min(held, first.need); amount > 0 && r.transfer(l, amount, wire.WithGossip) != nil {
-		r.decline(l)
-		return true
-	}
-	if held >= first.need {
-		r.closeClaim(l)
-	}
-	return held >= first.need
-}
-
-// expire removes one waiter that is past its deadline, and reports whether there was one.
-func (r *replica) expire() bool {
-	if r.waiting.spends.Len() > 0 {
-		deadline := r.waiting.spends.At(0).arrived + r.Timeout
-		if deadline <= r.now {
-			r.refuseOldest(reasonDeadline)
-			return true
-		}
-		r.wakeBy(deadline)
-	}
-	for _, l := range r.waiting.claimants {
-		if l.claim.expires <= r.now {
-			r.closeClaim(l)
-			return true
-		}
-		r.wakeBy(l.claim.expires)
-	}
-	return false
-}
-
 // lastDeadline returns the time after which budget is of no use to any waiter.
-func (r *replica) lastDeadline() (last time.Duration) {
-	if n := r.waiting.spends.Len(); n > 0 {
-		last = r.waiting.spends.At(n-1).arrived + r.Timeout
+func (w *waiting) lastDeadline() (last time.Duration) {
+	if n := w.spends.Len(); n > 0 {
+		last = w.spends.At(n-1).arrived + w.Timeout
 	}
-	for _, l := range r.waiting.claimants {
+	for _, l := range w.claimants {
 		last = max(last, l.claim.expires)
 	}
 	return last
 }
-
-func (r *replica) dequeue() node.Op {
-	s := r.waiting.spends.Pop()
-	r.waiting.spendUnits -= s.amount
-	return s.op
-}
-
-func (r *replica) refuseOldest(reason string) { r.refuse(r.dequeue(), reason) }

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/escrowsim/escrowsim/internal/blame"
+	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/internal/designs/leader"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
@@ -65,7 +65,7 @@ func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Op
 	r.Assumptions = slices.Concat([]string{"Under each seed, every row met the same requests and the same outages."}, leftOut, r.primaries(contenders))
 	for _, c := range contenders { // so that a mistake in the last row does not wait for the others
 		if _, err := sim.Run(ctx, c.enter(r.world), c.run, sim.Options{MaxEvents: 1}); err != nil {
-			return nil, c.rejected(ctx, r.world, err)
+			return nil, c.rejected(r.world, err)
 		}
 	}
 
@@ -91,11 +91,11 @@ func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Op
 }
 
 // rejected names the row that a design rejects, and the line that made the choice, if one did.
-func (c contender) rejected(ctx context.Context, world *scenario.Scenario, err error) error {
+func (c contender) rejected(world *scenario.Scenario, err error) error {
 	if !errors.As(err, new(*sim.DesignError)) {
 		return err
 	}
-	return &scenario.Error{Position: blame.Line(ctx, c.enter(world), c.run), Cause: c.name + ": " + err.Error()}
+	return &scenario.Error{Position: designs.Locate(c.enter(world), err), Cause: c.name + ": " + err.Error()}
 }
 
 // progress returns what to call after each of some runs.
@@ -117,7 +117,7 @@ func (r *Report) sweep(ctx context.Context, c contender, world *scenario.Scenari
 	}
 	sweep, err := sim.Sweep(ctx, sim.Always(c.enter(world)), c.run, options)
 	if err != nil {
-		return Row{}, nil, c.rejected(ctx, world, err)
+		return Row{}, nil, c.rejected(world, err)
 	}
 	return s.row(c, sweep, world), s, nil
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
@@ -26,7 +27,10 @@ func Design(config *node.Config) (func() node.Node, error) {
 	c := &cluster{Config: config}
 	if name, named := config.Settings[PrimarySetting]; named {
 		if c.primary = slices.Index(config.Names, name); c.primary < 0 {
-			return nil, fmt.Errorf("design leader has the primary %q, which is no replica; name one, such as %q", name, config.Names[0])
+			return nil, &node.SettingError{
+				Setting: "design." + PrimarySetting,
+				Err:     fmt.Errorf("design leader has the primary %q, which is no replica; name one, such as %q", name, config.Names[0]),
+			}
 		}
 	}
 	if err := c.findShortestPaths(); err != nil {
@@ -37,6 +41,7 @@ func Design(config *node.Config) (func() node.Node, error) {
 
 // process takes its role when it learns which replica it is.
 type process struct {
+	varint.Codec[message, *message]
 	*cluster
 	role role
 	gate node.Gate

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
@@ -19,6 +20,17 @@ type message struct {
 	request node.Request
 	outcome node.Outcome
 	search  searchID
+}
+
+func (m *message) Code(c *varint.Coder) {
+	varint.Numbers(c, &m.kind)
+	varint.List(c, &m.path, func(replica *int) { varint.Numbers(c, replica) })
+	varint.Numbers(c, &m.origin, &m.primary, &m.search.origin)
+	varint.Numbers(c, &m.request.Op, &m.request.Oldest)
+	varint.Numbers(c, &m.request.Type)
+	varint.Numbers(c, &m.request.Amount)
+	varint.Numbers(c, &m.outcome)
+	varint.Numbers(c, &m.search.process, &m.search.number)
 }
 
 type kind uint8

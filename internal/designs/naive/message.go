@@ -1,6 +1,7 @@
 package naive
 
 import (
+	"encoding/json"
 	"fmt"
 
 	"github.com/escrowsim/escrowsim/model/node"
@@ -8,9 +9,22 @@ import (
 
 // message is one of the four of a borrow, made for the spend with the given op.
 type message struct {
-	kind   kind
-	op     node.Op
-	budget budget
+	Kind   kind
+	Op     node.Op
+	Budget budget
+}
+
+// AppendMessage implements [node.Codec], in JSON like the design's disk.
+func (*replica) AppendMessage(data []byte, m any) ([]byte, error) {
+	text, err := json.Marshal(m)
+	return append(data, text...), err
+}
+
+// DecodeMessage implements [node.Codec].
+func (*replica) DecodeMessage(data []byte) (any, error) {
+	var m message
+	err := json.Unmarshal(data, &m)
+	return m, err
 }
 
 type kind uint8
@@ -31,14 +45,14 @@ func (k kind) class() node.Class {
 
 func (m message) Describe(func(node.Identity) string) string {
 	switch {
-	case m.kind == read:
+	case m.Kind == read:
 		return "what is your budget?"
-	case m.kind == wasRead:
-		return fmt.Sprintf("my budget is %d", m.budget.Value)
-	case m.kind == write:
-		return fmt.Sprintf("set your budget to %d", m.budget.Value)
-	case m.budget.Versions.IsForked():
-		return fmt.Sprintf("done; my budget has forked into %v", m.budget.Versions.Values())
+	case m.Kind == wasRead:
+		return fmt.Sprintf("my budget is %d", m.Budget.Value)
+	case m.Kind == write:
+		return fmt.Sprintf("set your budget to %d", m.Budget.Value)
+	case m.Budget.Versions.IsForked():
+		return fmt.Sprintf("done; my budget has forked into %v", m.Budget.Versions.Values())
 	}
-	return fmt.Sprintf("done; my budget is now %d", m.budget.Value)
+	return fmt.Sprintf("done; my budget is now %d", m.Budget.Value)
 }

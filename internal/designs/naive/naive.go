@@ -115,20 +115,20 @@ func (r *replica) handle(request node.Request) {
 		})
 		r.out.Timers = append(r.out.Timers, node.Timer{ID: uint64(request.Op), After: r.config.Timeout})
 		for _, link := range links {
-			r.send(link.Peer, message{kind: read, op: request.Op})
+			r.send(link.Peer, message{Kind: read, Op: request.Op})
 		}
 	}
 }
 
 func (r *replica) receive(from int, m message) {
-	switch m.kind {
+	switch m.Kind {
 	case read:
-		r.send(from, message{wasRead, m.op, r.budget})
+		r.send(from, message{wasRead, m.Op, r.budget})
 	case write:
-		r.budget, r.changed = r.merge.merge(r.budget, m.budget), true
-		r.send(from, message{wasWritten, m.op, r.budget})
+		r.budget, r.changed = r.merge.merge(r.budget, m.Budget), true
+		r.send(from, message{wasWritten, m.Op, r.budget})
 	default:
-		if i, found := r.find(m.op); found {
+		if i, found := r.find(m.Op); found {
 			r.proceed(r.waiting[i], from, m)
 		}
 	}
@@ -136,15 +136,15 @@ func (r *replica) receive(from int, m message) {
 
 func (r *replica) proceed(b *borrow, donor int, m message) {
 	switch taken, known := b.taken[donor]; {
-	case m.kind == wasRead && !known:
-		taken = min(b.short, m.budget.Value)
+	case m.Kind == wasRead && !known:
+		taken = min(b.short, m.Budget.Value)
 		b.taken[donor], b.short = taken, b.short-taken
 		if taken > 0 {
-			r.send(donor, message{write, b.op, r.merge.write(m.budget, m.budget.Value-taken, r.self, r.wall)})
+			r.send(donor, message{write, b.op, r.merge.write(m.Budget, m.Budget.Value-taken, r.self, r.wall)})
 			return
 		}
 		b.open--
-	case m.kind == wasWritten && taken > 0:
+	case m.Kind == wasWritten && taken > 0:
 		r.add(taken)
 		b.taken[donor] = 0
 		b.open--
@@ -187,5 +187,5 @@ func (r *replica) refuse(op node.Op, reason string) {
 }
 
 func (r *replica) send(to int, m message) {
-	r.out.Sends = append(r.out.Sends, node.Send{To: to, Class: m.kind.class(), Message: m})
+	r.out.Sends = append(r.out.Sends, node.Send{To: to, Class: m.Kind.class(), Message: m})
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/identity"
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
@@ -37,6 +39,15 @@ type message struct {
 	from, to   node.Identity
 	clock, ack uint64
 	rows       []row
+}
+
+func (m *message) Code(c *varint.Coder) {
+	varint.Numbers(c, &m.from, &m.to)
+	varint.Numbers(c, &m.clock, &m.ack)
+	varint.List(c, &m.rows, func(r *row) {
+		varint.Numbers(c, &r.owner)
+		varint.Numbers(c, &r.spent, &r.deposited)
+	})
 }
 
 func (m *message) Describe(name func(node.Identity) string) string {
@@ -71,7 +82,7 @@ func (r *replica) noteIdentity(id node.Identity) {
 		return
 	}
 	r.newest[home] = id
-	for old := node.Identity(home); old < id; old += node.Identity(len(r.Budgets)) {
+	for old := node.Identity(home); old < id; old = identity.Next(old, len(r.Budgets)) {
 		if _, known := r.rows[old]; known {
 			r.post(old)
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/protocol/journal"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
@@ -34,6 +35,7 @@ func Design(config *node.Config) (func() node.Node, error) {
 }
 
 type replica struct {
+	varint.Codec[message, *message]
 	*node.Config
 	mesh bool // every replica has a link to every other
 

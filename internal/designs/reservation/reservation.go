@@ -15,6 +15,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/protocol/journal"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
@@ -41,6 +42,7 @@ func Design(onTimeout OnTimeout) node.Design {
 const never = time.Duration(math.MaxInt64)
 
 type replica struct {
+	varint.Codec[message, *message]
 	*node.Config
 	onTimeout OnTimeout
 	borrows   bool

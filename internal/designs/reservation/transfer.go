@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
@@ -12,6 +13,13 @@ type message struct {
 	from, to       node.Identity
 	serial, amount int64
 	wall, within   time.Duration // of a want
+}
+
+func (m *message) Code(c *varint.Coder) {
+	varint.Numbers(c, &m.kind)
+	varint.Numbers(c, &m.from, &m.to)
+	varint.Numbers(c, &m.serial, &m.amount)
+	varint.Numbers(c, &m.wall, &m.within)
 }
 
 type kind uint8

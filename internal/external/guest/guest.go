@@ -22,9 +22,6 @@ type Breach struct {
 	StopSweep error
 }
 
-// Abort ends a run with an error, and no result.
-type Abort struct {
-	Err error
-	// Rejected says that the design cannot run under the scenario's settings.
-	Rejected bool
-}
+// Abort ends a run with an error, and no result. A [*node.SettingError] says that
+// the design cannot run the scenario.
+type Abort struct{ Err error }

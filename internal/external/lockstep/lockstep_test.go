@@ -9,13 +9,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/escrowsim/escrowsim/internal/pack"
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/internal/testutil/nonzero"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
+type number int
+
+func (n *number) Code(c *varint.Coder) { varint.Numbers(c, n) }
+
 // spy keeps what it is given.
 type spy struct {
+	varint.Codec[number, *number]
 	config *node.Config
 	inputs []node.Input
 }
@@ -28,7 +33,7 @@ func (s *spy) serve(lines []byte) error {
 		return Served{"spy", func(config *node.Config) (func() node.Node, error) {
 			s.config = config
 			return func() node.Node { return s }, nil
-		}, pack.New(0)}, nil
+		}}, nil
 	})
 }
 
@@ -47,8 +52,8 @@ func TestEveryFieldOfAConfigArrives(t *testing.T) {
 func TestEveryFieldOfAnInputArrives(t *testing.T) {
 	sent := nonzero.New[node.Input]()
 	sent.Identity = 3
-	sent.Now, sent.Timer, sent.Message, sent.Request.Type = math.MaxInt64, math.MaxUint64, 5, node.Grant
-	packed, _ := pack.New(0).Encode(sent.Message)
+	sent.Now, sent.Timer, sent.Message, sent.Request.Type = math.MaxInt64, math.MaxUint64, new(number(5)), node.Grant
+	packed, _ := new(spy).AppendMessage(nil, sent.Message)
 	message, _ := json.Marshal(packed)
 	opaque := map[node.Kind][]byte{node.Received: message, node.TimerFired: []byte(`"18446744073709551615"`)}
 	lines := opening(nonzero.New[node.Config]())
@@ -85,7 +90,7 @@ func TestServeNamesTheLineThatIsWrong(t *testing.T) {
 		begun + `{"kind":"start","identity":-1}`: "line 3: identity -1 is not one of replica 0",
 		started + `{"kind":"tick"}`:              `line 4: unknown kind "tick"`,
 		started + `{"kind":"request"}`:           `line 4: unknown type of request ""`,
-		started + `{"kind":"message"}`:           "line 4: the message was not encoded by this build",
+		started + `{"kind":"message"}`:           "line 4: it is cut short",
 	} {
 		if err := new(spy).serve([]byte(lines)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, and not %q", err, want)

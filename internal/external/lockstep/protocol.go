@@ -26,6 +26,7 @@ type Reply struct {
 	Design  string   `json:"design,omitempty"`
 	Reports []string `json:"reports,omitempty"`
 	Error   string   `json:"error,omitempty"`
+	Setting string   `json:"setting,omitempty"` // that the error is about, as in [node.SettingError]
 
 	Balance *Integer `json:"balance,omitempty"`
 	Writes  []Write  `json:"writes,omitempty"`

@@ -10,16 +10,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/pack"
+	"github.com/escrowsim/escrowsim/internal/identity"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
 // Served is a design that [Serve] can serve.
 type Served struct {
-	Name   string
+	Name string
+	// Design builds nodes that are each a [node.Codec], if they send anything.
 	Design node.Design
-	// Messages knows every type of message that the design sends.
-	Messages *pack.Codec
 }
 
 type server struct {
@@ -79,6 +78,9 @@ func (s *server) handle(in *input, reply *Reply) error {
 	if refusal != nil {
 		reply.Error = refusal.Error()
 	}
+	if rejected, named := errors.AsType[*node.SettingError](refusal); named {
+		reply.Setting = rejected.Setting
+	}
 	return nil
 }
 
@@ -114,7 +116,7 @@ func (s *server) cluster(c *config) (err error) {
 }
 
 func (s *server) step(n *served, in *input, reply *Reply) error {
-	step, err := s.decode(in)
+	step, err := s.decode(n.Node, in)
 	if err != nil {
 		return err
 	}
@@ -130,10 +132,10 @@ func (s *server) step(n *served, in *input, reply *Reply) error {
 			reply.Accounts = append(reply.Accounts, Account{new(Integer(a.Peer)), Integer(a.Sent), Integer(a.Received)})
 		}
 	}
-	return s.encode(&s.effects, reply)
+	return s.encode(n.Node, &s.effects, reply)
 }
 
-func (s *server) decode(in *input) (step *node.Input, err error) {
+func (s *server) decode(receiver node.Node, in *input) (step *node.Input, err error) {
 	kind := slices.Index(kindNames[:], in.Kind)
 	step = &node.Input{
 		Kind: node.Kind(kind), Now: in.Now, Wall: in.Wall, Identity: in.Identity, Disk: in.Disk, From: in.From, Timer: in.ID, Synced: in.Count,
@@ -145,7 +147,7 @@ func (s *server) decode(in *input) (step *node.Input, err error) {
 	case step.Kind == node.Start && (in.Identity < 0 || s.config.Replica(in.Identity) != in.Replica):
 		err = fmt.Errorf("identity %d is not one of replica %d", in.Identity, in.Replica)
 	case step.Kind == node.Received:
-		step.Message, err = s.Messages.Decode(in.Message)
+		step.Message, err = receiver.(node.Codec).DecodeMessage(in.Message)
 	case step.Kind == node.Requested:
 		if step.Request.Type, known = Named(in.Type, node.Grant); !known {
 			err = fmt.Errorf("unknown type of request %q", in.Type)
@@ -154,12 +156,12 @@ func (s *server) decode(in *input) (step *node.Input, err error) {
 	return step, err
 }
 
-func (s *server) encode(out *node.Effects, reply *Reply) error {
+func (s *server) encode(sender node.Node, out *node.Effects, reply *Reply) error {
 	for _, w := range out.Writes {
 		reply.Writes = append(reply.Writes, Write{append([]byte{}, w.Data...), w.Replace})
 	}
 	for _, send := range out.Sends {
-		data, err := s.Messages.Encode(send.Message)
+		data, err := sender.(node.Codec).AppendMessage(nil, send.Message)
 		if err != nil {
 			return err
 		}
@@ -180,10 +182,7 @@ func (s *server) encode(out *node.Effects, reply *Reply) error {
 }
 
 func (s *server) identityName(id node.Identity) string {
-	if n := len(s.nodes); int(id) >= n {
-		return fmt.Sprintf("%s#%d", s.config.Names[int(id)%n], int(id)/n+1)
-	}
-	return s.config.Names[id]
+	return identity.Name(id, len(s.nodes), func(replica int) string { return s.config.Names[replica] })
 }
 
 func viewOf(n node.Node) []Holding {

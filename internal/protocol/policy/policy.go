@@ -48,7 +48,7 @@ func Names() (names []string) {
 func NameOf(choice node.Policy) (string, error) {
 	name := cmp.Or(strings.ToLower(choice.Name), OnDemand)
 	if name != OnDemand && !slices.Contains(Names(), name) {
-		return "", fmt.Errorf("unknown policy %q; use one of %s", choice.Name, strings.Join(Names(), ", "))
+		return "", reject("policy", "unknown policy %q; use one of %s", choice.Name, strings.Join(Names(), ", "))
 	}
 	return name, nil
 }
@@ -61,7 +61,11 @@ func Borrows(choice node.Policy) (bool, error) {
 		return false, err
 	}
 	if name != OnDemand && name != Static {
-		return false, fmt.Errorf("this design has no policy %s; use %s or %s", name, OnDemand, Static)
+		return false, reject("policy", "this design has no policy %s; use %s or %s", name, OnDemand, Static)
 	}
 	return name == OnDemand, NewSettings(name, choice.Settings).Err()
+}
+
+func reject(setting, format string, args ...any) error {
+	return &node.SettingError{Setting: setting, Err: fmt.Errorf(format, args...)}
 }

@@ -87,7 +87,7 @@ func read[T ~int64](s *Settings, name string, usual T, parse func(string) (T, er
 }
 
 func (s *Settings) fail(name, why string) {
-	s.mistakes = append(s.mistakes, fmt.Errorf("policy %s, setting %s: %s", s.policy, name, why))
+	s.mistakes = append(s.mistakes, reject("policy."+name, "policy %s, setting %s: %s", s.policy, name, why))
 }
 
 // Err returns the mistakes. A setting that was given and never read is one.
@@ -101,7 +101,7 @@ func (s *Settings) Err() error {
 		if names := slices.DeleteFunc(slices.Clone(s.known), func(name string) bool { return strings.Contains(name, ".") }); len(names) > 0 {
 			remedy = "use one of " + strings.Join(names, ", ")
 		}
-		return errors.Join(append(s.mistakes, fmt.Errorf("policy %s has no setting %q; %s", s.policy, name, remedy))...)
+		return errors.Join(append(s.mistakes, reject("policy."+name, "policy %s has no setting %q; %s", s.policy, name, remedy))...)
 	}
 	return errors.Join(s.mistakes...)
 }

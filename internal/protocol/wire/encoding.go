@@ -1,95 +1,69 @@
 package wire
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model"
 )
 
-// encodingVersion must rise whenever a release changes the list in code.
+// encodingVersion must rise whenever a release changes the list in Code.
 const encodingVersion = 1
 
-// ErrEncoding reports bytes that Encode did not write.
+// ErrEncoding reports bytes that [Codec] did not write.
 var ErrEncoding = errors.New("invalid encoding of a message")
 
-// Encode returns a byte for the version, and then each field as a signed varint.
-func (m *Message) Encode() []byte {
-	c := coder{data: append(make([]byte, 0, 64), encodingVersion)}
-	m.code(&c)
-	return c.data
+// Codec implements node.Codec: a byte for the version, and then each field.
+type Codec struct{}
+
+type fields = varint.Codec[Message, *Message]
+
+// AppendMessage appends the bytes of a [*Message].
+func (Codec) AppendMessage(data []byte, message any) ([]byte, error) {
+	return fields{}.AppendMessage(append(data, encodingVersion), message)
 }
 
-// Decode returns the message that data encodes.
-func Decode(data []byte) (*Message, error) {
+// DecodeMessage returns a [*Message].
+func (Codec) DecodeMessage(data []byte) (any, error) {
 	if len(data) == 0 {
 		return nil, fmt.Errorf("%w: it is empty", ErrEncoding)
 	}
 	if data[0] != encodingVersion {
 		return nil, fmt.Errorf("%w: it has version %d, and this build reads version %d", ErrEncoding, data[0], encodingVersion)
 	}
-	m, c := new(Message), coder{decoding: true, data: data[1:]}
-	if m.code(&c); c.failed || len(c.data) > 0 {
-		return nil, fmt.Errorf("%w: it is cut short, too long, or has a number out of range", ErrEncoding)
+	m, err := fields{}.DecodeMessage(data[1:])
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrEncoding, err)
 	}
 	return m, nil
 }
 
-// code writes or reads every field, so that both go in one order.
-func (m *Message) code(c *coder) {
+// Code lists the fields.
+func (m *Message) Code(c *varint.Coder) {
+	identity := func(id *model.ID) {
+		varint.Numbers(c, id)
+		c.Require(0 <= *id && *id <= model.MaxID)
+	}
 	for _, session := range []*Session{&m.From, &m.To} {
-		identity(c, &session.ID)
-		number(c, &session.Boot)
+		identity(&session.ID)
+		varint.Numbers(c, &session.Boot)
 	}
-	number(c, &m.Seq)
-	number(c, &m.Ack)
-	number(c, &m.Reply)
-	number(c, &m.Ask.Number)
-	number(c, &m.Ask.Total)
-	number(c, &m.Ask.Ticket.Wall)
-	identity(c, &m.Ask.Ticket.Origin)
-	number(c, &m.Ask.Hops)
-	number(c, &m.Ask.Landmark)
-	number(c, &m.Ask.Within)
-	number(c, &m.Declined)
-	number(c, &m.Advert.Weight)
-	number(c, &m.Advert.Holds)
-	number(c, &m.Advert.Beyond)
-	number(c, &m.Wish)
-
-	const leastCellBytes = 3
-	count := len(m.Cells)
-	if number(c, &count); c.decoding && count != 0 {
-		if count < 0 || count > len(c.data)/leastCellBytes {
-			c.failed = true
-			return
-		}
-		m.Cells = make([]model.Cell, count)
-	}
-	for i := range m.Cells {
-		identity(c, &m.Cells[i].Owner)
-		number(c, &m.Cells[i].Column)
-		number(c, &m.Cells[i].Total)
-	}
-}
-
-type coder struct {
-	decoding, failed bool
-	data             []byte
-}
-
-func number[T ~int | ~int64 | ~uint64 | ~uint8](c *coder, field *T) {
-	if !c.decoding {
-		c.data = binary.AppendVarint(c.data, int64(*field))
-		return
-	}
-	value, size := binary.Varint(c.data)
-	*field, c.data = T(value), c.data[max(size, 0):]
-	c.failed = c.failed || size <= 0 || int64(*field) != value
-}
-
-func identity(c *coder, field *model.ID) {
-	number(c, field)
-	c.failed = c.failed || *field < 0 || *field > model.MaxID
+	varint.Numbers(c, &m.Seq, &m.Ack)
+	varint.Numbers(c, &m.Reply)
+	varint.Numbers(c, &m.Ask.Number)
+	varint.Numbers(c, &m.Ask.Total)
+	varint.Numbers(c, &m.Ask.Ticket.Wall)
+	identity(&m.Ask.Ticket.Origin)
+	varint.Numbers(c, &m.Ask.Hops, &m.Ask.Landmark)
+	varint.Numbers(c, &m.Ask.Within)
+	varint.Numbers(c, &m.Declined)
+	varint.Numbers(c, &m.Advert.Weight, &m.Advert.Holds)
+	varint.Numbers(c, &m.Advert.Beyond)
+	varint.Numbers(c, &m.Wish)
+	varint.List(c, &m.Cells, func(cell *model.Cell) {
+		identity(&cell.Owner)
+		varint.Numbers(c, &cell.Column)
+		varint.Numbers(c, &cell.Total)
+	})
 }

@@ -17,14 +17,14 @@ type Message struct {
 	// that session alone.
 	To Session
 	// Seq grows with each message of a session. Ack is the highest Seq received.
-	Seq, Ack uint64
+	Seq, Ack Seq
 	Reply    Urgency
 	// Cells holds every row that changed since the last acknowledged message,
 	// grouped by owner. A transfer is a higher total in the sender's row.
 	Cells []model.Cell
 	Ask   Ask
 	// Declined is the Number of the receiver's last ask that the sender gave up on.
-	Declined uint64
+	Declined Seq
 	Advert   Advert
 	// Wish is what the sender's policy asks for in the background. It alone is
 	// said once, and not repeated in later messages.
@@ -32,6 +32,9 @@ type Message struct {
 
 	pool *Pool
 }
+
+// Seq orders the changes, messages and asks of one session. 0 comes before all.
+type Seq uint64
 
 // Advert is what a replica tells a neighbour of itself.
 type Advert struct {
@@ -71,7 +74,7 @@ const (
 // twice. The zero Ask withdraws any earlier one.
 type Ask struct {
 	// Number names the ask, which keeps it when Total is raised.
-	Number uint64
+	Number Seq
 	Total  int64
 	// Ticket is that of the oldest request that the sender has waiting.
 	Ticket Ticket

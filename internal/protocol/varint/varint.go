@@ -1,0 +1,80 @@
+// Package varint encodes messages as signed varints. A message lists its fields
+// once, in a Code method that both writes and reads them, so the two cannot drift.
+package varint
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+)
+
+// Coder is one pass over a message, to write it or to fill it in.
+type Coder struct {
+	decoding, failed bool
+	data             []byte
+}
+
+// Message is a pointer to a T that can list its fields.
+type Message[T any] interface {
+	*T
+	Code(*Coder)
+}
+
+// Codec implements node.Codec for a design whose every message is a *T.
+type Codec[T any, M Message[T]] struct{}
+
+// AppendMessage appends the bytes of a message.
+func (Codec[T, M]) AppendMessage(data []byte, message any) ([]byte, error) {
+	m, ok := message.(M)
+	if !ok || m == nil {
+		return nil, fmt.Errorf("a %T is not a message of this design", message)
+	}
+	c := Coder{data: data}
+	m.Code(&c)
+	return c.data, nil
+}
+
+var errMalformed = errors.New("it is cut short, too long, or has a number out of range")
+
+// DecodeMessage returns a new message.
+func (Codec[T, M]) DecodeMessage(data []byte) (any, error) {
+	m, c := M(new(T)), Coder{decoding: true, data: data}
+	if m.Code(&c); c.failed || len(c.data) > 0 {
+		return nil, errMalformed
+	}
+	return m, nil
+}
+
+// Decoding reports that the fields are being filled in.
+func (c *Coder) Decoding() bool { return c.decoding }
+
+// Require makes decoding fail unless what has been read is valid.
+func (c *Coder) Require(valid bool) { c.failed = c.failed || !valid }
+
+// Numbers writes or reads some fields of one type.
+func Numbers[T ~int | ~int64 | ~uint64 | ~uint8](c *Coder, fields ...*T) {
+	for _, field := range fields {
+		if !c.decoding {
+			c.data = binary.AppendVarint(c.data, int64(*field))
+			continue
+		}
+		value, size := binary.Varint(c.data)
+		*field, c.data = T(value), c.data[max(size, 0):]
+		c.Require(size > 0 && int64(*field) == value)
+	}
+}
+
+// List writes or reads the length of a list, and then has item do each element,
+// which must take at least a byte.
+func List[S ~[]T, T any](c *Coder, list *S, item func(*T)) {
+	count := len(*list)
+	if Numbers(c, &count); c.decoding && count != 0 {
+		if c.Require(0 < count && count <= len(c.data)); c.failed {
+			return
+		}
+		*list = make(S, count)
+	}
+	for i := range *list {
+		item(&(*list)[i])
+	}
+}

@@ -1,0 +1,75 @@
+package replica
+
+import (
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
+)
+
+// delivery sees to it that the newest message on a link gets through. It holds that
+//
+//   - acked ≤ told, and awaitedAtOnce ≤ awaited ≤ told;
+//   - a resend is scheduled whenever awaited > acked;
+//   - only an acknowledgement ends doubt, since no other message shows that the
+//     link works in both directions.
+type delivery struct {
+	// roundTrip is the longest that an answer takes if nothing is lost, and the
+	// peer does not wait for its next round of gossip.
+	roundTrip time.Duration
+
+	heard         wire.Seq // the highest that was received, in the peer's numbering
+	told          wire.Seq // the last that was sent
+	acked         wire.Seq // the highest that the peer is known to have
+	awaited       wire.Seq // the last that needs an acknowledgement
+	awaitedAtOnce wire.Seq // the last that needs one at once
+
+	resendAt time.Duration
+	doubtAt  time.Duration // when two answers in a row are overdue
+	backoff  time.Duration // the wait before the next resend, or 0 if there has been none
+}
+
+// maxBackoff bounds how long a healed link can go unnoticed in an idle cluster.
+const maxBackoff = 10 * time.Minute
+
+// inDoubt reports that the link has timed out.
+func (d *delivery) inDoubt(now time.Duration) bool { return d.doubtAt <= now }
+
+// lacks reports that the peer is not known to have heard all up to a number.
+func (d *delivery) lacks(seq wire.Seq) bool { return seq > d.acked }
+
+// answerTime returns how long the awaited acknowledgement may take.
+func (d *delivery) answerTime(gossipEvery time.Duration) time.Duration {
+	if d.lacks(d.awaitedAtOnce) {
+		return d.roundTrip
+	}
+	return d.roundTrip + gossipEvery
+}
+
+// await starts the clocks for a message that needs an acknowledgement.
+func (d *delivery) await(m *wire.Message, now, gossipEvery time.Duration) {
+	if d.awaited = m.Seq; m.Reply >= wire.AtOnce {
+		d.awaitedAtOnce = m.Seq
+	}
+	wait := d.answerTime(gossipEvery)
+	d.resendAt, d.doubtAt = now+max(wait, d.backoff), min(d.doubtAt, now+2*wait)
+}
+
+// hearAck trusts the link again, and runs the clocks only for what is still awaited.
+func (d *delivery) hearAck(ack wire.Seq, now, gossipEvery time.Duration) {
+	if d.acked, d.backoff = ack, 0; d.lacks(d.awaited) {
+		wait := d.answerTime(gossipEvery)
+		d.resendAt, d.doubtAt = min(d.resendAt, now+wait), now+2*wait
+	} else {
+		d.resendAt, d.doubtAt = never, never
+	}
+}
+
+// backOff waits a quarter longer each time. An outage then costs messages by the
+// logarithm of its length, and repair comes within a quarter of that length.
+func (d *delivery) backOff(gossipEvery time.Duration) {
+	last := max(d.backoff, d.answerTime(gossipEvery))
+	d.backoff = min(last+last/4, maxBackoff)
+}
+
+// startOver is for a peer that has restarted, and so has forgotten all that it acknowledged.
+func (d *delivery) startOver() { d.heard, d.acked, d.backoff, d.doubtAt = 0, 0, 0, never }

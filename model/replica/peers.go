@@ -1,0 +1,117 @@
+package replica
+
+import (
+	"slices"
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
+	"github.com/escrowsim/escrowsim/model"
+)
+
+// peers is a process's links, and the choice of when to speak on them. What a
+// message says is decided at the end of the step, in exchange.go.
+type peers struct {
+	*cluster
+	alarm
+	here    int
+	session wire.Session
+	links   []link
+
+	lastSeq  wire.Seq      // numbers this session's changes, messages and asks in one order
+	ownNews  wire.Seq      // the last change of what the replica tells of itself
+	gossipAt time.Duration // the next round of gossip
+}
+
+func firstSession(replica int) wire.Session { return wire.Session{ID: model.ID(replica), Boot: 1} }
+
+func (p *peers) open(session wire.Session) {
+	p.here, p.session, p.gossipAt = p.replicaOf(session.ID), session, never
+	p.links = make([]link, len(p.Links[p.here]))
+	for i, to := range p.Links[p.here] {
+		p.links[i] = newLink(to, p.Config)
+	}
+}
+
+func (p *peers) restarted() bool { return p.session != firstSession(p.here) }
+
+func (p *peers) linkTo(replica int) *link {
+	if i, found := p.FindLink(p.here, replica); found {
+		return &p.links[i]
+	}
+	return nil
+}
+
+func (p *peers) nextSeq() wire.Seq {
+	p.lastSeq++
+	return p.lastSeq
+}
+
+// send has one message go out on a link at the end of this step.
+func (p *peers) send(l *link, reply wire.Urgency) {
+	if !l.draft.queued {
+		l.draft.queued, p.toSend = true, append(p.toSend, l)
+	}
+	l.draft.reply = max(l.draft.reply, reply)
+}
+
+func (p *peers) gossipSoon() {
+	if p.gossipAt == never {
+		p.gossipAt = p.now + p.GossipEvery
+		p.wakeBy(p.gossipAt)
+	}
+}
+
+// postOwn makes news of the replica's own row and advert.
+func (p *peers) postOwn() {
+	p.gossipSoon()
+	p.ownNews = p.nextSeq()
+}
+
+// greetAll has every neighbour tell its news at once.
+func (p *peers) greetAll() {
+	for i := range p.links {
+		l := &p.links[i]
+		l.greeted, l.backoff = p.nextSeq(), 0
+		p.send(l, wire.AtOnce)
+	}
+}
+
+// awaitsGreeting reports that a neighbour has yet to tell its news, and still may.
+func (p *peers) awaitsGreeting() bool {
+	for i := range p.links {
+		if l := &p.links[i]; l.lacks(l.greeted) && !l.inDoubt(p.now) {
+			return true
+		}
+	}
+	return false
+}
+
+// probeIfInDoubt tries all links once any has timed out. Links tend to fail
+// together, and trying them one by one would use up a spend's time.
+func (p *peers) probeIfInDoubt() {
+	if !slices.ContainsFunc(p.links, func(l link) bool { return l.inDoubt(p.now) }) {
+		return
+	}
+	for i := range p.links {
+		if l := &p.links[i]; l.probedAt <= p.now-2*l.roundTrip {
+			l.probedAt, l.backoff = p.now, 0
+			p.send(l, wire.AtOnce)
+		}
+	}
+}
+
+// resendIfDue repeats what a link still awaits an answer to.
+func (p *peers) resendIfDue(l *link) {
+	switch {
+	case l.resendAt > p.now:
+		p.wakeBy(l.resendAt)
+	case l.asking() || l.lacks(l.awaitedAtOnce):
+		l.backOff(p.GossipEvery)
+		p.send(l, wire.AtOnce)
+	case l.lacks(l.awaited):
+		l.backOff(p.GossipEvery)
+		p.send(l, wire.WithGossip)
+	default:
+		l.resendAt = never
+	}
+}

@@ -1,0 +1,81 @@
+package replica
+
+import "github.com/escrowsim/escrowsim/internal/protocol/wire"
+
+// advance serves the waiting in order, for as long as the balance allows, and
+// then sees to it that the first in line is either on its way or turned away.
+func (r *replica) advance() {
+	for !r.waiting.empty() {
+		if r.keepsLastUnits() {
+			r.serveOldest()
+			continue
+		}
+		switch first := r.waiting.oldest(); {
+		case r.serve(first) || r.expire():
+		case r.fetcher.fetch(first, r.Balance()):
+			return
+		case first.claimant != nil:
+			r.waiting.decline(first.claimant)
+		default:
+			r.refuseOldest(reasonUnreachable)
+		}
+	}
+	r.waiting.rest()
+}
+
+// keepsLastUnits reports that the replica's own first spend goes before older
+// claims, because it is covered and too little is left for all that wait here.
+// Otherwise the last units would keep moving toward whichever request is the oldest,
+// and reach each one after its deadline.
+func (r *replica) keepsLastUnits() bool {
+	w := &r.waiting
+	return len(w.claimants) > 0 && w.spends.Len() > 0 && w.spends.At(0).amount <= r.Balance() && r.scope.mostLeft() < w.units()
+}
+
+// serve reports whether the waiter has left the line.
+func (r *replica) serve(first *waiter) bool {
+	held := r.Balance()
+	l := first.claimant
+	if l == nil {
+		if held >= first.need {
+			r.serveOldest()
+		}
+		return held >= first.need
+	}
+	// A hop passes on what it holds, and no more; the rest follows when it has come.
+	if amount := min(held, first.need); amount > 0 && r.transfer(l, amount, wire.WithGossip) != nil {
+		r.waiting.decline(l)
+		return true
+	}
+	if held >= first.need {
+		r.waiting.closeClaim(l)
+	}
+	return held >= first.need
+}
+
+// expire removes one waiter that is past its deadline, and reports whether there was one.
+func (r *replica) expire() bool {
+	if r.waiting.spends.Len() > 0 {
+		deadline := r.waiting.spends.At(0).arrived + r.Timeout
+		if deadline <= r.now {
+			r.refuseOldest(reasonDeadline)
+			return true
+		}
+		r.wakeBy(deadline)
+	}
+	for _, l := range r.waiting.claimants {
+		if l.claim.expires <= r.now {
+			r.waiting.closeClaim(l)
+			return true
+		}
+		r.wakeBy(l.claim.expires)
+	}
+	return false
+}
+
+func (r *replica) serveOldest() {
+	amount := r.waiting.spends.At(0).amount
+	r.conclude(r.waiting.dequeue(), r.spend(amount))
+}
+
+func (r *replica) refuseOldest(reason string) { r.refuse(r.waiting.dequeue(), reason) }
