@@ -133,7 +133,7 @@ func (r *replica) meet(l *link, peer wire.Session) {
 		_, _ = r.books.state.MergeCell(model.Cell{Owner: peer.ID, Column: model.Spent}) // so that it can be granted to
 		r.gossipSoon()
 	}
-	r.waiting.closeClaim(l)
+	r.waiting.closePlea(l)
 	l.startOver()
 	l.peer, l.declined, l.wished, l.wishHeard = peer, 0, 0, 0
 	l.sent, l.received = r.books.totalsWith(peer.ID)

@@ -46,7 +46,7 @@ func (f *fetcher) fetch(first *waiter, held int64) bool {
 			return true
 		}
 	}
-	if first.claimant != nil {
+	if first.asker != nil {
 		return coming > 0 // else it is declined at once, since its sender may know another way
 	}
 	f.refreshIfStale()
@@ -79,7 +79,7 @@ func (f *fetcher) askOnGoodRoutes(first *waiter, needed, held int64) bool {
 	need := f.newNeed(first, needed-held)
 	for i := range f.links {
 		l := &f.links[i]
-		if l.inDoubt(f.now) || l.claimed() || l.declinedSince(f.now-f.Timeout) {
+		if l.inDoubt(f.now) || l.isAsked() || l.declinedSince(f.now-f.Timeout) {
 			need.Avoid = append(need.Avoid, l.replica)
 		}
 	}
@@ -95,9 +95,9 @@ func (f *fetcher) askOnGoodRoutes(first *waiter, needed, held int64) bool {
 }
 
 // fitting returns how much of a supply that is too small for all is worth
-// fetching. A claim can use any part; a spend is whole or nothing.
+// fetching. A plea can use any part; a spend is whole or nothing.
 func (f *fetcher) fitting(first *waiter, supply int64) (units int64) {
-	if first.claimant != nil {
+	if first.asker != nil {
 		return supply
 	}
 	spends := &f.spends
@@ -122,7 +122,7 @@ func (f *fetcher) askOnAnyRoute(first *waiter, deficit int64) bool {
 		}
 	}
 	plan := f.scope.plan(need)
-	if plan.Outcome == route.Unreachable && first.claimant != nil && plan.Reachable > 0 {
+	if plan.Outcome == route.Unreachable && first.asker != nil && plan.Reachable > 0 {
 		need.Deficit = plan.Reachable
 		plan = f.scope.plan(need)
 	}
@@ -132,7 +132,7 @@ func (f *fetcher) askOnAnyRoute(first *waiter, deficit int64) bool {
 
 // isHopeful reports whether the first in line could be helped if all links worked.
 func (f *fetcher) isHopeful(first *waiter, deficit int64) bool {
-	if first.claimant != nil {
+	if first.asker != nil {
 		deficit = 1
 	}
 	return f.scope.plan(f.newNeed(first, deficit)).Outcome == route.Routed
@@ -149,8 +149,8 @@ func (f *fetcher) awaitNextRound(first *waiter) {
 func (f *fetcher) newNeed(first *waiter, deficit int64) *route.Need {
 	need := &f.need
 	need.To, need.Deficit, need.Avoid, need.Cut = f.here, deficit, need.Avoid[:0], need.Cut[:0]
-	if first.claimant != nil {
-		need.Avoid = append(need.Avoid, first.claimant.replica, f.replicaOf(first.ticket.Origin))
+	if first.asker != nil {
+		need.Avoid = append(need.Avoid, first.asker.replica, f.replicaOf(first.ticket.Origin))
 	}
 	return need
 }

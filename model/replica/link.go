@@ -13,7 +13,7 @@ import (
 //
 //   - peer only moves on to later sessions, and all that the link knows is of that one;
 //   - sent and received equal the books' totals with the peer's identity;
-//   - ask and claim are open, with a Number above 0, exactly while [waiting] lists the link.
+//   - ask and plea are open, with a Number above 0, exactly while [waiting] lists the link.
 type link struct {
 	replica        int
 	latency        time.Duration
@@ -33,7 +33,7 @@ type link struct {
 
 	ask        wire.Ask      // this replica's, of the peer
 	declinedAt time.Duration // when the peer last declined it
-	claim      claim         // the peer's, of this replica
+	plea       plea          // the peer's, of this replica
 	declined   wire.Seq      // the peer's ask, if this replica has declined it
 }
 
@@ -54,10 +54,10 @@ func newLink(to node.Link, config *node.Config) link {
 }
 
 func (l *link) asking() bool  { return l.ask.Number != 0 }
-func (l *link) claimed() bool { return l.claim.Number != 0 }
+func (l *link) isAsked() bool { return l.plea.Number != 0 }
 
-// owed returns what the peer's claim still needs.
-func (l *link) owed() int64 { return l.claim.Total - l.sent }
+// owed returns what the peer's plea still needs.
+func (l *link) owed() int64 { return l.plea.Total - l.sent }
 
 func (l *link) declinedSince(t time.Duration) bool { return l.declinedAt >= t }
 

@@ -14,8 +14,8 @@ func (r *replica) advance() {
 		case r.serve(first) || r.expire():
 		case r.fetcher.fetch(first, r.Balance()):
 			return
-		case first.claimant != nil:
-			r.waiting.decline(first.claimant)
+		case first.asker != nil:
+			r.waiting.decline(first.asker)
 		default:
 			r.refuseOldest(reasonUnreachable)
 		}
@@ -24,18 +24,18 @@ func (r *replica) advance() {
 }
 
 // keepsLastUnits reports that the replica's own first spend goes before older
-// claims, because it is covered and too little is left for all that wait here.
+// pleas, because it is covered and too little is left for all that wait here.
 // Otherwise the last units would keep moving toward whichever request is the oldest,
 // and reach each one after its deadline.
 func (r *replica) keepsLastUnits() bool {
 	w := &r.waiting
-	return len(w.claimants) > 0 && w.spends.Len() > 0 && w.spends.At(0).amount <= r.Balance() && r.scope.mostLeft() < w.units()
+	return len(w.askers) > 0 && w.spends.Len() > 0 && w.spends.At(0).amount <= r.Balance() && r.scope.mostLeft() < w.units()
 }
 
 // serve reports whether the waiter has left the line.
 func (r *replica) serve(first *waiter) bool {
 	held := r.Balance()
-	l := first.claimant
+	l := first.asker
 	if l == nil {
 		if held >= first.need {
 			r.serveOldest()
@@ -48,7 +48,7 @@ func (r *replica) serve(first *waiter) bool {
 		return true
 	}
 	if held >= first.need {
-		r.waiting.closeClaim(l)
+		r.waiting.closePlea(l)
 	}
 	return held >= first.need
 }
@@ -63,12 +63,12 @@ func (r *replica) expire() bool {
 		}
 		r.wakeBy(deadline)
 	}
-	for _, l := range r.waiting.claimants {
-		if l.claim.expires <= r.now {
-			r.waiting.closeClaim(l)
+	for _, l := range r.waiting.askers {
+		if l.plea.expires <= r.now {
+			r.waiting.closePlea(l)
 			return true
 		}
-		r.wakeBy(l.claim.expires)
+		r.wakeBy(l.plea.expires)
 	}
 	return false
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // waiting is the line of all that needs more budget than the replica holds: its own
-// clients' spends, and its neighbours' claims. It also lists the asks made for them.
+// clients' spends, and its neighbours' pleas. It also lists the asks made for them.
 //
 // Budget goes to the oldest, and on a tie to the replica's own spend. So a replica
 // gives way only to a strictly older request, and the oldest in the cluster gives
@@ -27,9 +27,9 @@ type waiting struct {
 	// whatever changes the line, the asks or the balance clears it.
 	provided bool
 
-	spends            fifo.Queue[spend]
-	spendUnits        int64
-	claimants, asking []*link // the links whose claim, and whose ask, is open
+	spends         fifo.Queue[spend]
+	spendUnits     int64
+	askers, asking []*link // the links whose plea, and whose ask, is open
 }
 
 type spend struct {
@@ -39,9 +39,9 @@ type spend struct {
 	wall    time.Duration
 }
 
-// waiter is a spend or a claim.
+// waiter is a spend or a plea.
 type waiter struct {
-	claimant *link // nil for a spend
+	asker    *link // nil for a spend
 	need     int64
 	ticket   wire.Ticket
 	hops     int
@@ -49,7 +49,7 @@ type waiter struct {
 	arrived  time.Duration
 }
 
-func (w *waiting) empty() bool { return w.spends.Len() == 0 && len(w.claimants) == 0 }
+func (w *waiting) empty() bool { return w.spends.Len() == 0 && len(w.askers) == 0 }
 
 // reconsider is for a request or a timer, either of which may change anything.
 func (w *waiting) reconsider() { w.provided = false }
@@ -90,16 +90,16 @@ func (w *waiting) dequeue() node.Op {
 	return s.op
 }
 
-func (w *waiting) setClaim(l *link, ask *wire.Ask) {
-	if !l.claimed() {
-		l.claim.arrived, w.claimants = w.now, append(w.claimants, l)
+func (w *waiting) setPlea(l *link, ask *wire.Ask) {
+	if !l.isAsked() {
+		l.plea.arrived, w.askers = w.now, append(w.askers, l)
 	}
-	l.claim.Ask, l.claim.expires, w.provided = *ask, w.now+ask.Within, false
+	l.plea.Ask, l.plea.expires, w.provided = *ask, w.now+ask.Within, false
 }
 
-func (w *waiting) closeClaim(l *link) {
-	if l.claimed() {
-		l.claim, w.claimants, w.provided = claim{}, without(w.claimants, l), false
+func (w *waiting) closePlea(l *link) {
+	if l.isAsked() {
+		l.plea, w.askers, w.provided = plea{}, without(w.askers, l), false
 	}
 }
 
@@ -120,12 +120,12 @@ func (w *waiting) oldest() *waiter {
 	first, spends := &w.first, &w.spends
 	if spends.Len() > 0 {
 		s := spends.At(0)
-		first.claimant, first.need, first.hops, first.arrived = nil, s.amount, 0, s.arrived
+		first.asker, first.need, first.hops, first.arrived = nil, s.amount, 0, s.arrived
 		first.ticket, first.landmark = wire.Ticket{Wall: s.wall, Origin: w.session.ID}, w.here
 	}
-	for i, l := range w.claimants {
-		if c := &l.claim; i == 0 && spends.Len() == 0 || c.Ticket.Before(first.ticket) {
-			first.claimant, first.need, first.hops, first.arrived = l, l.owed(), c.Hops+1, c.arrived
+	for i, l := range w.askers {
+		if c := &l.plea; i == 0 && spends.Len() == 0 || c.Ticket.Before(first.ticket) {
+			first.asker, first.need, first.hops, first.arrived = l, l.owed(), c.Hops+1, c.arrived
 			if first.ticket, first.landmark = c.Ticket, c.Landmark; first.hops&(first.hops-1) == 0 {
 				first.landmark = w.here
 			}
@@ -137,7 +137,7 @@ func (w *waiting) oldest() *waiter {
 // units returns what all that wait need.
 func (w *waiting) units() int64 {
 	units := w.spendUnits
-	for _, l := range w.claimants {
+	for _, l := range w.askers {
 		units += min(l.owed(), int64(never)-units)
 	}
 	return units
@@ -148,8 +148,8 @@ func (w *waiting) lastDeadline() (last time.Duration) {
 	if n := w.spends.Len(); n > 0 {
 		last = w.spends.At(n-1).arrived + w.Timeout
 	}
-	for _, l := range w.claimants {
-		last = max(last, l.claim.expires)
+	for _, l := range w.askers {
+		last = max(last, l.plea.expires)
 	}
 	return last
 }

@@ -7,23 +7,23 @@ import (
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 )
 
-// claim is a neighbour's ask, as the donor keeps it. Its Number is 0 if there is none.
-type claim struct {
+// plea is a neighbour's ask, as the donor keeps it. Its Number is 0 if there is none.
+type plea struct {
 	wire.Ask
 	arrived, expires time.Duration
 }
 
-// hearAsk brings a link's claim in line with the ask in its newest message.
+// hearAsk brings a link's plea in line with the ask in its newest message.
 func (w *waiting) hearAsk(l *link, ask *wire.Ask) {
 	if ask.Number != l.declined {
 		l.declined = 0
 	}
 	if ask.Number == 0 || l.declined != 0 || ask.Total <= l.sent {
-		w.closeClaim(l)
+		w.closePlea(l)
 		return
 	}
 	looped := w.cameRound(l, ask)
-	w.setClaim(l, ask)
+	w.setPlea(l, ask)
 	if looped {
 		w.decline(l)
 	}
@@ -37,15 +37,15 @@ func (w *waiting) cameRound(l *link, ask *wire.Ask) bool {
 	if ask.Landmark == w.here {
 		return true
 	}
-	if l.claimed() && l.claim.Ticket == ask.Ticket {
-		return ask.Hops > l.claim.Hops
+	if l.isAsked() && l.plea.Ticket == ask.Ticket {
+		return ask.Hops > l.plea.Hops
 	}
 	return ask.Ticket.Origin == w.session.ID ||
-		slices.ContainsFunc(w.claimants, func(other *link) bool { return other.claim.Ticket == ask.Ticket })
+		slices.ContainsFunc(w.askers, func(other *link) bool { return other.plea.Ticket == ask.Ticket })
 }
 
 func (w *waiting) decline(l *link) {
-	l.declined = l.claim.Number
-	w.closeClaim(l)
+	l.declined = l.plea.Number
+	w.closePlea(l)
 	w.send(l, wire.NoReply) // the asker repeats its ask until it has heard
 }
