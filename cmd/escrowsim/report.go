@@ -17,7 +17,9 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
+	"github.com/escrowsim/escrowsim/internal/output/chart"
 	"github.com/escrowsim/escrowsim/internal/output/html"
+	"github.com/escrowsim/escrowsim/internal/output/tables"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -27,7 +29,7 @@ type comparison struct {
 	format, chartDir string
 
 	report *compare.Report
-	charts []compare.Chart // if the format or --charts needs them
+	charts []chart.Chart // if the format or --charts needs them
 }
 
 // reportFormat is one value of --format.
@@ -46,10 +48,10 @@ var reportFormats = map[string]reportFormat{
 		return printText(cmd, text)
 	}},
 	"markdown": {print: func(cmd *cobra.Command, c *comparison) error {
-		_, err := io.WriteString(cmd.OutOrStdout(), c.report.Markdown(c.charts, filepath.ToSlash(c.chartDir)))
+		_, err := io.WriteString(cmd.OutOrStdout(), tables.Markdown(c.report, c.charts, filepath.ToSlash(c.chartDir)))
 		return err
 	}},
-	"csv":  {print: func(cmd *cobra.Command, c *comparison) error { return c.report.WriteCSV(cmd.OutOrStdout()) }, lacksSentences: true},
+	"csv":  {print: func(cmd *cobra.Command, c *comparison) error { return tables.WriteCSV(cmd.OutOrStdout(), c.report) }, lacksSentences: true},
 	"json": {print: func(cmd *cobra.Command, c *comparison) error { return printJSON(cmd, c.report) }, lacksSentences: true},
 	"html": {needsCharts: true, print: func(cmd *cobra.Command, c *comparison) error {
 		return html.WriteReport(cmd.OutOrStdout(), c.file, c.report, c.charts)
@@ -115,7 +117,7 @@ func (c *comparison) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if format.lacksSentences {
-		for _, sentence := range append(c.report.Findings(), c.report.Assumptions...) {
+		for _, sentence := range append(tables.Findings(c.report), c.report.Assumptions...) {
 			cmd.PrintErrln("note:", sentence)
 		}
 	}
@@ -146,7 +148,7 @@ func (c *comparison) simulate(cmd *cobra.Command, withCharts bool) (err error) {
 		defer func() { _ = bar.Clear() }()
 	}
 	if c.report, err = compare.Run(cmd.Context(), c.file, c.design, options); err == nil && withCharts {
-		c.charts, err = c.report.Charts(cmd.Context())
+		c.charts, err = chart.All(cmd.Context(), c.report)
 	}
 	return err
 }
@@ -155,8 +157,8 @@ func (c *comparison) writeCharts() error {
 	if c.chartDir == "" {
 		return nil
 	}
-	for _, chart := range c.charts {
-		if err := atomicfile.WriteBytes(filepath.Join(c.chartDir, chart.File), chart.SVG); err != nil {
+	for _, drawn := range c.charts {
+		if err := atomicfile.WriteBytes(filepath.Join(c.chartDir, drawn.File), drawn.SVG); err != nil {
 			return err
 		}
 	}

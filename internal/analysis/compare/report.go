@@ -1,5 +1,5 @@
-// Package compare compares designs and policies on one scenario, each under the
-// same demand and the same outages. docs/report.md describes its figures.
+// Package compare runs designs and policies on one scenario, each under the same
+// demand and outages, and sums the results. docs/report.md describes its figures.
 package compare
 
 import (
@@ -131,7 +131,7 @@ func (r *Report) verdict() sim.Verdict {
 	switch {
 	case slices.ContainsFunc(r.Rows, func(row Row) bool { return len(row.Unmet) > 0 }):
 		return sim.Fail
-	case slices.ContainsFunc(r.Rows, func(row Row) bool { return row.cutShort > 0 }):
+	case slices.ContainsFunc(r.Rows, func(row Row) bool { return row.CutShort > 0 }):
 		return sim.Inconclusive
 	}
 	return sim.Pass

@@ -25,9 +25,10 @@ type Row struct {
 	// describes those that it did not meet.
 	Checked bool     `json:"checked"`
 	Unmet   []string `json:"unmet"`
+	// CutShort counts the seeds that reached a limit, whether or not they had failed by then.
+	CutShort int64 `json:"-"`
 
 	contender contender
-	cutShort  int64 // seeds that reached a limit, whether or not they had failed by then
 }
 
 // Shares says how the units requested ended. Avoidable is the sum of Partition,
@@ -49,10 +50,10 @@ type Worst struct {
 	Failed float64 `json:"failed"`
 }
 
-// outcomes lists the shares, by their names in JSON and CSV.
-var outcomes = [...]struct {
-	name  string
-	share func(*Shares) *Share
+// Outcomes lists the shares, by their names in JSON and CSV.
+var Outcomes = [...]struct {
+	Name  string
+	Share func(*Shares) *Share
 	units func(*sim.Spends) int64
 }{
 	{"served", func(s *Shares) *Share { return &s.Served }, func(s *sim.Spends) int64 { return s.Served.Units }},
@@ -71,7 +72,7 @@ func failedUnits(s *sim.Spends) int64 { return s.Refused.Avoidable().Units + s.U
 
 // sums takes in a row's seeds one by one.
 type sums struct {
-	ratios                       [len(outcomes)]ratio
+	ratios                       [len(Outcomes)]ratio
 	latencies                    sim.LatencyPool
 	messages, stranded, cutShort int64
 	replicas                     []struct{ failed, requested float64 }
@@ -80,7 +81,7 @@ type sums struct {
 }
 
 func (s *sums) add(r *sim.Result) {
-	for i, outcome := range outcomes {
+	for i, outcome := range Outcomes {
 		s.ratios[i].add(outcome.units(&r.Spends), r.Spends.Requested.Units)
 	}
 	s.latencies.Add(r)
@@ -106,10 +107,10 @@ func (s *sums) add(r *sim.Result) {
 func (s *sums) row(c contender, sweep *sim.SweepResult, sc *scenario.Scenario) Row {
 	row := Row{
 		Name: c.name, SweepResult: *sweep, Latency: s.latencies.Latency(), Messages: s.messages, Stranded: s.stranded,
-		Unmet: []string{}, contender: c, cutShort: s.cutShort,
+		Unmet: []string{}, contender: c, CutShort: s.cutShort,
 	}
-	for i, outcome := range outcomes {
-		*outcome.share(&row.Shares) = s.ratios[i].share()
+	for i, outcome := range Outcomes {
+		*outcome.Share(&row.Shares) = s.ratios[i].share()
 	}
 	for i, replica := range s.replicas {
 		if share := replica.failed / replica.requested; replica.failed > 0 && (row.Worst == nil || share > row.Worst.Failed) {
@@ -123,7 +124,7 @@ func (s *sums) row(c contender, sweep *sim.SweepResult, sc *scenario.Scenario) R
 // together, and the others in each seed. Partial figures cannot miss a limit.
 func (row *Row) check(expect scenario.Expect, unmetInASeed []string) {
 	row.Checked, row.Unmet = true, append(row.Unmet, unmetInASeed...)
-	if row.cutShort > 0 {
+	if row.CutShort > 0 {
 		return
 	}
 	if limit, requested := expect.MaxAvoidable, row.Spends.Requested.Units; limit != nil && requested > 0 {

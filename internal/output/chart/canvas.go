@@ -1,6 +1,3 @@
-// Package chart draws a report's two kinds of chart as SVG. Nothing in them is told
-// by colour alone, their text stays text, and all architectures give the same bytes:
-// coordinates are whole numbers.
 package chart
 
 import (

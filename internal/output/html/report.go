@@ -7,23 +7,26 @@ import (
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/output/chart"
+	"github.com/escrowsim/escrowsim/internal/output/tables"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // WriteReport writes a comparison on a scenario as a page, which reads without its script too.
-func WriteReport(to io.Writer, sc *scenario.Scenario, r *compare.Report, charts []compare.Chart) error {
+func WriteReport(to io.Writer, sc *scenario.Scenario, r *compare.Report, charts []chart.Chart) error {
 	type picture struct {
 		Title string
 		SVG   template.HTML
 	}
 	var pictures []picture
-	for _, chart := range charts {
-		pictures = append(pictures, picture{chart.Title, template.HTML(chart.SVG)}) // package chart has escaped its text
+	for _, c := range charts {
+		pictures = append(pictures, picture{c.Title, template.HTML(c.SVG)}) // package chart has escaped its text
 	}
 	return render(to, "report", map[string]any{
 		"Report": r, "Checked": r.Verdict != sim.Pass || anyChecked(r), "Bars": barsOf(r), "Charts": pictures,
-		"Causes": barCauses, "Legend": compare.Legend(), "Setting": settingOf(sc), "File": fileOf(sc),
+		"Title": tables.Title(r), "Findings": tables.Findings(r), "Tables": tables.Of(r),
+		"Causes": barCauses, "Legend": tables.Legend(), "Setting": settingOf(sc), "File": fileOf(sc),
 	})
 }
 
@@ -50,10 +53,10 @@ func barsOf(r *compare.Report) (bars []bar) {
 	percent := func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share/longest) }
 	for i := range r.Rows {
 		row, left := &r.Rows[i], 0.0
-		b := bar{Name: row.Name, Total: compare.Percent(row.Shares.Failed.Share)}
+		b := bar{Name: row.Name, Total: tables.Percent(row.Shares.Failed.Share)}
 		for j, share := range []compare.Share{row.Shares.Partition, row.Shares.Late, row.Shares.Down, row.Shares.Unanswered} {
 			if share.Share > 0 {
-				b.Parts = append(b.Parts, part{barCauses[j], compare.Percent(share.Share), percent(left), percent(share.Share)})
+				b.Parts = append(b.Parts, part{barCauses[j], tables.Percent(share.Share), percent(left), percent(share.Share)})
 				left += share.Share
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/output/chart"
+	"github.com/escrowsim/escrowsim/internal/output/tables"
 	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"
@@ -30,7 +32,7 @@ func TestReportPage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	charts, err := r.Charts(t.Context())
+	charts, err := chart.All(t.Context(), r)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +44,7 @@ func TestReportPage(t *testing.T) {
 	p := open(t, html.Bytes())
 	p.shows("h1", hostile)
 	p.shows("#bars", "escrow/static 80.0%", "optimistic oversells")
-	for _, table := range r.Tables() {
+	for _, table := range tables.Of(r) {
 		for _, row := range table.Rows {
 			p.shows(".figures", strings.Join(row, " "))
 		}
@@ -68,9 +70,9 @@ func TestReportPage(t *testing.T) {
 	if large := p.box("#enlarged svg"); large.Width < 1.5*small.Width {
 		t.Errorf("a click took the chart from %v to %v pixels", small.Width, large.Width)
 	}
-	for _, chart := range []compare.Chart{charts[len(charts)-1], charts[len(charts)-2]} {
-		if text := ask[string](p, `enlarged.querySelector("svg").textContent`); !strings.Contains(text, chart.Title) || !strings.Contains(text, hostile) {
-			t.Errorf("the enlarged chart lacks %q or a name:\n%s", chart.Title, text)
+	for _, c := range []chart.Chart{charts[len(charts)-1], charts[len(charts)-2]} {
+		if text := ask[string](p, `enlarged.querySelector("svg").textContent`); !strings.Contains(text, c.Title) || !strings.Contains(text, hostile) {
+			t.Errorf("the enlarged chart lacks %q or a name:\n%s", c.Title, text)
 		}
 		p.press(kb.ArrowLeft)
 	}

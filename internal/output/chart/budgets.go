@@ -1,36 +1,17 @@
 package chart
 
 import (
+	"context"
 	"fmt"
 	"strings"
-	"time"
+
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 )
 
-// Slots is how many equal parts a [Timeline] cuts its time into.
-const Slots = 290
-
-// Timeline shows balances over time, in a strip for each replica and on one scale.
-type Timeline struct {
-	Title, Note string
-	End         time.Duration
-	Strips      []Strip
-}
-
-// Strip is one replica's part of a [Timeline]. It has [Slots] slots.
-type Strip struct {
-	Name  string
-	Slots []Slot
-}
-
-// Slot is the balance at the end of a stretch of time, and what happened in it.
-type Slot struct {
-	Value                int64
-	CutOff, Down, Failed bool
-}
-
 const (
+	maxStrips    = 8 // keeps a large cluster's chart on one screen
 	slotWidth    = 2
-	stripsLeft   = width - margin - 8 - Slots*slotWidth
+	stripsLeft   = width - margin - 8 - compare.Slots*slotWidth
 	stripsTop    = 84
 	stripHeight  = 54
 	stripSpacing = stripHeight + 24
@@ -41,27 +22,36 @@ const (
 	failedColor = "#b3261e"
 )
 
-// SVG draws the timeline.
-func (t Timeline) SVG() []byte {
-	bottom := stripsTop + len(t.Strips)*stripSpacing - 8
-	c := newCanvas(bottom+30, t.Title, t.Note)
-	c.timelineLegend(62)
+// Budgets draws what each replica of a row held during the first seed, in a strip
+// for each and on one scale.
+func Budgets(ctx context.Context, r *compare.Report, row int) (Chart, error) {
+	b, err := r.Budgets(ctx, row, maxStrips)
+	if err != nil {
+		return Chart{}, err
+	}
+	title, note := "Budget per replica: "+r.Rows[row].Name, fmt.Sprintf("%s, seed %d", r.Scenario, r.FirstSeed)
+	if b.Replicas > maxStrips {
+		note += fmt.Sprintf("; the %d of %d replicas with the most demand", maxStrips, b.Replicas)
+	}
+	bottom := stripsTop + len(b.Busiest)*stripSpacing - 8
+	c := newCanvas(bottom+30, title, note)
+	c.budgetsLegend(62)
 	low, high := int64(0), int64(1)
-	for _, strip := range t.Strips {
+	for _, strip := range b.Busiest {
 		for _, slot := range strip.Slots {
 			low, high = min(low, slot.Value), max(high, slot.Value)
 		}
 	}
 	step := roundStep(high, 10)
 	high = (high + step - 1) / step * step
-	for i, strip := range t.Strips {
+	for i, strip := range b.Busiest {
 		c.strip(strip, stripsTop+i*stripSpacing, low, high)
 	}
-	c.timeAxis(stripsLeft, bottom, Slots*slotWidth, t.End)
-	return c.finish()
+	c.timeAxis(stripsLeft, bottom, compare.Slots*slotWidth, b.End)
+	return Chart{fileName(r, row), title, c.finish()}, nil
 }
 
-func (c *canvas) timelineLegend(y int) {
+func (c *canvas) budgetsLegend(y int) {
 	c.add(`<path d="M%d %dh22" stroke="%s" stroke-width="2"/>`, margin, y, budgetColor)
 	c.text(margin+28, y+4, "start", ink, "what it could spend")
 	c.rect(186, y-6, 22, 12, cutOffColor)
@@ -76,13 +66,13 @@ func (c *canvas) hatch(x, y, w, h int) {
 	c.add(`<path d="M%d %dv%d" stroke="%s" stroke-width="%d" stroke-dasharray="1 3"/>`, x+w/2, y, h, faintInk, w)
 }
 
-func (c *canvas) strip(s Strip, top int, low, high int64) {
+func (c *canvas) strip(s compare.History, top int, low, high int64) {
 	y := func(value int64) int { return top + scale(high-value, high-low, stripHeight) }
-	eachSpan(s.Slots, func(s Slot) bool { return s.CutOff }, func(x, w int) { c.rect(x, top, w, stripHeight, cutOffColor) })
-	eachSpan(s.Slots, func(s Slot) bool { return s.Down }, func(x, w int) { c.hatch(x, top, w, stripHeight) })
-	eachSpan(s.Slots, func(s Slot) bool { return s.Failed }, func(x, w int) { c.rect(x, top+stripHeight+4, w, 5, failedColor) })
+	eachSpan(s.Slots, func(s compare.Slot) bool { return s.CutOff }, func(x, w int) { c.rect(x, top, w, stripHeight, cutOffColor) })
+	eachSpan(s.Slots, func(s compare.Slot) bool { return s.Down }, func(x, w int) { c.hatch(x, top, w, stripHeight) })
+	eachSpan(s.Slots, func(s compare.Slot) bool { return s.Failed }, func(x, w int) { c.rect(x, top+stripHeight+4, w, 5, failedColor) })
 	for _, value := range []int64{high, 0} {
-		c.line(stripsLeft, y(value), stripsLeft+Slots*slotWidth, y(value), gridColor)
+		c.line(stripsLeft, y(value), stripsLeft+compare.Slots*slotWidth, y(value), gridColor)
 	}
 	c.text(stripsLeft-6, top+8, "end", faintInk, shortAmount(high))
 	c.text(stripsLeft-6, max(y(0), top+20), "end", faintInk, "0")
@@ -100,11 +90,11 @@ func (c *canvas) strip(s Strip, top int, low, high int64) {
 			last = next
 		}
 	}
-	c.add(`<path d="%sH%d" fill="none" stroke="%s" stroke-width="2" stroke-linejoin="round"/>`, &path, stripsLeft+Slots*slotWidth, budgetColor)
+	c.add(`<path d="%sH%d" fill="none" stroke="%s" stroke-width="2" stroke-linejoin="round"/>`, &path, stripsLeft+compare.Slots*slotWidth, budgetColor)
 }
 
 // eachSpan calls draw with the place and width of each run of marked slots.
-func eachSpan(slots []Slot, marked func(Slot) bool, draw func(x, w int)) {
+func eachSpan(slots []compare.Slot, marked func(compare.Slot) bool, draw func(x, w int)) {
 	for end := 0; end < len(slots); end++ {
 		start := end
 		for end < len(slots) && marked(slots[end]) {

@@ -1,4 +1,4 @@
-package compare_test
+package tables_test
 
 import (
 	"cmp"
@@ -14,6 +14,8 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/analysis/advise"
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/output/chart"
+	"github.com/escrowsim/escrowsim/internal/output/tables"
 	"github.com/escrowsim/escrowsim/internal/output/terminal"
 	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
 	"github.com/escrowsim/escrowsim/model/replica"
@@ -27,7 +29,7 @@ const (
 	root       = "../../.."
 	chartDir   = "docs/charts"
 	docSeeds   = 10
-	regenerate = "go test ./internal/report -update"
+	regenerate = "go test ./internal/output/tables -update"
 )
 
 // A block's opening comment says what fills it, such as "tables busy-region".
@@ -102,24 +104,24 @@ func (g *generator) fill(t *testing.T, doc string, words []string) string {
 		return adviceText(t, name, args[0], args[1])
 	}
 	r := g.report(t, name)
-	var chart compare.Chart
+	var drawn chart.Chart
 	switch kind {
 	case "tables":
-		return tables(r, r.Tables())
+		return tablesText(r, tables.Of(r))
 	case "outcomes":
-		return tables(r, r.Tables()[:1])
+		return tablesText(r, tables.Of(r)[:1])
 	case "ranking":
 		return ranking(r)
 	case "outage":
-		chart = *must(r.OutageChart(t.Context()))(t)
+		drawn = *must(chart.Outage(t.Context(), r))(t)
 	case "budgets":
-		chart = must(r.BudgetChart(t.Context(), rowIndex(t, r, args[0])))(t)
+		drawn = must(chart.Budgets(t.Context(), r, rowIndex(t, r, args[0])))(t)
 	default:
 		t.Fatalf("unknown kind of block %q", kind)
 	}
-	chart.File = name + "-" + chart.File
-	keepFresh(t, filepath.Join(chartDir, chart.File), string(chart.SVG))
-	return chart.Markdown(filepath.ToSlash(must(filepath.Rel(filepath.Dir(doc), chartDir))(t)))
+	drawn.File = name + "-" + drawn.File
+	keepFresh(t, filepath.Join(chartDir, drawn.File), string(drawn.SVG))
+	return tables.MarkdownImage(drawn, filepath.ToSlash(must(filepath.Rel(filepath.Dir(doc), chartDir))(t)))
 }
 
 func must[T any](value T, err error) func(*testing.T) T {
@@ -159,7 +161,7 @@ func (g *generator) report(t *testing.T, name string) *compare.Report {
 	return g.reports[name]
 }
 
-func tables(r *compare.Report, shown []compare.Table) (text string) {
+func tablesText(r *compare.Report, shown []tables.Table) (text string) {
 	for _, table := range shown {
 		text += "\n" + table.Markdown()
 	}
@@ -174,7 +176,7 @@ func ranking(r *compare.Report) string {
 	})
 	var order []string
 	for _, row := range ranked {
-		share := compare.Percent(row.Shares.Failed.Share)
+		share := tables.Percent(row.Shares.Failed.Share)
 		if byShare[share] = append(byShare[share], "`"+row.Name+"`"); len(byShare[share]) == 1 {
 			order = append(order, share)
 		}

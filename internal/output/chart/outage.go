@@ -2,27 +2,16 @@ package chart
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
-	"time"
+	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 )
-
-// Lines shows shares against lengths of time.
-type Lines struct {
-	Title, Note    string
-	XLabel, YLabel string
-	// X rises from 0 to above it.
-	X      []time.Duration
-	Series []Series
-}
-
-// Series is one line, with a share from 0 to 1 for each X. Remark follows its name.
-type Series struct {
-	Name, Remark string
-	Shares       []float64
-}
 
 // styles differ in dash and marker as well as colour. The markers are hollow, so
 // that lines which coincide still show.
@@ -43,13 +32,29 @@ const (
 	million           = 1_000_000
 )
 
-// SVG draws the lines. The legend lists them in the order in which they end.
-func (l Lines) SVG() []byte {
-	plotHeight := max(260, len(l.Series)*legendSpacing)
-	bottom, end := plotTop+plotHeight, l.X[len(l.X)-1]
-	c := newCanvas(bottom+48, l.Title, l.Note)
+// Outage draws what fails in each row against the length of an outage. It returns
+// nil if the scenario has no room for one.
+func Outage(ctx context.Context, r *compare.Report) (*Chart, error) {
+	const title, mostNamed = "Refusals against the length of the outage", 3
+	o, err := r.Outage(ctx)
+	if o == nil {
+		return nil, err
+	}
+	cutOff := strings.Join(o.CutOff, ", ")
+	if len(o.CutOff) > mostNamed {
+		cutOff = fmt.Sprintf("%d replicas", len(o.CutOff))
+	}
+	note := fmt.Sprintf("%s, with no outage but %s cut off at %s", r.Scenario, cutOff, quantity.FormatDuration(o.At))
+	return &Chart{"outage.svg", title, drawLines(o, title, note)}, nil
+}
+
+// drawLines lists the lines in its legend in the order in which they end.
+func drawLines(o *compare.Outage, title, note string) []byte {
+	plotHeight := max(260, len(o.Series)*legendSpacing)
+	bottom, end := plotTop+plotHeight, o.Lengths[len(o.Lengths)-1]
+	c := newCanvas(bottom+48, title, note)
 	highest := int64(million / 1000)
-	for _, s := range l.Series {
+	for _, s := range o.Series {
 		highest = max(highest, int64(math.Ceil(slices.Max(s.Shares)*million)))
 	}
 	step := roundStep(highest, 6)
@@ -60,23 +65,24 @@ func (l Lines) SVG() []byte {
 		c.text(plotLeft-10, y+4, "end", faintInk, strconv.FormatFloat(float64(parts)/(million/100), 'f', -1, 64)+"%")
 	}
 	c.timeAxis(plotLeft, bottom, plotWidth, end)
-	c.text(plotLeft+plotWidth/2, bottom+38, "middle", ink, l.XLabel)
-	c.add(`<text transform="translate(%d %d) rotate(-90)" text-anchor="middle">%s</text>`, margin+4, plotTop+plotHeight/2, escape(l.YLabel))
+	c.text(plotLeft+plotWidth/2, bottom+38, "middle", ink, "length of the outage")
+	c.add(`<text transform="translate(%d %d) rotate(-90)" text-anchor="middle">%s</text>`,
+		margin+4, plotTop+plotHeight/2, "units avoidably refused or unanswered")
 
-	order := make([]int, len(l.Series))
-	for i, s := range l.Series {
+	order := make([]int, len(o.Series))
+	for i, s := range o.Series {
 		var points [][2]int
 		for j, share := range s.Shares {
-			points = append(points, [2]int{plotLeft + scale(l.X[j], end, plotWidth), bottom - scale(share*million, float64(highest), plotHeight)})
+			points = append(points, [2]int{plotLeft + scale(o.Lengths[j], end, plotWidth), bottom - scale(share*million, float64(highest), plotHeight)})
 		}
 		c.series(i, points, points)
 		order[i] = i
 	}
-	last := func(i int) float64 { return l.Series[i].Shares[len(l.X)-1] }
+	last := func(i int) float64 { return o.Series[i].Shares[len(o.Lengths)-1] }
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(last(b), last(a)) })
 	for place, i := range order {
-		x, y, label := plotLeft+plotWidth+20, plotTop+8+place*legendSpacing, shorten(l.Series[i].Name, 28)
-		if remark := l.Series[i].Remark; remark != "" {
+		x, y, label := plotLeft+plotWidth+20, plotTop+8+place*legendSpacing, shorten(o.Series[i].Name, 28)
+		if remark := "oversells"; o.Series[i].Oversells {
 			label = shorten(label, 25-len(remark)) + " (" + remark + ")"
 		}
 		c.series(i, [][2]int{{x, y}, {x + 40, y}}, [][2]int{{x + 20, y}})

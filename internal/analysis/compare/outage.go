@@ -2,13 +2,9 @@ package compare
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/output/chart"
-	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -16,44 +12,57 @@ import (
 const (
 	// outageSteps divides the longest outage that fits.
 	outageSteps = 5
-	// maxOutageSeeds keeps the chart about as quick as the report.
+	// maxOutageSeeds keeps these runs about as quick as the report.
 	maxOutageSeeds = 5
 )
 
-// OutageChart replaces the scenario's outages with one partition, and draws what
+// Outage is what fails in each row when some replicas are cut off At a time.
+type Outage struct {
+	At     time.Duration
+	CutOff []string
+	// Lengths rises from 0 to above it.
+	Lengths []time.Duration
+	Series  []Series
+}
+
+// Series is a row's failed share, from 0 to 1, for each length of an [Outage].
+type Series struct {
+	Name      string
+	Shares    []float64
+	Oversells bool
+}
+
+// Outage replaces the scenario's outages with one partition, and measures what
 // fails in each row as that lasts longer. It returns nil if there is no room for one.
 //
 // The partition is the script's first. If it has none, the replica with the most
 // demand is cut off after a quarter of the run.
-func (r *Report) OutageChart(ctx context.Context) (*Chart, error) {
+func (r *Report) Outage(ctx context.Context) (*Outage, error) {
 	cut, err := r.choosePartition(ctx)
 	if err != nil || len(r.world.Replicas) < 2 || r.world.Duration-cut.At < outageSteps {
 		return nil, err
 	}
 	seeds := min(r.Seeds, maxOutageSeeds)
-	lines := chart.Lines{
-		Title:  "Refusals against the length of the outage",
-		Note:   fmt.Sprintf("%s, with no outage but %s cut off at %s", r.Scenario, r.describe(cut.Groups), quantity.FormatDuration(cut.At)),
-		XLabel: "length of the outage", YLabel: "units avoidably refused or unanswered",
+	o := &Outage{At: cut.At}
+	for _, member := range slices.Concat(cut.Groups...) {
+		o.CutOff = append(o.CutOff, r.world.Replicas[member].Name)
 	}
 	for step := range time.Duration(outageSteps + 1) {
-		lines.X = append(lines.X, (r.world.Duration-cut.At)/outageSteps*step)
+		o.Lengths = append(o.Lengths, (r.world.Duration-cut.At)/outageSteps*step)
 	}
-	ran := r.progress(int64(len(r.Rows)*len(lines.X)) * seeds)
+	ran := r.progress(int64(len(r.Rows)*len(o.Lengths)) * seeds)
 	for i := range r.Rows {
-		series := chart.Series{Name: r.Rows[i].Name}
-		for _, length := range lines.X {
+		series := Series{Name: r.Rows[i].Name}
+		for _, length := range o.Lengths {
 			row, _, err := r.sweep(ctx, r.Rows[i].contender, withOutage(r.world, cut, length), seeds, ran)
 			if err != nil {
 				return nil, err
 			}
-			if series.Shares = append(series.Shares, row.Shares.Failed.Share); row.Oversold > 0 {
-				series.Remark = "oversells"
-			}
+			series.Shares, series.Oversells = append(series.Shares, row.Shares.Failed.Share), series.Oversells || row.Oversold > 0
 		}
-		lines.Series = append(lines.Series, series)
+		o.Series = append(o.Series, series)
 	}
-	return &Chart{"outage.svg", lines.Title, lines.SVG()}, nil
+	return o, nil
 }
 
 func (r *Report) choosePartition(ctx context.Context) (scenario.Step, error) {
@@ -68,19 +77,6 @@ func (r *Report) choosePartition(ctx context.Context) (scenario.Step, error) {
 		return scenario.Step{}, err
 	}
 	return scenario.Step{At: r.world.Duration / 4, Action: scenario.Partition, Groups: [][]int{busiestFirst(result)[:1]}}, nil
-}
-
-func (r *Report) describe(groups [][]int) string {
-	const mostNamed = 3
-	members := slices.Concat(groups...)
-	if len(members) > mostNamed {
-		return fmt.Sprintf("%d replicas", len(members))
-	}
-	var names []string
-	for _, member := range members {
-		names = append(names, r.world.Replicas[member].Name)
-	}
-	return strings.Join(names, ", ")
 }
 
 // withOutage keeps the demand, and has no fault but the network's and one partition.

@@ -1,10 +1,13 @@
-package compare
+// Package tables puts a comparison into tables and sentences for people, and writes
+// it as Markdown or CSV.
+package tables
 
 import (
 	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim"
 )
@@ -19,39 +22,39 @@ type Table struct {
 
 type column struct {
 	title string
-	cell  func(*Row) string
+	cell  func(*compare.Row) string
 }
 
 var outcomeColumns = []column{
-	{"served", func(r *Row) string { return Percent(r.Shares.Served.Share) }},
-	{"sold out", func(r *Row) string { return Percent(r.Shares.SoldOut.Share) }},
-	{"avoidable", func(r *Row) string { return Percent(r.Shares.Avoidable.Share) }},
-	{"(95% interval)", func(r *Row) string { return r.Shares.Avoidable.intervalText() }},
-	{"partition", func(r *Row) string { return Percent(r.Shares.Partition.Share) }},
-	{"late", func(r *Row) string { return Percent(r.Shares.Late.Share) }},
-	{"down", func(r *Row) string { return Percent(r.Shares.Down.Share) }},
-	{"unanswered", func(r *Row) string { return Percent(r.Shares.Unanswered.Share) }},
+	{"served", func(r *compare.Row) string { return Percent(r.Shares.Served.Share) }},
+	{"sold out", func(r *compare.Row) string { return Percent(r.Shares.SoldOut.Share) }},
+	{"avoidable", func(r *compare.Row) string { return Percent(r.Shares.Avoidable.Share) }},
+	{"(95% interval)", func(r *compare.Row) string { return intervalText(r.Shares.Avoidable) }},
+	{"partition", func(r *compare.Row) string { return Percent(r.Shares.Partition.Share) }},
+	{"late", func(r *compare.Row) string { return Percent(r.Shares.Late.Share) }},
+	{"down", func(r *compare.Row) string { return Percent(r.Shares.Down.Share) }},
+	{"unanswered", func(r *compare.Row) string { return Percent(r.Shares.Unanswered.Share) }},
 }
 
 var priceColumns = []column{
-	{"oversold", func(r *Row) string { return figure(quotient(r.Oversold, r.Seeds)) }},
-	{"stranded", func(r *Row) string { return figure(quotient(r.Stranded, r.Seeds)) }},
-	{"worst replica", (*Row).worstText},
-	{"local", ifServed(func(r *Row) string { return Percent(r.localShare()) })},
-	{"p50", ifServed(func(r *Row) string { return figure(r.Latency.P50) + " ms" })},
-	{"p99", ifServed(func(r *Row) string { return figure(r.Latency.P99) + " ms" })},
-	{"messages/spend", func(r *Row) string { return figure(r.messagesPerSpend()) }},
+	{"oversold", func(r *compare.Row) string { return figure(quotient(r.Oversold, r.Seeds)) }},
+	{"stranded", func(r *compare.Row) string { return figure(quotient(r.Stranded, r.Seeds)) }},
+	{"worst replica", worstText},
+	{"local", ifServed(func(r *compare.Row) string { return Percent(localShare(r)) })},
+	{"p50", ifServed(func(r *compare.Row) string { return figure(r.Latency.P50) + " ms" })},
+	{"p99", ifServed(func(r *compare.Row) string { return figure(r.Latency.P99) + " ms" })},
+	{"messages/spend", func(r *compare.Row) string { return figure(messagesPerSpend(r)) }},
 }
 
-// Tables returns what became of the demand, and what each row paid for that.
-func (r *Report) Tables() []Table {
+// Of returns what became of the demand, and what each row paid for that.
+func Of(r *compare.Report) []Table {
 	return []Table{
-		r.table("What became of the units requested", outcomeColumns),
-		r.table("At what price (oversold and stranded are units per run)", priceColumns),
+		table(r, "What became of the units requested", outcomeColumns),
+		table(r, "At what price (oversold and stranded are units per run)", priceColumns),
 	}
 }
 
-func (r *Report) table(title string, columns []column) Table {
+func table(r *compare.Report, title string, columns []column) Table {
 	t := Table{Title: title, Header: []string{""}}
 	for _, c := range columns {
 		t.Header = append(t.Header, c.title)
@@ -67,7 +70,7 @@ func (r *Report) table(title string, columns []column) Table {
 }
 
 // Title names the scenario and the seeds.
-func (r *Report) Title() string {
+func Title(r *compare.Report) string {
 	if r.Seeds == 1 {
 		return fmt.Sprintf("%s, seed %d", r.Scenario, r.FirstSeed)
 	}
@@ -76,7 +79,7 @@ func (r *Report) Title() string {
 
 // Findings says in sentences which rows broke an invariant or reached a limit, and
 // how the checked rows did.
-func (r *Report) Findings() (sentences []string) {
+func Findings(r *compare.Report) (sentences []string) {
 	for i := range r.Rows {
 		row := &r.Rows[i]
 		var broken []string
@@ -88,14 +91,14 @@ func (r *Report) Findings() (sentences []string) {
 		if len(broken) > 0 {
 			sentences = append(sentences, fmt.Sprintf("%s broke %s of %d seeds.", row.Name, strings.Join(broken, " and "), r.Seeds))
 		}
-		if row.cutShort > 0 {
+		if row.CutShort > 0 {
 			sentences = append(sentences, fmt.Sprintf("%s reached a limit in %d of %d seeds, so its figures are partial; see --max-events.",
-				row.Name, row.cutShort, r.Seeds))
+				row.Name, row.CutShort, r.Seeds))
 		}
 		for _, unmet := range row.Unmet {
 			sentences = append(sentences, fmt.Sprintf("%s missed an expectation: %s.", row.Name, unmet))
 		}
-		if row.Checked && len(row.Unmet) == 0 && row.cutShort == 0 {
+		if row.Checked && len(row.Unmet) == 0 && row.CutShort == 0 {
 			sentences = append(sentences, row.Name+" met the scenario's expectations.")
 		}
 	}
@@ -113,28 +116,30 @@ func Legend() []string {
 
 const none = "-"
 
-func (row *Row) localShare() float64 {
+func localShare(row *compare.Row) float64 {
 	return quotient(row.Spends.Local.Count, row.Spends.Served.Count)
 }
 
-func (row *Row) messagesPerSpend() float64 { return quotient(row.Messages, row.Spends.Requested.Count) }
+func messagesPerSpend(row *compare.Row) float64 {
+	return quotient(row.Messages, row.Spends.Requested.Count)
+}
 
-func (row *Row) worstText() string {
+func worstText(row *compare.Row) string {
 	if row.Worst == nil {
 		return none
 	}
 	return row.Worst.Name + " " + Percent(row.Worst.Failed)
 }
 
-func (s Share) intervalText() string {
+func intervalText(s compare.Share) string {
 	if s.Interval == nil {
 		return none
 	}
 	return Percent(s.Interval[0]) + " to " + Percent(s.Interval[1])
 }
 
-func ifServed(cell func(*Row) string) func(*Row) string {
-	return func(r *Row) string {
+func ifServed(cell func(*compare.Row) string) func(*compare.Row) string {
+	return func(r *compare.Row) string {
 		if r.Spends.Served.Count == 0 {
 			return none
 		}

@@ -1,4 +1,4 @@
-package compare
+package tables
 
 import (
 	"fmt"
@@ -6,25 +6,28 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/output/chart"
 )
 
 // Markdown returns the report as a document. It shows the charts as images in the
 // given folder, whose parts are separated by slashes.
-func (r *Report) Markdown(charts []Chart, folder string) string {
-	parts := []string{"# " + escapeMarkdown(r.Title()) + "\n"}
-	for _, t := range r.Tables() {
+func Markdown(r *compare.Report, charts []chart.Chart, folder string) string {
+	parts := []string{"# " + escapeMarkdown(Title(r)) + "\n"}
+	for _, t := range Of(r) {
 		parts = append(parts, "## "+t.Title+"\n", t.Markdown())
 	}
-	if findings := r.Findings(); len(findings) > 0 {
-		parts = append(parts, "## Findings\n", MarkdownList(findings))
+	if findings := Findings(r); len(findings) > 0 {
+		parts = append(parts, "## Findings\n", markdownList(findings))
 	}
 	if len(charts) > 0 {
 		parts = append(parts, "## Charts\n")
 	}
 	for _, c := range charts {
-		parts = append(parts, c.Markdown(folder))
+		parts = append(parts, MarkdownImage(c, folder))
 	}
-	parts = append(parts, "## Assumptions\n", MarkdownList(r.Assumptions)+MarkdownList(Legend()),
+	parts = append(parts, "## Assumptions\n", markdownList(r.Assumptions)+markdownList(Legend()),
 		"    "+strings.NewReplacer("\n", "\n    ", "\r", "\n    ").Replace(r.Command)+"\n")
 	return strings.Join(parts, "\n")
 }
@@ -44,14 +47,13 @@ func (t Table) Markdown() string {
 	return text
 }
 
-// Markdown returns an image of the chart's file in a folder.
-func (c Chart) Markdown(folder string) string {
+// MarkdownImage returns an image of a chart's file in a folder.
+func MarkdownImage(c chart.Chart, folder string) string {
 	link := url.URL{Path: path.Join(folder, c.File)}
 	return fmt.Sprintf("![%s](%s)\n", escapeMarkdown(c.Title), strings.NewReplacer("(", "%28", ")", "%29").Replace(link.String()))
 }
 
-// MarkdownList returns sentences as a list.
-func MarkdownList(sentences []string) (text string) {
+func markdownList(sentences []string) (text string) {
 	for _, sentence := range sentences {
 		text += "- " + escapeMarkdown(sentence) + "\n"
 	}

@@ -1,10 +1,15 @@
-package compare
+// Package chart draws a report's two kinds of chart as SVG. Nothing in them is told
+// by colour alone, their text stays text, and all architectures give the same bytes:
+// coordinates are whole numbers.
+package chart
 
 import (
 	"context"
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 )
 
 // Chart is a picture that stands alone, as a file or within a page.
@@ -17,17 +22,17 @@ type Chart struct {
 	SVG []byte
 }
 
-// Charts runs the scenario some more. It draws what fails against the length of an
+// All runs the scenario some more. It draws what fails against the length of an
 // outage, if the scenario has room for one, and then each row's budgets over time.
-func (r *Report) Charts(ctx context.Context) ([]Chart, error) {
+func All(ctx context.Context, r *compare.Report) ([]Chart, error) {
 	var charts []Chart
-	if outage, err := r.OutageChart(ctx); err != nil {
+	if outage, err := Outage(ctx, r); err != nil {
 		return nil, err
 	} else if outage != nil {
 		charts = append(charts, *outage)
 	}
 	for i := range r.Rows {
-		budgets, err := r.BudgetChart(ctx, i)
+		budgets, err := Budgets(ctx, r, i)
 		if err != nil {
 			return nil, err
 		}
@@ -39,7 +44,7 @@ func (r *Report) Charts(ctx context.Context) ([]Chart, error) {
 var unsafeInFiles = regexp.MustCompile(`[^a-z0-9]+`)
 
 // fileName numbers the row if its name does not tell it from an earlier one.
-func (r *Report) fileName(row int) string {
+func fileName(r *compare.Report, row int) string {
 	const longest = 80
 	slug := func(i int) string {
 		text := unsafeInFiles.ReplaceAllString(strings.ToLower(r.Rows[i].Name), "-")

@@ -1,18 +1,20 @@
-package compare
+package tables
 
 import (
 	"encoding/csv"
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 )
 
 // WriteCSV writes a header and a line for each row. Counts are sums over all seeds,
 // and shares run from 0 to 1.
-func (r *Report) WriteCSV(w io.Writer) error {
+func WriteCSV(w io.Writer, r *compare.Report) error {
 	var lines [][]string
 	for i := range r.Rows {
-		header, cells := r.csvLine(&r.Rows[i])
+		header, cells := csvLine(r, &r.Rows[i])
 		if i == 0 {
 			lines = append(lines, header)
 		}
@@ -21,7 +23,7 @@ func (r *Report) WriteCSV(w io.Writer) error {
 	return csv.NewWriter(w).WriteAll(lines)
 }
 
-func (r *Report) csvLine(row *Row) (header, cells []string) {
+func csvLine(r *compare.Report, row *compare.Row) (header, cells []string) {
 	add := func(name, cell string) { header, cells = append(header, name), append(cells, cell) }
 	count := func(name string, value int64) { add(name, strconv.FormatInt(value, 10)) }
 	number := func(name string, value float64, known bool) {
@@ -35,27 +37,27 @@ func (r *Report) csvLine(row *Row) (header, cells []string) {
 	count("requested_units", row.Spends.Requested.Units)
 	count("oversold_units", row.Oversold)
 	count("stranded_units", row.Stranded)
-	for _, outcome := range outcomes {
-		share, interval := outcome.share(&row.Shares), [2]float64{}
+	for _, outcome := range compare.Outcomes {
+		share, interval := outcome.Share(&row.Shares), [2]float64{}
 		if share.Interval != nil {
 			interval = *share.Interval
 		}
-		number(outcome.name, share.Share, true)
-		number(outcome.name+"_low", interval[0], share.Interval != nil)
-		number(outcome.name+"_high", interval[1], share.Interval != nil)
+		number(outcome.Name, share.Share, true)
+		number(outcome.Name+"_low", interval[0], share.Interval != nil)
+		number(outcome.Name+"_high", interval[1], share.Interval != nil)
 	}
-	var worst Worst
+	var worst compare.Worst
 	if row.Worst != nil {
 		worst = *row.Worst
 	}
 	add("worst_replica", asText(worst.Name))
 	number("worst_replica_failed", worst.Failed, row.Worst != nil)
 	served := row.Spends.Served.Count > 0
-	number("local", row.localShare(), served)
+	number("local", localShare(row), served)
 	number("p50_ms", row.Latency.P50, served)
 	number("p99_ms", row.Latency.P99, served)
-	number("messages_per_spend", row.messagesPerSpend(), true)
-	count("version", Version)
+	number("messages_per_spend", messagesPerSpend(row), true)
+	count("version", compare.Version)
 	return header, cells
 }
 

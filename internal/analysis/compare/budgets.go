@@ -1,0 +1,132 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim"
+)
+
+// Slots is how many equal parts a [History] cuts its time into.
+const Slots = 290
+
+// Budgets is what replicas held from time 0 to End.
+type Budgets struct {
+	End time.Duration
+	// Replicas counts them all, and Busiest has those with the most demand, in the scenario's order.
+	Replicas int
+	Busiest  []History
+}
+
+// History is one replica's part of [Budgets].
+type History struct {
+	Name  string
+	Slots []Slot
+}
+
+// Slot is the balance at the end of a stretch of time, and what happened in it.
+type Slot struct {
+	Value                int64
+	CutOff, Down, Failed bool
+}
+
+// Budgets runs a row's first seed again, and keeps at most so many replicas.
+func (r *Report) Budgets(ctx context.Context, row, most int) (*Budgets, error) {
+	c := r.Rows[row].contender
+	recorded := newRecorder(len(r.world.Replicas), r.world.Duration)
+	result, err := sim.Run(ctx, c.enter(r.world), c.run,
+		sim.Options{Seed: r.FirstSeed, MaxEvents: r.options.Sweep.MaxEvents, Observe: recorded.observe})
+	if err != nil {
+		return nil, err
+	}
+	recorded.advance(Slots)
+
+	b := &Budgets{End: recorded.end, Replicas: len(r.world.Replicas)}
+	for _, replica := range slices.Sorted(slices.Values(busiestFirst(result)[:min(b.Replicas, most)])) {
+		b.Busiest = append(b.Busiest, History{r.world.Replicas[replica].Name, recorded.replicas[replica].slots})
+	}
+	return b, nil
+}
+
+func busiestFirst(result *sim.Result) []int {
+	order := make([]int, len(result.Replicas))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(result.Replicas[b].Spends.Requested.Units, result.Replicas[a].Spends.Requested.Units)
+	})
+	return order
+}
+
+// recorder sorts the events of a run into slots, so that its memory does
+// not grow with the run. An outage marks every slot that it touches.
+type recorder struct {
+	end      time.Duration
+	slot     int
+	replicas []replicaRecord
+}
+
+type replicaRecord struct {
+	slots               []Slot
+	balance             int64
+	apart, down, paused bool
+	cuts                int
+}
+
+func newRecorder(replicas int, duration time.Duration) *recorder {
+	// The margin shows what came of the last requests.
+	rec := &recorder{end: max(duration+duration/50, time.Second), replicas: make([]replicaRecord, replicas)}
+	for i := range rec.replicas {
+		rec.replicas[i].slots = make([]Slot, Slots)
+	}
+	return rec
+}
+
+func (rec *recorder) advance(slot int) {
+	for ; rec.slot < slot; rec.slot++ {
+		for i := range rec.replicas {
+			r := &rec.replicas[i]
+			if r.slots[rec.slot].Value = r.balance; rec.slot+1 < Slots {
+				r.markOutages(rec.slot + 1)
+			}
+		}
+	}
+}
+
+func (r *replicaRecord) markOutages(slot int) {
+	s := &r.slots[slot]
+	s.CutOff, s.Down = s.CutOff || r.apart || r.cuts > 0, s.Down || r.down || r.paused
+}
+
+func (rec *recorder) observe(e *sim.Event) {
+	rec.advance(int(min(e.Time/(rec.end/Slots), Slots-1)))
+	r := &rec.replicas[max(e.Replica, 0)]
+	switch e.Kind {
+	case sim.EventBalance:
+		r.balance = e.Amount
+	case sim.EventAnswer:
+		if e.Request.Type == node.Spend && e.Outcome != node.Served && e.Cause != sim.SoldOut {
+			r.slots[rec.slot].Failed = true
+		}
+	case sim.EventCrash, sim.EventRestart:
+		r.down, r.paused = e.Kind == sim.EventCrash, false
+	case sim.EventPause, sim.EventResume:
+		r.paused = e.Kind == sim.EventPause
+	case sim.EventCut:
+		r.cuts++
+	case sim.EventMend:
+		r.cuts--
+	case sim.EventPartition, sim.EventHeal:
+		for _, group := range e.Groups {
+			for _, member := range group {
+				rec.replicas[member].apart = 2*len(group) <= len(rec.replicas)
+				rec.replicas[member].markOutages(rec.slot)
+			}
+		}
+	}
+	r.markOutages(rec.slot)
+}
