@@ -148,14 +148,15 @@ func (c *cluster) replicaOf(id model.ID) int { return identity.Replica(id, len(c
 
 func (c *cluster) lifeOf(id model.ID) int { return identity.Life(id, len(c.Budgets)) }
 
-func replicaName(replica int) string { return string(rune('a' + replica)) }
+// ReplicaName names the replicas a, b, c and so on.
+func ReplicaName(replica int) string { return string(rune('a' + replica)) }
 
 // name calls a replica's later identities a#2 and a#3, as the simulator does.
 func (c *cluster) name(id model.ID) string {
 	if life := c.lifeOf(id); life > 0 {
-		return fmt.Sprintf("%s#%d", replicaName(c.replicaOf(id)), life+1)
+		return fmt.Sprintf("%s#%d", ReplicaName(c.replicaOf(id)), life+1)
 	}
-	return replicaName(int(id))
+	return ReplicaName(int(id))
 }
 
 func (c *cluster) cellName(cell model.Cell) string {

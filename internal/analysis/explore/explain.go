@@ -12,7 +12,7 @@ func (c *cluster) explain(s state, v Violation) []string {
 	sentences := []string{c.wrongSum(sumsOf(s), v)}
 	for replica, m := range s {
 		if excess := int64(m.accounted+m.served-m.deposited) - c.Budgets[replica]; excess != 0 {
-			sentences = append(sentences, c.wrongBalance(replicaName(replica), m, excess))
+			sentences = append(sentences, c.wrongBalance(ReplicaName(replica), m, excess))
 		}
 		for _, r := range m.receipts {
 			if r.total > r.sent(s) {

@@ -63,8 +63,8 @@ type Result struct {
 	Violations []Violation `json:"violations"`
 	// Counterexample is a shortest way to a violation.
 	Counterexample []Step `json:"counterexample"`
-
-	explanation []string
+	// Explanation gives the sum that went wrong, and whose books are behind it.
+	Explanation []string `json:"-"`
 }
 
 // Run searches until it has checked every state, one of them is bad, or a limit
@@ -107,7 +107,7 @@ func searchWith[W word](ctx context.Context, c *cluster, options Options) *Resul
 		result.Verdict = sim.Fail
 		result.Counterexample = c.narrate(s.pathTo(bad))
 		result.Violations = c.violations(bad, len(result.Counterexample))
-		result.explanation = c.explain(bad, result.Violations[0])
+		result.Explanation = c.explain(bad, result.Violations[0])
 	case limit != "":
 		result.Verdict = sim.Inconclusive
 	}

@@ -98,8 +98,8 @@ func TestBrokenDesignsKeepTheContractAndTellAnyStory(t *testing.T) {
 		for _, each := range [][]int64{{0, 1}, {0, 0}, {0, 0, 1}} {
 			in := Instance{Design: design, Budgets: each, MaxGrant: 1, Deposits: 1, Late: true, Crashes: true, Restores: 1}
 			r := mustRun(t, Options{Instance: in})
-			if r.Verdict != sim.Fail || slices.ContainsFunc(r.Violations, func(v Violation) bool { return v.Invariant == sim.Contract }) || len(r.explanation) < 2 {
-				t.Errorf("%+v: got %s\n%s", in, r.Verdict, r.Story())
+			if r.Verdict != sim.Fail || slices.ContainsFunc(r.Violations, func(v Violation) bool { return v.Invariant == sim.Contract }) || len(r.Explanation) < 2 {
+				t.Errorf("%+v: got %s\n%+v", in, r.Verdict, r.Counterexample)
 			}
 		}
 	}

@@ -26,7 +26,7 @@ type Step struct {
 func (c *cluster) narrate(path []step) []Step {
 	s, told := slices.Clone(c.first), make([]Step, len(path))
 	for i, step := range path {
-		name, before, after := replicaName(int(step.replica)), s[step.replica], c.machines[step.replica][step.next]
+		name, before, after := ReplicaName(int(step.replica)), s[step.replica], c.machines[step.replica][step.next]
 		peer, lines := c.phrases(step, s, after)
 		s[step.replica] = after
 		told[i] = Step{Step: i + 1, Replica: name, Action: step.action.String(), Peer: peer, Lines: append(lines, c.answers(name, before, after)...)}
@@ -38,7 +38,7 @@ func (c *cluster) narrate(path []step) []Step {
 }
 
 func (c *cluster) phrases(step step, s state, after *machine) (peer string, lines []string) {
-	name, before := replicaName(int(step.replica)), s[step.replica]
+	name, before := ReplicaName(int(step.replica)), s[step.replica]
 	hears := func(from model.ID, cells ...model.Cell) (string, []string) {
 		return c.name(from), []string{fmt.Sprintf("%s hears from %s: %q", name, c.name(from), c.says(from, before.view.self, cells...))}
 	}

@@ -110,7 +110,7 @@ func TestPlantedFaultsAreFound(t *testing.T) {
 				t.Fatal(err)
 			}
 			if r.Verdict != sim.Fail || !strings.Contains(r.Violations[0].Detail, c.detail) {
-				t.Errorf("got %s, want a failure with %q\n%s", r.Verdict, c.detail, r.Story())
+				t.Errorf("got %s, want a failure with %q\n%+v", r.Verdict, c.detail, r.Counterexample)
 			}
 		})
 	}

@@ -154,7 +154,7 @@ func TestFaultsMatchAPlainSearch(t *testing.T) {
 		}
 		r := mustRun(t, Options{Instance: in})
 		if r.Verdict != sim.Pass || r.States != int64(len(p.seen)) || r.Transitions != p.transitions {
-			t.Errorf("%+v: got %s, %d states and %d transitions; want %d and %d\n%s", in, r.Verdict, r.States, r.Transitions, len(p.seen), p.transitions, r.Story())
+			t.Errorf("%+v: got %s, %d states and %d transitions; want %d and %d\n%+v", in, r.Verdict, r.States, r.Transitions, len(p.seen), p.transitions, r.Counterexample)
 		}
 	}
 }

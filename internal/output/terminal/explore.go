@@ -26,7 +26,7 @@ func (t *Text) Explore(r *explore.Result) {
 			t.Linef("      %s broke at step %s: %s", v.Invariant, fmt.Sprint(v.Step), v.Detail)
 		}
 		t.Linef("      no shorter way exists; found after %s\n", counts)
-		t.WriteString(r.Story())
+		t.WriteString(counterexample(r))
 	default:
 		t.Linef("      %s, after %s", limitPhrases[r.Limit], counts)
 		t.Linef("      %s held within %s of the start; nothing is known beyond", held, figures.Count(int64(r.Depth), "step"))
@@ -34,6 +34,33 @@ func (t *Text) Explore(r *explore.Result) {
 			t.Linef("      raise --max-memory, or lower --budgets, --max-grant or the faults")
 		}
 	}
+}
+
+// counterexample lays out a failed search as package story lays out a run, but
+// without times, and ends with the sum that went wrong.
+func counterexample(r *explore.Result) string {
+	var page strings.Builder
+	row := func(step any, cell func(replica int) any, text string) {
+		line := fmt.Sprintf("%6v", step)
+		for replica := range r.Budgets {
+			line += fmt.Sprintf(" %5v", cell(replica))
+		}
+		page.WriteString(strings.TrimRight(line+"    "+text, " ") + "\n")
+	}
+	blank := func(int) any { return "" }
+
+	row("step", func(replica int) any { return explore.ReplicaName(replica) }, "")
+	row("", func(replica int) any { return r.Budgets[replica] }, "what each replica could spend")
+	for _, step := range r.Counterexample {
+		row(step.Step, func(replica int) any { return step.Avail[replica] }, step.Lines[0])
+		for _, line := range step.Lines[1:] {
+			row("", blank, line)
+		}
+	}
+	for _, v := range r.Violations {
+		row("", blank, fmt.Sprintf("✗ %s breaks", v.Invariant))
+	}
+	return page.String() + "\n" + strings.Join(r.Explanation, "\n") + "\n"
 }
 
 var limitPhrases = map[explore.Limit]string{
