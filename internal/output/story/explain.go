@@ -3,7 +3,7 @@ package story
 import (
 	"fmt"
 
-	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/overcount"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 )
@@ -25,16 +25,7 @@ func (a *audit) sum() string {
 			spendable += max(b.balance, 0)
 		}
 	}
-	counted := fmt.Sprintf("Clients were served %d and replicas could still spend %d. That makes %d", served, spendable, served+spendable)
-	switch {
-	case served+spendable <= existed:
-		return ""
-	case spendable == 0:
-		counted = fmt.Sprintf("Clients were served %d", served)
-	case served == 0:
-		counted = fmt.Sprintf("Replicas could spend %d", spendable)
-	}
-	return fmt.Sprintf("%s, where only %d ever existed: %d too much.", counted, existed, served+spendable-existed)
+	return overcount.Sum(served, spendable, existed)
 }
 
 // faults returns the wrong entries, at an event that shows that there are some.
@@ -46,11 +37,11 @@ func (a *audit) faults(e *sim.Event) []fault {
 	byIdentity := map[node.Identity]*book{}
 	for _, b := range a.books {
 		if byIdentity[b.identity] = b; b.excess() > 0 {
-			form := "%s has served %d and holds %d, but was given %s."
+			form := overcount.Balance
 			if b != a.current[b.replica] {
 				form = "%s had served %d and held %d, but was given %s."
 			}
-			how := fmt.Sprintf(form, a.name(b), b.served, b.balance, wording.Only(b.given()))
+			how := fmt.Sprintf(form, a.name(b), b.served, b.balance, overcount.Only(b.given()))
 			faults = append(faults, a.wrongBalance(b, how, b.excess()))
 		}
 	}
@@ -76,35 +67,30 @@ func (a *audit) sentInItsName(donor, receiver *book) bool {
 func (a *audit) wrongBalance(b *book, how string, excess int64) fault {
 	name, r := a.name(b), b.relapse
 	if r == nil {
-		return fault{sentence: fmt.Sprintf("%s So %s counts %d that it does not have.", how, name, excess), replicas: []int{b.replica}}
+		return fault{sentence: how + " So " + overcount.Unbacked(excess, name) + ".", replicas: []int{b.replica}}
 	}
-	verdict := wording.CountedTwice(excess, name, fmt.Sprintf("by %s before its crash, and by %s again after its restart", name, name))
+	verdict := overcount.AcrossCrash(excess, name)
 	if r.replaced != nil {
-		verdict = wording.CountedTwice(excess, a.sc.Replicas[b.replica].Name, a.beforeAndAfter(r.replaced, b))
+		verdict = overcount.CountedTwice(excess, a.sc.Replicas[b.replica].Name, overcount.ByOldAndHeir(a.name(r.replaced), name))
 	}
 	return fault{how + " So " + verdict + ".", []int{b.replica}, r.writes}
-}
-
-func (a *audit) beforeAndAfter(old, heir *book) string {
-	return fmt.Sprintf("by %s before its disk was replaced, and by %s after", a.name(old), a.name(heir))
 }
 
 // wrongTransfer is the fault of an identity that has received more than it was sent.
 func (a *audit) wrongTransfer(donor, receiver *book) fault {
 	out, in := donor.dealingWith(receiver.identity), receiver.dealingWith(donor.identity)
-	from, to, excess := a.name(donor), a.name(receiver), in.Received-out.Sent
-	how, by, writes := "has given it "+wording.Only(out.Sent), fmt.Sprintf("by %s and by %s", from, to), []stamp{in.received, donor.debit}
+	t := overcount.Transfer{From: a.name(donor), To: a.name(receiver), Sent: out.Sent, Received: in.Received}
+	excess, writes := in.Received-out.Sent, []stamp{in.received, donor.debit}
 	switch first := a.books[receiver.replica]; {
 	case in.receivedTwice >= excess:
-		how, by, writes = how+", in a message that arrived twice", "both times by "+to, nil
+		t.Duplicated, writes = true, nil
 	case out.takenBack >= excess:
-		how, writes = fmt.Sprintf("has taken %d of it back", excess), []stamp{in.received, out.tookBack}
+		t.Did, writes = fmt.Sprintf("has taken %d of it back", excess), []stamp{in.received, out.tookBack}
 	case out.forgotten >= excess:
-		how, writes = fmt.Sprintf("has forgotten in a crash that it gave %d of it", excess), []stamp{out.lost, out.forgot}
+		t.Forgotten, writes = true, []stamp{out.lost, out.forgot}
 	case first != receiver && donor.dealingWith(first.identity).Sent >= excess:
-		how, by = "gave that to "+a.name(first), a.beforeAndAfter(first, receiver)
+		t.Did, t.By = "gave that to "+a.name(first), overcount.ByOldAndHeir(a.name(first), t.To)
 		writes = []stamp{first.dealingWith(donor.identity).received, in.received}
 	}
-	sentence := fmt.Sprintf("%s has received %d from %s, but %s %s. So %s.", to, in.Received, from, from, how, wording.CountedTwice(excess, from, by))
-	return fault{sentence, []int{donor.replica, receiver.replica}, writes}
+	return fault{t.String(), []int{donor.replica, receiver.replica}, writes}
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/overcount"
 )
 
 // gains finds the fault of a design that keeps no accounts, when a step of one
@@ -34,12 +34,12 @@ func (a *audit) gains(last *book, step int64) []fault {
 	default:
 		verdict := fmt.Sprintf("%d that does not exist is counted by %s", excess, a.names(gainers))
 		if b := gainers[0]; len(gainers) == 1 && b.given() >= excess {
-			verdict = wording.CountedTwice(excess, a.name(b), "both times by "+a.name(b))
+			verdict = overcount.CountedTwice(excess, a.name(b), "both times by "+a.name(b))
 		}
 		sentence := fmt.Sprintf("%s, while nobody gave anything up. So %s.", list(gains), verdict)
 		return []fault{{sentence: sentence, replicas: replicasOf(gainers)}}
 	}
-	sentence := fmt.Sprintf("%s, while %s gave up %s. So %s.", list(gains), a.names(givers), wording.Only(givenUp), a.countedTwice(excess, gainers, givers, givenUp))
+	sentence := fmt.Sprintf("%s, while %s gave up %s. So %s.", list(gains), a.names(givers), overcount.Only(givenUp), a.countedTwice(excess, gainers, givers, givenUp))
 	replicas := replicasOf(slices.Concat(gainers, givers))
 	return []fault{{sentence, replicas, a.lastRace(replicas)}}
 }
@@ -62,7 +62,7 @@ func (a *audit) wrongStart(gainers []*book, excess int64) fault {
 	case excess > owned:
 		verdict = fmt.Sprintf("the %d of %s is counted several times over", owned, a.names(owners))
 	case len(owners) == 1:
-		verdict = wording.CountedTwice(excess, a.name(owners[0]), "by "+a.names(slices.Concat(owners, gainers)))
+		verdict = overcount.CountedTwice(excess, a.name(owners[0]), "by "+a.names(slices.Concat(owners, gainers)))
 	}
 	return fault{sentence: how + " So " + verdict + ".", replicas: replicasOf(slices.Concat(gainers, owners))}
 }
@@ -85,7 +85,7 @@ func (a *audit) countedTwice(excess int64, gainers, givers []*book, givenUp int6
 	if len(givers) > 1 {
 		return fmt.Sprintf("%d of their budget is counted twice: %s", excess, by)
 	}
-	return wording.CountedTwice(excess, a.name(givers[0]), by)
+	return overcount.CountedTwice(excess, a.name(givers[0]), by)
 }
 
 // lastRace returns the last two concurrent transfers to one of the replicas.
