@@ -1,10 +1,9 @@
 package replica
 
 import (
-	"math"
-	"math/bits"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/muldiv"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/model/node"
@@ -66,7 +65,7 @@ type diffuser struct {
 // request would draw all the budget here.
 func (d *diffuser) Observe(now time.Duration, amount, deficit int64) {
 	if deficit > 0 {
-		amount = min(amount, scaled(d.demand.meanAmount(), 8, 1))
+		amount = min(amount, muldiv.Floor(d.demand.meanAmount(), 8, 1))
 	}
 	d.demand.add(now, amount, d.window)
 }
@@ -135,14 +134,4 @@ func holdingOf(peer Neighbour) route.Holding {
 	return route.Holding{Replica: peer.Replica, Balance: peer.Balance, Weight: peer.Weight}
 }
 
-func shareOf(whole, perBillion int64) int64 { return scaled(whole, perBillion, quantity.Billion) }
-
-// scaled returns value × times / over for numbers that are not negative, or the largest int64.
-func scaled(value, times, over int64) int64 {
-	high, low := bits.Mul64(uint64(value), uint64(times))
-	if high >= uint64(over) {
-		return math.MaxInt64
-	}
-	quotient, _ := bits.Div64(high, low, uint64(over))
-	return int64(min(quotient, math.MaxInt64))
-}
+func shareOf(whole, perBillion int64) int64 { return muldiv.Floor(whole, perBillion, quantity.Billion) }

@@ -3,6 +3,8 @@ package replica
 import (
 	"math"
 	"time"
+
+	"github.com/escrowsim/escrowsim/internal/muldiv"
 )
 
 // demandRate measures demand over the last so many spends, and not over a span of
@@ -49,5 +51,5 @@ func (d *demandRate) meanAmount() int64 {
 func (d *demandRate) rate(now time.Duration) int64 {
 	units, _ := d.sums()
 	oldest := d.blocks[(d.current+1)%len(d.blocks)]
-	return scaled(units, int64(ratePer), int64(max(now-oldest.since, 1)))
+	return muldiv.Floor(units, int64(ratePer), int64(max(now-oldest.since, 1)))
 }

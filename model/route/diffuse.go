@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/escrowsim/escrowsim/internal/muldiv"
 )
 
 // Holding is what a replica holds, and its claim on budget beside that of others.
@@ -49,7 +51,7 @@ func Spare(from, to Holding) int64 {
 	if from.Weight <= 0 || to.Weight <= 0 {
 		return 0
 	}
-	share := part(from.units()+to.units(), uint64(to.Weight), uint64(from.Weight)+uint64(to.Weight))
+	share := muldiv.Floor(from.units()+to.units(), uint64(to.Weight), uint64(from.Weight)+uint64(to.Weight))
 	return int64(share - min(share, to.units()))
 }
 
@@ -77,14 +79,7 @@ func (p *pool) add(h Holding) {
 }
 
 func (p *pool) share(h Holding) int64 {
-	return int64(part(p.units, uint64(h.Weight)>>p.shift, p.weight))
-}
-
-// part returns whole × times / over, rounded down, where times ≤ over.
-func part(whole, times, over uint64) uint64 {
-	high, low := bits.Mul64(whole, times)
-	quotient, _ := bits.Div64(high, low, over)
-	return quotient
+	return int64(muldiv.Floor(p.units, uint64(h.Weight)>>p.shift, p.weight))
 }
 
 // compareWealth compares balance over weight.

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"sort"
 	"time"
+
+	"github.com/escrowsim/escrowsim/internal/muldiv"
 )
 
 // point is a place on Earth, in billionths of a degree.
@@ -32,8 +34,8 @@ func fibreLatency(a, b point) time.Duration {
 	cosines := cosine(a.latitude).times(cosine(b.latitude))
 	target := haversine(a.latitude-b.latitude) + cosines.times(haversine(a.longitude-b.longitude))
 	micros := sort.Search(antipodeMicroseconds, func(micros int) bool {
-		halfMicros := 2*uint64(micros) + 1
-		halfAngle := one.scale(halfMicros*lightMetresPerSecond, 6_000_000*earthRadiusMetres)
+		halfMicros := 2*fixed(micros) + 1
+		halfAngle := muldiv.Floor(one, halfMicros*lightMetresPerSecond, 6_000_000*earthRadiusMetres)
 		s := sine(halfAngle)
 		return s.times(s) > target
 	})
@@ -43,12 +45,12 @@ func fibreLatency(a, b point) time.Duration {
 // haversine is sin²(angle ÷ 2).
 func haversine(angle int64) fixed {
 	angle = max(angle, -angle) % (360 * degree)
-	s := sine(halfPi.scale(uint64(min(angle, 360*degree-angle)), 180*degree))
+	s := sine(muldiv.Floor(halfPi, fixed(min(angle, 360*degree-angle)), 180*degree))
 	return s.times(s)
 }
 
 func cosine(latitude int64) fixed {
-	return sine(halfPi.scale(uint64(90*degree-max(latitude, -latitude)), 90*degree))
+	return sine(muldiv.Floor(halfPi, fixed(90*degree-max(latitude, -latitude)), 90*degree))
 }
 
 // sine sums Taylor's series, for radians from 0 to π/2.
@@ -63,10 +65,4 @@ func sine(x fixed) fixed {
 func (f fixed) times(g fixed) fixed {
 	high, low := bits.Mul64(uint64(f), uint64(g))
 	return fixed(high<<3 | low>>61)
-}
-
-func (f fixed) scale(numerator, denominator uint64) fixed {
-	high, low := bits.Mul64(uint64(f), numerator)
-	quotient, _ := bits.Div64(high, low, denominator)
-	return fixed(quotient)
 }
