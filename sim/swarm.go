@@ -9,6 +9,10 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
+// SwarmMaxEvents is a limit for runs of a [Swarm] world, which have some hundreds
+// of events. It ends a livelock within a second.
+const SwarmMaxEvents = 1_000_000
+
 // Swarm draws a small world from a seed: its size, links, budgets, floor, policy,
 // scope of gossip, demand, and which faults it has at all. Leaving most faults out of each world
 // lets the others go deep (Groce et al., "Swarm Testing", ISSTA 2012). Every

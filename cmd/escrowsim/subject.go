@@ -42,12 +42,11 @@ func (s *subject) addFlags(cmd *cobra.Command, seedUsage string) {
 	_ = cmd.RegisterFlagCompletionFunc("design", completeDesigns)
 }
 
-// usualMaxEvents ends a livelock within a second in a swarm's world, whose runs have some hundreds of events.
 func usualMaxEvents(hasScenario bool) int64 {
 	if hasScenario {
 		return sim.DefaultMaxEvents
 	}
-	return 1_000_000
+	return sim.SwarmMaxEvents
 }
 
 // load reads the scenario, if there is one, and looks the design up.

@@ -29,14 +29,14 @@ type Options struct {
 	Seeds int64
 	// Worlds gives each seed's scenario in place of [sim.Swarm]; see [sim.Always].
 	Worlds sim.Worlds
-	// MaxEvents makes a longer run an error. Zero means a million in the swarm,
-	// whose runs have some hundreds, and otherwise [sim.DefaultMaxEvents].
+	// MaxEvents makes a longer run an error. Zero means [sim.SwarmMaxEvents] in
+	// the swarm, and otherwise [sim.DefaultMaxEvents].
 	MaxEvents int64
 }
 
 func (o Options) withDefaults() Options {
 	if o.Seeds = cmp.Or(o.Seeds, 1000); o.Worlds == nil {
-		o.Worlds, o.MaxEvents = swarm, cmp.Or(o.MaxEvents, 1_000_000)
+		o.Worlds, o.MaxEvents = swarm, cmp.Or(o.MaxEvents, sim.SwarmMaxEvents)
 	}
 	return o
 }
