@@ -51,10 +51,6 @@ func (w *world) crashAs(h *host, step *scenario.Step, by culprits, class node.Cl
 	}
 }
 
-var trafficOf = [...]scenario.Traffic{
-	node.Gossip: scenario.GossipTraffic, node.Asking: scenario.RequestTraffic, node.Transfer: scenario.TransferTraffic,
-}
-
 func selects(traffic scenario.Traffic, class node.Class) bool {
-	return traffic == scenario.AnyTraffic || traffic == trafficOf[class]
+	return traffic == scenario.AnyTraffic || traffic == scenario.GossipTraffic+scenario.Traffic(class)
 }

@@ -67,7 +67,8 @@ const (
 // to a protocol. A step applies to the next message that it selects.
 type Traffic uint8
 
-// The kinds of traffic, spelled any, gossip, request and transfer in a file.
+// The kinds of traffic, spelled any, gossip, request and transfer in a file. From
+// GossipTraffic on, they are in the order of the classes of package node.
 const (
 	AnyTraffic Traffic = iota
 	GossipTraffic

@@ -22,7 +22,6 @@ type recorder struct {
 
 var (
 	requestActions = [...]scenario.Action{node.Spend: scenario.Spend, node.Deposit: scenario.Deposit, node.Grant: scenario.Grant}
-	trafficOf      = [...]scenario.Traffic{node.Gossip: scenario.GossipTraffic, node.Asking: scenario.RequestTraffic, node.Transfer: scenario.TransferTraffic}
 	processActions = map[sim.EventKind]scenario.Action{
 		sim.EventPause: scenario.Pause, sim.EventResume: scenario.Resume, sim.EventBackup: scenario.Backup,
 	}
@@ -57,7 +56,7 @@ func (r *recorder) observe(e *sim.Event) {
 			step.Unsynced = scenario.UnsyncedLost
 		}
 		if e.When == scenario.BeforeSend || e.When == scenario.AfterSend {
-			step.Traffic = trafficOf[e.Class]
+			step.Traffic = scenario.GossipTraffic + scenario.Traffic(e.Class)
 		}
 		add(step)
 	case sim.EventRestart:
@@ -77,7 +76,7 @@ func (r *recorder) observe(e *sim.Event) {
 
 // message gives every message a delay, be it of no time, so that each step meets its own message.
 func (r *recorder) message(e *sim.Event) {
-	step := scenario.Step{At: e.Time, Action: scenario.Delay, Replica: e.Replica, To: e.Peer, Traffic: trafficOf[e.Class], By: e.By}
+	step := scenario.Step{At: e.Time, Action: scenario.Delay, Replica: e.Replica, To: e.Peer, Traffic: scenario.GossipTraffic + scenario.Traffic(e.Class), By: e.By}
 	switch last := len(r.script) - 1; {
 	case e.Kind == sim.EventSend:
 		r.script, r.sentAt = append(r.script, step), e.Step
