@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
 	"github.com/escrowsim/escrowsim/model/causal"
 	"pgregory.net/rapid"
 )
@@ -42,7 +43,7 @@ func TestCausalityNames(t *testing.T) {
 }
 
 func TestIncrementCountsEventsByID(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		events := anyEvents.Draw(t, "events")
 		want := map[string]uint64{}
 		for _, id := range events {
@@ -77,7 +78,7 @@ func TestAllStopsWhenAsked(t *testing.T) {
 
 // The laws of merge follow from those of max, given one text for each clock.
 func TestClockMergeIsMaxByID(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		a, b := anyClock.Draw(t, "a"), anyClock.Draw(t, "b")
 		var events []string
 		for _, id := range fewIDs {
@@ -112,7 +113,7 @@ func (e event) relationTo(other event) causal.Causality {
 // Comparing only at the end also shows that no later operation changed an
 // earlier clock.
 func TestCompareAgreesWithTheHistory(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		latest := map[string]event{}
 		events := []event{{}}
 		for i := range rapid.IntRange(1, 30).Draw(t, "events") {

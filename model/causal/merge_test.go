@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
 	"github.com/escrowsim/escrowsim/model/causal"
 	"pgregory.net/rapid"
 )
@@ -35,7 +36,7 @@ func latest(writes []causal.Stamped[string]) []causal.Stamped[string] {
 }
 
 func TestMergeLawsHoldInEveryOrder(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		copies := rapid.SliceOfN(anyRegister, 4, 4).Draw(t, "copies")
 		var writes []causal.Stamped[string]
 		for _, r := range copies {
@@ -97,7 +98,7 @@ func (s site) check(t *rapid.T) {
 // Each site writes on the strength of its last read, which merges may since
 // have outdated.
 func TestSitesHoldExactlyTheWritesThatNoneHasSeen(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var sites, lastRead [3]site
 		anySite := rapid.IntRange(0, len(sites)-1)
 		for step := range 40 {
@@ -124,7 +125,7 @@ func TestSitesHoldExactlyTheWritesThatNoneHasSeen(t *testing.T) {
 }
 
 func TestCopiesUnderOneIDConverge(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		copies := make([]causal.MvReg[string], 3)
 		anyCopy := rapid.IntRange(0, len(copies)-1)
 		var writes []causal.Stamped[string]

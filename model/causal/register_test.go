@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
 	"github.com/escrowsim/escrowsim/model/causal"
 	"pgregory.net/rapid"
 )
@@ -32,7 +33,7 @@ func TestSetOverwritesOnlyWhatWasSeen(t *testing.T) {
 }
 
 func TestSetKeepsItsWriteAndEveryUnseenBranch(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		r, id, seen := anyRegister.Draw(t, "r"), anyID.Draw(t, "id"), anyClock.Draw(t, "seen")
 		next, err := r.Set(id, "new", seen)
 		if stale := r.Clock().Get(id) > seen.Get(id); stale != errors.Is(err, causal.ErrStale) {
@@ -90,7 +91,7 @@ func TestTwoCopiesWritingUnderOneID(t *testing.T) {
 }
 
 func TestResolveDominatesEveryBranch(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		r := anyRegister.Draw(t, "r")
 		resolved := must(r.Resolve(anyID.Draw(t, "id"), "chosen"))
 		if resolved.IsForked() || !slices.Equal(resolved.Values(), []string{"chosen"}) {

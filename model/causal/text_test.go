@@ -8,12 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
 	"github.com/escrowsim/escrowsim/model/causal"
 	"pgregory.net/rapid"
 )
 
 func TestAnyIDAndValueRoundTripOrAreRefused(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var r causal.MvReg[string]
 		for range rapid.IntRange(1, 4).Draw(t, "writes") {
 			id, value := anyBytes.Draw(t, "id"), anyBytes.Draw(t, "value")
@@ -50,7 +51,7 @@ func damaged(t *rapid.T, text string) string {
 }
 
 func TestDamagedTextIsRefusedOrCanonical(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		c, r := anyClock.Draw(t, "clock").String(), anyRegister.Draw(t, "register").String()
 		for range 20 {
 			checkClockText(t, damaged(t, c))
@@ -60,7 +61,7 @@ func TestDamagedTextIsRefusedOrCanonical(t *testing.T) {
 }
 
 func TestTornRegisterIsRefused(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := must(anyRegister.Draw(t, "r").Apply(write("z:1", anyBytes.Draw(t, "value")))).String()
 		for length := range len(text) {
 			if _, err := parse[string](text[:length]); !errors.Is(err, causal.ErrMalformed) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/escrowsim/escrowsim/internal/testutil/property"
 	"github.com/escrowsim/escrowsim/model/causal"
 	"pgregory.net/rapid"
 )
@@ -130,7 +131,7 @@ func TestAValueHasOneSpelling(t *testing.T) {
 }
 
 func TestAnyInt64RoundTrips(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		value := rapid.Int64().Draw(t, "value")
 		text := must(applied(write("a:1", value)).MarshalText())
 		if got := must(parse[int64](string(text))).Values(); !slices.Equal(got, []int64{value}) {

@@ -1,22 +1,9 @@
 package causal_test
 
 import (
-	"flag"
-	"log"
-	"os"
-	"testing"
-
 	"github.com/escrowsim/escrowsim/model/causal"
 	"pgregory.net/rapid"
 )
-
-// TestMain fixes the seed of the property tests; -rapid.seed still overrides it.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		log.Fatal(err)
-	}
-	os.Exit(m.Run())
-}
 
 const maxCount = "18446744073709551615"
 
