@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
@@ -57,7 +58,10 @@ func readWorkload(r *reader, n *node, s *Scenario) {
 			r.nodes[inStreams] = append(r.nodes[inStreams], item)
 		}
 	}
-	s.Orders = sortOrders(s.Orders)
+	s.Orders = slices.Grow(s.Orders, len(r.orders))
+	for _, order := range orders.Sort(r.orders) {
+		s.Orders = append(s.Orders, Order(order))
+	}
 }
 
 func isOrders(item *node) bool { return item.Get("file") != nil || item.Get("columns") != nil }

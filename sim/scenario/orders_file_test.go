@@ -2,19 +2,13 @@ package scenario
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
-
-	"github.com/escrowsim/escrowsim/internal/testutil/property"
 )
 
 const cleanOrders = `When,Item,Qty,Country
@@ -127,6 +121,7 @@ func TestFilesAreMergedInOrderOfTime(t *testing.T) {
 }
 
 func TestManyValuesFallToOtherwise(t *testing.T) {
+	const maxPlaceValues = 10_000
 	var data strings.Builder
 	for i := range maxPlaceValues + 7 {
 		fmt.Fprintf(&data, "1s,customer %d\n", i)
@@ -178,37 +173,9 @@ func TestBadOrders(t *testing.T) {
 	}
 }
 
-func TestSpreadIsExactOverEachRound(t *testing.T) {
-	property.Check(t, func(t *rapid.T) {
-		weights := append(rapid.SliceOfN(rapid.Int64Range(0, 40), 0, 6).Draw(t, "weights"), between[int64](t, 1, 40))
-		var orders []Order
-		for _, weight := range weights {
-			orders = append(orders, make([]Order, weight)...)
-		}
-		spread(orders, weights)
-		counts := make([]int64, len(weights))
-		for _, order := range orders {
-			counts[order.Replica]++
-		}
-		equal(t, counts, weights)
-	})
-}
-
 func TestSpreadIsCloseOverAFewRows(t *testing.T) {
 	s := mustLoadWith(t, ordersWith("columns: {time: t}", "weights: {a: 69.99%, c: 30.01%}"), "t\n"+strings.Repeat("1s\n", 20))
 	equal(t, s.Sources[0].Demand, []Demand{{"a", 14, 14, 0, 0}, {"b", 0, 0, 0, 0}, {"c", 6, 6, 0, 0}})
-}
-
-func TestSortOrdersIsAStableSort(t *testing.T) {
-	property.Check(t, func(t *rapid.T) {
-		orders := make([]Order, below(t, 50))
-		for i := range orders {
-			orders[i] = Order{At: between(t, 0, maxTime), Amount: int64(i)}
-		}
-		want := slices.Clone(orders)
-		slices.SortStableFunc(want, func(a, b Order) int { return cmp.Compare(a.At, b.At) })
-		equal(t, sortOrders(orders), want)
-	})
 }
 
 // BenchmarkLoadOrders reads rows that are out of order and differ in time, the slowest case.

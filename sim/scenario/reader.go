@@ -8,6 +8,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
@@ -33,8 +34,9 @@ type reader struct {
 	labels input.Labels
 
 	durationGiven, linksUnknown bool
-	// firstOrigin is the time of the earliest order of the first file.
-	firstOrigin *int64
+	// orders is those of the files so far, and firstOrigin the time 0 of the first file.
+	orders      []orders.Order
+	firstOrigin int64
 }
 
 func (r *reader) position(n *node) Position { return Position{r.file, n.Line, n.Column} }

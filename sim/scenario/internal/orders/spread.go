@@ -1,4 +1,4 @@
-package scenario
+package orders
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package scenario
+package orders
 
 import (
 	"fmt"
@@ -30,10 +30,13 @@ func columnsNamed(header []string, name string) (columns []int) {
 
 // rateHeader rates a row by the columns that it names, and then by its width, so
 // that a message about a misspelled column offers the true header.
-func (o *ordersSpec) rateHeader(cells []string) (rating int) {
-	wanted := append([]*node{o.columns.amount, o.columns.replica}, o.columns.time...)
-	for _, filter := range o.where {
-		wanted = append(wanted, filter.key)
+func (o *Options) rateHeader(cells []string) (rating int) {
+	wanted := []*Name{o.Columns.Amount, o.Columns.Replica}
+	for _, name := range o.Columns.Time {
+		wanted = append(wanted, &name)
+	}
+	for _, filter := range o.Where {
+		wanted = append(wanted, &filter.Column)
 	}
 	for _, name := range wanted {
 		if name != nil && len(columnsNamed(cells, name.Text)) > 0 {
@@ -43,21 +46,22 @@ func (o *ordersSpec) rateHeader(cells []string) (rating int) {
 	return rating + len(cells)
 }
 
-func (s *orderScan) findColumns() {
-	for _, name := range s.spec.columns.time {
-		s.timeColumns = append(s.timeColumns, s.findColumn(name))
+func (s *scan) findColumns() {
+	for _, name := range s.Columns.Time {
+		s.timeColumns = append(s.timeColumns, s.findColumn(&name))
 	}
-	s.amountColumn, s.replicaColumn = s.findColumn(s.spec.columns.amount), s.findColumn(s.spec.columns.replica)
-	for _, entry := range s.spec.where {
-		s.filters = append(s.filters, newFilter(s.findColumn(entry.key), entry.value))
+	s.amountColumn, s.replicaColumn = s.findColumn(s.Columns.Amount), s.findColumn(s.Columns.Replica)
+	for _, filter := range s.Where {
+		s.filters = append(s.filters, filter.at(s.findColumn(&filter.Column)))
 	}
 }
 
-func (s *orderScan) findColumn(name *node) int {
+func (s *scan) findColumn(name *Name) int {
 	if name == nil {
 		return noColumn
 	}
-	header := fmt.Sprintf("the header on line %d of %s", s.rows.HeaderLine, s.spec.file.Text)
+	header := fmt.Sprintf("the header on line %d of %s", s.rows.HeaderLine, s.File)
+	var mistake *input.Mistake
 	switch columns := columnsNamed(s.rows.Header, name.Text); len(columns) {
 	case 1:
 		s.cellsNeeded = max(s.cellsNeeded, columns[0]+1)
@@ -67,9 +71,10 @@ func (s *orderScan) findColumn(name *node) int {
 		if garbled := input.Garbled(strings.Join(s.rows.Header, "")); garbled != nil {
 			remedy = garbled.Remedy + ", or " + remedy
 		}
-		s.fail(name, header+" has no column "+wording.Quote(name.Text), remedy)
+		mistake = input.Wrong(header+" has no column "+wording.Quote(name.Text), remedy)
 	default:
-		s.fail(name, fmt.Sprintf("%s has %d columns %s", header, len(columns), wording.Quote(name.Text)), "rename all but one")
+		mistake = input.Wrong(fmt.Sprintf("%s has %d columns %s", header, len(columns), wording.Quote(name.Text)), "rename all but one")
 	}
+	s.InNames = append(s.InNames, mistake.At(name.Line, name.Column))
 	return noColumn
 }

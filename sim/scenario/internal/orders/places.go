@@ -1,4 +1,4 @@
-package scenario
+package orders
 
 import (
 	"cmp"
@@ -14,16 +14,21 @@ import (
 // counted one by one. A column of customers would otherwise fill the memory.
 const maxPlaceValues = 10_000
 
+// Place sends the rows with a value in the replica column to a replica.
+type Place struct {
+	Value   string
+	Replica int
+}
+
 // placer finds the replica for a cell of the replica column.
 type placer struct {
-	spec *ordersSpec
+	options *Options
 	// keys are those of map, or else the replicas' names. Each leads to a replica.
 	keys     []string
 	replicas []int
 	used     []bool
 	// exact and folded index the keys; a folded spelling that two share has -1.
 	exact, folded map[string]int
-	labels        input.Labels
 
 	seen map[string]*placedValue
 	// uncounted is the rows that fell to otherwise with a value beyond maxPlaceValues.
@@ -32,17 +37,19 @@ type placer struct {
 }
 
 type placedValue struct {
-	RowCount
+	Count
 	replica int32
 }
 
-func newPlacer(r *reader, spec *ordersSpec) *placer {
-	p := &placer{spec: spec, exact: map[string]int{}, folded: map[string]int{}, seen: map[string]*placedValue{}}
-	if spec.mapped == nil {
-		p.keys, p.replicas, p.labels = r.names, everyReplica(r.s), r.labels
+func newPlacer(options *Options) *placer {
+	p := &placer{options: options, exact: map[string]int{}, folded: map[string]int{}, seen: map[string]*placedValue{}}
+	if options.Map == nil {
+		for replica, name := range options.Replicas {
+			p.keys, p.replicas = append(p.keys, name), append(p.replicas, replica)
+		}
 	}
-	for _, entry := range spec.mapped {
-		p.keys, p.replicas = append(p.keys, entry.key.Text), append(p.replicas, entry.value)
+	for _, place := range options.Map {
+		p.keys, p.replicas = append(p.keys, place.Value), append(p.replicas, place.Replica)
 	}
 	p.used = make([]bool, len(p.keys))
 	for i, key := range p.keys {
@@ -63,7 +70,7 @@ func (p *placer) place(cell string) (int32, *input.Mistake) {
 	}
 	replica, fell, mistake := p.resolve(cell)
 	if len(p.seen) < maxPlaceValues || mistake != nil {
-		value := &placedValue{RowCount{strings.Clone(cell), 1}, int32(replica)}
+		value := &placedValue{Count{strings.Clone(cell), 1}, int32(replica)}
 		if p.seen[value.Value] = value; fell {
 			p.fell = append(p.fell, value)
 		}
@@ -78,8 +85,8 @@ func (p *placer) resolve(cell string) (replica int, fell bool, mistake *input.Mi
 	if !ok {
 		key, ok = p.folded[input.FoldValue(cell)]
 	}
-	if !ok && p.spec.mapped == nil {
-		if matches := p.labels.Match(cell); len(matches) == 1 {
+	if !ok && p.options.Map == nil {
+		if matches := p.options.Labels.Match(cell); len(matches) == 1 {
 			key, ok = matches[0], true
 		} else if len(matches) > 1 {
 			key, ok = -1, true
@@ -93,11 +100,11 @@ func (p *placer) resolve(cell string) (replica int, fell bool, mistake *input.Mi
 		return p.replicas[key], false, nil
 	case input.Garbled(cell) != nil:
 		return 0, false, input.Garbled(cell)
-	case p.spec.otherwise != nil:
-		return *p.spec.otherwise, true, nil
+	case p.options.Otherwise != nil:
+		return *p.options.Otherwise, true, nil
 	}
 	cause, remedy := wording.Quote(cell)+" is no replica", "add a map from values to replicas, or otherwise"
-	if p.spec.mapped != nil {
+	if p.options.Map != nil {
 		cause, remedy = wording.Quote(cell)+" is not in map", "add it, or give a replica for all other values with otherwise"
 	}
 	if nearest, ok := wording.Nearest(cell, p.keys); ok {
@@ -108,7 +115,7 @@ func (p *placer) resolve(cell string) (replica int, fell bool, mistake *input.Mi
 
 // unusedKeys returns the keys of map that no row had.
 func (p *placer) unusedKeys() (unused []string) {
-	for i := range p.spec.mapped {
+	for i := range p.options.Map {
 		if !p.used[i] {
 			unused = append(unused, p.keys[i])
 		}
@@ -117,13 +124,13 @@ func (p *placer) unusedKeys() (unused []string) {
 }
 
 // fallen counts the values that fell to otherwise, most frequent first.
-func (p *placer) fallen() (counts []RowCount) {
+func (p *placer) fallen() (counts []Count) {
 	for _, value := range p.fell {
-		counts = append(counts, value.RowCount)
+		counts = append(counts, value.Count)
 	}
-	slices.SortFunc(counts, func(a, b RowCount) int { return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Value, b.Value)) })
+	slices.SortFunc(counts, func(a, b Count) int { return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Value, b.Value)) })
 	if p.uncounted > 0 {
-		counts = append(counts, RowCount{fmt.Sprintf("(values after the first %d)", maxPlaceValues), p.uncounted})
+		counts = append(counts, Count{fmt.Sprintf("(values after the first %d)", maxPlaceValues), p.uncounted})
 	}
 	return counts
 }

@@ -1,4 +1,4 @@
-package scenario
+package orders
 
 import (
 	"cmp"
@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// sortOrders sorts stably by times that are not below zero. It is a radix sort,
+// Sort sorts stably by times that are not below zero. It is a radix sort,
 // to stay linear on millions of rows, and may return another slice.
-func sortOrders(orders []Order) []Order {
+func Sort(orders []Order) []Order {
 	if slices.IsSortedFunc(orders, func(a, b Order) int { return cmp.Compare(a.At, b.At) }) {
 		return orders
 	}

@@ -1,4 +1,4 @@
-package scenario
+package orders
 
 import (
 	"fmt"
@@ -25,17 +25,17 @@ const (
 
 var skipReasons = [...]string{"where", "negative", "zero", "past duration", "no order"}
 
-// orderScan is the state of one pass over a file of orders.
-type orderScan struct {
-	*reader
-	spec   *ordersSpec
+// scan is the state of one pass over a file of orders.
+type scan struct {
+	Options
+	Mistakes
 	rows   *table.Reader
 	times  timestamp.Column
 	places *placer
 
 	timeColumns                 []int
 	amountColumn, replicaColumn int
-	filters                     []filter
+	filters                     []Filter
 	// cellsNeeded is how long a row must be to have all those columns.
 	cellsNeeded int
 
@@ -54,25 +54,32 @@ type timeCell struct {
 	line  int
 }
 
+// refuse records a mistake in the file, and reports whether there was one.
+func (s *scan) refuse(mistake *input.Mistake) bool {
+	if mistake != nil {
+		s.InFile = append(s.InFile, mistake)
+	}
+	return mistake != nil
+}
+
+func (s *scan) failed() bool { return s.InFile != nil || s.InNames != nil }
+
 // readRows stops early at a few bad rows, since the rest are likely the same, and
 // where the dates have to be read again.
-func (s *orderScan) readRows() {
+func (s *scan) readRows() {
 	const enoughBadRows = 5
 	for badRows := 0; badRows < enoughBadRows && !s.times.Misread(); {
 		cells, mistake := s.rows.Next()
-		if cells != nil && len(s.s.Orders)+len(s.orders) == maxOrders {
-			mistake = input.Wrong(fmt.Sprintf("there are more orders than the limit of %d", maxOrders), "keep fewer with where")
+		if cells != nil && s.EarlierOrders+len(s.orders) == s.MaxOrders {
+			mistake = input.Wrong(fmt.Sprintf("there are more orders than the limit of %d", s.MaxOrders), "keep fewer with where")
 		}
-		if mistake != nil {
-			s.failInData(s.spec.file, mistake)
-		}
-		if cells == nil || mistake != nil {
+		if s.refuse(mistake) || cells == nil {
 			return
 		}
 		switch mistake := s.readRow(cells); {
 		case mistake == nil:
 		case !s.isNoOrder(cells):
-			s.failInData(s.spec.file, mistake)
+			s.refuse(mistake)
 			badRows++
 		default:
 			if s.skipped[byNoOrder]++; s.firstNoOrder == 0 {
@@ -87,7 +94,7 @@ var totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|totale|totaal|
 
 // isNoOrder reports what exports put among their rows: the header again, a row of
 // totals, or a line of text such as "(12 rows)". A damaged order is none of these.
-func (s *orderScan) isNoOrder(cells []string) bool {
+func (s *scan) isNoOrder(cells []string) bool {
 	filled := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })
 	timeText := ""
 	if column := s.timeColumns[0]; column < len(cells) {
@@ -103,12 +110,12 @@ func (s *orderScan) isNoOrder(cells []string) bool {
 }
 
 // inCell places a mistake at a cell of the current row.
-func (s *orderScan) inCell(column int, m *input.Mistake) *input.Mistake {
+func (s *scan) inCell(column int, m *input.Mistake) *input.Mistake {
 	m.Cause = "in the column " + wording.Quote(s.rows.Header[column]) + ", " + m.Cause
 	return m.At(s.rows.Place(column))
 }
 
-func (s *orderScan) readRow(cells []string) *input.Mistake {
+func (s *scan) readRow(cells []string) *input.Mistake {
 	if mistake := table.Overhang(cells, len(s.rows.Header)); mistake != nil {
 		return mistake.At(s.rows.Place(len(s.rows.Header)))
 	}
@@ -139,7 +146,7 @@ func (s *orderScan) readRow(cells []string) *input.Mistake {
 }
 
 // readAmount returns an order of no amount for a row that is skipped.
-func (s *orderScan) readAmount(cells []string) (Order, *input.Mistake) {
+func (s *scan) readAmount(cells []string) (Order, *input.Mistake) {
 	if s.amountColumn == noColumn {
 		return Order{Amount: 1}, nil
 	}
@@ -152,15 +159,15 @@ func (s *orderScan) readAmount(cells []string) (Order, *input.Mistake) {
 	switch amount, err := number.Whole(text); {
 	case err != nil:
 		mistake = input.From(err)
-	case max(amount, -amount) > MaxTotal:
-		mistake = input.Wrong(fmt.Sprintf("%s is beyond the limit of %d", wording.Quote(text), int64(MaxTotal)), "count in larger units")
+	case max(amount, -amount) > s.MaxAmount:
+		mistake = input.Wrong(fmt.Sprintf("%s is beyond the limit of %d", wording.Quote(text), s.MaxAmount), "count in larger units")
 	case amount > 0:
 		return Order{Amount: amount}, nil
 	case amount == 0:
 		s.skipped[byZero]++
-	case s.spec.negative == depositNegative:
+	case s.Negative == DepositNegative:
 		return Order{Amount: -amount, Deposit: true}, nil
-	case s.spec.negative == skipNegative:
+	case s.Negative == SkipNegative:
 		s.skipped[byNegative]++
 	default:
 		mistake = input.Wrong(wording.Quote(text)+" is negative", "add negative: deposit to put such units back, or negative: skip")
@@ -168,7 +175,7 @@ func (s *orderScan) readAmount(cells []string) (Order, *input.Mistake) {
 	return Order{}, mistake
 }
 
-func (s *orderScan) readTime(cells []string) (time.Duration, *input.Mistake) {
+func (s *scan) readTime(cells []string) (time.Duration, *input.Mistake) {
 	text := cells[s.timeColumns[0]]
 	for _, column := range s.timeColumns[1:] {
 		text += " " + cells[column]

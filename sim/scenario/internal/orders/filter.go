@@ -1,0 +1,59 @@
+package orders
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+)
+
+// Filter keeps the rows whose cell in a column folds to one of the values.
+type Filter struct {
+	Column Name
+	Values []string
+
+	index int // of the column
+	// met has the folded values, and says which of them some row has had.
+	met map[string]bool
+}
+
+// at returns a filter that has met no row, on the column with that index.
+func (f Filter) at(index int) Filter {
+	f.index, f.met = index, map[string]bool{}
+	for _, value := range f.Values {
+		f.met[input.FoldValue(value)] = false
+	}
+	return f
+}
+
+func (f Filter) keeps(cell string) bool {
+	folded := input.FoldValue(cell)
+	met, wanted := f.met[folded]
+	if wanted && !met {
+		f.met[strings.Clone(folded)] = true
+	}
+	return wanted
+}
+
+// unmet returns the values that no row had, which may be slips of typing.
+func (f Filter) unmet() []string {
+	return slices.DeleteFunc(slices.Clone(f.Values), func(value string) bool { return f.met[input.FoldValue(value)] })
+}
+
+func (s *scan) filter(cells []string) (keep bool, mistake *input.Mistake) {
+	for _, f := range s.filters {
+		cell := cells[f.index]
+		if f.keeps(cell) {
+			continue
+		}
+		if mistake := input.Garbled(cell); mistake != nil {
+			return false, s.inCell(f.index, mistake)
+		}
+		if s.skipped[byWhere]++; s.firstFiltered == "" {
+			s.firstFiltered = wording.Quote(cell) + " under " + wording.Quote(s.rows.Header[f.index])
+		}
+		return false, nil
+	}
+	return true, nil
+}

@@ -1,0 +1,78 @@
+package orders
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+)
+
+// checkWhole finds what only the end of the file shows.
+func (s *scan) checkWhole() *input.Mistake {
+	switch {
+	case s.times.InDoubt():
+		return s.doubt
+	case len(s.orders) == 0 && s.skipped[byWhere] > 0:
+		return input.Wrong(fmt.Sprintf("no order is left after where, which skips %d rows", s.skipped[byWhere]),
+			"check its values; the first row that it skips has "+s.firstFiltered)
+	case len(s.orders) == 0:
+		return input.Wrong("the table holds no order", "check that this is the right file and column of amounts")
+	case uint64(s.latest.nanos-s.earliest.nanos) > uint64(s.MaxSpan):
+		return input.Wrong(fmt.Sprintf("%s is more than the limit of %s before %s on line %d",
+			wording.Quote(s.earliest.text), quantity.FormatDuration(s.MaxSpan), wording.Quote(s.latest.text), s.latest.line),
+			"correct or remove one of the two rows").At(s.earliest.line, 0)
+	}
+	return nil
+}
+
+// finish starts the orders at time 0, ends them at the duration, and gives each a replica.
+func (s *scan) finish() *File {
+	for i := range s.orders {
+		s.orders[i].At -= time.Duration(s.earliest.nanos)
+	}
+	orders := Sort(s.orders)
+	if s.Duration != nil {
+		kept := sort.Search(len(orders), func(i int) bool { return orders[i].At > *s.Duration })
+		orders, s.skipped[byDuration] = orders[:kept], len(orders)-kept
+	}
+	if s.Columns.Replica == nil && s.Weights == nil {
+		spread(orders, slices.Repeat([]int64{1}, len(s.Replicas)))
+	} else if s.Columns.Replica == nil {
+		spread(orders, s.Weights)
+	}
+	f := &File{Orders: orders, Start: s.earliest.text, Origin: s.earliest.nanos, Otherwise: s.places.fallen(), Notes: s.notes()}
+	for reason, rows := range s.skipped {
+		if rows > 0 {
+			f.Skipped = append(f.Skipped, Count{skipReasons[reason], rows})
+		}
+	}
+	return f
+}
+
+func (s *scan) notes() (notes []string) {
+	if rows := s.skipped[byDuration]; rows > 0 {
+		notes = append(notes, fmt.Sprintf("rows past the duration of %s, which are dropped: %d", quantity.FormatDuration(*s.Duration), rows))
+	}
+	if s.Columns.Amount == nil {
+		notes = append(notes, "columns names no amount, so each row spends 1")
+	}
+	if s.Columns.Replica == nil && s.Weights == nil && len(s.Replicas) > 1 {
+		notes = append(notes, "columns names no replica, so the rows are spread evenly")
+	}
+	if rows := s.skipped[byNoOrder]; rows > 0 {
+		notes = append(notes, fmt.Sprintf("rows that are a total, a line of text or the header again, which are skipped: %d, the first on line %d", rows, s.firstNoOrder))
+	}
+	if unused := s.places.unusedKeys(); len(unused) > 0 {
+		notes = append(notes, "no row has these values of map: "+wording.List(unused))
+	}
+	for _, f := range s.filters {
+		if unmet := f.unmet(); len(unmet) > 0 {
+			notes = append(notes, "no row that is kept has these values of where: "+wording.List(unmet))
+		}
+	}
+	return notes
+}

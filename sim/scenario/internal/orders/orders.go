@@ -1,0 +1,117 @@
+// Package orders reads recorded demand from a table with one order in each row.
+package orders
+
+import (
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
+)
+
+// Options is what the scenario says about the file, and its limits.
+type Options struct {
+	// File is the file's name in messages.
+	File     string
+	Columns  Columns
+	Where    []Filter
+	Negative Negative
+	Times    timestamp.Style
+	Decimal  quantity.Mark
+	// A cell of the replica column is looked up in Map or, if that is nil, in Replicas and
+	// Labels; any other goes to Otherwise. With no such column, rows are spread by Weights, or evenly.
+	Replicas  []string
+	Labels    input.Labels
+	Map       []Place
+	Otherwise *int
+	Weights   []int64
+	// Duration, if set, drops the orders that come later.
+	Duration *time.Duration
+	// MaxOrders includes the EarlierOrders of other files.
+	MaxOrders, EarlierOrders int
+	MaxBytes, MaxAmount      int64
+	MaxSpan                  time.Duration
+}
+
+// Columns names the columns to read. Amount and Replica may be nil.
+type Columns struct {
+	Time            []Name
+	Amount, Replica *Name
+}
+
+// Name is the header of a column, and the place where the user gave it.
+type Name struct {
+	Text         string
+	Line, Column int
+}
+
+// Negative is what becomes of a row whose amount is below zero.
+type Negative uint8
+
+// The choices.
+const (
+	RefuseNegative Negative = iota
+	DepositNegative
+	SkipNegative
+)
+
+// Order is one row that was kept.
+type Order struct {
+	At      time.Duration
+	Amount  int64
+	Replica int32
+	Deposit bool
+}
+
+// File is what a file holds.
+type File struct {
+	// Orders has at least one, in order of time, and starts at time 0.
+	Orders []Order
+	// Start is the cell that became time 0, and Origin its value in nanoseconds.
+	Start  string
+	Origin int64
+	// Skipped counts rows by reason, and Otherwise by the value that fell to it.
+	Skipped, Otherwise []Count
+	Notes              []string
+}
+
+// Count is how many rows have something in common.
+type Count struct {
+	Value string
+	Rows  int
+}
+
+// Mistakes are placed in the file, or at a [Name] that fits no one column.
+type Mistakes struct{ InFile, InNames []*input.Mistake }
+
+// Read returns the file, or else nil and its first few mistakes.
+func Read(path string, options Options) (*File, Mistakes) {
+	s := scanFile(path, options)
+	if !s.failed() && s.times.Misread() {
+		options.Times = s.times.Style
+		s = scanFile(path, options)
+	}
+	if s.failed() || s.refuse(s.checkWhole()) {
+		return nil, s.Mistakes
+	}
+	return s.finish(), Mistakes{}
+}
+
+// scanFile reads the rows once. Only it knows how a file's bytes become cells.
+func scanFile(path string, options Options) *scan {
+	s := &scan{Options: options, places: newPlacer(&options)}
+	file, mistake := input.Open(path, s.MaxBytes)
+	if s.refuse(mistake) {
+		return s
+	}
+	defer func() { _ = file.Close() }()
+	if s.rows, mistake = table.New(file, s.rateHeader); s.refuse(mistake) {
+		return s
+	}
+	s.times = timestamp.Column{Style: s.Times, Mark: s.rows.Mark(s.Decimal)}
+	if s.findColumns(); !s.failed() {
+		s.readRows()
+	}
+	return s
+}
