@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/advise"
+	"github.com/escrowsim/escrowsim/internal/output/terminal"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 )
 
@@ -82,12 +83,7 @@ func (a *adviser) printAdvice(cmd *cobra.Command, moment advise.Subject) error {
 	if err != nil {
 		return err
 	}
-	if a.json {
-		return printJSON(cmd, advice)
-	}
-	text := newText()
-	text.Advice(advice)
-	return printText(cmd, text)
+	return printResult(cmd, a.json, advice, (*terminal.Text).Advice)
 }
 
 func (a *adviser) printCuts(cmd *cobra.Command, moment advise.Subject) error {
@@ -95,10 +91,5 @@ func (a *adviser) printCuts(cmd *cobra.Command, moment advise.Subject) error {
 	if err != nil {
 		return err
 	}
-	if a.json {
-		return printJSON(cmd, cuts)
-	}
-	text := newText()
-	text.Cuts(cuts)
-	return printText(cmd, text)
+	return printResult(cmd, a.json, cuts, (*terminal.Text).Cuts)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/output/terminal"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
@@ -27,13 +28,7 @@ shows the replicas, the links, the demand, and the rows that were kept and skipp
 			if err := s.check(cmd, args); err != nil {
 				return err
 			}
-			read := inventory.Of(s.file)
-			if s.json {
-				return printJSON(cmd, read)
-			}
-			text := newText()
-			text.Inventory(read)
-			return printText(cmd, text)
+			return printResult(cmd, s.json, inventory.Of(s.file), (*terminal.Text).Inventory)
 		},
 	}
 	cmd.Flags().BoolVar(&s.json, "json", false, "print one JSON object")

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/explore"
+	"github.com/escrowsim/escrowsim/internal/output/terminal"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim"
 )
@@ -51,12 +52,7 @@ that rule guards. A search that stops early is inconclusive, and exits 3.`,
 			if err != nil {
 				return usageError(cmd, err)
 			}
-			if asJSON {
-				return cmp.Or(printJSON(cmd, result), exitFor(result.Verdict))
-			}
-			text := newText()
-			text.Explore(result)
-			return cmp.Or(printText(cmd, text), exitFor(result.Verdict))
+			return cmp.Or(printResult(cmd, asJSON, result, (*terminal.Text).Explore), exitFor(result.Verdict))
 		},
 	}
 	flags := cmd.Flags()

@@ -15,6 +15,16 @@ func isTerminal(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
+// printResult prints a value as JSON, or else as the text that write makes of it.
+func printResult[T any](cmd *cobra.Command, asJSON bool, value T, write func(*terminal.Text, T)) error {
+	if asJSON {
+		return printJSON(cmd, value)
+	}
+	text := newText()
+	write(text, value)
+	return printText(cmd, text)
+}
+
 func newText() *terminal.Text {
 	return &terminal.Text{Colour: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
 }

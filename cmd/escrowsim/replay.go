@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escrowsim/escrowsim/internal/output/story"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -67,12 +68,8 @@ func (f *invariantFlag) String() string { return string(*f) }
 func (f *invariantFlag) Type() string   { return "name" }
 
 func (f *invariantFlag) Set(name string) error {
-	var names []string
-	for _, invariant := range sim.Invariants() {
-		names = append(names, string(invariant))
-	}
-	if *f = invariantFlag(strings.ToLower(name)); !slices.Contains(names, string(*f)) {
-		return fmt.Errorf("use one of %s", strings.Join(names, ", "))
+	if *f = invariantFlag(strings.ToLower(name)); !slices.Contains(sim.Invariants(), sim.Invariant(*f)) {
+		return fmt.Errorf("use one of %s", wording.Join(sim.Invariants(), ", "))
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package explore
 import (
 	"fmt"
 
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/sim"
 )
@@ -128,7 +129,7 @@ func (c *cluster) rightsDetail(s state, t sums) string {
 	}
 	who := ""
 	if len(holdings) > 0 {
-		who = " (" + join(holdings, ", ") + ")"
+		who = " (" + wording.Join(holdings, ", ") + ")"
 	}
 	return fmt.Sprintf("served %d + spendable %d%s = %d, but budgets %d + deposits %d = %d",
 		t.served, t.spendable, who, t.served+t.spendable, c.total, t.deposited, c.total+t.deposited)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model"
 )
 
@@ -74,5 +75,5 @@ func (c *cluster) wrongBalances(v *view) string {
 	if slices.Equal(sums, v.balances) {
 		return ""
 	}
-	return fmt.Sprintf("balances of %s and a total of %d, where the cells give %s and %d", join(v.balances[1:], ","), v.balances[0], join(each, ","), *total)
+	return fmt.Sprintf("balances of %s and a total of %d, where the cells give %s and %d", wording.Join(v.balances[1:], ","), v.balances[0], wording.Join(each, ","), *total)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -86,7 +87,7 @@ func TestShortestCounterexamples(t *testing.T) {
 		{"reuse-identity", sim.TotalAvail, "spend restore"},
 	} {
 		r := mustRun(t, Options{Instance: Instance{Design: c.design, Budgets: []int64{1, 0}, MaxGrant: 2}, Invariant: c.invariant})
-		if got := join(actions(r), " "); got != c.want || r.Verdict != sim.Fail || r.Violations[0].Invariant != c.invariant {
+		if got := wording.Join(actions(r), " "); got != c.want || r.Verdict != sim.Fail || r.Violations[0].Invariant != c.invariant {
 			t.Errorf("%s, %s: got %q and %v, want %q", c.design, c.invariant, got, r.Violations, c.want)
 		}
 	}

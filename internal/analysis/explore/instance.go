@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -87,7 +88,7 @@ func (o *Options) validate() error {
 	case len(o.Budgets) > maxReplicas:
 		return fmt.Errorf("--budgets has %d replicas, and explore takes up to %d; sweep samples larger clusters", len(o.Budgets), maxReplicas)
 	case o.Invariant != "" && !slices.Contains(Invariants(), o.Invariant):
-		return fmt.Errorf("explore cannot check %q; use one of %s", o.Invariant, join(Invariants(), ", "))
+		return fmt.Errorf("explore cannot check %q; use one of %s", o.Invariant, wording.Join(Invariants(), ", "))
 	case o.MaxMemory < minMemory:
 		return fmt.Errorf("--max-memory must be at least %dMB; give it with a unit, such as 8GB", minMemory/megabyte)
 	}
@@ -103,12 +104,4 @@ func within(name string, value, most int64) error {
 		return fmt.Errorf("%s must be from 0 to %d, not %d", name, most, value)
 	}
 	return nil
-}
-
-func join[T any](values []T, separator string) string {
-	words := make([]string, len(values))
-	for i, value := range values {
-		words[i] = fmt.Sprint(value)
-	}
-	return strings.Join(words, separator)
 }

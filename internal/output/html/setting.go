@@ -3,7 +3,6 @@ package html
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
@@ -28,7 +27,7 @@ func settingOf(sc *scenario.Scenario) []fact {
 	network := figures.Count(int64(o.Links), "link")
 	if o.Links > 0 {
 		network += fmt.Sprintf(" of %s one way, with up to %s of jitter; %.4g%% of messages are lost",
-			between(o.Fastest, o.Slowest), duration(sc.Network.Jitter), 100*float64(sc.Network.Loss)/float64(scenario.Certain))
+			quantity.FormatDurations(o.Fastest, o.Slowest), duration(sc.Network.Jitter), 100*float64(sc.Network.Loss)/float64(scenario.Certain))
 	}
 	return []fact{
 		{"Counter", figures.Grouped.Sprintf("starts at %d, and must not fall below %d", sc.Initial, sc.Floor)},
@@ -49,7 +48,7 @@ func outagesOf(sc *scenario.Scenario) string {
 		}
 		text := [...]string{"a partition", "a cut link", "a crash", "a pause", "a restored disk", "a wiped disk"}[i]
 		if outage.Lasts.Max > 0 {
-			text += " of " + between(outage.Lasts.Min, outage.Lasts.Max)
+			text += " of " + quantity.FormatDurations(outage.Lasts.Min, outage.Lasts.Max)
 		}
 		parts = append(parts, text+" after a mean gap of "+quantity.FormatDuration(outage.Every))
 	}
@@ -60,13 +59,6 @@ func outagesOf(sc *scenario.Scenario) string {
 		parts = append(parts, "any in the script of "+figures.Count(int64(len(sc.Script)), "step"))
 	}
 	return strings.Join(parts, "; ")
-}
-
-func between(least, most time.Duration) string {
-	if least == most {
-		return quantity.FormatDuration(least)
-	}
-	return quantity.FormatDuration(least) + " to " + quantity.FormatDuration(most)
 }
 
 // fileOf returns the scenario as a file that needs no other, or "" if that is too

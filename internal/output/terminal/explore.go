@@ -6,13 +6,14 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/analysis/explore"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
 // Explore adds the result of an exhaustive search, with its counterexample.
 func (t *Text) Explore(r *explore.Result) {
 	t.Linef("%s  %s", t.verdict(r.Verdict), instanceTitle(r.Instance))
-	held := strings.Join(asStrings(r.Invariants), ", ")
+	held := wording.Join(r.Invariants, ", ")
 	counts := figures.Count(r.States, "state") + " and " + figures.Count(r.Transitions, "transition")
 	switch r.Verdict {
 	case sim.Pass:
@@ -82,12 +83,5 @@ func instanceTitle(in explore.Instance) string {
 			parts = append(parts, fault.name)
 		}
 	}
-	return fmt.Sprintf("budgets %s (%s)", strings.Join(asStrings(in.Budgets), ","), strings.Join(parts, ", "))
-}
-
-func asStrings[T any](values []T) (words []string) {
-	for _, value := range values {
-		words = append(words, fmt.Sprint(value))
-	}
-	return words
+	return fmt.Sprintf("budgets %s (%s)", wording.Join(in.Budgets, ","), strings.Join(parts, ", "))
 }

@@ -35,11 +35,7 @@ func (t *Text) Inventory(o *inventory.Inventory) {
 func describeLinks(n inventory.Network) string {
 	text := figures.Count(int64(n.Links), "link")
 	if n.Links > 0 {
-		text += " of " + quantity.FormatDuration(n.Fastest)
-		if n.Slowest > n.Fastest {
-			text += " to " + quantity.FormatDuration(n.Slowest)
-		}
-		text += " one way"
+		text += " of " + quantity.FormatDurations(n.Fastest, n.Slowest) + " one way"
 	}
 	if n.Parts > 1 {
 		text += figures.Grouped.Sprintf(", in %d separate parts", n.Parts)

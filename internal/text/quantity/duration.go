@@ -106,6 +106,14 @@ func FormatDuration(d time.Duration) string {
 	return text
 }
 
+// FormatDurations writes a range, or one duration if its ends are the same.
+func FormatDurations(least, most time.Duration) string {
+	if least == most {
+		return FormatDuration(least)
+	}
+	return FormatDuration(least) + " to " + FormatDuration(most)
+}
+
 // ParseRate reads 50/s, 3/10m or 0.5/s as a whole count in a span of time.
 func ParseRate(text string) (count int64, per time.Duration, err error) {
 	number, span, _ := strings.Cut(strings.Replace(text, " per ", "/", 1), "/")

@@ -70,3 +70,12 @@ func List(names []string) string {
 func needsQuotes(r rune) bool {
 	return r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 }
+
+// Join prints the values, with a separator between them.
+func Join[T any](values []T, separator string) string {
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = fmt.Sprint(value)
+	}
+	return strings.Join(words, separator)
+}
