@@ -42,30 +42,30 @@ type Units struct {
 
 // Of sums up a valid scenario.
 func Of(sc *scenario.Scenario) *Inventory {
-	o := &Inventory{
+	inv := &Inventory{
 		Version: Version, Scenario: sc.Name, Design: sc.Design.Name, Policy: sc.Policy.Name,
 		Initial: sc.Initial, Floor: sc.Floor, Duration: sc.Duration, Network: networkOf(sc),
 		Streams: len(sc.Streams), Orders: len(sc.Orders), Steps: len(sc.Script),
 		Files: append([]scenario.Source{}, sc.Sources...), Notes: append([]string{}, sc.Notes...),
 	}
 	for _, replica := range sc.Replicas {
-		o.Replicas, o.Units = append(o.Replicas, replica.Name), append(o.Units, Units{Replica: replica.Name, Budget: replica.Budget})
+		inv.Replicas, inv.Units = append(inv.Replicas, replica.Name), append(inv.Units, Units{Replica: replica.Name, Budget: replica.Budget})
 	}
 	for _, stream := range sc.Streams {
 		mean := meanUnits(stream)
 		for _, replica := range stream.Replicas {
-			o.Units[replica].add(mean, stream.Deposit)
+			inv.Units[replica].add(mean, stream.Deposit)
 		}
 	}
 	for _, order := range sc.Orders {
-		o.Units[order.Replica].add(order.Amount, order.Deposit)
+		inv.Units[order.Replica].add(order.Amount, order.Deposit)
 	}
 	for _, step := range sc.Script {
 		if (step.Action == scenario.Spend || step.Action == scenario.Deposit) && step.Amount != scenario.All {
-			o.Units[step.Replica].add(step.Amount, step.Action == scenario.Deposit)
+			inv.Units[step.Replica].add(step.Amount, step.Action == scenario.Deposit)
 		}
 	}
-	return o
+	return inv
 }
 
 func (u *Units) add(units int64, deposit bool) {

@@ -15,23 +15,23 @@ type fact struct{ Name, Text string }
 
 // settingOf describes a scenario to a reader who does not have its file.
 func settingOf(sc *scenario.Scenario) []fact {
-	o, duration := inventory.Of(sc), quantity.FormatDuration
+	inv, duration := inventory.Of(sc), quantity.FormatDuration
 	var requested, deposited int64
-	for _, units := range o.Units {
+	for _, units := range inv.Units {
 		requested, deposited = requested+units.Requested, deposited+units.Deposited
 	}
 	demand := figures.Grouped.Sprintf("%d units requested and %d deposited in %s", requested, deposited, duration(sc.Duration))
-	if o.Streams > 0 {
+	if inv.Streams > 0 {
 		demand += ", on average"
 	}
-	network := figures.Count(int64(o.Links), "link")
-	if o.Links > 0 {
+	network := figures.Count(int64(inv.Links), "link")
+	if inv.Links > 0 {
 		network += fmt.Sprintf(" of %s one way, with up to %s of jitter; %.4g%% of messages are lost",
-			quantity.FormatDurations(o.Fastest, o.Slowest), duration(sc.Network.Jitter), 100*float64(sc.Network.Loss)/float64(scenario.Certain))
+			quantity.FormatDurations(inv.Fastest, inv.Slowest), duration(sc.Network.Jitter), 100*float64(sc.Network.Loss)/float64(scenario.Certain))
 	}
 	return []fact{
 		{"Counter", figures.Grouped.Sprintf("starts at %d, and must not fall below %d", sc.Initial, sc.Floor)},
-		{"Replicas", figures.Grouped.Sprintf("%d: %s", len(o.Replicas), wording.List(o.Replicas))},
+		{"Replicas", figures.Grouped.Sprintf("%d: %s", len(inv.Replicas), wording.List(inv.Replicas))},
 		{"Network", network},
 		{"Demand", demand},
 		{"Timing", fmt.Sprintf("a spend is answered within %s; a write is durable after %s", duration(sc.Timeout), duration(sc.DiskSync))},

@@ -16,18 +16,18 @@ import (
 const maxValuesListed = 8
 
 // Inventory adds what was read from a scenario and its files.
-func (t *Text) Inventory(o *inventory.Inventory) {
-	t.Linef("%s  %s (%s, %s)\n", t.paint("OK", sim.Pass), o.Scenario, o.Design, o.Policy)
-	t.Linef("counter    %d, floor %d", o.Initial, o.Floor)
-	t.Linef("network    %s, %s", figures.Count(int64(len(o.Replicas)), "replica"), describeLinks(o.Network))
-	t.Linef("duration   %s, with %s, %s and %s", quantity.FormatDuration(o.Duration),
-		figures.Count(int64(o.Streams), "stream"), figures.Count(int64(o.Orders), "order"), figures.Count(int64(o.Steps), "script step"))
-	for _, file := range o.Files {
+func (t *Text) Inventory(inv *inventory.Inventory) {
+	t.Linef("%s  %s (%s, %s)\n", t.paint("OK", sim.Pass), inv.Scenario, inv.Design, inv.Policy)
+	t.Linef("counter    %d, floor %d", inv.Initial, inv.Floor)
+	t.Linef("network    %s, %s", figures.Count(int64(len(inv.Replicas)), "replica"), describeLinks(inv.Network))
+	t.Linef("duration   %s, with %s, %s and %s", quantity.FormatDuration(inv.Duration),
+		figures.Count(int64(inv.Streams), "stream"), figures.Count(int64(inv.Orders), "order"), figures.Count(int64(inv.Steps), "script step"))
+	for _, file := range inv.Files {
 		t.source(file)
 	}
 	t.Linef("")
-	t.units(o.Units)
-	if o.Streams > 0 {
+	t.units(inv.Units)
+	if inv.Streams > 0 {
 		t.Linef("Streams are random, and count their mean.")
 	}
 }

@@ -1,4 +1,4 @@
-// Package terminal prints the result of a run or a sweep for a person to take in at a glance.
+// Package terminal lays out the result of each command as text, to be taken in at a glance.
 package terminal
 
 import (

@@ -1,4 +1,5 @@
-// Package wording puts users' text into messages.
+// Package wording puts users' text into messages: quoted, listed, or with the name
+// that was probably meant.
 package wording
 
 import (
