@@ -24,11 +24,6 @@ func (c *clock) count(now time.Duration) time.Duration {
 	return c.ticks + muldiv.Floor(now-c.since, time.Second+time.Duration(c.drift), time.Second)
 }
 
-func (c *clock) read(now time.Duration) (monotonic, wall time.Duration) {
-	count := c.count(now)
-	return count - c.bootTicks, count + c.jumped
-}
-
 func (c *clock) setDrift(now time.Duration, drift scenario.Chance) {
 	c.ticks, c.since, c.drift, c.slowest = c.count(now), now, drift, min(c.slowest, drift)
 }

@@ -41,11 +41,13 @@ func (h *host) paused() bool { return h.pausedBy != 0 }
 func (w *world) feed(h *host) {
 	w.stepNode(h)
 	w.carryOut(h)
-	w.syncInstantly(h)
+	if h.disk.synced < h.disk.written { // most steps write nothing
+		w.syncInstantly(h)
+	}
 }
 
 func (w *world) syncInstantly(h *host) {
-	for w.sc.DiskSync == 0 && h.node != nil && h.disk.synced < h.disk.written && w.step < w.MaxEvents {
+	for h.disk.synced < h.disk.written && w.sc.DiskSync == 0 && h.node != nil && w.step < w.MaxEvents {
 		w.check()
 		w.step++
 		h.disk.sync(h.disk.written)
@@ -57,7 +59,11 @@ func (w *world) syncInstantly(h *host) {
 
 // stepNode gives the node w.input, and enters its new state in the ledger.
 func (w *world) stepNode(h *host) {
-	w.input.Now, w.input.Wall = h.clock.read(w.now)
+	ticks := h.clock.ticks + w.now - h.clock.since // count, without its call
+	if h.clock.drift != 0 {
+		ticks = h.clock.count(w.now)
+	}
+	w.input.Now, w.input.Wall = ticks-h.clock.bootTicks, ticks+h.clock.jumped
 	w.effects.Reset()
 	w.stepping, w.inNode = h.replica, true
 	h.node.Step(&w.input, &w.effects)

@@ -19,7 +19,7 @@ func (w *world) setTimer(h *host, timer node.Timer) {
 // setDrift changes the pace of a clock, and with it when its timers are due.
 func (w *world) setDrift(h *host, drift scenario.Chance) {
 	h.clock.setDrift(w.now, drift)
-	now, _ := h.clock.read(w.now)
+	now := h.clock.count(w.now) - h.clock.bootTicks
 	var timers []event
 	for e := range w.queue.later() {
 		if e.kind == timerDue && int(e.to) == h.replica && e.epoch == h.epoch {

@@ -21,12 +21,18 @@ func (r *replica) gossip() {
 }
 
 // hasNews reports whether there is a change that the link has never carried.
-func (r *replica) hasNews(l *link) bool { return r.ownNews > l.told || r.scope.hasNews(l) }
+func (r *replica) hasNews(l *link) bool {
+	return r.ownNews > l.told || r.otherNews > l.told && r.scope.hasNews(l)
+}
 
 // transmit builds a link's message from the state at the end of the step.
 func (r *replica) transmit(l *link) {
 	m := r.messages.Get()
-	m.From, m.To, m.Seq, m.Ack, m.Declined = r.session, l.peer, r.nextSeq(), l.heard, l.declined
+	m.From = r.session
+	m.To = l.peer
+	m.Seq = r.nextSeq()
+	m.Ack = l.heard
+	m.Declined = l.declined
 	m.Advert = wire.Advert{Weight: r.moving.weight}
 	r.scope.tell(l, m)
 	if m.Wish = l.draft.wish; m.Wish != 0 {
@@ -154,7 +160,7 @@ func (r *replica) mergeCells(cells []model.Cell, source *link) error {
 			r.hearGrant(cell, to, source)
 		}
 		if changed = changed || rise > 0; i+1 == len(cells) || cells[i+1].Owner != cell.Owner {
-			if r.scope.noteIdentity(cell.Owner) || changed {
+			if r.noteIdentity(cell.Owner) || changed {
 				r.stir()
 				r.scope.hearRow(cells[start:i+1], source)
 			}
@@ -164,10 +170,15 @@ func (r *replica) mergeCells(cells []model.Cell, source *link) error {
 	return nil
 }
 
+// noteIdentity spares the scope the first identities, which it knows.
+func (r *replica) noteIdentity(id model.ID) bool {
+	return int(id) >= len(r.Budgets) && r.scope.noteIdentity(id)
+}
+
 // hearGrant takes note of a higher total, and stores it if it is for this replica.
 func (r *replica) hearGrant(cell *model.Cell, to model.ID, source *link) {
 	if to != r.session.ID {
-		r.scope.noteIdentity(to)
+		r.noteIdentity(to)
 		return
 	}
 	r.enter(*cell)

@@ -17,9 +17,10 @@ type peers struct {
 	session wire.Session
 	links   []link
 
-	lastSeq  wire.Seq      // numbers this session's changes, messages and asks in one order
-	ownNews  wire.Seq      // the last change of what the replica tells of itself
-	gossipAt time.Duration // the next round of gossip
+	lastSeq   wire.Seq      // numbers this session's changes, messages and asks in one order
+	ownNews   wire.Seq      // the last change of what the replica tells of itself
+	otherNews wire.Seq      // the last change of a row that it passes on
+	gossipAt  time.Duration // the next round of gossip
 }
 
 func firstSession(replica int) wire.Session { return wire.Session{ID: model.ID(replica), Boot: 1} }

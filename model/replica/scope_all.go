@@ -54,9 +54,6 @@ func (w *wholeCluster) isLive(id model.ID) bool {
 }
 
 func (w *wholeCluster) noteIdentity(id model.ID) bool {
-	if int(id) < len(w.Budgets) {
-		return false
-	}
 	replica := w.replicaOf(id)
 	old := w.identityAt(replica)
 	if id <= old {
@@ -99,7 +96,8 @@ func (w *wholeCluster) post(owner model.ID, source *link) {
 			break
 		}
 	}
-	w.bulletins = append(w.bulletins, bulletin{owner: owner, seq: w.nextSeq(), source: source})
+	w.otherNews = w.nextSeq()
+	w.bulletins = append(w.bulletins, bulletin{owner: owner, seq: w.otherNews, source: source})
 }
 
 func (*wholeCluster) hearAdvert(l *link, advert wire.Advert) { l.advert = advert }
