@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -136,9 +137,7 @@ func (m mapping[T]) schema() schema {
 	properties, required := schema{}, []string{}
 	for _, k := range m {
 		property := schema{"description": k.doc}
-		for name, value := range k.schema {
-			property[name] = value
-		}
+		maps.Copy(property, k.schema)
 		properties[k.name] = property
 		if k.required {
 			required = append(required, k.name)
@@ -175,23 +174,17 @@ func listOf[T any](item form[T]) form[[]T] {
 	}
 }
 
-// named is an entry of a mapping whose keys the user chooses.
-type named[T any] struct {
-	key   *node
-	value T
-}
-
 // entriesOf reads a mapping whose keys the user chooses, in the file's order.
-func entriesOf[T any](value form[T]) form[[]named[T]] {
-	return form[[]named[T]]{
+func entriesOf[T any](value form[T]) form[[]yamltree.Named[T]] {
+	return form[[]yamltree.Named[T]]{
 		schema: schema{"type": "object", "additionalProperties": value.schema},
-		read: func(r *reader, n *node, into *[]named[T]) {
+		read: func(r *reader, n *node, into *[]yamltree.Named[T]) {
 			if n.Kind != yamltree.Map && !n.Null {
 				r.wrongShape(n, "keys and values", "write it like {key: value}")
 			}
 			for _, entry := range n.Entries {
-				next := named[T]{key: entry.Key}
-				r.try(entry.Value, func() { value.read(r, entry.Value, &next.value) })
+				next := yamltree.Named[T]{Key: entry.Key}
+				r.try(entry.Value, func() { value.read(r, entry.Value, &next.Value) })
 				*into = append(*into, next)
 			}
 		},

@@ -7,43 +7,33 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // ordersSpec is a workload entry that names a file.
 type ordersSpec struct {
 	orders.Options
 	file    *node
-	where   []named[[]string]
-	mapped  []named[int]
-	weights []named[int64]
+	weights []yamltree.Named[int64]
 }
 
 var ordersKeys = mapping[ordersSpec]{
 	field("file", nodeForm, func(o *ordersSpec) **node { return &o.file }, "a table of orders, one in a row").must(),
 	field("columns", columnKeys.form(orders.Columns{}), func(o *ordersSpec) *orders.Columns { return &o.Columns },
 		"the headers of the columns to read, such as {time: Date, amount: Quantity, replica: Region}").must(),
-	field("where", entriesOf(listOf(textForm)), func(o *ordersSpec) *[]named[[]string] { return &o.where }, "keep only the rows with such a value in each of these columns"),
-	field("map", entriesOf(replicaForm), func(o *ordersSpec) *[]named[int] { return &o.mapped }, "the replica for each value of the replica column"),
+	field("where", entriesOf(listOf(textForm)), func(o *ordersSpec) *[]yamltree.Named[[]string] { return &o.Where }, "keep only the rows with such a value in each of these columns"),
+	field("map", entriesOf(replicaForm), func(o *ordersSpec) *[]yamltree.Named[int] { return &o.Map }, "the replica for each value of the replica column"),
 	field("otherwise", optional(replicaForm), func(o *ordersSpec) **int { return &o.Otherwise }, "the replica for any other value"),
-	field("weights", entriesOf(weightForm), func(o *ordersSpec) *[]named[int64] { return &o.weights }, "each replica's share of the rows, where no column names one"),
+	field("weights", entriesOf(weightForm), func(o *ordersSpec) *[]yamltree.Named[int64] { return &o.weights }, "each replica's share of the rows, where no column names one"),
 	field("negative", oneOf[orders.Negative]("", "deposit", "skip"), func(o *ordersSpec) *orders.Negative { return &o.Negative }, "what a negative amount is"),
 	field("times", oneOf[timestamp.Style](timestamp.StyleNames...), func(o *ordersSpec) *timestamp.Style { return &o.Times }, "the order of day, month and year, or the unit of times that are numbers"),
 	field("decimal", markForm, func(o *ordersSpec) *quantity.Mark { return &o.Decimal }, "the decimal mark, where it is in doubt"),
 }
 
 var columnKeys = mapping[orders.Columns]{
-	field("time", listOf(columnForm), func(c *orders.Columns) *[]orders.Name { return &c.Time }, "the column of times, or [date, time of day]").must(),
-	field("amount", optional(columnForm), func(c *orders.Columns) **orders.Name { return &c.Amount }, "the column of amounts; without it each row spends 1"),
-	field("replica", optional(columnForm), func(c *orders.Columns) **orders.Name { return &c.Replica }, "the column that says where an order arrives; without it rows are spread by weights"),
-}
-
-var columnForm = form[orders.Name]{schema: textForm.schema, read: func(r *reader, n *node, into *orders.Name) {
-	*into = columnName(n)
-	nodeForm.read(r, n, new(*node))
-}}
-
-func columnName(n *node) orders.Name {
-	return orders.Name{Text: n.Text, Line: n.Line, Column: n.Column}
+	field("time", listOf(nodeForm), func(c *orders.Columns) *[]*node { return &c.Time }, "the column of times, or [date, time of day]").must(),
+	field("amount", nodeForm, func(c *orders.Columns) **node { return &c.Amount }, "the column of amounts; without it each row spends 1"),
+	field("replica", nodeForm, func(c *orders.Columns) **node { return &c.Replica }, "the column that says where an order arrives; without it rows are spread by weights"),
 }
 
 var weightForm = scalar(spelled(3, "70%"), "3 or 70%", func(text string) (int64, error) {
@@ -77,13 +67,13 @@ func (r *reader) weightsOf(n *node, spec *ordersSpec) []int64 {
 	weights, total := make([]int64, len(r.names)), int64(0)
 	for _, entry := range spec.weights {
 		var replica int
-		if !r.try(entry.key, func() { r.readReplica(entry.key, &replica) }) {
+		if !r.try(entry.Key, func() { r.readReplica(entry.Key, &replica) }) {
 			return nil
 		}
-		total += entry.value - weights[replica]
-		weights[replica] = entry.value
+		total += entry.Value - weights[replica]
+		weights[replica] = entry.Value
 		if total > maxWeight*quantity.Billion {
-			r.fail(entry.key, fmt.Sprintf("the weights add up to more than the limit of %d", maxWeight), "scale them down")
+			r.fail(entry.Key, fmt.Sprintf("the weights add up to more than the limit of %d", maxWeight), "scale them down")
 			return nil
 		}
 	}

@@ -22,16 +22,16 @@ var (
 func readReplicas(r *reader, n *node, s *Scenario) {
 	switch n.Kind {
 	case yamltree.Map:
-		var budgets []named[int64]
+		var budgets []yamltree.Named[int64]
 		budgetsForm.read(r, n, &budgets)
 		var names []string
 		for i, entry := range budgets {
-			names = append(names, entry.key.Text)
+			names = append(names, entry.Key.Text)
 			r.nodes[inReplicas] = append(r.nodes[inReplicas], n.Entries[i].Value)
 		}
 		r.setReplicas(n, names)
 		for i := range s.Replicas {
-			s.Replicas[i].Budget = budgets[i].value
+			s.Replicas[i].Budget = budgets[i].Value
 		}
 	case yamltree.List:
 		var names []string

@@ -35,12 +35,6 @@ func (r *reader) ordersOptions(spec *ordersSpec) orders.Options {
 	if r.durationGiven && r.s.Duration >= 0 {
 		o.Duration = &r.s.Duration
 	}
-	for _, entry := range spec.where {
-		o.Where = append(o.Where, orders.Filter{Column: columnName(entry.key), Values: entry.value})
-	}
-	for _, entry := range spec.mapped {
-		o.Map = append(o.Map, orders.Place{Value: entry.key.Text, Replica: entry.value})
-	}
 	return o
 }
 

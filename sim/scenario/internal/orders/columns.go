@@ -7,6 +7,7 @@ import (
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // noColumn stands for a column that the scenario does not name.
@@ -31,12 +32,9 @@ func columnsNamed(header []string, name string) (columns []int) {
 // rateHeader rates a row by the columns that it names, and then by its width, so
 // that a message about a misspelled column offers the true header.
 func (o *Options) rateHeader(cells []string) (rating int) {
-	wanted := []*Name{o.Columns.Amount, o.Columns.Replica}
-	for _, name := range o.Columns.Time {
-		wanted = append(wanted, &name)
-	}
-	for _, filter := range o.Where {
-		wanted = append(wanted, &filter.Column)
+	wanted := append([]*yamltree.Node{o.Columns.Amount, o.Columns.Replica}, o.Columns.Time...)
+	for _, where := range o.Where {
+		wanted = append(wanted, where.Key)
 	}
 	for _, name := range wanted {
 		if name != nil && len(columnsNamed(cells, name.Text)) > 0 {
@@ -48,15 +46,15 @@ func (o *Options) rateHeader(cells []string) (rating int) {
 
 func (s *scan) findColumns() {
 	for _, name := range s.Columns.Time {
-		s.timeColumns = append(s.timeColumns, s.findColumn(&name))
+		s.timeColumns = append(s.timeColumns, s.findColumn(name))
 	}
 	s.amountColumn, s.replicaColumn = s.findColumn(s.Columns.Amount), s.findColumn(s.Columns.Replica)
-	for _, filter := range s.Where {
-		s.filters = append(s.filters, filter.at(s.findColumn(&filter.Column)))
+	for _, where := range s.Where {
+		s.filters = append(s.filters, newFilter(s.findColumn(where.Key), where.Value))
 	}
 }
 
-func (s *scan) findColumn(name *Name) int {
+func (s *scan) findColumn(name *yamltree.Node) int {
 	if name == nil {
 		return noColumn
 	}

@@ -8,26 +8,23 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
-// Filter keeps the rows whose cell in a column folds to one of the values.
-type Filter struct {
-	Column Name
-	Values []string
-
-	index int // of the column
+// filter keeps the rows whose cell in a column folds to one of the values.
+type filter struct {
+	index  int // of the column
+	values []string
 	// met has the folded values, and says which of them some row has had.
 	met map[string]bool
 }
 
-// at returns a filter that has met no row, on the column with that index.
-func (f Filter) at(index int) Filter {
-	f.index, f.met = index, map[string]bool{}
-	for _, value := range f.Values {
+func newFilter(index int, values []string) filter {
+	f := filter{index, values, map[string]bool{}}
+	for _, value := range values {
 		f.met[input.FoldValue(value)] = false
 	}
 	return f
 }
 
-func (f Filter) keeps(cell string) bool {
+func (f filter) keeps(cell string) bool {
 	folded := input.FoldValue(cell)
 	met, wanted := f.met[folded]
 	if wanted && !met {
@@ -37,8 +34,8 @@ func (f Filter) keeps(cell string) bool {
 }
 
 // unmet returns the values that no row had, which may be slips of typing.
-func (f Filter) unmet() []string {
-	return slices.DeleteFunc(slices.Clone(f.Values), func(value string) bool { return f.met[input.FoldValue(value)] })
+func (f filter) unmet() []string {
+	return slices.DeleteFunc(slices.Clone(f.values), func(value string) bool { return f.met[input.FoldValue(value)] })
 }
 
 func (s *scan) filter(cells []string) (keep bool, mistake *input.Mistake) {

@@ -8,14 +8,16 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // Options is what the scenario says about the file, and its limits.
 type Options struct {
 	// File is the file's name in messages.
-	File     string
-	Columns  Columns
-	Where    []Filter
+	File    string
+	Columns Columns
+	// Where has, for some columns, the values with which a row is kept.
+	Where    []yamltree.Named[[]string]
 	Negative Negative
 	Times    timestamp.Style
 	Decimal  quantity.Mark
@@ -23,7 +25,7 @@ type Options struct {
 	// Labels; any other goes to Otherwise. With no such column, rows are spread by Weights, or evenly.
 	Replicas  []string
 	Labels    input.Labels
-	Map       []Place
+	Map       []yamltree.Named[int]
 	Otherwise *int
 	Weights   []int64
 	// Duration, if set, drops the orders that come later.
@@ -34,16 +36,10 @@ type Options struct {
 	MaxSpan                  time.Duration
 }
 
-// Columns names the columns to read. Amount and Replica may be nil.
+// Columns has the header of each column to read. Amount and Replica may be nil.
 type Columns struct {
-	Time            []Name
-	Amount, Replica *Name
-}
-
-// Name is the header of a column, and the place where the user gave it.
-type Name struct {
-	Text         string
-	Line, Column int
+	Time            []*yamltree.Node
+	Amount, Replica *yamltree.Node
 }
 
 // Negative is what becomes of a row whose amount is below zero.
@@ -82,7 +78,7 @@ type Count struct {
 	Rows  int
 }
 
-// Mistakes are placed in the file, or at a [Name] that fits no one column.
+// Mistakes are placed in the file, or in the scenario at a name that fits no one column.
 type Mistakes struct{ InFile, InNames []*input.Mistake }
 
 // Read returns the file, or else nil and its first few mistakes.

@@ -14,12 +14,6 @@ import (
 // counted one by one. A column of customers would otherwise fill the memory.
 const maxPlaceValues = 10_000
 
-// Place sends the rows with a value in the replica column to a replica.
-type Place struct {
-	Value   string
-	Replica int
-}
-
 // placer finds the replica for a cell of the replica column.
 type placer struct {
 	options *Options
@@ -49,7 +43,7 @@ func newPlacer(options *Options) *placer {
 		}
 	}
 	for _, place := range options.Map {
-		p.keys, p.replicas = append(p.keys, place.Value), append(p.replicas, place.Replica)
+		p.keys, p.replicas = append(p.keys, place.Key.Text), append(p.replicas, place.Value)
 	}
 	p.used = make([]bool, len(p.keys))
 	for i, key := range p.keys {

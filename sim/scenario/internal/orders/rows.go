@@ -35,7 +35,7 @@ type scan struct {
 
 	timeColumns                 []int
 	amountColumn, replicaColumn int
-	filters                     []Filter
+	filters                     []filter
 	// cellsNeeded is how long a row must be to have all those columns.
 	cellsNeeded int
 

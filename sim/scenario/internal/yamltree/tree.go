@@ -31,6 +31,12 @@ type Node struct {
 // Entry is a key of a Map, which is a Scalar, and its value.
 type Entry struct{ Key, Value *Node }
 
+// Named is an [Entry] whose key the user chooses, and whose value has been read.
+type Named[T any] struct {
+	Key   *Node
+	Value T
+}
+
 // Get returns the value of a key, or nil.
 func (n *Node) Get(key string) *Node {
 	for _, entry := range n.Entries {
