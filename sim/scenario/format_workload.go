@@ -58,10 +58,7 @@ func readWorkload(r *reader, n *node, s *Scenario) {
 			r.nodes[inStreams] = append(r.nodes[inStreams], item)
 		}
 	}
-	s.Orders = slices.Grow(s.Orders, len(r.orders))
-	for _, order := range orders.Sort(r.orders) {
-		s.Orders = append(s.Orders, Order(order))
-	}
+	s.Orders = orders.Sort(s.Orders)
 }
 
 func isOrders(item *node) bool { return item.Get("file") != nil || item.Get("columns") != nil }

@@ -1,8 +1,6 @@
 package scenario
 
-import (
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
-)
+import "github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
 
 // readOrders adds the orders of a workload entry to the scenario.
 func (r *reader) readOrders(n *node) {
@@ -16,7 +14,7 @@ func (r *reader) readOrders(n *node) {
 	if r.failed[n] || r.names == nil || r.errors.overflowed() {
 		return
 	}
-	file, mistakes := orders.Read(r.dataPath(spec.file), r.ordersOptions(&spec))
+	file, mistakes := orders.Read[Order](r.dataPath(spec.file), r.ordersOptions(&spec))
 	for _, m := range mistakes.InNames {
 		r.failAt(Position{r.file, m.Line, m.Column}, m.Cause, m.Remedy)
 	}
@@ -30,7 +28,7 @@ func (r *reader) readOrders(n *node) {
 
 func (r *reader) ordersOptions(spec *ordersSpec) orders.Options {
 	o := spec.Options
-	o.File, o.Replicas, o.Labels, o.EarlierOrders = spec.file.Text, r.names, r.labels, len(r.orders)
+	o.File, o.Replicas, o.Labels, o.EarlierOrders = spec.file.Text, r.names, r.labels, len(r.s.Orders)
 	o.MaxOrders, o.MaxBytes, o.MaxAmount, o.MaxSpan = maxOrders, maxOrdersBytes, MaxTotal, maxTime
 	if r.durationGiven && r.s.Duration >= 0 {
 		o.Duration = &r.s.Duration
@@ -38,21 +36,21 @@ func (r *reader) ordersOptions(spec *ordersSpec) orders.Options {
 	return o
 }
 
-func (r *reader) keepOrders(name string, file *orders.File) {
+func (r *reader) keepOrders(name string, file *orders.File[Order]) {
 	for _, note := range file.Notes {
 		r.note("%s: %s", name, note)
 	}
 	r.s.Sources = append(r.s.Sources, r.ordersSource(name, file))
-	if r.orders == nil {
-		r.orders, r.firstOrigin = file.Orders, file.Origin
+	if r.s.Orders == nil {
+		r.s.Orders, r.firstOrigin = file.Orders, file.Origin
 		return
 	}
-	if r.orders = append(r.orders, file.Orders...); r.firstOrigin != file.Origin {
+	if r.s.Orders = append(r.s.Orders, file.Orders...); r.firstOrigin != file.Origin {
 		r.note("%s: time 0 is its own earliest row, %s, which is not the first file's", name, file.Start)
 	}
 }
 
-func (r *reader) ordersSource(name string, file *orders.File) Source {
+func (r *reader) ordersSource(name string, file *orders.File[Order]) Source {
 	source := Source{File: name, Kind: "orders", RowsKept: len(file.Orders), Start: file.Start, Span: file.Orders[len(file.Orders)-1].At}
 	for _, count := range file.Skipped {
 		source.Skipped, source.RowsSkipped = append(source.Skipped, RowCount(count)), source.RowsSkipped+count.Rows

@@ -8,7 +8,6 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
@@ -34,8 +33,7 @@ type reader struct {
 	labels input.Labels
 
 	durationGiven, linksUnknown bool
-	// orders is those of the files so far, and firstOrigin the time 0 of the first file.
-	orders      []orders.Order
+	// firstOrigin is the time 0 of the first file of orders.
 	firstOrigin int64
 }
 

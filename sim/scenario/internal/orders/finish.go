@@ -16,10 +16,10 @@ func (s *scan) checkWhole() *input.Mistake {
 	switch {
 	case s.times.InDoubt():
 		return s.doubt
-	case len(s.orders) == 0 && s.skipped[byWhere] > 0:
+	case s.kept == 0 && s.skipped[byWhere] > 0:
 		return input.Wrong(fmt.Sprintf("no order is left after where, which skips %d rows", s.skipped[byWhere]),
 			"check its values; the first row that it skips has "+s.firstFiltered)
-	case len(s.orders) == 0:
+	case s.kept == 0:
 		return input.Wrong("the table holds no order", "check that this is the right file and column of amounts")
 	case uint64(s.latest.nanos-s.earliest.nanos) > uint64(s.MaxSpan):
 		return input.Wrong(fmt.Sprintf("%s is more than the limit of %s before %s on line %d",
@@ -30,13 +30,15 @@ func (s *scan) checkWhole() *input.Mistake {
 }
 
 // finish starts the orders at time 0, ends them at the duration, and gives each a replica.
-func (s *scan) finish() *File {
-	for i := range s.orders {
-		s.orders[i].At -= time.Duration(s.earliest.nanos)
+func finish[O ~Order](s *scan, orders []O) *File[O] {
+	for i := range orders {
+		order := Order(orders[i])
+		order.At -= time.Duration(s.earliest.nanos)
+		orders[i] = O(order)
 	}
-	orders := Sort(s.orders)
+	orders = Sort(orders)
 	if s.Duration != nil {
-		kept := sort.Search(len(orders), func(i int) bool { return orders[i].At > *s.Duration })
+		kept := sort.Search(len(orders), func(i int) bool { return Order(orders[i]).At > *s.Duration })
 		orders, s.skipped[byDuration] = orders[:kept], len(orders)-kept
 	}
 	if s.Columns.Replica == nil && s.Weights == nil {
@@ -44,7 +46,7 @@ func (s *scan) finish() *File {
 	} else if s.Columns.Replica == nil {
 		spread(orders, s.Weights)
 	}
-	f := &File{Orders: orders, Start: s.earliest.text, Origin: s.earliest.nanos, Otherwise: s.places.fallen(), Notes: s.notes()}
+	f := &File[O]{Orders: orders, Start: s.earliest.text, Origin: s.earliest.nanos, Otherwise: s.places.fallen(), Notes: s.notes()}
 	for reason, rows := range s.skipped {
 		if rows > 0 {
 			f.Skipped = append(f.Skipped, Count{skipReasons[reason], rows})

@@ -52,8 +52,9 @@ const (
 	SkipNegative
 )
 
-// Order is one row that was kept.
-type Order struct {
+// Order is one row that was kept. The caller has a type of its own with these fields,
+// which [Read] fills directly, since a copy of millions would take as much memory again.
+type Order = struct {
 	At      time.Duration
 	Amount  int64
 	Replica int32
@@ -61,9 +62,9 @@ type Order struct {
 }
 
 // File is what a file holds.
-type File struct {
+type File[O ~Order] struct {
 	// Orders has at least one, in order of time, and starts at time 0.
-	Orders []Order
+	Orders []O
 	// Start is the cell that became time 0, and Origin its value in nanoseconds.
 	Start  string
 	Origin int64
@@ -82,21 +83,23 @@ type Count struct {
 type Mistakes struct{ InFile, InNames []*input.Mistake }
 
 // Read returns the file, or else nil and its first few mistakes.
-func Read(path string, options Options) (*File, Mistakes) {
-	s := scanFile(path, options)
+func Read[O ~Order](path string, options Options) (*File[O], Mistakes) {
+	var orders []O
+	keep := func(order Order) { orders = append(orders, O(order)) }
+	s := scanFile(path, options, keep)
 	if !s.failed() && s.times.Misread() {
-		options.Times = s.times.Style
-		s = scanFile(path, options)
+		options.Times, orders = s.times.Style, orders[:0]
+		s = scanFile(path, options, keep)
 	}
 	if s.failed() || s.refuse(s.checkWhole()) {
 		return nil, s.Mistakes
 	}
-	return s.finish(), Mistakes{}
+	return finish(s, orders), Mistakes{}
 }
 
 // scanFile reads the rows once. Only it knows how a file's bytes become cells.
-func scanFile(path string, options Options) *scan {
-	s := &scan{Options: options, places: newPlacer(&options)}
+func scanFile(path string, options Options, keep func(Order)) *scan {
+	s := &scan{Options: options, places: newPlacer(&options), keep: keep}
 	file, mistake := input.Open(path, s.MaxBytes)
 	if s.refuse(mistake) {
 		return s

@@ -39,8 +39,9 @@ type scan struct {
 	// cellsNeeded is how long a row must be to have all those columns.
 	cellsNeeded int
 
-	// orders are in the file's order, at the file's own times.
-	orders           []Order
+	// keep takes the orders in the file's order, at the file's own times.
+	keep             func(Order)
+	kept             int
 	skipped          [len(skipReasons)]int
 	earliest, latest timeCell
 	doubt            *input.Mistake
@@ -70,7 +71,7 @@ func (s *scan) readRows() {
 	const enoughBadRows = 5
 	for badRows := 0; badRows < enoughBadRows && !s.times.Misread(); {
 		cells, mistake := s.rows.Next()
-		if cells != nil && s.EarlierOrders+len(s.orders) == s.MaxOrders {
+		if cells != nil && s.EarlierOrders+s.kept == s.MaxOrders {
 			mistake = input.Wrong(fmt.Sprintf("there are more orders than the limit of %d", s.MaxOrders), "keep fewer with where")
 		}
 		if s.refuse(mistake) || cells == nil {
@@ -141,7 +142,8 @@ func (s *scan) readRow(cells []string) *input.Mistake {
 			return s.inCell(s.replicaColumn, mistake)
 		}
 	}
-	s.orders = append(s.orders, order)
+	s.keep(order)
+	s.kept++
 	return nil
 }
 
@@ -188,10 +190,10 @@ func (s *scan) readTime(cells []string) (time.Duration, *input.Mistake) {
 		s.doubt = s.inCell(s.timeColumns[0], s.times.Doubt(text))
 	}
 	line, _ := s.rows.Place(s.timeColumns[0])
-	if len(s.orders) == 0 || nanos < s.earliest.nanos {
+	if s.kept == 0 || nanos < s.earliest.nanos {
 		s.earliest = timeCell{nanos, text, line}
 	}
-	if len(s.orders) == 0 || nanos > s.latest.nanos {
+	if s.kept == 0 || nanos > s.latest.nanos {
 		s.latest = timeCell{nanos, text, line}
 	}
 	return time.Duration(nanos), nil

@@ -8,26 +8,26 @@ import (
 
 // Sort sorts stably by times that are not below zero. It is a radix sort,
 // to stay linear on millions of rows, and may return another slice.
-func Sort(orders []Order) []Order {
-	if slices.IsSortedFunc(orders, func(a, b Order) int { return cmp.Compare(a.At, b.At) }) {
+func Sort[O ~Order](orders []O) []O {
+	if slices.IsSortedFunc(orders, func(a, b O) int { return cmp.Compare(Order(a).At, Order(b).At) }) {
 		return orders
 	}
 	const digitBits, digits = 11, 1 << 11
 	var usedBits time.Duration
 	for _, order := range orders {
-		usedBits |= order.At
+		usedBits |= Order(order).At
 	}
-	spare := make([]Order, len(orders))
+	spare := make([]O, len(orders))
 	for shift := 0; usedBits>>shift != 0; shift += digitBits {
 		var next [digits + 1]int
 		for _, order := range orders {
-			next[order.At>>shift%digits+1]++
+			next[Order(order).At>>shift%digits+1]++
 		}
 		for digit := range digits {
 			next[digit+1] += next[digit]
 		}
 		for _, order := range orders {
-			slot := &next[order.At>>shift%digits]
+			slot := &next[Order(order).At>>shift%digits]
 			spare[*slot] = order
 			*slot++
 		}

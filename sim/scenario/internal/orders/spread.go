@@ -9,7 +9,7 @@ import (
 // spread deals orders to replicas by weights, with no randomness. The weights
 // divide a circle, and each order lands a golden angle after the last: shares are
 // close over any stretch of rows, and exact over each full round.
-func spread(orders []Order, weights []int64) {
+func spread[O ~Order](orders []O, weights []int64) {
 	var common, total int64
 	for _, weight := range weights {
 		common = quantity.GCD(common, weight)
@@ -26,7 +26,9 @@ func spread(orders []Order, weights []int64) {
 	var slot int64
 	for i := range orders {
 		replica, _ := slices.BinarySearch(ends, slot+1)
-		orders[i].Replica = int32(replica)
+		order := Order(orders[i])
+		order.Replica = int32(replica)
+		orders[i] = O(order)
 		slot = (slot + stride) % total
 	}
 }
