@@ -122,3 +122,9 @@ func (c VectorClock) raise(ids []string, counts []uint64) {
 		at++
 	}
 }
+
+// Stamped is a value with the clock of the event that wrote it.
+type Stamped[T any] struct {
+	Value T
+	Clock VectorClock
+}

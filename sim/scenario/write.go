@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,4 +42,17 @@ func (s *Scenario) withOrdersScripted() *Scenario {
 	}
 	slices.SortStableFunc(scripted.Script, func(a, b Step) int { return cmp.Compare(a.At, b.At) })
 	return &scripted
+}
+
+// Schema returns a JSON Schema of the scenario file, for completion in editors.
+// It knows the keys and their shapes; only [Parse] knows all the rules.
+func Schema() ([]byte, error) {
+	whole := scenarioKeys.schema()
+	whole["$schema"] = "http://json-schema.org/draft-07/schema#"
+	whole["title"] = "escrowsim scenario"
+	data, err := json.MarshalIndent(whole, "", "  ")
+	if err != nil {
+		return nil, err
+	}
+	return append(data, '\n'), nil
 }

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/output/story"
@@ -92,4 +93,16 @@ func kindOf(e *sim.Event) string {
 		return e.Outcome.String()
 	}
 	return string(e.Kind)
+}
+
+// amount is a number of units. In JSON it is a string if a double would round it,
+// as it may when a design fabricates budget.
+type amount int64
+
+func (a amount) MarshalJSON() ([]byte, error) {
+	digits := strconv.FormatInt(int64(a), 10)
+	if a > scenario.MaxTotal || a < -scenario.MaxTotal {
+		digits = `"` + digits + `"`
+	}
+	return []byte(digits), nil
 }

@@ -1,6 +1,10 @@
 package quantity
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+)
 
 // Billion is the share of a whole.
 const Billion = 1_000_000_000
@@ -38,14 +42,7 @@ func mayGroupThousands(text string) bool {
 		text[0] != '0' && allDigits(text[:mark]) && allDigits(text[mark+1:])
 }
 
-func allDigits(text string) bool {
-	for i := range len(text) {
-		if !isDigit(text[i]) {
-			return false
-		}
-	}
-	return true
-}
+func allDigits(text string) bool { return strings.TrimLeft(text, "0123456789") == "" }
 
 // ParseShare reads 0.01 or 1% as parts per billion.
 func ParseShare(text string) (int64, error) {
@@ -77,4 +74,13 @@ func GCD(a, b int64) int64 {
 		a, b = b, a%b
 	}
 	return a
+}
+
+// Error is what the parsers return for text that they cannot read.
+type Error struct{ Cause, Remedy string }
+
+func (e *Error) Error() string { return e.Cause + "; " + e.Remedy }
+
+func refuse(text, fault, remedy string) error {
+	return &Error{wording.Quote(text) + " " + fault, remedy}
 }
