@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -20,6 +19,7 @@ import (
 	"github.com/escrowsim/escrowsim/internal/output/chart"
 	"github.com/escrowsim/escrowsim/internal/output/html"
 	"github.com/escrowsim/escrowsim/internal/output/tables"
+	"github.com/escrowsim/escrowsim/internal/output/terminal"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -32,33 +32,7 @@ type comparison struct {
 	charts []chart.Chart // if the format or --charts needs them
 }
 
-// reportFormat is one value of --format.
-type reportFormat struct {
-	print func(*cobra.Command, *comparison) error
-	// needsCharts has them drawn even without --charts.
-	needsCharts bool
-	// lacksSentences sends the findings and the assumptions to stderr.
-	lacksSentences bool
-}
-
-var reportFormats = map[string]reportFormat{
-	"text": {print: func(cmd *cobra.Command, c *comparison) error {
-		text := newText()
-		text.Report(c.report)
-		return printText(cmd, text)
-	}},
-	"markdown": {print: func(cmd *cobra.Command, c *comparison) error {
-		_, err := io.WriteString(cmd.OutOrStdout(), tables.Markdown(c.report, c.charts, filepath.ToSlash(c.chartDir)))
-		return err
-	}},
-	"csv":  {print: func(cmd *cobra.Command, c *comparison) error { return tables.WriteCSV(cmd.OutOrStdout(), c.report) }, lacksSentences: true},
-	"json": {print: func(cmd *cobra.Command, c *comparison) error { return printJSON(cmd, c.report) }, lacksSentences: true},
-	"html": {needsCharts: true, print: func(cmd *cobra.Command, c *comparison) error {
-		return html.WriteReport(cmd.OutOrStdout(), c.file, c.report, c.charts)
-	}},
-}
-
-func reportFormatNames() []string { return slices.Sorted(maps.Keys(reportFormats)) }
+var reportFormats = []string{"csv", "html", "json", "markdown", "text"}
 
 func reportCommand() *cobra.Command {
 	var c comparison
@@ -80,9 +54,9 @@ scenario's own design and policy or, if --compare leaves that out, to every row.
 	flags := cmd.Flags()
 	flags.StringSliceVar(&c.compare, "compare", nil,
 		"the `rows`, each DESIGN[/POLICY][:SETTING=VALUE] (default: escrow under each policy, leader and optimistic)")
-	flags.StringVar(&c.format, "format", "text", "one of "+strings.Join(reportFormatNames(), ", "))
+	flags.StringVar(&c.format, "format", "text", "one of "+strings.Join(reportFormats, ", "))
 	flags.StringVar(&c.chartDir, "charts", "", "write SVG charts into this `folder`")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(reportFormatNames(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(reportFormats, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("compare", cobra.FixedCompletions(compare.DefaultRows(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
@@ -91,9 +65,9 @@ func (c *comparison) readFlags(cmd *cobra.Command) error {
 	if c.format = strings.ToLower(c.format); c.json && !cmd.Flags().Changed("format") {
 		c.format = "json"
 	}
-	switch _, known := reportFormats[c.format]; {
-	case !known:
-		return fmt.Errorf("unknown format %q; use one of %s", c.format, strings.Join(reportFormatNames(), ", "))
+	switch {
+	case !slices.Contains(reportFormats, c.format):
+		return fmt.Errorf("unknown format %q; use one of %s", c.format, strings.Join(reportFormats, ", "))
 	case c.json && c.format != "json":
 		return fmt.Errorf("--json and --format %s ask for different output; give one", c.format)
 	case cmd.Flags().Changed("compare") && len(c.compare) == 0:
@@ -112,17 +86,29 @@ func (c *comparison) run(cmd *cobra.Command, args []string) error {
 	if err := makeFolder("--charts", c.chartDir); err != nil {
 		return err
 	}
-	format := reportFormats[c.format]
-	if err := c.simulate(cmd, format.needsCharts || c.chartDir != ""); err != nil {
+	if err := c.simulate(cmd, c.format == "html" || c.chartDir != ""); err != nil {
 		return err
 	}
-	if format.lacksSentences {
+	if c.format == "csv" || c.format == "json" { // which nobody reads as prose
 		for _, sentence := range append(tables.Findings(c.report), c.report.Assumptions...) {
 			cmd.PrintErrln("note:", sentence)
 		}
 	}
 	// The report is printed even if a chart cannot be written, since it took long to get.
-	return cmp.Or(errors.Join(format.print(cmd, c), c.writeCharts()), exitFor(c.report.Verdict))
+	return cmp.Or(errors.Join(c.print(cmd), c.writeCharts()), exitFor(c.report.Verdict))
+}
+
+func (c *comparison) print(cmd *cobra.Command) error {
+	switch c.format {
+	case "markdown":
+		_, err := io.WriteString(cmd.OutOrStdout(), tables.Markdown(c.report, c.charts, filepath.ToSlash(c.chartDir)))
+		return err
+	case "csv":
+		return tables.WriteCSV(cmd.OutOrStdout(), c.report)
+	case "html":
+		return html.WriteReport(cmd.OutOrStdout(), c.file, c.report, c.charts)
+	}
+	return printResult(cmd, c.format == "json", c.report, (*terminal.Text).Report)
 }
 
 // commandLine returns the command that gives the same report.

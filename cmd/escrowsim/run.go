@@ -3,11 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
+	"github.com/escrowsim/escrowsim/internal/output/html"
 	"github.com/escrowsim/escrowsim/internal/output/story"
 	"github.com/escrowsim/escrowsim/internal/output/trace"
 	"github.com/escrowsim/escrowsim/sim"
@@ -17,8 +19,8 @@ import (
 // oneRun is what the commands that run a single seed share.
 type oneRun struct {
 	subject
-	tracePath string
-	timeline  timelineFlags
+	tracePath, htmlPath string
+	window              html.Window
 }
 
 func runCommand() *cobra.Command {
@@ -63,17 +65,18 @@ func runCommand() *cobra.Command {
 func (r *oneRun) addFlags(cmd *cobra.Command) {
 	r.subject.addFlags(cmd, "the seed of all that is random")
 	cmd.Flags().StringVar(&r.tracePath, "trace", "", "write every event to this `file`, as JSON lines")
-	r.timeline.add(cmd)
+	cmd.Flags().StringVar(&r.htmlPath, "html", "", "draw the run as a timeline in this `file`, a page that works offline")
+	cmd.Flags().Var(&r.window, "window", "the times that --html shows in detail, as in 12s..14s (default: all that fits, around the violation or from the start)")
 }
 
 func (r *oneRun) run(cmd *cobra.Command, args []string) (*scenario.Scenario, *sim.Result, error) {
-	if err := r.timeline.check(cmd); err != nil {
-		return nil, nil, err
+	if r.window.IsSet() && r.htmlPath == "" {
+		return nil, nil, usageError(cmd, errors.New("--window chooses part of a timeline, so it needs --html FILE"))
 	}
 	if err := r.load(cmd, args); err != nil {
 		return nil, nil, err
 	}
-	if err := checkOutputs(r.inputs(), r.tracePath, r.timeline.path); err != nil {
+	if err := checkOutputs(r.inputs(), r.tracePath, r.htmlPath); err != nil {
 		return nil, nil, err
 	}
 	sc := r.world(r.seed)
@@ -101,4 +104,25 @@ func (r *oneRun) simulate(ctx context.Context, sc *scenario.Scenario) (result *s
 		return cmp.Or(err, lines.Flush())
 	})
 	return result, err
+}
+
+// draw writes the timeline, if one is asked for.
+func (r *oneRun) draw(cmd *cobra.Command, sc *scenario.Scenario, result *sim.Result, violation *sim.Violation) error {
+	if r.htmlPath == "" {
+		return nil
+	}
+	timeline := html.Timeline{
+		Scenario: sc, Design: r.design, Run: r.options(), Result: result, Violation: violation,
+		Window: r.window, Command: r.command(cmd.Name(), r.seed),
+	}
+	if violation != nil && cmd.Flags().Changed("invariant") {
+		timeline.Command = r.command(cmd.Name(), r.seed, "--invariant", string(violation.Invariant))
+	}
+	return atomicfile.Write(r.htmlPath, func(file io.Writer) error {
+		note, err := timeline.Write(cmd.Context(), file)
+		if note != "" {
+			cmd.PrintErrln("note:", note)
+		}
+		return err
+	})
 }
