@@ -15,15 +15,8 @@ const (
 
 // String returns the name of the constant in lower case.
 func (c Causality) String() string {
-	switch c {
-	case Equal:
-		return "equal"
-	case Before:
-		return "before"
-	case After:
-		return "after"
-	case Concurrent:
-		return "concurrent"
+	if Equal <= c && c <= Concurrent {
+		return [...]string{"equal", "before", "after", "concurrent"}[c]
 	}
 	return "Causality(" + strconv.Itoa(int(c)) + ")"
 }

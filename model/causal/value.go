@@ -80,31 +80,22 @@ func parseValue[T any](text string) (T, error) {
 	return value, err
 }
 
-func parseBasic(into reflect.Value, text string) error {
+func parseBasic(into reflect.Value, text string) (err error) {
+	var value any = text
 	switch {
 	case into.Kind() == reflect.String:
-		into.SetString(text)
-		return nil
 	case into.Kind() == reflect.Bool:
-		b, err := strconv.ParseBool(text)
-		into.SetBool(b)
-		return abridged(err, text)
+		value, err = strconv.ParseBool(text)
 	case into.CanInt():
-		n, err := strconv.ParseInt(text, 10, into.Type().Bits())
-		into.SetInt(n)
-		return abridged(err, text)
+		value, err = strconv.ParseInt(text, 10, into.Type().Bits())
 	case into.CanUint():
-		n, err := strconv.ParseUint(text, 10, into.Type().Bits())
-		into.SetUint(n)
-		return abridged(err, text)
+		value, err = strconv.ParseUint(text, 10, into.Type().Bits())
+	default:
+		return errNoTextForm
 	}
-	return errNoTextForm
-}
-
-// abridged rewords an error from strconv, which quotes text however long it is.
-func abridged(err error, text string) error {
-	if err == nil {
-		return nil
+	if err != nil { // strconv quotes text however long it is
+		return fmt.Errorf("%.40q: %w", text, errors.Unwrap(err))
 	}
-	return fmt.Errorf("%.40q: %w", text, errors.Unwrap(err))
+	into.Set(reflect.ValueOf(value).Convert(into.Type()))
+	return nil
 }
