@@ -7,7 +7,7 @@ const (
 	maxIdentities = maxReplicas * maxLives
 )
 
-// totals holds an amount for each identity. Replica r of n is identity r + n×life.
+// totals holds an amount for each identity.
 type totals [maxIdentities]int32
 
 // books is the ledger's record of one replica: what it was asked, and what it said

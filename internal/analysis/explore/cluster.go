@@ -153,10 +153,7 @@ func ReplicaName(replica int) string { return string(rune('a' + replica)) }
 
 // name calls a replica's later identities a#2 and a#3, as the simulator does.
 func (c *cluster) name(id model.ID) string {
-	if life := c.lifeOf(id); life > 0 {
-		return fmt.Sprintf("%s#%d", ReplicaName(c.replicaOf(id)), life+1)
-	}
-	return ReplicaName(int(id))
+	return identity.Name(id, len(c.Budgets), ReplicaName)
 }
 
 func (c *cluster) cellName(cell model.Cell) string {
