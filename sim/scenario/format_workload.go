@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
@@ -111,16 +110,15 @@ func (r *reader) settleDuration() {
 	}
 }
 
-func lastTime(s *Scenario) time.Duration {
-	times := []time.Duration{0}
+func lastTime(s *Scenario) (last time.Duration) {
 	if len(s.Script) > 0 {
-		times = append(times, s.Script[len(s.Script)-1].At)
+		last = max(last, s.Script[len(s.Script)-1].At)
 	}
 	if len(s.Orders) > 0 {
-		times = append(times, s.Orders[len(s.Orders)-1].At)
+		last = max(last, s.Orders[len(s.Orders)-1].At)
 	}
 	for _, stream := range s.Streams {
-		times = append(times, stream.Until)
+		last = max(last, stream.Until)
 	}
-	return slices.Max(times)
+	return last
 }

@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/escrowsim/escrowsim/sim"
@@ -90,10 +91,7 @@ func withOutage(world *scenario.Scenario, cut scenario.Step, length time.Duratio
 		return sc
 	}
 	for _, step := range []scenario.Step{cut, {At: cut.At + length, Action: scenario.Heal}} {
-		place := slices.IndexFunc(sc.Script, func(later scenario.Step) bool { return later.At >= step.At })
-		if place < 0 {
-			place = len(sc.Script)
-		}
+		place := sort.Search(len(sc.Script), func(i int) bool { return sc.Script[i].At >= step.At })
 		sc.Script = slices.Insert(sc.Script, place, step)
 	}
 	return sc

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -63,14 +62,8 @@ func Build(version string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return fmt.Sprintf("%s %.8x", version, hash.Sum(nil)), err
+	data, err := os.ReadFile(path)
+	return fmt.Sprintf("%s %.8x", version, sha256.Sum256(data)), err
 }
 
 // Fingerprint hashes what a scenario says, with all that it read from data files.

@@ -1,7 +1,7 @@
 package shard
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -121,15 +122,9 @@ func decode(object []byte) (*Result, error) {
 
 // hasExactly reports whether decoding neither dropped a field, nor took a missing one or a null for zero.
 func hasExactly(object []byte, result *Result) bool {
+	var stored, decoded any
 	encoded, err := json.Marshal(result)
-	return err == nil && bytes.Equal(canonical(object), canonical(encoded)) &&
+	err = cmp.Or(err, json.Unmarshal(object, &stored), json.Unmarshal(encoded, &decoded))
+	return err == nil && reflect.DeepEqual(stored, decoded) &&
 		result.FailedBy != nil && result.Situations != nil && result.Shard.Advice != nil
-}
-
-// canonical respells valid JSON with its keys in order.
-func canonical(data []byte) []byte {
-	var value any
-	_ = json.Unmarshal(data, &value)
-	data, _ = json.Marshal(value)
-	return data
 }

@@ -3,6 +3,7 @@ package simtest
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/escrowsim/escrowsim/model/node"
@@ -61,10 +62,8 @@ func Pass(t T, design node.Design, text string) Run {
 // Of returns the events of some kinds.
 func (r Run) Of(kinds ...sim.EventKind) (events []sim.Event) {
 	for _, e := range r.Log {
-		for _, kind := range kinds {
-			if e.Kind == kind {
-				events = append(events, e)
-			}
+		if slices.Contains(kinds, e.Kind) {
+			events = append(events, e)
 		}
 	}
 	return events
