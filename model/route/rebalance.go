@@ -53,6 +53,7 @@ func (g *Graph) RebalanceTo(need *Need) Plan {
 	p := &g.planner
 	if p.marks == nil {
 		p.marks = make([]mark, len(g.arcs))
+		p.trees = treeCache{open: make([]tree, len(g.arcs)), detours: map[string]tree{}}
 	}
 	for _, replica := range need.Avoid {
 		p.marks[replica] |= avoided

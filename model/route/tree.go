@@ -32,9 +32,6 @@ type treeCache struct {
 }
 
 func (c *treeCache) openTree(g *Graph, root int) tree {
-	if c.open == nil {
-		c.open = make([]tree, len(g.arcs))
-	}
 	if c.open[root] == nil {
 		c.open[root] = c.admit(shortestPaths(detour{Graph: g, root: root}))
 	}
@@ -52,9 +49,6 @@ func (c *treeCache) detourTree(d detour, need *Need) tree {
 	found, ok := c.detours[string(c.key)]
 	if !ok {
 		found = c.admit(shortestPaths(d))
-		if c.detours == nil {
-			c.detours = map[string]tree{}
-		}
 		c.detours[string(c.key)] = found
 	}
 	return found
