@@ -15,20 +15,15 @@ import (
 
 // WriteReport writes a comparison on a scenario as a page, which reads without its script too.
 func WriteReport(to io.Writer, sc *scenario.Scenario, r *compare.Report, charts []chart.Chart) error {
-	type picture struct {
-		Title string
-		SVG   template.HTML
-	}
-	var pictures []picture
-	for _, c := range charts {
-		pictures = append(pictures, picture{c.Title, template.HTML(c.SVG)}) // package chart has escaped its text
-	}
 	return render(to, "report", map[string]any{
-		"Report": r, "Checked": r.Verdict != sim.Pass || anyChecked(r), "Bars": barsOf(r), "Charts": pictures,
+		"Report": r, "Checked": r.Verdict != sim.Pass || anyChecked(r), "Bars": barsOf(r), "Charts": charts,
 		"Title": tables.Title(r), "Findings": tables.Findings(r), "Tables": tables.Of(r),
 		"Causes": barCauses, "Legend": tables.Legend(), "Setting": settingOf(sc), "File": fileOf(sc),
 	})
 }
+
+// svgOf puts a chart in a page as it is, since package chart has escaped its text.
+func svgOf(c chart.Chart) template.HTML { return template.HTML(c.SVG) }
 
 func anyChecked(r *compare.Report) bool {
 	return slices.ContainsFunc(r.Rows, func(row compare.Row) bool { return row.Checked })
