@@ -23,7 +23,7 @@ type alarm struct {
 
 func (a *alarm) wakeBy(t time.Duration) { a.wakeAt = min(a.wakeAt, t) }
 
-func (a *alarm) clear() { a.wakeAt, a.timerAt = never, never }
+func (a *alarm) clearAlarm() { a.wakeAt, a.timerAt = never, never }
 
 func (a *alarm) setTimer(out *node.Effects) {
 	if a.wakeAt < a.timerAt {

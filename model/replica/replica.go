@@ -71,7 +71,7 @@ func (r *replica) Step(in *node.Input, out *node.Effects) {
 }
 
 func (r *replica) start(in *node.Input) {
-	r.alarm.clear()
+	r.clearAlarm()
 	boot, err := r.books.load(in.Disk, model.ID(in.Identity), r.budgets)
 	if err != nil {
 		r.halted = true
@@ -100,7 +100,7 @@ func (r *replica) halt() {
 
 // wake does whatever is due, and finds the next time at which something is.
 func (r *replica) wake() {
-	r.alarm.clear()
+	r.clearAlarm()
 	r.waiting.reconsider()
 	if r.moving.planAt <= r.now {
 		r.planMoves()
