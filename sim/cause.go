@@ -18,7 +18,7 @@ func (w *world) causeOfRefusal(h *host, amount int64) Cause {
 	switch {
 	case exists < amount:
 		return SoldOut
-	case h.node == nil:
+	case h.node == nil || h.ignored:
 		return Down
 	case exists-w.outOfReach(h) < amount:
 		return Partition
@@ -42,7 +42,7 @@ func (l *ledger) existing() int64 {
 func (w *world) outOfReach(h *host) int64 {
 	l, c := &w.ledger, &w.network.connectivity
 	islands, count := w.islands()
-	if count == 1 && len(l.successors) == 0 {
+	if count == 1 && len(l.successors) == 0 && !h.holder.halted {
 		return 0
 	}
 	if len(c.budgets) == 0 {
@@ -67,7 +67,7 @@ func (w *world) enterOnIsland(replica int, units int64) {
 
 func (w *world) enterTransitOnIsland(replica int, peer node.Identity, units int64) {
 	if c := &w.network.connectivity; len(c.budgets) > 0 {
-		if holder := w.ledger.holderOf(peer); holder != nil && holder.successor == nil && c.islands[w.config.Replica(peer)] == c.islands[replica] {
+		if holder := w.ledger.holderOf(peer); holder != nil && !holder.dead() && c.islands[w.config.Replica(peer)] == c.islands[replica] {
 			w.enterOnIsland(replica, units)
 		}
 	}

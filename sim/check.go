@@ -18,9 +18,12 @@ const (
 	Converged  Invariant = "converged"
 	// Contract fails when a node panics or breaks the rules of package node. That ends the run.
 	Contract Invariant = "contract"
+	// Available and Quiet are checked only for a design that claims them.
+	Available Invariant = "available"
+	Quiet     Invariant = "quiet"
 )
 
-var invariants = [...]Invariant{Floor, Rights, TotalAvail, Answered, Converged, Contract}
+var invariants = [...]Invariant{Floor, Rights, TotalAvail, Answered, Converged, Contract, Available, Quiet}
 
 // Invariants returns all the invariants, the gravest first.
 func Invariants() []Invariant { return slices.Clone(invariants[:]) }

@@ -18,13 +18,14 @@ type request struct {
 	wakeups      int64 // the host's count at that time
 	debited      bool  // the balance fell by its amount as soon as it was handed over
 	answered     bool
+	probe        bool // it is a check's, and is in no tally
 }
 
 // submit sends a new request to a replica. Only a step can make it a grant.
 func (w *world) submit(h *host, kind node.Type, amount int64, step *scenario.Step) {
 	w.demand.lastOp++
 	r := h.pending.Add()
-	*r = request{}
+	*r = request{probe: w.settling.probing}
 	r.Op, r.Type, r.Amount, r.step, r.arrived = w.demand.lastOp, kind, amount, step, w.now
 	if kind == node.Grant {
 		r.To = step.To
@@ -33,11 +34,12 @@ func (w *world) submit(h *host, kind node.Type, amount int64, step *scenario.Ste
 	w.stats.countRequest(h.replica, r)
 	w.ledger.open(r)
 	if w.Observe != nil {
-		w.emitAt(h, Event{Kind: EventRequest, Request: r.Request})
+		w.emitAt(h, Event{Kind: EventRequest, Request: r.Request, Probe: r.probe})
 	}
-	if h.node == nil {
+	if h.node == nil || h.ignored && w.shields(h) {
 		w.conclude(h, r, node.Refused, "down")
-		h.pending.Pop()
+		r.answered = true
+		h.dropAnswered()
 		return
 	}
 	w.notice(spendOfExactBalance, kind == node.Spend && amount == h.holder.balance)
@@ -95,6 +97,10 @@ func (w *world) answer(h *host, answer *node.Answer) {
 	w.checkAnswered(h, r)
 	r.answered = true
 	w.conclude(h, r, answer.Outcome, answer.Reason)
+	h.dropAnswered()
+}
+
+func (h *host) dropAnswered() {
 	for h.pending.Len() > 0 && h.pending.At(0).answered {
 		h.pending.Pop()
 	}
@@ -105,7 +111,9 @@ func (w *world) conclude(h *host, r *request, outcome node.Outcome, reason strin
 	w.note(uint64(r.Op)<<2 | uint64(outcome))
 	w.ledger.close(r, outcome)
 	var cause Cause
-	if r.Type == node.Spend {
+	if r.probe {
+		w.checkProbe(h, r, outcome, reason)
+	} else if r.Type == node.Spend {
 		switch outcome {
 		case node.Served:
 			w.stats.countServed(h.replica, r.Amount, w.now-r.arrived, r.debited || r.wakeups == h.wakeups)
@@ -117,11 +125,14 @@ func (w *world) conclude(h *host, r *request, outcome node.Outcome, reason strin
 			w.stats.replicas[h.replica].Unanswered.add(r.Amount)
 		}
 	}
+	if w.rollbacks != nil && outcome == node.Served {
+		w.noteServed(h, r.Op)
+	}
 	if r.step != nil {
 		w.script.noteOutcome(r.step, outcome)
 	}
 	if w.Observe != nil {
-		w.emitAt(h, Event{Kind: EventAnswer, Request: r.Request, Outcome: outcome, Cause: cause, Reason: reason})
+		w.emitAt(h, Event{Kind: EventAnswer, Request: r.Request, Outcome: outcome, Cause: cause, Reason: reason, Probe: r.probe})
 	}
 }
 

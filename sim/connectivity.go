@@ -1,12 +1,16 @@
 package sim
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // connectivity says which links work. The scripted partition and the random one
 // lie over each other, and a link works only if neither separates its ends.
 type connectivity struct {
-	scripted, drawn []int // each replica's group; empty if there is no such partition
-	groups          []int // the two together
+	scripted, drawn []int         // each replica's group; empty if there is no such partition
+	groups          []int         // the two together
+	splitAt         time.Duration // when they last changed
 	cuts            []cut
 	// islands numbers the sets of running replicas that can reach each other. It
 	// is empty until it is needed, after each change.
@@ -40,6 +44,8 @@ func (w *world) partition(by culprits, named [][]int) {
 		c.drawn = numberGroups(c.drawn, named, n)
 	}
 	wasWhole := len(c.groups) == 0
+	w.notice(outageOfHours, !wasWhole && w.now-c.splitAt >= 2*time.Hour)
+	c.splitAt = w.now
 	c.groups = c.groups[:0]
 	if len(c.scripted)+len(c.drawn) > 0 {
 		c.groups = append(c.groups, make([]int, n)...)
@@ -114,15 +120,15 @@ func (w *world) mend(by culprits) {
 }
 
 // islands returns each replica's island, and how many there are. Budget moves
-// only where both an ask and its answer get through, and a replica that is down
-// or paused is an island to itself.
+// only where both an ask and its answer get through, and a replica that is down,
+// halted or paused is an island to itself.
 func (w *world) islands() ([]int, int) {
 	c := &w.network.connectivity
 	if len(c.islands) > 0 {
 		return c.islands, c.islandCount
 	}
 	c.islands, c.islandCount = append(c.islands, make([]int, len(w.hosts))...), 0
-	active := func(replica int) bool { return w.hosts[replica].node != nil && !w.hosts[replica].paused() }
+	active := func(replica int) bool { return !w.hosts[replica].ignored && !w.hosts[replica].paused() }
 	var frontier []int
 	for first := range w.hosts {
 		if c.islands[first] != 0 {

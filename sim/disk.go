@@ -11,10 +11,15 @@ import (
 type disk struct {
 	durable []byte
 	// cache holds the bytes of the unsynced writes, from cacheStart on.
-	cache           []byte
-	cacheStart      int
-	unsynced        fifo.Queue[cachedWrite]
-	written, synced int64 // by the current process
+	cache      []byte
+	cacheStart int
+	unsynced   fifo.Queue[cachedWrite]
+	// These count the current process's writes: made, durable, and reported to it as durable.
+	written, synced, reported int64
+	// tainted says that the file is not what its identity last made durable, so that a node may halt on it.
+	tainted bool
+	// compacted says that the process has replaced the file with a shorter one.
+	compacted bool
 }
 
 type cachedWrite struct {
@@ -33,6 +38,7 @@ func (d *disk) sync(count int64) {
 	for ; d.synced < count; d.synced++ {
 		write := d.unsynced.Pop()
 		if write.replace {
+			d.compacted = d.compacted || d.synced > 0 && write.size < len(d.durable)
 			d.durable = d.durable[:0]
 		}
 		d.durable = append(d.durable, d.cache[d.cacheStart:][:write.size]...)
@@ -69,7 +75,7 @@ func (d *disk) crash(fate scenario.Unsynced, draws *random.Stream) (result scena
 		}
 		d.durable, result = append(d.durable, d.cache[d.cacheStart:][:kept]...), scenario.UnsyncedTorn
 	}
-	*d = disk{durable: d.durable, cache: d.cache[:0]}
+	*d = disk{durable: d.durable, cache: d.cache[:0], tainted: d.tainted, compacted: d.compacted}
 	return result, int64(count - whole)
 }
 
@@ -106,5 +112,5 @@ func (w *world) setSynced(h *host) {
 	if w.Observe != nil {
 		w.emitAt(h, Event{Kind: EventSync, Amount: h.disk.written - h.disk.synced})
 	}
-	w.input.Kind, w.input.Synced = node.WritesSynced, h.disk.synced
+	w.input.Kind, w.input.Synced, h.disk.reported = node.WritesSynced, h.disk.synced, h.disk.synced
 }

@@ -39,6 +39,9 @@ type Event struct {
 	Unsynced scenario.Unsynced
 
 	Violation *Violation
+
+	// Probe marks the request and the answer of a spend that is a check, and no client's.
+	Probe bool
 }
 
 // EventKind is the kind of an [Event], as a trace spells it.
@@ -72,8 +75,13 @@ const (
 	EventPause    EventKind = "pause"
 	EventResume   EventKind = "resume"
 	EventBackup   EventKind = "backup"
-	EventJump     EventKind = "clock_jump"  // By
-	EventDrift    EventKind = "clock_drift" // Amount: parts per billion
+	// EventDamage comes before a restart on a disk that lies. Reason is "bit" (Amount: which,
+	// from the end), "zeros" or "garbage" (Amount: bytes), "foreign" (Peer: whose file), or
+	// for an unannounced step "restored", "witnessed" or "wiped".
+	EventDamage EventKind = "damage"
+	EventHalt   EventKind = "halt"        // Reason: the node's own
+	EventJump   EventKind = "clock_jump"  // By
+	EventDrift  EventKind = "clock_drift" // Amount: parts per billion
 )
 
 // The world.

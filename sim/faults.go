@@ -9,7 +9,7 @@ import (
 )
 
 // faults draws the scenario's random faults. No draw depends on what a design
-// does, but for those of aimed crashes and retries.
+// does, but for those of aimed crashes, retries and rollbacks.
 type faults struct {
 	random                 [faultKinds]random.Stream
 	aimRandom, retryRandom random.Stream
@@ -30,6 +30,8 @@ const (
 	backupFault
 	restoreFault
 	wipeFault
+	corruptFault
+	rollbackFault
 	faultKinds
 )
 
@@ -38,6 +40,7 @@ func outageOf(f *scenario.Faults, kind faultKind) scenario.Outage {
 		partitionFault: f.Partitions, cutFault: f.Cuts, crashFault: f.Crashes, pauseFault: f.Pauses,
 		jumpFault: {Every: f.ClockJumps.Every}, driftFault: {Every: f.ClockDrifts.Every},
 		backupFault: {Every: f.BackupEvery}, restoreFault: {Every: f.RestoreEvery}, wipeFault: {Every: f.WipeEvery},
+		corruptFault: {Every: f.CorruptEvery}, rollbackFault: {Every: f.RollbackEvery},
 	}[kind]
 }
 
@@ -45,7 +48,11 @@ func (w *world) startFaults() {
 	w.faults.aimRandom, w.faults.retryRandom = random.New(w.Seed, aimStream), random.New(w.Seed, retryStream)
 	w.script.retries = slices.ContainsFunc(w.sc.Script, isRetry)
 	for kind := range faultKinds {
-		w.faults.random[kind] = random.New(w.Seed, firstFaultStream+uint64(kind))
+		stream := uint64(firstFaultStream)
+		if kind >= corruptFault {
+			stream = firstLyingDiskStream
+		}
+		w.faults.random[kind] = random.New(w.Seed, stream+uint64(kind))
 		w.scheduleFault(kind, 0)
 	}
 }
@@ -81,6 +88,7 @@ var faultActions = [faultKinds]scenario.Action{
 	partitionFault: scenario.Partition, cutFault: scenario.Cut, crashFault: scenario.Crash, pauseFault: scenario.Pause,
 	jumpFault: scenario.JumpClock, driftFault: scenario.DriftClock,
 	backupFault: scenario.Backup, restoreFault: scenario.Restore, wipeFault: scenario.Wipe,
+	corruptFault: scenario.Corrupt, rollbackFault: scenario.Restore,
 }
 
 func (w *world) drawStep(step *scenario.Step, kind faultKind, draws *random.Stream) (possible bool) {
@@ -107,6 +115,13 @@ func (w *world) drawStep(step *scenario.Step, kind faultKind, draws *random.Stre
 		step.By = random.Between(draws, -f.ClockJumps.UpTo, f.ClockJumps.UpTo)
 	case driftFault:
 		step.Drift = random.Between(draws, -f.ClockDrifts.UpTo, f.ClockDrifts.UpTo)
+	case corruptFault:
+		return w.drawDamage(step, draws)
+	case rollbackFault: // at the first replica from there on that has a witness
+		step.Unannounced, step.Witnessed = true, true
+		for tried := 1; tried < n && w.witnessesOf(&w.hosts[step.Replica]) == nil; tried++ {
+			step.Replica = (step.Replica + 1) % n
+		}
 	}
 	return true
 }

@@ -19,6 +19,10 @@ type host struct {
 	// wakeups counts messages and timers, to tell which spends waited for one.
 	wakeups int64
 
+	halter node.Halter
+	// ignored is set while the ledger takes no word from the process: it has halted, or is excused.
+	ignored bool
+
 	epoch            uint32 // counts crashes, so that a dead process's events are ignored
 	downBy, pausedBy culprits
 	watched          bool // an answerDue event is scheduled
@@ -32,7 +36,7 @@ type host struct {
 
 	pausedAt time.Duration
 	backlog  []func() // what came during a pause
-	backup   []byte
+	backup   backup
 }
 
 func (h *host) paused() bool { return h.pausedBy != 0 }
@@ -72,13 +76,24 @@ func (w *world) stepNode(h *host) {
 	if h.accountant != nil {
 		revision = h.accountant.Revision()
 	}
+	var halted error
+	if balance == 0 && h.halter != nil {
+		halted = h.halter.Halted()
+	}
 	w.inNode = false
 
 	w.note(uint64(balance)<<16 ^ uint64(h.replica))
-	if balance != h.holder.balance || w.input.Kind == node.Start {
+	anew := w.input.Kind == node.Start
+	if halted != nil || h.ignored {
+		if w.ignores(h, halted, balance) {
+			return
+		}
+		anew = true
+	}
+	if balance != h.holder.balance || anew {
 		w.enterBalance(h, balance)
 	}
-	if revision != h.revision || w.input.Kind == node.Start && h.accountant != nil {
+	if revision != h.revision || anew && h.accountant != nil {
 		h.revision = revision
 		w.enterAccounts(h)
 	}

@@ -15,6 +15,7 @@ type ledger struct {
 	budgets int64 // Σ of the first budgets
 
 	served    int64 // units of the spends that were served
+	probed    int64 // the part of those that probes took
 	deposited int64 // units of the deposits that were not refused
 	// A pending or unanswered request has taken effect once or not at all.
 	pending, unanswered doubt
@@ -26,7 +27,8 @@ type ledger struct {
 	spendable    int64     // Σ of the balances of running processes, where above zero
 	held         int64     // Σ of the balances of all identities
 	inTransit    int64     // Σ sent − Σ received
-	lowest       int64     // the least that deposited − served has been
+	transfers    int64     // how often an account has changed
+	lowest       int64     // the least that change() has been
 	noAccountant bool      // some node does not say what it has moved
 	changed      bool      // a sum has, since it was last checked
 }
@@ -48,6 +50,7 @@ func (d *doubt) add(r *request, sign int64) {
 type holder struct {
 	identity  node.Identity
 	successor *holder
+	halted    bool // its last process did
 	balance   int64
 	accounts  []node.Account
 	spare     []node.Account
@@ -80,12 +83,17 @@ func (l *ledger) close(r *request, outcome node.Outcome) {
 		l.unanswered.add(r, +1)
 		l.unansweredAmounts.add(r)
 	case outcome == node.Served && r.Type == node.Spend:
-		l.served += r.Amount
+		if l.served += r.Amount; r.probe {
+			l.probed += r.Amount
+		}
 	case outcome == node.Refused && r.Type == node.Deposit:
 		l.deposited -= r.Amount
 	}
-	l.lowest = min(l.lowest, l.deposited-l.served)
+	l.lowest = min(l.lowest, l.change())
 }
+
+// change returns by how much clients have changed the value.
+func (l *ledger) change() int64 { return l.deposited - l.served + l.probed }
 
 // reopen makes an unanswered request pending again.
 func (l *ledger) reopen(r *request) {
@@ -102,11 +110,19 @@ func (l *ledger) confirmed() int64 {
 }
 
 func (l *ledger) noteStart(h *host) {
-	l.spendable += max(h.holder.balance, 0)
+	l.spendable, h.ignored = l.spendable+max(h.holder.balance, 0), false
 	l.noAccountant = l.noAccountant || h.accountant == nil
 }
 
-func (l *ledger) noteStop(h *host) { l.spendable -= max(h.holder.balance, 0) }
+// ignore leaves an identity's page as it is, and no longer counts its balance as spendable.
+func (l *ledger) ignore(h *host) {
+	if !h.ignored {
+		l.spendable, h.ignored = l.spendable-max(h.holder.balance, 0), true
+	}
+}
+
+// dead reports an identity that will never spend again. One that never existed is not dead.
+func (h *holder) dead() bool { return h != nil && (h.successor != nil || h.halted) }
 
 // succeed gives a replica that is down a new identity.
 func (l *ledger) succeed(h *host, replicas int) {
@@ -185,9 +201,14 @@ func (w *world) enterAccounts(h *host) {
 		if is != was {
 			units := (is.Sent - was.Sent) - (is.Received - was.Received)
 			w.ledger.inTransit, w.ledger.changed = w.ledger.inTransit+units, true
+			w.ledger.transfers++
 			w.enterTransitOnIsland(h.replica, is.Peer, units)
 			gave, took = gave || is.Sent > was.Sent, took || is.Received > was.Received
 			w.checkTransit(holder, is)
+			if is.Sent > was.Sent && w.input.Kind != node.Start {
+				w.noticeTotal(was.Sent, is.Sent)
+				w.checkReceiver(h, is.Peer, is.Sent-was.Sent)
+			}
 		}
 	}
 
@@ -203,13 +224,12 @@ func (w *world) enterAccounts(h *host) {
 
 // stranded returns what dead identities hold, and what is in transit to or from them.
 func (l *ledger) stranded() (units int64) {
-	isDead := func(h *holder) bool { return h != nil && h.successor != nil }
 	count := func(h *holder) {
-		if isDead(h) {
+		if h.dead() {
 			units += h.balance
 		}
 		for _, account := range h.accounts {
-			if peer := l.holderOf(account.Peer); isDead(h) || isDead(peer) {
+			if peer := l.holderOf(account.Peer); h.dead() || peer.dead() {
 				units += account.Sent - peer.account(h.identity).Received
 			}
 		}

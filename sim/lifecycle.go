@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/model/node"
-	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // culprits is a set of the sources of an outage. It lasts until all have let go,
@@ -25,8 +24,14 @@ func (w *world) boot(h *host, announcement Event) {
 	w.stepping, w.inNode = h.replica, true
 	h.node = w.newNode()
 	h.accountant, _ = h.node.(node.Accountant)
+	h.halter, _ = h.node.(node.Halter)
+	w.claims = claimsOf(h.node)
 	h.clock.bootTicks = h.clock.count(w.now)
 	w.ledger.noteStart(h)
+	w.noticeBoot(h)
+	if h.holder.halted = false; w.rollbacks != nil {
+		w.excuse(h)
+	}
 	w.network.changed()
 	w.input.Kind, w.input.Identity, w.input.Disk = node.Start, h.holder.identity, h.disk.durable
 	w.stepNode(h)
@@ -48,10 +53,13 @@ func (w *world) crash(h *host, by culprits, how Event) {
 	w.emitAt(h, how)
 	w.noticeCrash(h, &how)
 
-	h.node, h.accountant = nil, nil
+	if w.rollbacks != nil && h.holder.halted && how.Amount == 0 {
+		w.rollbacks[h.replica].witnesses = nil // its halt is on its disk, so it needs no more excuse
+	}
+	w.ledger.ignore(h)
+	h.node, h.accountant, h.halter = nil, nil, nil
 	h.epoch++
 	h.traps = slices.DeleteFunc(h.traps, func(t trap) bool { return t.by == byAim })
-	w.ledger.noteStop(h)
 	w.network.changed()
 	w.abandonRequests(h)
 	w.endPause(h)
@@ -67,21 +75,6 @@ func (w *world) release(h *host, by culprits) {
 
 func (w *world) releaseAfter(h *host, by culprits, lasts time.Duration) {
 	*w.queue.add(w.now + lasts) = event{kind: recoveryDue, to: int32(h.replica), from: int32(by), value: int64(crashFault)}
-}
-
-// replaceDisk restarts a replica from other data. Its identity ends here: the
-// data may lack spends that were answered.
-func (w *world) replaceDisk(h *host, data []byte, how string) {
-	w.crash(h, 0, Event{Unsynced: scenario.UnsyncedLost})
-	h.downBy, h.unanswered = 0, nil
-	h.disk.durable = slices.Clone(data)
-	w.ledger.succeed(h, len(w.hosts))
-	w.boot(h, Event{Kind: EventRestart, Reason: how})
-}
-
-func (w *world) takeBackup(h *host) {
-	h.backup = slices.Clone(h.disk.durable)
-	w.emitAt(h, Event{Kind: EventBackup})
 }
 
 func (w *world) pause(h *host, by culprits) {

@@ -1,9 +1,11 @@
 package sim
 
 import (
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/external/guest"
 	"github.com/escrowsim/escrowsim/internal/random"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -16,7 +18,8 @@ type network struct {
 	loss, duplicate scenario.Chance
 	rules           []*scenario.Step // each waits for the next message that it selects
 	sent            int64
-	lost            event // stands in for a message that never enters the queue
+	encoded         []byte // memory for throughBytes
+	lost            event  // stands in for a message that never enters the queue
 }
 
 func (n *network) init(w *world) {
@@ -75,6 +78,9 @@ func (w *world) send(h *host, send *node.Send) {
 	n.sent++
 	w.note(uint64(send.To)<<2 | uint64(send.Class))
 
+	if w.sc.Network.Encode && !w.throughBytes(h, send) {
+		return
+	}
 	f := fate{lost: true, why: "cut"}
 	if n.connects(h.replica, send.To) {
 		if n.drawFate(&f, w.sc.Network.Jitter); len(n.rules) > 0 && !f.lost {
@@ -88,7 +94,7 @@ func (w *world) send(h *host, send *node.Send) {
 		e = w.queue.add(due)
 	}
 	e.kind, e.class, e.repeated = messageDue, send.Class, f.repeated && !f.lost
-	e.from, e.to, e.value, e.message = int32(h.replica), int32(send.To), n.sent, send.Message
+	e.from, e.to, e.epoch, e.value, e.message = int32(h.replica), int32(send.To), h.epoch, n.sent, send.Message
 	if w.Observe != nil {
 		w.emitMessage(e, Event{Kind: EventSend, By: f.delay})
 	}
@@ -98,6 +104,31 @@ func (w *world) send(h *host, send *node.Send) {
 		w.emitMessage(e, Event{Kind: EventDuplicate, By: f.copyLags})
 		*w.queue.add(due + f.copyLags) = *e
 	}
+}
+
+// throughBytes puts in a message's place what its encoding gives back, and reports whether that worked.
+func (w *world) throughBytes(h *host, send *node.Send) bool {
+	codec, ok := h.node.(node.Codec)
+	_, alwaysBytes := h.node.(guest.Node)
+	if w.notice(encodedMessage, ok || alwaysBytes); !ok {
+		return true
+	}
+	w.inNode = true
+	var decoded any
+	data, err := codec.AppendMessage(w.network.encoded[:0], send.Message)
+	if w.network.encoded = data; err == nil {
+		decoded, err = codec.DecodeMessage(slices.Clone(data))
+	}
+	if sent, ok := send.Message.(interface{ Equal(any) bool }); ok && err == nil && !sent.Equal(decoded) {
+		err = errors.New("it decodes as another message")
+	}
+	if w.inNode = false; err != nil {
+		w.breach("a message of %s does not survive its encoding: %v", w.name(h.replica), err)
+		return false
+	}
+	recycle(&event{message: send.Message})
+	send.Message = decoded
+	return true
 }
 
 func (w *world) deliver(e *event) {
@@ -118,12 +149,15 @@ func (w *world) handOver(e *event) {
 		w.notice(transferToPaused, e.class == node.Transfer)
 		arrival := *e
 		h.backlog = append(h.backlog, func() { w.handOver(&arrival) })
+	case w.rollbacks != nil && !w.admit(e):
+		w.drop(e, "down")
 	default:
 		if w.Observe != nil {
 			w.emitMessage(e, Event{Kind: EventDeliver})
 		}
 		h.wakeups++
 		w.notice(duplicateGrant, e.repeated && e.class == node.Transfer)
+		w.notice(messageFromTheDead, w.hosts[e.from].epoch-e.epoch > 1)
 		w.input.Kind, w.input.From, w.input.Message = node.Received, int(e.from), e.message
 		w.feed(h)
 		recycle(e)

@@ -15,7 +15,7 @@ type event struct {
 	class    node.Class
 	repeated bool // the message is on its way twice, so neither copy may recycle it
 	from, to int32
-	epoch    uint32 // the process that a timer or a sync is for
+	epoch    uint32 // the process that a timer or a sync is for, or that a message is from
 	value    int64
 	due      time.Duration // a timer's time on its process's clock
 	message  any

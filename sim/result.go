@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -59,6 +60,7 @@ type Result struct {
 	Replicas []ReplicaResult `json:"replicas"`
 
 	situations situations
+	claims     node.Claims
 	latencies  histogram
 }
 
@@ -94,7 +96,7 @@ func (w *world) result() *Result {
 		Version: ResultVersion, Scenario: sc.Name, Seed: w.Seed, Design: sc.Design.Name, Policy: sc.Policy.Name,
 		Events: w.step, Messages: w.network.sent, Digest: fmt.Sprintf("%016x", random.Mix(w.digest)),
 		Violations: append([]Violation{}, w.violations...), Skipped: w.skipped(), Unapplied: w.unapplied(), Limit: w.limit,
-		Value:     Value{Final: sc.Initial + l.deposited - l.served, Lowest: sc.Initial + l.lowest},
+		Value:     Value{Final: sc.Initial + l.change(), Lowest: sc.Initial + l.lowest},
 		Reasons:   make(map[string]Tally, len(w.stats.reasons)),
 		Deposited: l.deposited, Oversold: max(sc.Floor-sc.Initial-l.lowest, 0), Stranded: l.stranded(),
 		Latency: w.stats.latencies.summary(), Replicas: make([]ReplicaResult, len(w.hosts)),
@@ -106,8 +108,8 @@ func (w *world) result() *Result {
 		r.Replicas[i] = ReplicaResult{Name: w.name(i), Avail: l.holders[i].latest().balance, Spends: spends}
 		r.Spends = r.Spends.plus(spends)
 	}
-	w.notice(strandedBudget, r.Stranded > 0)
-	r.situations, r.latencies = w.stats.situations, w.stats.latencies
+	w.noticeEnd(r)
+	r.situations, r.claims, r.latencies = w.stats.situations, w.claims, w.stats.latencies
 
 	r.Unmet = []string{}
 	if w.limit == "" && !r.Broke(Contract) {

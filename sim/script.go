@@ -105,9 +105,11 @@ func (w *world) applyToProcess(h *host, step *scenario.Step, by culprits) bool {
 	case scenario.Backup:
 		w.takeBackup(h)
 	case scenario.Restore:
-		w.replaceDisk(h, h.backup, "restored")
+		return w.replaceDisk(h, &h.backup, step, "restored")
 	case scenario.Wipe:
-		w.replaceDisk(h, nil, "wiped")
+		return w.replaceDisk(h, &backup{}, step, "wiped")
+	case scenario.Corrupt:
+		return w.corrupt(h, step)
 	}
 	return true
 }

@@ -7,66 +7,125 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// settling is the end of a run: faults are over, and the cluster has a bounded
-// time to converge. It is looked at after ever longer waits, since a design may
-// gossip for ever, and must be found converged twice in a row.
+// settling is the end of a run: faults are over, and the cluster has a bounded time
+// to come to rest. It is looked at after ever longer waits, since a design may gossip
+// for ever. Each time that it has come to rest, a late probe or the drain may follow.
 type settling struct {
 	begun, drained bool
-	converged      bool // at the last look
-	wait           time.Duration
-	deadline       time.Duration
+	probe          scenario.Probe // that is still to be made
+	probeAt        time.Duration  // the time of an early one, once that is known
+	probing        bool           // its spend is being submitted
+
+	// The current wait for rest.
+	wait, deadline time.Duration
+	extended       bool  // the deadline has been
+	convergedLooks int   // in a row; it takes two
+	moved          int64 // the ledger's count of transfers at the last look
+	silence        silence
 }
 
 func (w *world) settle() {
-	s := &w.settling
-	if !s.begun {
-		s.begun = true
+	w.extendIfMoving()
+	switch s := &w.settling; {
+	case !s.begun:
+		if s.begun = true; w.claims&node.Available != 0 {
+			s.probe = w.sc.Probe
+		}
 		w.endFaults()
-		w.startWaiting()
+	case w.replaceHalted():
+		s.probeAt = 0
+	case s.probe == scenario.EarlyProbe && s.probeAt == 0:
+		s.probeAt = w.now + w.recoveryTime()
+		w.lookAfter(s.probeAt - w.now)
 		return
-	}
-	problem := w.divergence()
-	switch {
-	case problem == "" && s.converged:
-	case w.now < s.deadline:
-		s.converged, s.wait = problem == "", min(2*s.wait, s.deadline-w.now)
-		*w.queue.add(w.now + s.wait) = event{kind: settleDue}
+	case s.probe == scenario.EarlyProbe:
+		w.probe()
+	case s.convergedLooks < 2 && !w.converged() || w.claims&node.Quiet != 0 && !w.silent():
+		w.lookAgain()
 		return
-	case problem != "":
-		w.violate(Converged, "%s after faults ended, %s", w.settleTime(), problem)
-	}
-	if w.over = !w.sc.Drain || s.drained; !w.over {
+	case s.probe == scenario.LateProbe:
+		w.probe()
+	case w.sc.Drain && !s.drained:
 		s.drained = true
 		w.drain()
-		w.startWaiting()
+	default:
+		w.over = true
+		return
 	}
+	s := &w.settling
+	s.wait, s.deadline, s.extended, s.convergedLooks, s.silence = w.exchangeTime(), w.now+w.settleTime(), false, 0, silence{}
+	w.lookAfter(s.wait)
 }
 
-func (w *world) startWaiting() {
+func (w *world) lookAfter(wait time.Duration) { *w.queue.add(w.now + wait) = event{kind: settleDue} }
+
+// lookAgain waits twice as long as before, but does not pass over the deadline.
+func (w *world) lookAgain() {
 	s := &w.settling
-	s.converged, s.wait, s.deadline = false, w.exchangeTime(), w.now+w.settleTime()
-	*w.queue.add(w.now + s.wait) = event{kind: settleDue}
+	if s.wait = min(2*s.wait, longestWait); w.now < s.deadline {
+		s.wait = min(s.wait, s.deadline-w.now)
+	}
+	w.lookAfter(s.wait)
+	s.silence.scheduled = w.queue.scheduled
 }
+
+// converged reports that there is no need to wait for that any longer.
+func (w *world) converged() bool {
+	s, problem := &w.settling, w.divergence()
+	if problem == "" {
+		s.convergedLooks++
+	} else {
+		s.convergedLooks = 0
+	}
+	switch {
+	case s.convergedLooks == 2:
+	case w.now < s.deadline:
+		return false
+	case problem == "":
+	default:
+		w.violate(Converged, "%s after faults ended, %s", w.sinceFaults(), problem)
+	}
+	s.convergedLooks = 2
+	return true
+}
+
+func (w *world) sinceFaults() time.Duration {
+	return (w.now - w.sc.Duration - w.answerTime(nil)).Round(time.Millisecond)
+}
+
+// longestWait keeps sums of times from overflowing.
+const longestWait = 20 * 365 * 24 * time.Hour
 
 // exchangeTime returns the longest that news and its acknowledgement take on one link.
 func (w *world) exchangeTime() time.Duration {
 	return w.slowestRoundTrip + 2*(w.sc.GossipEvery+w.config.Jitter+w.sc.DiskSync)
 }
 
+func (w *world) exchanges(count int) time.Duration {
+	return time.Duration(count) * min(w.exchangeTime(), longestWait/time.Duration(count))
+}
+
 // settleTime returns the bound on converging. It allows for a resend that has
 // backed off for as long as the run lasted, up to an hour; for a message that the
 // script holds up; and for news to cross every replica several times.
 func (w *world) settleTime() time.Duration {
-	const longest = 20 * 365 * 24 * time.Hour
-	crossings := time.Duration(8 * len(w.hosts))
-	bound := time.Minute + min(w.sc.Duration, time.Hour) + 4*w.sc.Timeout + crossings*min(w.exchangeTime(), longest/crossings)
 	var held time.Duration
 	for i := range w.sc.Script {
-		if step := &w.sc.Script[i]; step.Action == scenario.Delay {
+		if step := &w.sc.Script[i]; step.Action == scenario.Delay || step.Action == scenario.Duplicate {
 			held = max(held, step.By)
 		}
 	}
-	return bound + min(held, longest)
+	return time.Minute + min(w.sc.Duration, time.Hour) + 4*w.sc.Timeout + w.exchanges(8*len(w.hosts)) + held
+}
+
+// extendIfMoving allows more time, once, if budget is still moving at that bound.
+// Evening it out between neighbours takes rounds by the square of their number.
+func (w *world) extendIfMoving() {
+	s, n := &w.settling, min(len(w.hosts), 1<<12)
+	if s.begun && w.now >= s.deadline && s.moved != w.ledger.transfers && !s.extended {
+		s.extended, s.deadline, s.silence = true, w.now+w.exchanges(32*n*n), silence{}
+	}
+	s.moved = w.ledger.transfers
 }
 
 func (w *world) endFaults() {

@@ -1,6 +1,9 @@
 package sim
 
 import (
+	"math/bits"
+	"strings"
+
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -24,6 +27,25 @@ const (
 	refusedAtDeadline
 	refusedSoldOut
 	strandedBudget
+	encodedMessage
+	compactedFileRead
+	hundredsOfRestarts
+	dozensOfReplicas
+	hubOfManyPeers
+	outageOfHours
+	messageFromTheDead
+	totalPastPowerOfTwo
+	flippedBit // and the next three, in the order of [scenario.Damage]
+	tailOfZeros
+	tailOfGarbage
+	foreignFile
+	rollbackFound
+	probeServed
+	policyStatic
+	policyOnDemand
+	policyDiffuse
+	policyThreshold
+	policyRefuseThenAsk
 	situationCount
 )
 
@@ -43,10 +65,29 @@ var situationNames = [situationCount]string{
 	refusedAtDeadline:   "refused-at-deadline",
 	refusedSoldOut:      "refused-sold-out",
 	strandedBudget:      "stranded-budget",
+	encodedMessage:      "encoded-message",
+	compactedFileRead:   "compacted-file-read",
+	hundredsOfRestarts:  "hundreds-of-restarts",
+	dozensOfReplicas:    "dozens-of-replicas",
+	hubOfManyPeers:      "hub-of-many-peers",
+	outageOfHours:       "outage-of-hours",
+	messageFromTheDead:  "message-from-long-dead-process",
+	totalPastPowerOfTwo: "total-past-a-power-of-two",
+	flippedBit:          "flipped-bit",
+	tailOfZeros:         "tail-of-zeros",
+	tailOfGarbage:       "tail-of-garbage",
+	foreignFile:         "foreign-file",
+	rollbackFound:       "rollback-found",
+	probeServed:         "probe-served",
+	policyStatic:        "policy-static",
+	policyOnDemand:      "policy-on-demand",
+	policyDiffuse:       "policy-diffuse",
+	policyThreshold:     "policy-threshold",
+	policyRefuseThenAsk: "policy-refuse-then-ask",
 }
 
 // situations is a set.
-type situations uint32
+type situations uint64
 
 func (s situations) has(one situation) bool { return s&(1<<one) != 0 }
 
@@ -59,9 +100,28 @@ func (w *world) notice(s situation, happened bool) {
 // noticeGrant looks at a donor that has just given, and may have received in the same step.
 func (w *world) noticeGrant(donor *holder, received bool) {
 	w.notice(relayedGrant, received)
+	w.notice(hubOfManyPeers, len(donor.accounts) >= 12)
 	if !w.stats.situations.has(concurrentGrants) {
 		outgoing, _ := w.ledger.openTransfers(donor)
 		w.notice(concurrentGrants, outgoing > 1)
+	}
+}
+
+// noticeTotal looks for a large total that a small step takes past a power of two.
+func (w *world) noticeTotal(was, is int64) {
+	w.notice(totalPastPowerOfTwo, bits.Len64(uint64(is)) > bits.Len64(uint64(was)) && is-was < was>>10)
+}
+
+func (w *world) noticeBoot(h *host) {
+	w.notice(compactedFileRead, h.disk.compacted)
+	w.notice(hundredsOfRestarts, h.epoch >= 200)
+}
+
+func (w *world) noticeEnd(r *Result) {
+	w.notice(strandedBudget, r.Stranded > 0)
+	w.notice(dozensOfReplicas, len(w.hosts) >= 24)
+	for s := policyStatic; s <= policyRefuseThenAsk; s++ {
+		w.notice(s, strings.EqualFold(situationNames[s][len("policy-"):], w.sc.Policy.Name))
 	}
 }
 
@@ -82,7 +142,7 @@ func (w *world) noticeRefusal(cause Cause, reason string) {
 func (l *ledger) openTransfers(h *holder) (outgoing, incoming int) {
 	for _, mine := range h.accounts {
 		peer := l.holderOf(mine.Peer)
-		if peer == nil || peer.successor != nil {
+		if peer == nil || peer.dead() {
 			continue
 		}
 		theirs := peer.account(h.identity)

@@ -47,7 +47,7 @@ func BenchmarkSwarm(b *testing.B) {
 	const seeds = 5000
 	var events int64
 	for b.Loop() {
-		events = sweep(b, sim.Swarm, replica.Design, sim.SweepOptions{First: 1, Seeds: seeds, Jobs: 1}).Events
+		events = sweep(b, sim.SwarmFor(replica.Design), replica.Design, sim.SweepOptions{First: 1, Seeds: seeds, Jobs: 1}).Events
 	}
 	b.ReportMetric(float64(b.N*seeds)/b.Elapsed().Seconds(), "seeds/s")
 	b.ReportMetric(float64(events)/seeds, "events/seed")

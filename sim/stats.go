@@ -19,7 +19,7 @@ type stats struct {
 const maxReasons = 64
 
 func (s *stats) countRequest(replica int, r *request) {
-	if r.Type == node.Spend {
+	if r.Type == node.Spend && !r.probe {
 		s.replicas[replica].Requested.add(r.Amount)
 	}
 }

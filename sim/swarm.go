@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -13,14 +14,37 @@ import (
 // of events. It ends a livelock within a second.
 const SwarmMaxEvents = 1_000_000
 
-// Swarm draws a small world from a seed: its size, links, budgets, floor, policy,
-// scope of gossip, demand, and which faults it has at all. Leaving most faults out of each world
-// lets the others go deep (Groce et al., "Swarm Testing", ISSTA 2012). Every
-// world ends by spending each replica dry.
+// Swarm draws a world from a seed: its size, links, budgets, floor, policy, scope of
+// gossip, demand, and which faults it has at all. Leaving most faults out of each world
+// lets the others go deep (Groce et al., "Swarm Testing", ISSTA 2012). Most worlds are
+// small and short, and every one ends by spending each replica dry.
 //
-// Which world a seed draws may change from one build to the next.
-func Swarm(seed uint64) *scenario.Scenario {
-	s := swarm{Stream: random.New(seed, swarmStream), sc: &scenario.Scenario{
+// These worlds suit any design; [SwarmFor] also tests what a design claims. Which world
+// a seed draws may change from one build to the next.
+func Swarm(seed uint64) *scenario.Scenario { return drawWorld(seed, 0) }
+
+// SwarmFor is [Swarm] with the faults and the probes that test a design's [node.Claims].
+func SwarmFor(design node.Design) Worlds {
+	var claims node.Claims
+	func() {
+		defer func() { _ = recover() }() // the first run reports that, or an error
+		alone := scenario.Scenario{Replicas: []scenario.Replica{{Name: "a"}}, Policy: scenario.Choice{Name: "on-demand"}, Timeout: time.Second, GossipEvery: time.Second}
+		if newNode, err := design(configOf(&alone)); err == nil {
+			claims = claimsOf(newNode())
+		}
+	}()
+	return func(seed uint64) *scenario.Scenario { return drawWorld(seed, claims) }
+}
+
+func claimsOf(n node.Node) node.Claims {
+	if claimer, ok := n.(node.Claimer); ok {
+		return claimer.Claims()
+	}
+	return 0
+}
+
+func drawWorld(seed uint64, claims node.Claims) *scenario.Scenario {
+	s := swarm{Stream: random.New(seed, swarmStream), reach: drawReach(seed, claims), sc: &scenario.Scenario{
 		Name: "swarm", Design: scenario.Choice{Name: "escrow"}, Policy: scenario.Choice{Name: "on-demand"}, Drain: true,
 	}}
 	if s.oneIn(12) {
@@ -33,15 +57,19 @@ func Swarm(seed uint64) *scenario.Scenario {
 	s.drawScript()
 	s.drawFaults()
 	s.drawAimedCrashes()
-	slices.SortStableFunc(s.sc.Script, func(a, b scenario.Step) int { return cmp.Compare(a.At, b.At) })
 	if s.oneIn(4) {
 		s.sc.GossipScope = scenario.NeighbourScope
 	}
+	s.sc.Network.Encode = s.oneIn(6)
+	s.testClaims(claims)
+	s.reachFurther()
+	slices.SortStableFunc(s.sc.Script, func(a, b scenario.Step) int { return cmp.Compare(a.At, b.At) })
 	return s.sc
 }
 
 type swarm struct {
 	random.Stream
+	reach
 	sc *scenario.Scenario
 	// unit scales every amount, and total is the budgets in such units.
 	unit, total int64
@@ -61,10 +89,16 @@ func pick[T any](s *swarm, choices ...T) T { return choices[s.Below(len(choices)
 func (s *swarm) between(low, high int64) int64 { return random.Between(&s.Stream, low, high) }
 
 func (s *swarm) drawReplicas() {
-	const names = "abcdefgh"
+	const names = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	s.unit = pick[int64](s, 1, 1, 1, 1, 1, 1, 7, 1<<32)
 	most := pick[int64](s, 2, 10, 10, 30, 100)
 	s.sc.Replicas = make([]scenario.Replica, pick(s, 1, 2, 2, 2, 3, 3, 3, 3, 3, 3, 4, 4, 4, 5, 6, 8))
+	if s.manyReplicas {
+		s.sc.Replicas = make([]scenario.Replica, pick(s, 12, 17, 24, 33, len(names)))
+	}
+	if s.hugeTotals {
+		s.unit = 1
+	}
 	rich := s.Below(len(s.sc.Replicas))
 	for i := range s.sc.Replicas {
 		budget := s.between(1, most)
@@ -91,11 +125,15 @@ func (s *swarm) drawTimes() {
 func (s *swarm) drawNetwork() {
 	network, n := &s.sc.Network, len(s.sc.Replicas)
 	shape, uneven := s.Below(6), s.oneIn(2)
+	sparse := max(n/4, 2) // a large graph has a few links for each replica, as a small one has
+	if s.manyReplicas && shape == 0 && n > 17 {
+		shape = 3
+	}
 	for b := 1; b < n; b++ {
 		parent := s.Below(b)
 		for a := range b {
 			mesh, line, ring, star := true, a == b-1, a == b-1 || a == 0 && b == n-1, a == 0
-			connected, arbitrary := a == parent || s.oneIn(3), s.oneIn(2)
+			connected, arbitrary := a == parent || s.oneIn(2*sparse-1), s.oneIn(sparse)
 			if ![...]bool{mesh, line, ring, star, connected, arbitrary}[shape] {
 				continue
 			}
@@ -124,6 +162,9 @@ func (s *swarm) drawStreams() {
 			stream.Replicas = []int{s.Below(len(s.sc.Replicas))}
 		}
 		requests := pick[int64](s, 4, 12, 30)
+		if s.manyReplicas {
+			requests *= 2
+		}
 		stream.Rate = scenario.Rate{Count: max(requests/int64(len(stream.Replicas)), 1), Per: s.sc.Duration}
 		stream.Amount = scenario.Range[int64]{Min: s.unit, Max: max(pick[int64](s, 1, 2, 4)*s.total/requests, 1) * s.unit}
 		s.sc.Streams = append(s.sc.Streams, stream)
@@ -136,7 +177,7 @@ func (s *swarm) drawStreams() {
 func (s *swarm) drawScript() {
 	sc := s.sc
 	for range s.Below(6) {
-		step := scenario.Step{At: random.Between(&s.Stream, 0, sc.Duration/ms) * ms, Replica: s.Below(len(sc.Replicas))}
+		step := scenario.Step{At: s.someTime(), Replica: s.Below(len(sc.Replicas))}
 		switch s.Below(5) {
 		case 0:
 			step.Amount = scenario.All
@@ -174,17 +215,20 @@ func (s *swarm) drawGrants(step scenario.Step) {
 	}
 }
 
+// every returns 0, which is never, for all but one in n worlds.
+func (s *swarm) every(n int) time.Duration {
+	if !s.oneIn(n) {
+		return 0
+	}
+	return s.sc.Duration / pick[time.Duration](s, 2, 5, 12)
+}
+
+func (s *swarm) lasts() scenario.Range[time.Duration] {
+	return scenario.Range[time.Duration]{Min: s.latency / 10, Max: pick[time.Duration](s, 1, 6, 30) * s.latency}
+}
+
 func (s *swarm) drawFaults() {
-	// every returns 0, which is never, for all but one in n worlds.
-	every := func(n int) time.Duration {
-		if !s.oneIn(n) {
-			return 0
-		}
-		return s.sc.Duration / pick[time.Duration](s, 2, 5, 12)
-	}
-	lasts := func() scenario.Range[time.Duration] {
-		return scenario.Range[time.Duration]{Min: s.latency / 10, Max: pick[time.Duration](s, 1, 6, 30) * s.latency}
-	}
+	every, lasts := s.every, s.lasts
 	f := &s.sc.Faults
 	f.Partitions = scenario.Outage{Every: every(3), Lasts: lasts()}
 	f.Cuts = scenario.Outage{Every: every(5), Lasts: lasts()}
@@ -207,5 +251,20 @@ func (s *swarm) drawAimedCrashes() {
 			At: random.Between(&s.Stream, 0, s.sc.Duration/2/ms) * ms, Action: scenario.Crash, Replica: s.Below(len(s.sc.Replicas)),
 			When: pick(s, scenario.AfterAnswer, scenario.AfterAnswer, scenario.AfterStore), Lasts: pick[time.Duration](s, 1, 6) * s.latency,
 		})
+	}
+}
+
+func (s *swarm) testClaims(claims node.Claims) {
+	f := &s.sc.Faults
+	corruptions, rollbacks, backups := s.every(6), s.every(6)/2, s.every(1)
+	probe, timeout := pick(s, scenario.NoProbe, scenario.NoProbe, scenario.NoProbe, scenario.EarlyProbe, scenario.LateProbe), routeTime(s.sc)
+	if claims&node.DetectsDamage != 0 {
+		f.CorruptEvery = corruptions
+	}
+	if claims&node.DetectsRollback != 0 && rollbacks > 0 {
+		f.RollbackEvery, f.BackupEvery = rollbacks, backups
+	}
+	if claims&node.Available != 0 && probe != scenario.NoProbe {
+		s.sc.Probe, s.sc.Timeout = probe, timeout
 	}
 }

@@ -3,6 +3,8 @@ package sim
 import (
 	"maps"
 	"slices"
+
+	"github.com/escrowsim/escrowsim/model/node"
 )
 
 // Failures of a sweep's seed that are not of an invariant.
@@ -50,6 +52,10 @@ type SweepResult struct {
 	Rechecked int64 `json:"rechecked"`
 	// Skipped names the checks that the design gives too little to make.
 	Skipped []string `json:"skipped"`
+	// Unclaimed names the [node.Claims] that the design made in no seed, and that so went untested.
+	Unclaimed []string `json:"unclaimed,omitzero"`
+
+	claims node.Claims
 }
 
 // SeedRange is the seeds from First to Last, both included.
@@ -78,6 +84,7 @@ type seedResult struct {
 	spends                  Spends
 	oversold, events        int64
 	situations              situations
+	claims                  node.Claims
 	skipped                 []string
 	failures                []Failure
 	inconclusive, rechecked bool
@@ -86,7 +93,7 @@ type seedResult struct {
 
 func newSeedResult(r *Result) *seedResult {
 	kept := &seedResult{
-		spends: r.Spends, oversold: r.Oversold, events: r.Events, situations: r.situations,
+		spends: r.Spends, oversold: r.Oversold, events: r.Events, situations: r.situations, claims: r.claims,
 		skipped: r.Skipped, inconclusive: r.Verdict == Inconclusive,
 	}
 	if r.Verdict == Fail {
@@ -107,7 +114,7 @@ func (r *seedResult) compare(first, second *Result) {
 }
 
 func (s *SweepResult) add(r *seedResult) {
-	s.Seeds++
+	s.Seeds, s.claims = s.Seeds+1, s.claims|r.claims
 	s.addTotals(r.spends, r.oversold, r.events, r.skipped)
 	for one := range situationCount {
 		if r.situations.has(one) {
@@ -149,6 +156,7 @@ func (s *SweepResult) addTotals(spends Spends, oversold, events int64, skipped [
 func (s *SweepResult) finish(interrupted bool) {
 	if s.Seeds > 0 {
 		s.cover(SeedRange{s.First, s.First + uint64(s.Seeds-1)})
+		s.Unclaimed, s.claims = (node.AllClaims &^ s.claims).Names(), 0
 	}
 	for _, name := range situationNames {
 		if s.Situations[name] == 0 {
@@ -186,6 +194,11 @@ func (s *SweepResult) Append(later *SweepResult) {
 		s.finish(false)
 	}
 	unfinished := s.Seeds > 0 && s.Verdict == Inconclusive || later.Seeds > 0 && later.Verdict == Inconclusive
+	if s.Seeds == 0 {
+		s.Unclaimed = slices.Clone(later.Unclaimed)
+	} else if later.Seeds > 0 {
+		s.Unclaimed = slices.DeleteFunc(s.Unclaimed, func(claim string) bool { return !slices.Contains(later.Unclaimed, claim) })
+	}
 	s.Seeds += later.Seeds
 	s.Failed += later.Failed
 	s.Inconclusive += later.Inconclusive

@@ -101,7 +101,7 @@ func TestSweepNamesTheSituationsThatItNeverReached(t *testing.T) {
 		replicas: {a: 0, b: 30, c: 0}
 		script: [{at: 1s, replica: a, spend: 10}, {at: 1s, replica: c, spend: 10}]`)
 	result := sweep(t, sim.Always(sc), replica.Design, sim.SweepOptions{Seeds: 2})
-	if result.Situations["concurrent-grants"] != 2 || len(result.Unreached) != len(result.Situations)-1 {
+	if result.Situations["concurrent-grants"] != 2 || result.Situations["policy-on-demand"] != 2 || len(result.Unreached) != len(result.Situations)-2 {
 		t.Errorf("%v; never %v", result.Situations, result.Unreached)
 	}
 }

@@ -52,5 +52,5 @@ func (w *world) crashAs(h *host, step *scenario.Step, by culprits, class node.Cl
 }
 
 func selects(traffic scenario.Traffic, class node.Class) bool {
-	return traffic == scenario.AnyTraffic || traffic == scenario.GossipTraffic+scenario.Traffic(class)
+	return traffic == scenario.AnyTraffic || class <= node.Transfer && traffic == scenario.TrafficOf(class)
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/random"
 	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // world is the state of one run.
@@ -30,6 +32,9 @@ type world struct {
 	settling settling
 	ledger   ledger
 	stats    stats
+	claims   node.Claims
+	// rollbacks has an entry for each replica, or is nil if no disk is ever replaced unannounced.
+	rollbacks []rollback
 
 	violations []Violation
 	broken     invariantSet
@@ -52,7 +57,10 @@ const (
 	retryStream
 	swarmStream
 	firstFaultStream
-	firstDemandStream = firstFaultStream + uint64(faultKinds)
+	firstDemandStream = firstFaultStream + uint64(corruptFault)
+	// These lie above the streams of demand, however many a scenario has.
+	firstLyingDiskStream uint64 = 1 << 32
+	reachStream                 = firstLyingDiskStream + uint64(faultKinds)
 )
 
 func newWorld(s *stage, options Options) *world {
@@ -63,6 +71,9 @@ func newWorld(s *stage, options Options) *world {
 	w.network.init(w)
 	w.ledger.init(s.sc)
 	w.stats.replicas = make([]Spends, len(w.hosts))
+	if s.sc.Faults.RollbackEvery > 0 || slices.ContainsFunc(s.sc.Script, func(step scenario.Step) bool { return step.Unannounced }) {
+		w.rollbacks = make([]rollback, len(w.hosts))
+	}
 	return w
 }
 

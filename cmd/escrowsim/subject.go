@@ -29,6 +29,7 @@ type subject struct {
 	file   *scenario.Scenario // nil for the swarm
 	entry  designs.Entry
 	design node.Design
+	swarm  sim.Worlds // if there is no file
 }
 
 func (s *subject) addFlags(cmd *cobra.Command, seedUsage string) {
@@ -79,6 +80,8 @@ func (s *subject) load(cmd *cobra.Command, args []string) error {
 	}
 	if s.design = s.entry.Design; s.file != nil {
 		s.override(s.file)
+	} else {
+		s.swarm = sim.SwarmFor(s.design)
 	}
 	return nil
 }
@@ -110,7 +113,7 @@ func (s *subject) world(seed uint64) *scenario.Scenario {
 	if s.file != nil {
 		return s.file
 	}
-	return s.override(s.entry.Enter(sim.Swarm(seed), seed))
+	return s.override(s.entry.Enter(s.swarm(seed), seed))
 }
 
 func (s *subject) options() sim.Options { return sim.Options{Seed: s.seed, MaxEvents: s.maxEvents} }

@@ -199,7 +199,8 @@ def main() -> None:
         elif event["kind"] == "cluster":
             config, nodes = event["config"], {}
             if config["policy"]["name"] not in ("on-demand", "static"):
-                reply = {"error": "this design has only the policies on-demand and static"}
+                error = "this design has only the policies on-demand and static"
+                reply = {"error": error, "setting": "policy"}
         else:
             if event["kind"] == "start":
                 nodes[event["replica"]] = Node(config, event, bug=bug)

@@ -14,6 +14,7 @@ type cluster struct {
 	program *Program
 	config  *node.Config
 	opening []byte // the cluster input
+	claims  node.Claims
 	run
 }
 
@@ -45,11 +46,18 @@ func (c *cluster) BeginRun(seed uint64, step *int64) {
 		panic(guest.Abort{Err: &node.SettingError{Setting: reply.Setting, Err: refusal}})
 	case hasEffects(reply):
 		c.fail(noReplica, errStrayEffects)
+	case reply.Claims != nil:
+		if c.claims, err = readClaims(reply.Claims); err != nil {
+			c.fail(noReplica, err)
+		}
 	}
 	if c.input = nil; c.program.dueForRepeat() {
 		c.record = &record{}
 	}
 }
+
+// Claims implements [node.Claimer].
+func (c *cluster) Claims() node.Claims { return c.claims }
 
 // EndRun implements [guest.Node].
 func (c *cluster) EndRun() error {

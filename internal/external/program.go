@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/external/lockstep"
+	"github.com/escrowsim/escrowsim/model/node"
 )
 
 // Options say how to run a program.
@@ -33,6 +35,7 @@ type Program struct {
 	// What its first process said of it.
 	name           string
 	accounts, view bool
+	claims         node.Claims
 
 	mutex     sync.Mutex
 	idle, all []*process
@@ -52,6 +55,7 @@ func Start(ctx context.Context, options Options) (*Program, error) {
 	}
 	p.name, p.idle = hello.Design, []*process{first}
 	p.accounts, p.view = slices.Contains(hello.Reports, lockstep.Accounts), slices.Contains(hello.Reports, lockstep.View)
+	p.claims, _ = readClaims(hello.Claims) // greet has checked them
 	return p, nil
 }
 
@@ -197,5 +201,18 @@ func checkHello(hello *lockstep.Reply) error {
 			return fmt.Errorf(`offered the report %.40q; there are "accounts" and "view"`, report)
 		}
 	}
-	return nil
+	_, err := readClaims(hello.Claims)
+	return err
+}
+
+func readClaims(names []string) (claims node.Claims, err error) {
+	known := node.AllClaims.Names()
+	for _, name := range names {
+		i := slices.Index(known, name)
+		if i < 0 {
+			return 0, fmt.Errorf("made the claim %.40q; there are %s", name, strings.Join(known, ", "))
+		}
+		claims |= 1 << i
+	}
+	return claims, nil
 }

@@ -10,7 +10,7 @@ import (
 
 // Design is the program as a [node.Design], for package sim alone to run.
 func (p *Program) Design(config *node.Config) (func() node.Node, error) {
-	c := &cluster{program: p, config: config, opening: lockstep.AppendCluster(lockstep.Open(nil, 1), config)}
+	c := &cluster{program: p, config: config, claims: p.claims, opening: lockstep.AppendCluster(lockstep.Open(nil, 1), config)}
 	return func() node.Node {
 		n := &proxy{cluster: c, pending: map[node.Op]bool{}, timers: map[uint64][]byte{}}
 		// The simulator learns from a node's type what it reports.
@@ -43,6 +43,7 @@ type proxy struct {
 	life    *life // nil unless the run is to be repeated
 
 	balance  int64
+	halted   error
 	accounts []node.Account
 	revision uint64
 
@@ -102,6 +103,9 @@ func (n *proxy) checkFlood(now time.Duration, effects int) {
 
 // Balance implements [node.Node].
 func (n *proxy) Balance() int64 { return n.balance }
+
+// Halted implements [node.Halter].
+func (n *proxy) Halted() error { return n.halted }
 
 type accountant struct{ of *proxy }
 

@@ -90,7 +90,12 @@ func (n *proxy) take(reply *lockstep.Reply, out *node.Effects) error {
 	if reply.Balance == nil {
 		return errors.New(`left "balance" out of its reply`)
 	}
-	n.balance = int64(*reply.Balance)
+	if n.balance = int64(*reply.Balance); reply.Halted != "" {
+		n.halted = errors.New(printable(reply.Halted, maxShownRunes))
+	}
+	if n.halted != nil && n.balance != 0 {
+		return errors.New(`gave a "balance" other than 0 after it had "halted"`)
+	}
 	for _, write := range reply.Writes {
 		if write.Data == nil {
 			return errors.New(`left "data" out of a write`)
@@ -141,7 +146,7 @@ func (n *proxy) takeAnswers(answers []lockstep.Answer, out *node.Effects) error 
 			return fmt.Errorf("answered request %d twice, or without being given it since its start; answer each request once", op)
 		}
 		delete(n.pending, op)
-		out.Answers = append(out.Answers, node.Answer{Op: op, Outcome: outcome, Reason: printable(answer.Reason, longestReason)})
+		out.Answers = append(out.Answers, node.Answer{Op: op, Outcome: outcome, Reason: printable(answer.Reason, longestReason), SoldOut: answer.SoldOut})
 	}
 	return nil
 }

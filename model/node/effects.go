@@ -46,7 +46,7 @@ const (
 	Transfer              // part of moving budget
 )
 
-func (c Class) String() string { return [...]string{"gossip", "request", "transfer"}[c] }
+func (c Class) String() string { return nameOf(c, "gossip", "request", "transfer") }
 
 // Recyclable is a message from a pool. A host may call Recycle once, when it
 // will not use the message again. A node sends each such message only once.
@@ -58,6 +58,9 @@ type Answer struct {
 	Outcome Outcome
 	// Reason is the node's own word for a refusal, such as "unreachable".
 	Reason string
+	// SoldOut, on a refused spend, says that the whole counter has too little left, as
+	// far as the node knows. Without it, trying again or elsewhere may help.
+	SoldOut bool
 }
 
 // Outcome is how a request ended.
@@ -70,7 +73,7 @@ const (
 	Unknown                // it may yet take effect, whole
 )
 
-func (o Outcome) String() string { return [...]string{"served", "refused", "unknown"}[o] }
+func (o Outcome) String() string { return nameOf(o, "served", "refused", "unknown") }
 
 // Timer asks for a TimerFired input once the monotonic clock has advanced by
 // After. It cannot be cancelled, and it dies with the process.

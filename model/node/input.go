@@ -1,6 +1,9 @@
 package node
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Input is one thing that happened to a node. Kind says which fields are set.
 type Input struct {
@@ -63,4 +66,11 @@ const (
 	Grant // an operator moves budget to another replica
 )
 
-func (t Type) String() string { return [...]string{"spend", "deposit", "grant"}[t] }
+func (t Type) String() string { return nameOf(t, "spend", "deposit", "grant") }
+
+func nameOf[T ~uint8](value T, names ...string) string {
+	if int(value) < len(names) {
+		return names[value]
+	}
+	return fmt.Sprintf("%T(%d)", value, value)
+}

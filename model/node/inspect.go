@@ -39,7 +39,8 @@ type Describer interface {
 }
 
 // Codec is a [Node] whose messages can travel as bytes. Neither method may depend
-// on the node's state.
+// on the node's state. The simulator checks that a message comes through unchanged
+// if it has a method Equal(any) bool.
 type Codec interface {
 	AppendMessage(data []byte, message any) ([]byte, error)
 	DecodeMessage(data []byte) (any, error)

@@ -51,6 +51,9 @@ type Config struct {
 	// Settings are the design's own, as the scenario spells them.
 	Settings map[string]string
 	Policy   Policy
+	// Counter, if set, names the counter. A node can then tell its own files and messages
+	// from those of another counter that has the same budgets.
+	Counter string
 }
 
 // Link leads from one replica to a neighbour.

@@ -30,7 +30,7 @@ const seedVariable, seedsVariable = "ESCROWSIM_SEED", "ESCROWSIM_SEEDS"
 // ESCROWSIM_SEED runs one seed, or that many from it, and no saved scenario.
 func Check(t testing.TB, design node.Design, options Options) {
 	t.Helper()
-	options = options.withDefaults()
+	options = options.withDefaults(design)
 	first, pinned := fromEnvironment(t, seedVariable, 64)
 	if pinned {
 		options.Seeds = 1
@@ -52,6 +52,9 @@ func Check(t testing.TB, design node.Design, options Options) {
 		t.Fatal(describe(t.Name(), failure))
 	case len(sum.Skipped) > 0:
 		t.Logf("not checked, as the design is no node.Accountant or no node.Viewer: %s", strings.Join(sum.Skipped, ", "))
+	}
+	if len(sum.Unclaimed) > 0 {
+		t.Logf("not tested, as the design does not claim them (see node.Claimer): %s", strings.Join(sum.Unclaimed, ", "))
 	}
 }
 

@@ -27,25 +27,28 @@ import (
 type Options struct {
 	// Seeds is how many to run, from seed 1.
 	Seeds int64
-	// Worlds gives each seed's scenario in place of [sim.Swarm]; see [sim.Always].
+	// Worlds gives each seed's scenario in place of [sim.SwarmFor]; see [sim.Always].
 	Worlds sim.Worlds
 	// MaxEvents makes a longer run an error. Zero means [sim.SwarmMaxEvents] in
 	// the swarm, and otherwise [sim.DefaultMaxEvents].
 	MaxEvents int64
 }
 
-func (o Options) withDefaults() Options {
+func (o Options) withDefaults(design node.Design) Options {
 	if o.Seeds = cmp.Or(o.Seeds, 1000); o.Worlds == nil {
-		o.Worlds, o.MaxEvents = swarm, cmp.Or(o.MaxEvents, sim.SwarmMaxEvents)
+		o.Worlds, o.MaxEvents = swarm(design), cmp.Or(o.MaxEvents, sim.SwarmMaxEvents)
 	}
 	return o
 }
 
 // swarm renames the design, so that escrowsim does not take a saved failure for one of its own.
-func swarm(seed uint64) *scenario.Scenario {
-	world := sim.Swarm(seed)
-	world.Design.Name = "custom"
-	return world
+func swarm(design node.Design) sim.Worlds {
+	draw := sim.SwarmFor(design)
+	return func(seed uint64) *scenario.Scenario {
+		world := draw(seed)
+		world.Design.Name = "custom"
+		return world
+	}
 }
 
 // Failure is the first seed that failed.
@@ -61,7 +64,7 @@ type Failure struct {
 // Find sweeps a design on all cores, and shrinks its first failure. It returns nil
 // if every seed passes. The design is called from several goroutines.
 func Find(ctx context.Context, design node.Design, options Options) (*Failure, error) {
-	failure, _, err := find(ctx, design, options.withDefaults(), 1)
+	failure, _, err := find(ctx, design, options.withDefaults(design), 1)
 	return failure, err
 }
 

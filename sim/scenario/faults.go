@@ -20,6 +20,9 @@ type Faults struct {
 	// events in the whole cluster. Zero is never.
 	BackupEvery, RestoreEvery, WipeEvery time.Duration
 	Retries                              Retries
+	// CorruptEvery is the mean time between two [Corrupt] steps of any [Damage], and
+	// RollbackEvery between two attempts at a [Restore] that is Unannounced and Witnessed.
+	CorruptEvery, RollbackEvery time.Duration
 }
 
 // Outage is a fault that comes and goes.

@@ -42,6 +42,7 @@ var scenarioKeys = mapping[Scenario]{
 	field("faults", faultsForm, func(s *Scenario) *Faults { return &s.Faults }, "faults that strike at random"),
 	section("script", scriptForm, "steps at fixed times"),
 	field("drain", boolForm, func(s *Scenario) *bool { return &s.Drain }, "end by spending whatever each replica holds"),
+	field("probe", oneOf[Probe](probeNames...), func(s *Scenario) *Probe { return &s.Probe }, "check availability with a lone spend, soon after faults end or once all has settled"),
 	field("expect", expectKeys.form(Expect{}), func(s *Scenario) *Expect { return &s.Expect }, "what must be true of a run, beside the invariants"),
 }
 
@@ -72,6 +73,7 @@ var versionForm = checked[Scenario](schema{"const": Version}, "1", func(text str
 })
 
 var (
+	probeNames = []string{"none", "early", "late"}
 	scopeNames = []string{"all", "neighbours"}
 	scopeForm  = oneOf[Scope](scopeNames...).alsoSpelled("neighbors", NeighbourScope)
 )

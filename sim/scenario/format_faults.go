@@ -18,6 +18,8 @@ var faultKeys = mapping[Faults]{
 	field("backups", recurringForm, func(f *Faults) *time.Duration { return &f.BackupEvery }, "copy one replica's disk"),
 	field("restores", recurringForm, func(f *Faults) *time.Duration { return &f.RestoreEvery }, "restart one replica from its last backup"),
 	field("wipes", recurringForm, func(f *Faults) *time.Duration { return &f.WipeEvery }, "restart one replica with an empty disk"),
+	field("corruptions", recurringForm, func(f *Faults) *time.Duration { return &f.CorruptEvery }, "damage one replica's file, and restart it"),
+	field("rollbacks", recurringForm, func(f *Faults) *time.Duration { return &f.RollbackEvery }, "restore one replica under its old identity, if a neighbour can tell"),
 	field("retries", retriesForm, func(f *Faults) *Retries { return &f.Retries }, "send again the requests that a crash left unanswered"),
 }
 

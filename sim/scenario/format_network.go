@@ -64,6 +64,7 @@ var networkKeys = mapping[networkSpec]{
 	field("margin", durationForm, func(n *networkSpec) *time.Duration { return &n.Margin }, "delay that replicas allow for in their timeouts, beyond jitter"),
 	field("loss", chanceForm, func(n *networkSpec) *Chance { return &n.Loss }, "the share of messages that are lost"),
 	field("duplicate", chanceForm, func(n *networkSpec) *Chance { return &n.Duplicate }, "the share of messages that arrive twice"),
+	field("encode", boolForm, func(n *networkSpec) *bool { return &n.Encode }, "carry each message as bytes, to test the design's encoding"),
 	section("links", form[networkSpec]{arrayOf(linkKeys.schema()), readLinks, writeLinks}, "each link, in place of a topology"),
 }
 

@@ -16,8 +16,9 @@ import (
 var (
 	actionNames = []string{
 		"spend", "deposit", "grant", "partition", "cut", "heal", "crash", "restart", "pause", "resume",
-		"backup", "restore", "wipe", "retry", "clock_jump", "clock_drift", "drop", "duplicate", "delay",
+		"backup", "restore", "wipe", "retry", "clock_jump", "clock_drift", "drop", "duplicate", "delay", "corrupt",
 	}
+	damageNames   = []string{"bit", "zeros", "garbage", "from"}
 	outcomeNames  = []string{"", "served", "refused"}
 	trafficNames  = []string{"any", "gossip", "request", "transfer"}
 	momentNames   = []string{"now", "after-store", "before-send", "after-send", "after-answer"}
@@ -60,18 +61,48 @@ var stepKeys = []mapping[Step]{
 		field("unsynced", oneOf[Unsynced](unsyncedNames...), func(s *Step) *Unsynced { return &s.Unsynced }, "the fate of writes that are not yet durable"),
 		field("lasts", durationForm, func(s *Step) *time.Duration { return &s.Lasts }, "restart after this long"),
 	},
-	Restart:    {atKey, verb(Restart, replicaForm, stepReplica, "start this replica from its disk")},
-	Pause:      {atKey, verb(Pause, replicaForm, stepReplica, "freeze this replica")},
-	Resume:     {atKey, verb(Resume, replicaForm, stepReplica, "end this replica's pause")},
-	Backup:     {atKey, verb(Backup, replicaForm, stepReplica, "copy this replica's disk")},
-	Restore:    {atKey, verb(Restore, replicaForm, stepReplica, "restart this replica from its last backup")},
-	Wipe:       {atKey, verb(Wipe, replicaForm, stepReplica, "restart this replica with an empty disk")},
+	Restart: {atKey, verb(Restart, replicaForm, stepReplica, "start this replica from its disk")},
+	Pause:   {atKey, verb(Pause, replicaForm, stepReplica, "freeze this replica")},
+	Resume:  {atKey, verb(Resume, replicaForm, stepReplica, "end this replica's pause")},
+	Backup:  {atKey, verb(Backup, replicaForm, stepReplica, "copy this replica's disk")},
+	Restore: {atKey, verb(Restore, replicaForm, stepReplica, "restart this replica from its last backup"), announcedKey,
+		field("witnessed", boolForm, func(s *Step) *bool { return &s.Witnessed }, "strike only if a neighbour can tell, and let nobody else in before it has")},
+	Wipe:       {atKey, verb(Wipe, replicaForm, stepReplica, "restart this replica with an empty disk"), announcedKey},
 	Retry:      {atKey, verb(Retry, replicaForm, stepReplica, "send this replica's unanswered requests again")},
 	JumpClock:  {atKey, replicaKey, verb(JumpClock, durationForm, stepBy, "move the wall clock, such as -5s")},
 	DriftClock: {atKey, replicaKey, verb(DriftClock, chanceForm, func(s *Step) *Chance { return &s.Drift }, "run the clocks fast or slow, such as -2%")},
 	Drop:       {atKey, verb(Drop, trafficForm, stepTraffic, "lose the next such message"), fromKey, toKey},
 	Duplicate:  {atKey, verb(Duplicate, trafficForm, stepTraffic, "deliver the next such message twice"), fromKey, toKey, byKey},
 	Delay:      {atKey, verb(Delay, trafficForm, stepTraffic, "hold back the next such message"), fromKey, toKey, byKey.must()},
+	Corrupt: {
+		atKey, verb(Corrupt, replicaForm, stepReplica, "damage this replica's file, and restart it; by default one bit flips"),
+		damageKey(FlippedBit, wholeForm, stepAmount, "flip this bit, counted from 1 at the end of the file"),
+		damageKey(ZeroTail, wholeForm, stepAmount, "add this many zero bytes"),
+		damageKey(GarbageTail, wholeForm, stepAmount, "add this many bytes of noise"),
+		damageKey(ForeignFile, replicaForm, func(s *Step) *int { return &s.To }, "put this replica's file in its place"),
+	},
+}
+
+var announcedKey = section("announced", form[Step]{
+	boolForm.schema,
+	func(r *reader, n *node, s *Step) {
+		announced := true
+		boolForm.read(r, n, &announced)
+		s.Unannounced = !announced
+	},
+	func(sc *Scenario, s *Step) string { return boolForm.write(sc, new(!s.Unannounced)) },
+}, "false keeps its identity, as when nobody tells it what happened")
+
+// damageKey is a key that chooses a kind of damage, and gives its one value.
+func damageKey[V any](damage Damage, f form[V], part func(*Step) *V, doc string) key[Step] {
+	k := field(damageNames[damage], f, part, doc)
+	read := k.read
+	k.form = k.writtenIf(func(s *Step) bool { return s.Damage == damage })
+	k.read = func(r *reader, n *node, s *Step) {
+		s.Damage = damage
+		read(r, n, s)
+	}
+	return k
 }
 
 func aimsAtSend(s *Step) bool { return s.When == BeforeSend || s.When == AfterSend }
@@ -165,6 +196,9 @@ func readStep(r *reader, n *node, step *Step) {
 	step.Action = Action(action)
 	if !r.try(n, func() { stepKeys[action].read(r, n, step) }) {
 		return
+	}
+	if step.Action == Corrupt {
+		r.atMostOne(n, damageNames...)
 	}
 	if traffic := n.Get("traffic"); traffic != nil && !aimsAtSend(step) {
 		r.fail(traffic, "traffic selects a send, and this crash waits for none", "add when: before-send or when: after-send")

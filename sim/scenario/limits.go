@@ -31,5 +31,6 @@ const (
 	maxScenarioBytes = 2 << 20
 	maxNetworkBytes  = 64 << 20
 	maxOrdersBytes   = 4 << 30
+	maxTailBytes     = 1 << 16 // that one step adds to a file
 	maxErrors        = 20
 )

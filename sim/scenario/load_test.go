@@ -36,7 +36,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 		Name: "every key", Initial: 1000, Floor: -5, Replicas: []Replica{{"a", 0}, {"no", 30}, {"São Paulo", 7}},
 		Design: Choice{Name: "naive-lww"}, Policy: Choice{Name: "diffuse", Settings: map[string]string{"every": "1s", "weights.a": "3", "weights.no": "1"}},
 		Timeout: 1500 * ms, Duration: duration, GossipEvery: 10 * ms, Drain: true,
-		Network: Network{[]Link{{0, 1, 10 * ms, 12 * ms}, {1, 2, 20 * ms, 20 * ms}}, 5 * ms, 0, Certain / 100, Certain / 1000},
+		Network: Network{[]Link{{0, 1, 10 * ms, 12 * ms}, {1, 2, 20 * ms, 20 * ms}}, 5 * ms, 0, Certain / 100, Certain / 1000, false},
 		Streams: []Stream{
 			{Replicas: []int{0, 1, 2}, Rate: Rate{50, sec}, Amount: Range[int64]{1, 5}, Until: duration},
 			{Replicas: []int{0}, Rate: Rate{3, 10 * time.Minute}, Amount: Range[int64]{100, 100}, Deposit: true, From: sec, Until: 30 * sec},

@@ -45,7 +45,19 @@ type Scenario struct {
 	// assumed or left out. Neither affects a run.
 	Sources []Source
 	Notes   []string
+	// Probe says when to check that a design which claims to be available is.
+	Probe Probe
 }
+
+// Probe is when the run makes a spend of its own, of all the budget within reach.
+type Probe uint8
+
+// The times of a probe, spelled none, early and late in a file.
+const (
+	NoProbe    Probe = iota
+	EarlyProbe       // soon after faults end, while views may be out of date
+	LateProbe        // once the cluster has converged
+)
 
 // Scope is whose news a replica keeps and passes on.
 type Scope uint8
@@ -88,6 +100,8 @@ type Network struct {
 	Margin    time.Duration
 	Loss      Chance
 	Duplicate Chance
+	// Encode has each message go through its design's byte encoding, if there is one.
+	Encode bool
 }
 
 // Link carries messages both ways between two replicas.

@@ -1,6 +1,10 @@
 package scenario
 
-import "time"
+import (
+	"time"
+
+	host "github.com/escrowsim/escrowsim/model/node"
+)
 
 // Step is one line of a script. Each [Action] says which fields it reads.
 type Step struct {
@@ -22,6 +26,11 @@ type Step struct {
 	Lasts time.Duration
 	// Source is where the step stands in its file.
 	Source Position
+	Damage Damage
+	// Unannounced has a Restore or a Wipe keep the replica's identity. Witnessed has such
+	// a Restore strike only if a neighbour within reach has heard of later changes, and
+	// keeps clients and other replicas away until the two have spoken.
+	Unannounced, Witnessed bool
 }
 
 // All is the Amount of a Spend of whatever the replica holds at that time.
@@ -43,7 +52,7 @@ const (
 	Pause                    // {pause: a}
 	Resume                   // {resume: a}
 	Backup                   // {backup: a}
-	Restore                  // {restore: a} restarts it from its last backup
+	Restore                  // {restore: a, announced: false} restarts it from its last backup
 	Wipe                     // {wipe: a} restarts it with an empty disk
 	Retry                    // {retry: a} sends its unanswered requests again
 	JumpClock                // {replica: a, clock_jump: -5s} reads By
@@ -51,6 +60,18 @@ const (
 	Drop                     // {drop: transfer, from: a, to: b} reads Traffic, Replica (from) and To
 	Duplicate                // {duplicate: transfer, from: a, to: b, by: 5ms}: the copy comes By later
 	Delay                    // {delay: transfer, from: a, to: b, by: 50ms}
+	Corrupt                  // {corrupt: a, bit: 9} damages its file and restarts it; reads Damage, and Amount or To
+)
+
+// Damage is what a [Corrupt] step does to the synced file.
+type Damage uint8
+
+// The kinds of damage, each with its key in a file.
+const (
+	FlippedBit  Damage = iota // bit: the Amount-th from the end, counting round; drawn if Amount is 0
+	ZeroTail                  // zeros: Amount bytes are added, after half of any write that was under way
+	GarbageTail               // garbage: likewise
+	ForeignFile               // from: it gets a copy of the file of replica To
 )
 
 // Outcome is how a scripted request is expected to end.
@@ -75,6 +96,11 @@ const (
 	RequestTraffic
 	TransferTraffic
 )
+
+// TrafficOf returns the narrowest Traffic that selects a class of message.
+func TrafficOf(class host.Class) Traffic {
+	return [...]Traffic{host.Gossip: GossipTraffic, host.Asking: RequestTraffic, host.Transfer: TransferTraffic}[class]
+}
 
 // Moment aims a [Crash] at something that the replica does next.
 type Moment uint8

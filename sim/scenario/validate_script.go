@@ -31,6 +31,12 @@ func (v *validator) checkStep(at place, step *Step) {
 		known(v, at.dot("traffic"), step.Traffic, trafficNames)
 		known(v, at.dot("unsynced"), step.Unsynced, unsyncedNames)
 		v.duration(at.dot("lasts"), step.Lasts, 0, maxWait)
+	case Restore:
+		if step.Witnessed && !step.Unannounced {
+			v.fail(at.dot("witnessed"), "only a restore that is not announced needs a witness", "add announced: false, or remove witnessed")
+		}
+	case Corrupt:
+		v.checkDamage(at, step)
 	case JumpClock:
 		v.duration(at, step.By, -maxWait, maxWait)
 	case DriftClock:
@@ -43,6 +49,20 @@ func (v *validator) checkStep(at place, step *Step) {
 		if step.Action != Drop {
 			v.duration(at.dot("by"), step.By, 0, maxWait)
 		}
+	}
+}
+
+func (v *validator) checkDamage(at place, step *Step) {
+	if !known(v, at, step.Damage, damageNames) {
+		return
+	}
+	switch at = at.dot(damageNames[step.Damage]); {
+	case step.Damage == FlippedBit:
+		within(v, at, step.Amount, 0, MaxTotal, formatWhole)
+	case step.Damage != ForeignFile:
+		within(v, at, step.Amount, 1, maxTailBytes, formatWhole)
+	case v.replica(at, step.To) && step.To == step.Replica:
+		v.fail(at, v.quoted(step.To)+" would get its own file", "name another replica")
 	}
 }
 

@@ -18,6 +18,7 @@ func (v *validator) checkTimes() {
 		v.fail(root("replicas"), fmt.Sprintf("gossip.scope is all, which is limited to %d replicas, and there are %d", maxMeshReplicas, len(v.Replicas)),
 			"set gossip: {scope: neighbours}, or use fewer replicas")
 	}
+	known(v, root("probe"), v.Probe, probeNames)
 	v.duration(root("disk.sync"), v.DiskSync, 0, maxLatency)
 }
 
@@ -64,11 +65,13 @@ func (v *validator) checkFaults() {
 	every("faults.backups.every", f.BackupEvery)
 	every("faults.restores.every", f.RestoreEvery)
 	every("faults.wipes.every", f.WipeEvery)
+	every("faults.corruptions.every", f.CorruptEvery)
+	every("faults.rollbacks.every", f.RollbackEvery)
 	v.chance(root("faults.retries.chance"), f.Retries.Chance)
 	lasts("faults.retries.after", f.Retries.After)
 }
 
-var invariantNames = []string{"floor", "rights", "total-avail", "answered", "converged"}
+var invariantNames = []string{"floor", "rights", "total-avail", "answered", "converged", "available", "quiet"}
 
 func (v *validator) checkExpect() {
 	if limit := v.Expect.MaxAvoidable; limit != nil {

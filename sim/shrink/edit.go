@@ -46,7 +46,8 @@ func liesInWait(step *scenario.Step) bool {
 }
 
 func hasPeer(step *scenario.Step) bool {
-	return isMessageRule(step) || step.Action == scenario.Grant || step.Action == scenario.Cut
+	return isMessageRule(step) || step.Action == scenario.Grant || step.Action == scenario.Cut ||
+		step.Action == scenario.Corrupt && step.Damage == scenario.ForeignFile
 }
 
 // mergeReplica has one replica take over the budget, links, demand and steps of

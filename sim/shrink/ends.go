@@ -67,7 +67,7 @@ func ends(step, outage *scenario.Step) bool {
 		return outage.Action == scenario.Partition || outage.Action == scenario.Cut
 	case scenario.Partition:
 		return outage.Action == scenario.Partition
-	case scenario.Resume, scenario.Restart, scenario.Restore, scenario.Wipe:
+	case scenario.Resume, scenario.Restart, scenario.Restore, scenario.Wipe, scenario.Corrupt:
 		return outage.Replica == step.Replica && (outage.Action == scenario.Pause || outage.Action == scenario.Crash)
 	}
 	return false

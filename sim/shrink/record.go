@@ -1,7 +1,6 @@
 package shrink
 
 import (
-	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -15,7 +14,7 @@ func (t *tester) record(world *scenario.Scenario, seed uint64) *scenario.Scenari
 		return nil
 	}
 	sc := r.scenario(world)
-	if t.invariant != sim.Converged {
+	if !showsAtRest(t.invariant) {
 		sc.Duration = max(v.Time, lastStepTime(sc))
 	}
 	for _, adjust := range []func(*scenario.Scenario){func(*scenario.Scenario) {}, unaim, tearInstead} {

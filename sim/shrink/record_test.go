@@ -60,7 +60,7 @@ func TestRecordingRepeatsMostSwarmRuns(t *testing.T) {
 	const seeds = 60
 	repeated := 0
 	for seed := range uint64(seeds) {
-		repeated += count(recordingRepeats(t, sim.Swarm(seed), seed))
+		repeated += count(recordingRepeats(t, sim.SwarmFor(replica.Design)(seed), seed))
 	}
 	if repeated < seeds*85/100 {
 		t.Errorf("%d of %d recordings repeated their runs", repeated, seeds)

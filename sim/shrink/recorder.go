@@ -17,6 +17,7 @@ type recorder struct {
 	// The partition and the cuts in force, since one step heals them all.
 	outages []scenario.Step
 	sentAt  int64 // the scheduler's step in which the last message was sent
+	damaged bool  // the next restart is on a disk that lies
 	done    bool
 }
 
@@ -26,7 +27,21 @@ var (
 		sim.EventPause: scenario.Pause, sim.EventResume: scenario.Resume, sim.EventBackup: scenario.Backup,
 	}
 	restartActions = map[string]scenario.Action{"": scenario.Restart, "restored": scenario.Restore, "wiped": scenario.Wipe}
+	damageSteps    = map[string]scenario.Step{
+		"bit":       {Action: scenario.Corrupt, Damage: scenario.FlippedBit},
+		"zeros":     {Action: scenario.Corrupt, Damage: scenario.ZeroTail},
+		"garbage":   {Action: scenario.Corrupt, Damage: scenario.GarbageTail},
+		"foreign":   {Action: scenario.Corrupt, Damage: scenario.ForeignFile},
+		"restored":  {Action: scenario.Restore, Unannounced: true},
+		"witnessed": {Action: scenario.Restore, Unannounced: true, Witnessed: true},
+		"wiped":     {Action: scenario.Wipe, Unannounced: true},
+	}
 )
+
+// showsAtRest reports an invariant that is checked once faults have ended.
+func showsAtRest(invariant sim.Invariant) bool {
+	return invariant == sim.Converged || invariant == sim.Available || invariant == sim.Quiet
+}
 
 func (r *recorder) observe(e *sim.Event) {
 	if r.done {
@@ -40,7 +55,7 @@ func (r *recorder) observe(e *sim.Event) {
 	case sim.EventViolation:
 		r.done = e.Violation.Invariant == r.invariant
 	case sim.EventSettle:
-		r.done = r.invariant == sim.Converged // the script's run settles by itself
+		r.done = showsAtRest(r.invariant) // the script's run settles by itself
 	case sim.EventRequest:
 		add(scenario.Step{Action: requestActions[e.Request.Type], Amount: e.Request.Amount, To: e.Request.To})
 	case sim.EventRetry:
@@ -56,11 +71,18 @@ func (r *recorder) observe(e *sim.Event) {
 			step.Unsynced = scenario.UnsyncedLost
 		}
 		if e.When == scenario.BeforeSend || e.When == scenario.AfterSend {
-			step.Traffic = scenario.GossipTraffic + scenario.Traffic(e.Class)
+			step.Traffic = scenario.TrafficOf(e.Class)
 		}
 		add(step)
 	case sim.EventRestart:
-		add(scenario.Step{Action: restartActions[e.Reason]})
+		if !r.damaged { // that step restarts it
+			add(scenario.Step{Action: restartActions[e.Reason]})
+		}
+		r.damaged = false
+	case sim.EventDamage:
+		step := damageSteps[e.Reason]
+		step.Amount, step.To, r.damaged = e.Amount, e.Peer, true
+		add(step)
 	case sim.EventPause, sim.EventResume, sim.EventBackup:
 		add(scenario.Step{Action: processActions[e.Kind]})
 	case sim.EventJump:
@@ -76,7 +98,7 @@ func (r *recorder) observe(e *sim.Event) {
 
 // message gives every message a delay, be it of no time, so that each step meets its own message.
 func (r *recorder) message(e *sim.Event) {
-	step := scenario.Step{At: e.Time, Action: scenario.Delay, Replica: e.Replica, To: e.Peer, Traffic: scenario.GossipTraffic + scenario.Traffic(e.Class), By: e.By}
+	step := scenario.Step{At: e.Time, Action: scenario.Delay, Replica: e.Replica, To: e.Peer, Traffic: scenario.TrafficOf(e.Class), By: e.By}
 	switch last := len(r.script) - 1; {
 	case e.Kind == sim.EventSend:
 		r.script, r.sentAt = append(r.script, step), e.Step
@@ -116,7 +138,10 @@ func (r *recorder) scenario(world *scenario.Scenario) *scenario.Scenario {
 		return cmp.Or(cmp.Compare(a.At, b.At), count(liesInWait(&b))-count(liesInWait(&a)))
 	})
 	sc.Streams, sc.Orders, sc.Faults, sc.Drain = nil, nil, scenario.Faults{}, false
-	sc.Network = scenario.Network{Links: sc.Network.Links, Margin: sc.Network.Margin + sc.Network.Jitter}
+	sc.Network = scenario.Network{Links: sc.Network.Links, Margin: sc.Network.Margin + sc.Network.Jitter, Encode: sc.Network.Encode}
+	if !showsAtRest(r.invariant) {
+		sc.Probe = scenario.NoProbe // its spend is in the script
+	}
 	sc.Duration = max(sc.Duration, lastStepTime(sc))
 	return sc
 }

@@ -57,7 +57,8 @@ func sizeOf(sc *scenario.Scenario) size {
 func oddSettings(sc *scenario.Scenario) int {
 	return count(sc.Floor != 0) + count(sc.Initial != sc.Floor+sumOfBudgets(sc)) + count(sc.Timeout != usualTimeout) +
 		count(sc.GossipEvery != usualGossip) + count(sc.GossipScope != scenario.ClusterScope) + count(sc.DiskSync != usualSync) +
-		count(sc.Policy.Name != usualPolicy) + len(sc.Policy.Settings) + count(sc.Network.Margin != 0) + networkOddities(sc)
+		count(sc.Policy.Name != usualPolicy) + len(sc.Policy.Settings) + count(sc.Network.Margin != 0) + count(sc.Network.Encode) +
+		count(sc.Probe != scenario.NoProbe) + networkOddities(sc)
 }
 
 func networkOddities(sc *scenario.Scenario) int {

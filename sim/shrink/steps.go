@@ -14,7 +14,7 @@ func (m *minimiser) dropKinds() {
 	dropAll := func(drop func(scenario.Step) bool) {
 		m.try(func(sc *scenario.Scenario) { sc.Script = slices.DeleteFunc(sc.Script, drop) })
 	}
-	for action := scenario.Delay; action > scenario.Spend; action-- {
+	for action := scenario.Corrupt; action > scenario.Spend; action-- {
 		dropAll(func(step scenario.Step) bool { return step.Action == action })
 	}
 	dropAll(func(step scenario.Step) bool { return step.Traffic == scenario.GossipTraffic })

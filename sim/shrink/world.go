@@ -39,6 +39,7 @@ var worldDefaults = []func(*scenario.Scenario){
 	func(sc *scenario.Scenario) { sc.Duration = lastStepTime(sc) },
 	func(sc *scenario.Scenario) { sc.Floor, sc.Initial = 0, sumOfBudgets(sc) },
 	func(sc *scenario.Scenario) { sc.Network.Margin = 0 },
+	func(sc *scenario.Scenario) { sc.Network.Encode = false },
 	func(sc *scenario.Scenario) { sc.Timeout = usualTimeout },
 	func(sc *scenario.Scenario) { sc.GossipEvery = usualGossip },
 	func(sc *scenario.Scenario) { sc.DiskSync = usualSync },
@@ -52,6 +53,7 @@ func (m *minimiser) simplifySettings() {
 		func(sc *scenario.Scenario) { setLatency(sc, usualLatency) },
 		func(sc *scenario.Scenario) { setLatency(sc, slowestLatency(sc)) },
 		stretchToUsualLatency,
+		func(sc *scenario.Scenario) { sc.Probe = scenario.NoProbe },
 	}) {
 		m.try(edit)
 	}

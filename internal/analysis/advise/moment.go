@@ -122,6 +122,8 @@ func (m *moment) observe(e *sim.Event) {
 		r.accounts = append(r.accounts[:0], e.Accounts...)
 	case sim.EventCrash, sim.EventRestart:
 		r.down, r.paused = e.Kind == sim.EventCrash, false
+	case sim.EventHalt:
+		r.down = true
 	case sim.EventPause, sim.EventResume:
 		r.paused = e.Kind == sim.EventPause
 	case sim.EventSend:

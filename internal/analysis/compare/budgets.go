@@ -112,6 +112,8 @@ func (rec *recorder) observe(e *sim.Event) {
 		if e.Request.Type == node.Spend && e.Outcome != node.Served && e.Cause != sim.SoldOut {
 			r.slots[rec.slot].Failed = true
 		}
+	case sim.EventHalt:
+		r.down = true
 	case sim.EventCrash, sim.EventRestart:
 		r.down, r.paused = e.Kind == sim.EventCrash, false
 	case sim.EventPause, sim.EventResume:

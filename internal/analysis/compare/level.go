@@ -17,6 +17,11 @@ func level(original *scenario.Scenario) (world *scenario.Scenario, leftOut []str
 		sc.Faults.MidTransferCrashes = scenario.AimedCrashes{}
 		leftOut = append(leftOut, "The scenario's mid_transfer_crashes are left out: they would strike each row differently.")
 	}
+	if sc.Faults.RollbackEvery > 0 {
+		sc.Faults.RollbackEvery = 0
+		leftOut = append(leftOut, "The scenario's rollbacks are left out: they would strike each row differently.")
+	}
+	sc.Probe = scenario.NoProbe // it is in no figure but the messages
 	if sc.Drain {
 		sc.Drain = false
 		leftOut = append(leftOut, "The scenario's drain is left out: it would ask each row for different amounts.")

@@ -18,6 +18,7 @@ type config struct {
 	Retries        bool              `json:"retries"`
 	Settings       map[string]string `json:"settings"`
 	Policy         policy            `json:"policy"`
+	Counter        string            `json:"counter,omitempty"`
 }
 
 type replica struct {
@@ -40,7 +41,7 @@ type policy struct {
 func encodeConfig(from *node.Config) *config {
 	c := &config{
 		Timeout: from.Timeout, GossipEvery: from.GossipEvery, NeighboursOnly: from.NeighboursOnly,
-		Jitter: from.Jitter, DiskSync: from.DiskSync, Retries: from.Retries,
+		Jitter: from.Jitter, DiskSync: from.DiskSync, Retries: from.Retries, Counter: from.Counter,
 		Settings: map[string]string{}, Policy: policy{from.Policy.Name, map[string]string{}},
 	}
 	maps.Copy(c.Settings, from.Settings)
@@ -59,6 +60,7 @@ func (c *config) decode() *node.Config {
 	to := &node.Config{
 		Timeout: c.Timeout, GossipEvery: c.GossipEvery, NeighboursOnly: c.NeighboursOnly,
 		Jitter: c.Jitter, DiskSync: c.DiskSync, Retries: c.Retries, Settings: c.Settings, Policy: node.Policy(c.Policy),
+		Counter: c.Counter,
 	}
 	for _, r := range c.Replicas {
 		links := make([]node.Link, len(r.Links))

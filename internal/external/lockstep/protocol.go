@@ -25,10 +25,13 @@ type Reply struct {
 	Version Integer  `json:"version,omitempty"`
 	Design  string   `json:"design,omitempty"`
 	Reports []string `json:"reports,omitempty"`
+	// Claims is nil in the reply to a cluster if they are those of the hello.
+	Claims  []string `json:"claims,omitzero"`
 	Error   string   `json:"error,omitempty"`
 	Setting string   `json:"setting,omitempty"` // that the error is about, as in [node.SettingError]
 
 	Balance *Integer `json:"balance,omitempty"`
+	Halted  string   `json:"halted,omitempty"`
 	Writes  []Write  `json:"writes,omitempty"`
 	Sends   []Send   `json:"sends,omitempty"`
 	Answers []Answer `json:"answers,omitempty"`
@@ -59,6 +62,7 @@ type (
 		Op      *Integer `json:"op"`
 		Outcome string   `json:"outcome"`
 		Reason  string   `json:"reason,omitempty"`
+		SoldOut bool     `json:"sold_out,omitempty"`
 	}
 	// Timer asks for a timer input.
 	Timer struct {

@@ -65,7 +65,7 @@ func (s *server) handle(in *input, reply *Reply) error {
 	case s.Design == nil:
 		return errors.New("the first input must be a hello")
 	case in.Kind == "cluster":
-		refusal = s.cluster(in.Config)
+		refusal = s.cluster(in.Config, reply)
 	case uint(in.Replica) >= uint(len(s.nodes)):
 		return fmt.Errorf("there is no cluster with a replica %d", in.Replica)
 	case in.Kind != kindNames[node.Start] && s.nodes[in.Replica].Node == nil:
@@ -94,7 +94,7 @@ func (s *server) hello(in *input, reply *Reply) (err error) {
 	if err != nil {
 		return err
 	}
-	reply.Version, reply.Design = Version, s.Name
+	reply.Version, reply.Design, reply.Claims = Version, s.Name, claimsOf(newNode())
 	if _, ok := newNode().(node.Accountant); ok {
 		reply.Reports = append(reply.Reports, Accounts)
 	}
@@ -104,13 +104,20 @@ func (s *server) hello(in *input, reply *Reply) (err error) {
 	return nil
 }
 
-func (s *server) cluster(c *config) (err error) {
+func claimsOf(n node.Node) []string {
+	if claimer, ok := n.(node.Claimer); ok {
+		return claimer.Claims().Names()
+	}
+	return nil
+}
+
+func (s *server) cluster(c *config, reply *Reply) (err error) {
 	if s.nodes = nil; c == nil {
 		return errors.New("a cluster needs a config")
 	}
 	s.config = c.decode()
 	if s.newNode, err = s.Design(s.config); err == nil {
-		s.nodes = make([]served, len(c.Replicas))
+		s.nodes, reply.Claims = make([]served, len(c.Replicas)), claimsOf(s.newNode())
 	}
 	return err
 }
@@ -126,6 +133,9 @@ func (s *server) step(n *served, in *input, reply *Reply) error {
 	s.effects.Reset()
 	n.Step(step, &s.effects)
 	reply.Balance = new(Integer(n.Balance()))
+	if halter, ok := n.Node.(node.Halter); ok && halter.Halted() != nil {
+		reply.Halted = halter.Halted().Error()
+	}
 	if accountant, ok := n.Node.(node.Accountant); ok && (step.Kind == node.Start || accountant.Revision() != n.revision) {
 		n.revision, reply.Accounts = accountant.Revision(), []Account{}
 		for _, a := range accountant.AppendAccounts(nil) {
@@ -173,7 +183,7 @@ func (s *server) encode(sender node.Node, out *node.Effects, reply *Reply) error
 		reply.Sends = append(reply.Sends, encoded)
 	}
 	for _, a := range out.Answers {
-		reply.Answers = append(reply.Answers, Answer{new(Integer(a.Op)), a.Outcome.String(), a.Reason})
+		reply.Answers = append(reply.Answers, Answer{new(Integer(a.Op)), a.Outcome.String(), a.Reason, a.SoldOut})
 	}
 	for _, t := range out.Timers {
 		reply.Timers = append(reply.Timers, Timer{fmt.Appendf(nil, `"%d"`, t.ID), new(Integer(t.After))})

@@ -57,7 +57,7 @@ func (v *survey) observe(e *sim.Event) {
 	}
 	v.truth.observe(e)
 	now := v.present()
-	if e.Kind == sim.EventAnswer && e.Request.Type == node.Spend {
+	if e.Kind == sim.EventAnswer && e.Request.Type == node.Spend && !e.Probe {
 		if e.Outcome == node.Served {
 			now.Served++
 		} else if cause := slices.Index(causes[:], e.Cause); cause >= 0 {

@@ -55,6 +55,9 @@ func Write(to io.Writer, title string, r *sim.SweepResult, advice func(sim.Failu
 		} else if slices.Contains(r.Skipped, string(check)) {
 			c.Skipped = &finding{Message: "the design does not report enough for this check"}
 			s.Skipped++
+		} else if slices.Contains(r.Unclaimed, string(check)) {
+			c.Skipped = &finding{Message: "the design does not claim this"}
+			s.Skipped++
 		}
 		s.Cases = append(s.Cases, c)
 	}

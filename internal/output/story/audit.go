@@ -57,8 +57,10 @@ func (a *audit) observe(e *sim.Event, at stamp) {
 	case sim.EventAccounts:
 		a.setAccounts(b, e, at)
 		b.checkRestart(e.Step)
-	case sim.EventCrash:
+	case sim.EventCrash, sim.EventHalt:
 		b.running = false
+	case sim.EventDamage:
+		b.lied = true
 	case sim.EventRestart:
 		a.restart(b, e, at)
 	case sim.EventSend, sim.EventDuplicate, sim.EventDeliver, sim.EventDrop:

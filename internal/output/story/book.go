@@ -12,6 +12,7 @@ type book struct {
 	identity                           node.Identity
 	replica                            int
 	budget, deposited, served, balance int64
+	lied                               bool // its disk has
 	running                            bool
 	dealings                           []*dealing // in order of first sight
 	waiting                            int        // spends

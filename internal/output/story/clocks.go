@@ -52,12 +52,10 @@ func newClocks(sc *scenario.Scenario) *clocks {
 func (c *clocks) observe(e *sim.Event) stamp {
 	m := &c.machines[e.Replica]
 	switch e.Kind {
+	case sim.EventDamage:
+		m.replaceDisk(e.Reason)
 	case sim.EventStart, sim.EventRestart:
-		if e.Reason == "restored" {
-			m.durable = m.backup
-		} else if e.Reason != "" {
-			m.durable = causal.VectorClock{}
-		}
+		m.replaceDisk(e.Reason)
 		c.processes++
 		m.process, m.now = strconv.Itoa(c.processes), m.durable
 	case sim.EventSend:
@@ -96,6 +94,16 @@ func (c *clocks) land(msg int64) stamp {
 		delete(c.inFlight, msg)
 	}
 	return f.sent
+}
+
+// replaceDisk takes the reason of a restart or of damage. Damage to part of a file leaves the rest known.
+func (m *machine) replaceDisk(how string) {
+	switch how {
+	case "restored", "witnessed":
+		m.durable = m.backup
+	case "wiped", "foreign":
+		m.durable = causal.VectorClock{}
+	}
 }
 
 func (m *machine) tick() stamp {

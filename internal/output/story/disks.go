@@ -32,7 +32,7 @@ func NewDisks(sc *scenario.Scenario) *Disks {
 // the tag of the last write that is on the disk, if it has seen that write.
 func (d *Disks) Observe(e *sim.Event, tag int) (inherited int, found bool) {
 	switch e.Kind {
-	case sim.EventSync, sim.EventCrash, sim.EventBackup:
+	case sim.EventSync, sim.EventCrash, sim.EventBackup, sim.EventDamage:
 		d.clocks.observe(e)
 	case sim.EventStore:
 		d.writes[e.Replica] = append(d.writes[e.Replica], taggedWrite{d.clocks.observe(e).moment, tag})

@@ -66,6 +66,10 @@ func (a *audit) sentInItsName(donor, receiver *book) bool {
 // wrongBalance is the fault of an identity that claims more than it was given.
 func (a *audit) wrongBalance(b *book, how string, excess int64) fault {
 	name, r := a.name(b), b.relapse
+	if b.lied {
+		by := fmt.Sprintf("by %s before its disk lied, and by %s again after", name, name)
+		return fault{how + " So " + overcount.CountedTwice(excess, name, by) + ".", []int{b.replica}, b.restart.writes}
+	}
 	if r == nil {
 		return fault{sentence: how + " So " + overcount.Unbacked(excess, name) + ".", replicas: []int{b.replica}}
 	}

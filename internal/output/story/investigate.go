@@ -147,7 +147,7 @@ func (f *findings) isTarget(e *sim.Event) bool {
 // ledTo reports whether an event belongs to the violation's story.
 func (f *findings) ledTo(e *sim.Event, at stamp) bool {
 	switch e.Kind {
-	case sim.EventCrash, sim.EventBackup:
+	case sim.EventCrash, sim.EventBackup, sim.EventDamage:
 		return f.involved[e.Replica] // nothing learns of these, but they decide what a restart knows
 	case sim.EventCut, sim.EventMend:
 		return f.involved[e.Replica] && f.involved[e.Peer]

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -47,6 +49,8 @@ func clientPhrase(sc *scenario.Scenario, e *sim.Event) string {
 		to = " to " + sc.Replicas[request.To].Name
 	}
 	switch {
+	case e.Kind == sim.EventRequest && e.Probe:
+		return fmt.Sprintf("as a probe, %s is asked to spend all %d within its reach", name, request.Amount)
 	case e.Kind == sim.EventRequest:
 		return fmt.Sprintf("%s is asked to %s %d%s", name, request.Type, request.Amount, to)
 	case e.Kind == sim.EventRetry:
@@ -119,12 +123,31 @@ func processPhrase(sc *scenario.Scenario, e *sim.Event) string {
 			return name + " restarts from its disk"
 		}
 		return fmt.Sprintf("%s restarts with its disk %s, and is told that it is now %s", name, e.Reason, sim.IdentityName(sc, e.Identity))
+	case sim.EventDamage:
+		return damagePhrase(sc, e)
+	case sim.EventHalt:
+		return name + " halts: " + wording.Printable(e.Reason)
 	case sim.EventJump:
 		return fmt.Sprintf("%s's wall clock jumps by %s", name, e.By.Round(time.Microsecond))
 	case sim.EventDrift:
 		return fmt.Sprintf("%s's clocks now drift by %+.3g%%", name, 100*float64(e.Amount)/float64(scenario.Certain))
 	}
 	return name + plainPhrases[e.Kind]
+}
+
+func damagePhrase(sc *scenario.Scenario, e *sim.Event) string {
+	name := sc.Replicas[e.Replica].Name
+	switch e.Reason {
+	case "bit":
+		return fmt.Sprintf("a bit flips in %s's file (bit %d from its end)", name, e.Amount)
+	case "zeros", "garbage":
+		return fmt.Sprintf("%s's file gains a tail of %s (%s)", name, e.Reason, figures.Count(e.Amount, "byte"))
+	case "foreign":
+		return fmt.Sprintf("%s's file is replaced by a copy of %s's", name, sc.Replicas[e.Peer].Name)
+	case "wiped":
+		return name + "'s file is lost, and nobody tells it"
+	}
+	return name + "'s file is replaced by its backup, and nobody tells it"
 }
 
 func lostWrites(e *sim.Event) string {

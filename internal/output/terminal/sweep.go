@@ -23,7 +23,9 @@ func (t *Text) Sweep(title string, r *sim.SweepResult, oneScenario bool, advice 
 	if len(r.Covered) > 1 {
 		t.seedRanges(r.Covered)
 	}
-	t.skipped(r.Skipped)
+	if t.skipped(r.Skipped); len(r.Unclaimed) > 0 {
+		t.Linef("      not tested, as the design does not claim them: %s", strings.Join(r.Unclaimed, ", "))
+	}
 	if r.Seeds == 0 {
 		return
 	}

@@ -60,9 +60,12 @@ func (w *Writer) Observe(e *sim.Event) {
 
 func (w *Writer) client(e *sim.Event) {
 	// A grant is an operator's act, so it stays apart from what clients ask and are told.
+	// So does a probe.
 	kind, isGrant := string(e.Kind), e.Request.Type == node.Grant
 	if isGrant {
 		kind = "grant_" + kind
+	} else if e.Probe {
+		kind = "probe_" + kind
 	}
 	w.word("kind", kind)
 	w.number("op", int64(e.Request.Op))
@@ -116,6 +119,10 @@ func (w *Writer) process(e *sim.Event) {
 	case sim.EventRestart:
 		w.text("identity", sim.IdentityName(w.sc, e.Identity))
 		w.word("disk", e.Reason)
+	case sim.EventDamage:
+		w.word("damage", e.Reason)
+	case sim.EventHalt:
+		w.text("reason", e.Reason)
 	case sim.EventJump:
 		w.number("by_ns", int64(e.By))
 	case sim.EventDrift:

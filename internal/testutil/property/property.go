@@ -1,18 +1,20 @@
-// Package property runs property tests from a fixed seed, so that they cannot flake.
+// Package property runs property tests from a known seed, so that a failure can be repeated.
 package property
 
 import (
+	"cmp"
 	"flag"
+	"os"
 	"testing"
 
 	"pgregory.net/rapid"
 )
 
-// Check is [rapid.Check] with seed 1, unless -rapid.seed gives another.
+// Check is [rapid.Check] with the seed of -rapid.seed, or else of $ESCROWSIM_PROPERTY_SEED, or else 1.
 func Check(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		if err := seed.Set("1"); err != nil {
+		if err := seed.Set(cmp.Or(os.Getenv("ESCROWSIM_PROPERTY_SEED"), "1")); err != nil {
 			t.Fatal(err)
 		}
 	}

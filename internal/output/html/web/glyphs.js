@@ -30,7 +30,8 @@ export const glyphs = {
 const glyphsByKind = {
   request: glyphs.request, retry: glyphs.request, unknown: glyphs.unknown, refused: glyphs.declined,
   crash: glyphs.crash, restart: glyphs.restart, drop: glyphs.lost,
-  pause: glyphs.fault, resume: glyphs.fault, backup: glyphs.fault, clock_jump: glyphs.fault, clock_drift: glyphs.fault,
+  pause: glyphs.fault, resume: glyphs.fault, backup: glyphs.fault,
+  damage: glyphs.fault, halt: glyphs.crash, clock_jump: glyphs.fault, clock_drift: glyphs.fault,
 };
 
 /**
