@@ -32,10 +32,11 @@ type follower struct {
 	searches          uint64
 	searchAt, backoff time.Duration
 	lastSearch        map[int]searchID // by replica: the last one that was passed on
+	relayed           relayed
 
 	// The current step.
-	now time.Duration
-	out *node.Effects
+	now, wall time.Duration
+	out       *node.Effects
 }
 
 // memory is what a follower keeps on disk, so that a request that a client sends
@@ -77,7 +78,7 @@ func newFollower(c *cluster, in *node.Input) *follower {
 func (*follower) balance() int64 { return 0 }
 
 func (f *follower) step(in *node.Input, out *node.Effects) {
-	f.now, f.out = in.Now, out
+	f.now, f.wall, f.out = in.Now, in.Wall, out
 	before := f.memory
 	switch {
 	case in.Kind == node.Requested:
@@ -122,11 +123,11 @@ func (f *follower) send(w *waiter) {
 		}
 	}
 	w.sentAt, w.tries = f.now, w.tries+1
-	(&message{kind: forward, path: f.path, origin: f.self, primary: w.primary, request: w.Request}).pass(f.here, f.out)
+	(&message{kind: forward, path: f.path, origin: f.self, primary: w.primary, request: w.Request, sentAt: f.wall}).pass(f.here, f.out)
 	f.wakeAt(w, f.now+f.slowest)
 	if shortest := f.shortest[f.here]; f.now >= f.pingedAt+f.Timeout && !slices.Equal(f.path, shortest) {
 		f.pingedAt = f.now
-		(&message{kind: ping, path: shortest, origin: f.self}).pass(f.here, f.out)
+		(&message{kind: ping, path: shortest, origin: f.self, sentAt: f.wall}).pass(f.here, f.out)
 	}
 }
 
@@ -186,7 +187,9 @@ func (f *follower) receive(m *message) {
 			f.spread(*m, f.here, f.out)
 		}
 	case origin != f.here:
-		m.pass(f.here, f.out)
+		if f.relayed.isNew(m) {
+			m.pass(f.here, f.out)
+		}
 	case m.origin == f.self:
 		f.hear(m)
 	}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/designs/diskcheck"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
@@ -45,6 +46,7 @@ type process struct {
 	*cluster
 	role role
 	gate node.Gate
+	diskcheck.Check
 }
 
 type role interface {
@@ -54,6 +56,7 @@ type role interface {
 
 func (p *process) Step(in *node.Input, out *node.Effects) {
 	switch {
+	case p.Stops(p.Config, in, out):
 	case in.Kind == node.Requested && in.Request.Type == node.Grant:
 		out.Answers = append(out.Answers, node.Answer{Op: in.Request.Op, Outcome: node.Refused, Reason: "unsupported"})
 	case in.Kind != node.Start:
@@ -66,7 +69,14 @@ func (p *process) Step(in *node.Input, out *node.Effects) {
 	p.gate.Pass(in, out)
 }
 
-func (p *process) Balance() int64 { return p.role.balance() }
+func (p *process) Balance() int64 {
+	if p.role == nil { // it has halted
+		return 0
+	}
+	return p.role.balance()
+}
+
+func (*process) Claims() node.Claims { return node.Quiet | node.DetectsDamage }
 
 // No budget ever moves, and no replica keeps a view of another. Saying so lets the
 // simulator check that the primary's balance is exactly what clients left of it.

@@ -166,3 +166,14 @@ func TestThePathsOfALineTakeMemoryInProportionToIt(t *testing.T) {
 		t.Errorf("ten times the replicas take %d bytes, against %d", long, short)
 	}
 }
+
+func TestDuplicatesDoNotMultiplyAlongAPath(t *testing.T) {
+	run := simtest.Pass(t, leader.Design, `
+		initial: 20
+		replicas: 20
+		network: {topology: line, duplicate: 50%}
+		script: [{at: 1s, replica: r19, spend: 1, expect: served}]`)
+	if run.Messages > 2*19+1 {
+		t.Errorf("19 hops each way take %d messages", run.Messages)
+	}
+}

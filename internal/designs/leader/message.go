@@ -3,7 +3,9 @@ package leader
 import (
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/escrowsim/escrowsim/internal/fifo"
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 )
@@ -20,6 +22,7 @@ type message struct {
 	request node.Request
 	outcome node.Outcome
 	search  searchID
+	sentAt  time.Duration // by the origin's wall clock; it tells a resend from a copy
 }
 
 func (m *message) Code(c *varint.Coder) {
@@ -30,6 +33,7 @@ func (m *message) Code(c *varint.Coder) {
 	varint.Numbers(c, &m.request.Type)
 	varint.Numbers(c, &m.request.Amount)
 	varint.Numbers(c, &m.outcome)
+	varint.Numbers(c, &m.sentAt)
 	varint.Numbers(c, &m.search.process, &m.search.number)
 }
 
@@ -74,4 +78,36 @@ func (m *message) Describe(name func(node.Identity) string) string {
 		return fmt.Sprintf("%s can reach the primary this way", name(m.origin))
 	}
 	return fmt.Sprintf("can %s reach the primary this way?", name(m.origin))
+}
+
+// relayed remembers the last messages that a replica passed on. If it passed on every
+// copy that the network makes, they would multiply at each hop.
+type relayed struct {
+	order fifo.Queue[sending]
+	seen  map[sending]bool
+}
+
+type sending struct {
+	kind   kind
+	origin node.Identity
+	op     node.Op
+	search searchID
+	sentAt time.Duration
+}
+
+// isNew reports, and notes, a message that is no copy of a recent one.
+func (r *relayed) isNew(m *message) bool {
+	const remembered = 4096
+	s := sending{m.kind, m.origin, m.request.Op, m.search, m.sentAt}
+	if r.seen[s] {
+		return false
+	}
+	if r.seen == nil {
+		r.seen = map[sending]bool{}
+	} else if r.order.Len() == remembered {
+		delete(r.seen, r.order.Pop())
+	}
+	r.seen[s] = true
+	r.order.Push(s)
+	return true
 }

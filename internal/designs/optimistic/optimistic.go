@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/designs/diskcheck"
 	"github.com/escrowsim/escrowsim/internal/protocol/journal"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
@@ -49,6 +50,7 @@ type replica struct {
 	journal journal.Writer
 	gate    node.Gate
 	gossip
+	diskcheck.Check
 
 	// The current step.
 	now time.Duration
@@ -76,6 +78,10 @@ func (r *replica) AppendView(view []node.Holding) []node.Holding {
 }
 
 func (r *replica) Step(in *node.Input, out *node.Effects) {
+	if r.Stops(r.Config, in, out) {
+		r.left = 0
+		return
+	}
 	r.now, r.out = in.Now, out
 	switch in.Kind {
 	case node.Start:

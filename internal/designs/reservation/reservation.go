@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/designs/diskcheck"
 	"github.com/escrowsim/escrowsim/internal/protocol/journal"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
@@ -48,6 +49,7 @@ type replica struct {
 	borrows   bool
 
 	books
+	diskcheck.Check
 	journal journal.Writer
 	gate    node.Gate
 	links   []link
@@ -71,7 +73,12 @@ type link struct {
 	resendAt, backoff time.Duration
 }
 
+func (*replica) Claims() node.Claims { return node.Quiet | node.DetectsDamage }
+
 func (r *replica) Step(in *node.Input, out *node.Effects) {
+	if r.Stops(r.Config, in, out) {
+		return
+	}
 	r.now, r.out, r.changed = in.Now, out, false
 	switch in.Kind {
 	case node.Start:

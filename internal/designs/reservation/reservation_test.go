@@ -1,6 +1,7 @@
 package reservation_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/escrowsim/escrowsim/internal/designs/reservation"
@@ -91,11 +92,12 @@ func TestARetryIsDebitedOnce(t *testing.T) {
 }
 
 func TestPassesASwarm(t *testing.T) {
-	result, err := sim.Sweep(t.Context(), sim.Swarm, safe, sim.SweepOptions{First: 1, Seeds: 500})
+	result, err := sim.Sweep(t.Context(), sim.SwarmFor(safe), safe, sim.SweepOptions{First: 1, Seeds: 2000})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if result.Verdict != sim.Pass || len(result.Unreached) > 0 {
+	beyondIt := []string{"rollback-found", "probe-served", "policy-diffuse", "policy-threshold", "policy-refuse-then-ask"}
+	if result.Verdict != sim.Pass || !slices.Equal(result.Unreached, beyondIt) {
 		t.Errorf("%s: %v; never reached %v", result.Verdict, result.FirstFailures(), result.Unreached)
 	}
 }

@@ -1,44 +1,64 @@
-// Package journal frames records of numbers for a file whose last write may be torn.
+// Package journal frames records of numbers, so that a torn last write can be told from damage.
 //
-// A record is a 4-byte length, a 4-byte CRC-32C, and a body of unsigned varints.
-// A file starts with a snapshot, which replaced the file before it all at once.
+// A file is "escj", the version (2), and records. The first is a snapshot, which
+// replaced the file before it all at once. A record is
+//
+//	0xE5 | length | its hash | body of unsigned varints | CRC-32C | 0xFF
+//
+// with 4 bytes, low first, for each number. The CRC runs on from the record before, so
+// a record counts only in its own place. A file that ends early, or in zeros, is torn.
+// One flipped bit can pass for neither, as the length has a check of its own and the last byte
+// has many bits set.
 package journal
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
-	"slices"
 
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
 const (
-	frameBytes = 8
+	name, version        = "escj", 2
+	startMark, endMark   = 0xe5, 0xff
+	headBytes, tailBytes = 9, 5
 	// slackBytes is how much longer than twice its snapshot a file may grow.
-	slackBytes = 1024
+	slackBytes = 1536
 )
 
 var checksums = crc32.MakeTable(crc32.Castagnoli)
 
-// ErrUnreadable reports a file that no torn write can explain.
-var ErrUnreadable = errors.New("the disk holds no journal that this version can read")
+// ErrDamaged reports a file that no torn write can explain.
+var ErrDamaged = errors.New("the file is damaged")
 
 // Writer builds one record at a time. The zero Writer needs a snapshot first,
 // which also removes any torn tail that an earlier process left.
 type Writer struct {
-	record     []byte // with room for its frame, or empty
+	record     []byte // with room for the file's name and the head, or empty
 	spareBytes int
+	checksum   uint32 // of the last record
 }
+
+const recordStart = len(name) + 1
 
 // Put adds numbers to the record.
 func (w *Writer) Put(values ...uint64) {
 	if len(w.record) == 0 {
-		w.record = append(slices.Grow(w.record, 48), make([]byte, frameBytes)...)
+		w.reserve()
 	}
 	for _, value := range values {
 		w.record = binary.AppendUvarint(w.record, value)
 	}
+}
+
+func (w *Writer) reserve() {
+	if w.record == nil {
+		w.record = append(append(make([]byte, 0, 64), name...), version, startMark)
+	}
+	w.record = w.record[:recordStart+headBytes]
 }
 
 // NeedsSnapshot reports that the file has no room for the record.
@@ -50,46 +70,107 @@ func (w *Writer) Discard() { w.record = w.record[:0] }
 // Append has the record, unless it is empty, written at the end of the file.
 func (w *Writer) Append(out *node.Effects) {
 	if len(w.record) > 0 {
-		w.spareBytes -= len(w.record)
-		out.Writes = append(out.Writes, node.Write{Data: w.seal()})
+		record := w.seal()[recordStart:]
+		w.spareBytes -= len(record)
+		out.Writes = append(out.Writes, node.Write{Data: record})
 	}
 }
 
 // Replace has the record written as the snapshot of a new file.
 func (w *Writer) Replace(out *node.Effects) {
-	w.spareBytes = len(w.record) + slackBytes
+	w.spareBytes, w.checksum = len(w.record)+slackBytes, 0
 	out.Writes = append(out.Writes, node.Write{Data: w.seal(), Replace: true})
 }
 
 // seal frames the record, and returns it until the next Put.
 func (w *Writer) seal() []byte {
-	record, body := w.record, w.record[frameBytes:]
-	binary.LittleEndian.PutUint32(record, uint32(len(body)))
-	binary.LittleEndian.PutUint32(record[4:], crc32.Checksum(body, checksums))
-	w.Discard()
-	return record
+	head, body := w.record[recordStart:], w.record[recordStart+headBytes:]
+	binary.LittleEndian.PutUint32(head[1:], uint32(len(body)))
+	binary.LittleEndian.PutUint32(head[5:], hashOf(uint32(len(body))))
+	w.checksum = crc32.Update(w.checksum, checksums, body)
+	sealed := append(binary.LittleEndian.AppendUint32(w.record, w.checksum), endMark)
+	w.record = sealed[:0]
+	return sealed
 }
 
-// Read returns the records of a file, up to the first that is torn.
+// Read returns the records of a file of either version, less a last one that is torn.
+// With an error, it returns those before the damage.
 func Read(file []byte) (records [][]uint64, err error) {
-	for len(file) >= frameBytes {
-		size, rest := binary.LittleEndian.Uint32(file), file[frameBytes:]
-		if size == 0 || uint64(size) > uint64(len(rest)) ||
-			crc32.Checksum(rest[:size], checksums) != binary.LittleEndian.Uint32(file[4:]) {
+	rest, named := bytes.CutPrefix(file, []byte(name))
+	switch {
+	case !named:
+		records, err = readVersion1(file)
+	case len(rest) > 0 && rest[0] != version:
+		return nil, fmt.Errorf("%w, or of a later release: it has version %d, and this build reads up to %d", ErrDamaged, rest[0], version)
+	default:
+		records, err = readRecords(bytes.TrimRight(file, "\x00"))
+	}
+	if err == nil && len(records) == 0 && len(file) > 0 {
+		err = fmt.Errorf("%w: it does not start with a whole snapshot", ErrDamaged) // which is never torn
+	}
+	return records, err
+}
+
+func readRecords(file []byte) (records [][]uint64, err error) {
+	var checksum uint32
+	for offset := recordStart; offset < len(file); {
+		rest := file[offset:]
+		if !startsRecord(rest) {
+			return records, fmt.Errorf("%w: no record starts at byte %d", ErrDamaged, offset)
+		}
+		if len(rest) < headBytes || int64(binary.LittleEndian.Uint32(rest[1:])) > int64(len(rest)-headBytes-tailBytes) {
 			break
 		}
-		values := make([]uint64, 0, size)
-		for body := rest[:size]; len(body) > 0; {
-			value, n := binary.Uvarint(body)
-			if n <= 0 {
-				return nil, ErrUnreadable
-			}
-			values, body = append(values, value), body[n:]
+		end := headBytes + int(binary.LittleEndian.Uint32(rest[1:]))
+		checksum = crc32.Update(checksum, checksums, rest[headBytes:end])
+		values, whole := numbers(rest[headBytes:end])
+		if !whole || binary.LittleEndian.Uint32(rest[end:]) != checksum || rest[end+tailBytes-1] != endMark {
+			return records, fmt.Errorf("%w: the record at byte %d fails its checksum", ErrDamaged, offset)
+		}
+		records, offset = append(records, values), offset+end+tailBytes
+	}
+	return records, nil
+}
+
+// startsRecord checks as much of a head as there is.
+func startsRecord(rest []byte) bool {
+	if len(rest) < 5 {
+		return rest[0] == startMark
+	}
+	hash := binary.LittleEndian.AppendUint32(nil, hashOf(binary.LittleEndian.Uint32(rest[1:])))
+	return rest[0] == startMark && bytes.HasPrefix(hash, rest[5:min(len(rest), headBytes)])
+}
+
+// hashOf is one to one, and spreads each bit over the others.
+func hashOf(length uint32) uint32 {
+	length = ^length * 0x9e3779b1
+	return (length ^ length>>15) * 0x85ebca6b
+}
+
+func numbers(body []byte) (values []uint64, whole bool) {
+	for values = make([]uint64, 0, len(body)); len(body) > 0; {
+		value, n := binary.Uvarint(body)
+		if n <= 0 {
+			return nil, false
+		}
+		values, body = append(values, value), body[n:]
+	}
+	return values, true
+}
+
+// readVersion1 reads records that are a length, a CRC-32C and a body. It must take
+// any bad one for torn.
+func readVersion1(file []byte) (records [][]uint64, err error) {
+	for len(file) >= 8 {
+		size, rest := binary.LittleEndian.Uint32(file), file[8:]
+		if size == 0 || uint64(size) > uint64(len(rest)) || crc32.Checksum(rest[:size], checksums) != binary.LittleEndian.Uint32(file[4:]) {
+			break
+		}
+		values, whole := numbers(rest[:size])
+		if !whole {
+			return records, ErrDamaged
 		}
 		records, file = append(records, values), rest[size:]
-	}
-	if len(records) == 0 && len(file) > 0 {
-		return nil, ErrUnreadable // a snapshot is never torn
 	}
 	return records, nil
 }
