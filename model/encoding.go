@@ -11,19 +11,25 @@ import (
 const (
 	encodingMagic   = "esc"
 	encodingVersion = 1
+	// rolledBackVersion has the same fields. A build that would let such a state spend cannot read it.
+	rolledBackVersion = 2
 )
 
 // ErrEncoding reports bytes that [EscrowState.MarshalBinary] did not write.
 var ErrEncoding = errors.New("invalid encoding of an escrow state")
 
 // MarshalBinary encodes the state so that equal states are equal bytes: "esc",
-// then as unsigned varints the format version (1), the identity, the number of
+// then as unsigned varints the format version (1, or 2 after [ErrRolledBack]), the identity, the number of
 // budgets, each budget, the number of cells, and each cell of
 // [EscrowState.AppendCells] as owner, column + 2 and total.
 func (s *EscrowState) MarshalBinary() ([]byte, error) {
 	data := []byte(encodingMagic)
 	put := func(value int64) { data = binary.AppendUvarint(data, uint64(value)) }
-	put(encodingVersion)
+	if s.rolledBack {
+		put(rolledBackVersion)
+	} else {
+		put(encodingVersion)
+	}
 	put(int64(s.self))
 	put(int64(len(s.budgets.each)))
 	for _, budget := range s.budgets.each {
@@ -59,8 +65,9 @@ func decode(data []byte) (*EscrowState, error) {
 		return nil, fmt.Errorf("it does not start with %q", encodingMagic)
 	}
 	in := varints{rest: rest}
-	if version := in.next(math.MaxInt64); in.err == nil && version != encodingVersion {
-		return nil, fmt.Errorf("it has version %d, and this build reads version %d", version, encodingVersion)
+	version := in.next(math.MaxInt64)
+	if in.err == nil && version != encodingVersion && version != rolledBackVersion {
+		return nil, fmt.Errorf("it has version %d, and this build reads up to %d", version, rolledBackVersion)
 	}
 	self := ID(in.next(int64(MaxID)))
 	each := make([]int64, in.next(int64(len(in.rest))))
@@ -80,7 +87,11 @@ func decode(data []byte) (*EscrowState, error) {
 	if err != nil {
 		return nil, err
 	}
-	return budgets.NewState(self, cells)
+	s, err := budgets.NewState(self, cells)
+	if err == nil {
+		s.rolledBack = version == rolledBackVersion
+	}
+	return s, err
 }
 
 // varints reads numbers until the first error, and zeros from then on.

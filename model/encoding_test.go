@@ -43,7 +43,7 @@ func TestDamagedEncodingsAreRefused(t *testing.T) {
 			t.Errorf("%q was accepted", data)
 		}
 	}
-	if err := new(model.EscrowState).UnmarshalBinary([]byte("esc\x02")); err == nil || !strings.Contains(err.Error(), "version 2") {
+	if err := new(model.EscrowState).UnmarshalBinary([]byte("esc\x03")); err == nil || !strings.Contains(err.Error(), "version 3") {
 		t.Errorf("a later version gave %v", err)
 	}
 }

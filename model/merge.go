@@ -45,6 +45,7 @@ func (s *EscrowState) checkMerge(cells []Cell) error {
 		}
 		rise := max(cell.Total-mine.total(cell.Column), 0)
 		if rise > 0 && mine == s.own {
+			s.rolledBack = true
 			return ErrRolledBack
 		}
 		if cell.Column != Deposited {
@@ -75,6 +76,7 @@ func (s *EscrowState) raise(cell Cell, closed *row) (int64, error) {
 	case rise <= 0:
 		return 0, nil
 	case r == closed:
+		s.rolledBack = true
 		return 0, ErrRolledBack
 	case rise > r.left(cell.Column) || ID(cell.Column) == cell.Owner || ID(cell.Column) > MaxID:
 		return 0, cmp.Or(s.admit(cell), fmt.Errorf("cell %v: %w", cell, ErrOverflow))

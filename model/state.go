@@ -26,7 +26,7 @@ type ID int
 // MaxID is the highest identity, on every architecture.
 const MaxID ID = math.MaxInt32
 
-// The errors that operations wrap. An error leaves the state unchanged.
+// The errors that operations wrap. An error leaves the cells unchanged.
 var (
 	ErrAmount       = errors.New("the amount must be above zero")
 	ErrOverflow     = errors.New("the total would overflow")
@@ -35,17 +35,19 @@ var (
 	ErrOtherCounter = errors.New("the states began with different budgets")
 	// ErrRolledBack means that a peer knows of changes by this identity that the
 	// state lacks, so it was restored or cloned and must not spend again.
+	// From then on, the state gives this error for every spend, grant and deposit.
 	ErrRolledBack = errors.New("a peer has seen more of this replica's row than it has")
 )
 
 // EscrowState is one identity's view of the counter. It is not safe for
 // concurrent use, and only one live state may exist for each identity.
 type EscrowState struct {
-	self    ID
-	budgets *Budgets
-	rows    rows
-	own     *row
-	net     int64 // Σ deposited − Σ spent
+	self       ID
+	budgets    *Budgets
+	rows       rows
+	own        *row
+	net        int64 // Σ deposited − Σ spent
+	rolledBack bool
 }
 
 // NewEscrowState returns the first state of identity self. It copies budgets.
@@ -92,6 +94,9 @@ func (v Verdict) NeedsRebalance() bool { return v.Deficit > 0 }
 
 // TrySpend spends all of amount if the replica holds it, and otherwise nothing.
 func (s *EscrowState) TrySpend(amount int64) (Verdict, error) {
+	if s.rolledBack {
+		return Verdict{}, ErrRolledBack
+	}
 	if amount <= 0 {
 		return Verdict{}, fmt.Errorf("spend %d: %w", amount, ErrAmount)
 	}
@@ -109,6 +114,8 @@ func (s *EscrowState) TrySpend(amount int64) (Verdict, error) {
 // this state. A later identity must have been seen in a merge first.
 func (s *EscrowState) Grant(to ID, amount int64) error {
 	switch {
+	case s.rolledBack:
+		return ErrRolledBack
 	case amount <= 0:
 		return fmt.Errorf("grant %d: %w", amount, ErrAmount)
 	case to == s.self:
@@ -126,6 +133,9 @@ func (s *EscrowState) Grant(to ID, amount int64) error {
 
 // Deposit adds amount to the counter, and to what this replica may spend.
 func (s *EscrowState) Deposit(amount int64) error {
+	if s.rolledBack {
+		return ErrRolledBack
+	}
 	if amount <= 0 {
 		return fmt.Errorf("deposit %d: %w", amount, ErrAmount)
 	}

@@ -60,10 +60,27 @@ func TestSpendIsWholeOrNothing(t *testing.T) {
 	}
 }
 
-func TestErrorsLeaveTheStateUnchanged(t *testing.T) {
+func TestAStateThatWasRolledBackNeverChangesItsRowAgain(t *testing.T) {
 	clone := newState(t, 0, 10, 5)
 	must(t, spend(clone, 3))
 	must(t, clone.Merge(newState(t, 7, 10, 5)))
+	merged, told := newState(t, 0, 10, 5), newState(t, 0, 10, 5)
+	_, cellErr := told.MergeCell(model.Cell{Owner: 0, Column: model.Deposited, Total: 1})
+	if err := merged.Merge(clone); !errors.Is(err, model.ErrRolledBack) || !errors.Is(cellErr, model.ErrRolledBack) {
+		t.Fatal(err, cellErr)
+	}
+	var decoded model.EscrowState
+	must(t, decoded.UnmarshalBinary(encode(t, merged)))
+	for i, s := range []*model.EscrowState{merged, told, merged.Clone(), &decoded} {
+		for _, err := range []error{spend(s, 1), s.Grant(1, 1), s.Deposit(1)} {
+			if !errors.Is(err, model.ErrRolledBack) || len(s.AppendCells(nil)) > 0 {
+				t.Errorf("state %d gave %v, and has the cells %v", i, err, s.AppendCells(nil))
+			}
+		}
+	}
+}
+
+func TestErrorsLeaveTheStateUnchanged(t *testing.T) {
 	mergeCell := func(cell model.Cell) func(*model.EscrowState) error {
 		return func(s *model.EscrowState) error {
 			_, err := s.MergeCell(cell)
@@ -84,8 +101,6 @@ func TestErrorsLeaveTheStateUnchanged(t *testing.T) {
 		"grant to a stranger": {func(s *model.EscrowState) error { return s.Grant(2, 1) }, model.ErrIdentity},
 		"grant to -1":         {func(s *model.EscrowState) error { return s.Grant(-1, 1) }, model.ErrIdentity},
 		"other budgets":       {func(s *model.EscrowState) error { return s.Merge(newState(t, 1, 5, 10)) }, model.ErrOtherCounter},
-		"a clone's state":     {func(s *model.EscrowState) error { return s.Merge(clone) }, model.ErrRolledBack},
-		"a cell of one's own": {mergeCell(model.Cell{Owner: 0, Column: model.Deposited, Total: 1}), model.ErrRolledBack},
 		"a cell to its owner": {mergeCell(model.Cell{Owner: 1, Column: 1, Total: 1}), model.ErrIdentity},
 		"a cell of no column": {mergeCell(model.Cell{Owner: 1, Column: -3, Total: 1}), model.ErrIdentity},
 		"a negative cell":     {mergeCell(model.Cell{Owner: 1, Column: model.Spent, Total: -1}), model.ErrAmount},

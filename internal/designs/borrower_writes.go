@@ -16,7 +16,10 @@ func (b borrowerWrites) Step(in *node.Input, out *node.Effects) {
 	b.escrow.Step(in, out)
 	for i := 0; i < len(out.Sends); i++ {
 		if m := out.Sends[i].Message.(*wire.Message); m.Ask.Number != 0 {
-			taken := &wire.Message{Cells: []model.Cell{{Owner: m.To.ID, Column: model.Column(m.From.ID), Total: m.Ask.Total}}}
+			taken := &wire.Message{
+				Header: wire.Header{Counter: m.Counter, From: m.To, To: m.From},
+				Cells:  []model.Cell{{Owner: m.To.ID, Column: model.Column(m.From.ID), Total: m.Ask.Total}},
+			}
 			stepAgain(b.escrow, &node.Input{Kind: node.Received, Now: in.Now, Wall: in.Wall, From: out.Sends[i].To, Message: taken}, out)
 		}
 	}

@@ -2,9 +2,11 @@ package designs
 
 import (
 	"math"
+	"time"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -16,6 +18,30 @@ func (e Entry) Enter(world *scenario.Scenario, seed uint64) *scenario.Scenario {
 		names := [...]string{policy.OnDemand, policy.OnDemand, policy.OnDemand, policy.OnDemand, policy.Diffuse, policy.Diffuse, policy.Threshold, policy.RefuseThenAsk}
 		draws := random.New(seed, math.MaxUint64) // a stream that no run uses
 		world.Policy.Name = names[draws.Below(len(names))]
+		if draws.Below(4) == 0 {
+			world.Policy.Settings = drawSettings(world, &draws)
+		}
 	}
 	return world
+}
+
+// drawSettings moves a policy off its defaults.
+func drawSettings(world *scenario.Scenario, draws *random.Stream) map[string]string {
+	pick := func(choices ...string) string { return choices[draws.Below(len(choices))] }
+	every := quantity.FormatDuration(world.GossipEvery / time.Duration(1+draws.Below(4)))
+	switch world.Policy.Name {
+	case policy.OnDemand:
+		return nil
+	case policy.Threshold:
+		return map[string]string{"every": every, "low": pick("1", "5", "1000")}
+	case policy.RefuseThenAsk:
+		return map[string]string{"every": every}
+	}
+	settings := map[string]string{"every": every, "window": pick("8", "256"), "reserve": pick("10%", "100%"), "tolerance": pick("2%", "30%")}
+	if draws.Below(2) == 0 {
+		for _, replica := range world.Replicas {
+			settings["weights."+replica.Name] = pick("0", "1", "7")
+		}
+	}
+	return settings
 }

@@ -50,12 +50,19 @@ func runSeed(t *testing.T, sc *scenario.Scenario, seed uint64) *sim.Result {
 
 func withoutBorrowing(sc *scenario.Scenario) { sc.Policy = scenario.Choice{Name: "static"} }
 
-func withoutNewDisks(sc *scenario.Scenario) { sc.Faults.RestoreEvery, sc.Faults.WipeEvery = 0, 0 }
+func withoutSteps(sc *scenario.Scenario, actions ...scenario.Action) {
+	sc.Script = slices.DeleteFunc(sc.Script, func(step scenario.Step) bool { return slices.Contains(actions, step.Action) })
+}
+
+func withoutNewDisks(sc *scenario.Scenario) {
+	sc.Faults.RestoreEvery, sc.Faults.WipeEvery = 0, 0
+	withoutSteps(sc, scenario.Wipe)
+}
 
 func withoutCrashes(sc *scenario.Scenario) {
 	withoutNewDisks(sc)
 	sc.Faults.Crashes, sc.Faults.MidTransferCrashes = scenario.Outage{}, scenario.AimedCrashes{}
-	sc.Script = slices.DeleteFunc(sc.Script, func(step scenario.Step) bool { return step.Action == scenario.Crash })
+	withoutSteps(sc, scenario.Crash, scenario.Restart)
 }
 
 // cures take out of a world the one thing that each design's flaw needs.
@@ -68,12 +75,15 @@ var cures = map[string]func(*scenario.Scenario){
 	"borrower-writes":     withoutBorrowing,
 	"answer-before-sync":  withoutCrashes,
 	"send-before-sync":    withoutCrashes,
-	"add-deltas":          func(sc *scenario.Scenario) { sc.Network.Duplicate = 0 },
-	"reuse-identity":      withoutNewDisks,
+	"add-deltas": func(sc *scenario.Scenario) {
+		sc.Network.Duplicate = 0
+		withoutSteps(sc, scenario.Duplicate)
+	},
+	"reuse-identity": withoutNewDisks,
 	"optimistic": func(sc *scenario.Scenario) { // a second view of the counter
 		withoutNewDisks(sc)
 		sc.Replicas, sc.Network.Links = []scenario.Replica{{Name: "a", Budget: sc.Initial - sc.Floor}}, nil
-		sc.Script = slices.DeleteFunc(sc.Script, func(step scenario.Step) bool { return step.Replica > 0 || step.Action == scenario.Grant })
+		sc.Script = slices.DeleteFunc(sc.Script, func(step scenario.Step) bool { return step.Replica > 0 || step.To > 0 })
 		for i := range sc.Streams {
 			sc.Streams[i].Replicas = []int{0}
 		}

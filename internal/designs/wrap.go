@@ -3,6 +3,7 @@ package designs
 import (
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"
@@ -23,7 +24,32 @@ func wrap(around func(escrow, *node.Config) node.Node) node.Design {
 		if err != nil {
 			return nil, err
 		}
-		return func() node.Node { return around(newReplica().(escrow), config) }, nil
+		return func() node.Node { return around(&trusting{escrow: newReplica().(escrow)}, config) }, nil
+	}
+}
+
+// trusting keeps from a replica all by which it could find that its disk is old. The
+// halt would hide some flaws, though only in the runs in which a peer speaks in time.
+type trusting struct {
+	escrow
+	session wire.Session // as far as its messages have shown
+}
+
+func (t *trusting) Step(in *node.Input, out *node.Effects) {
+	switch m, _ := in.Message.(*wire.Message); {
+	case in.Kind == node.Start:
+		t.session = wire.Session{ID: model.ID(in.Identity), Boot: 1}
+	case in.Kind != node.Received:
+	case m.To.After(t.session):
+		return
+	default:
+		censored, told := wire.Message{Header: m.Header}, *in
+		censored.Born, censored.Heard = 0, wire.Heard{}
+		censored.Cells = slices.DeleteFunc(slices.Clone(m.Cells), func(cell model.Cell) bool { return cell.Owner == t.session.ID })
+		told.Message, in = &censored, &told
+	}
+	if t.escrow.Step(in, out); len(out.Sends) > 0 {
+		t.session = out.Sends[0].Message.(*wire.Message).From
 	}
 }
 

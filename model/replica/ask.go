@@ -20,7 +20,8 @@ func (w *waiting) ask(plan route.Plan, first *waiter) {
 			l.ask.Number = w.nextSeq()
 			w.asking = append(w.asking, l)
 		}
-		l.ask.Total, l.ask.Ticket, l.ask.Hops, l.ask.Landmark = total, first.ticket, first.hops, first.landmark
+		l.ask.Total = total
+		first.sign(&l.ask)
 		w.send(l, wire.AtOnce)
 	}
 }
@@ -40,7 +41,12 @@ func (w *waiting) followUp(first *waiter) (coming int64) {
 		if first.ticket.Before(l.ask.Ticket) || first.ticket == l.ask.Ticket && first.hops > l.ask.Hops {
 			w.send(l, wire.AtOnce)
 		}
-		l.ask.Ticket, l.ask.Hops, l.ask.Landmark = first.ticket, first.hops, first.landmark
+		first.sign(&l.ask)
 	}
 	return coming
+}
+
+// sign makes an ask the waiter's.
+func (first *waiter) sign(ask *wire.Ask) {
+	ask.Ticket, ask.Round, ask.Hops, ask.Landmark = first.ticket, first.round, first.hops, first.landmark
 }

@@ -18,8 +18,10 @@ type books struct {
 	balance  int64
 	accounts []node.Account // in order of peer
 	revision uint64
-	// served holds, in order, the requests that took effect and may come again.
-	served []node.Op
+	served   servedTable
+	// mark is the sum of the own row, which every change of it raises, and firstMark what
+	// the disk held at the start. A peer that has heard a higher one shows up an old disk.
+	mark, firstMark uint64
 }
 
 // index takes a cell of the own row or a grant to self, and returns the account that it changed, if any.
@@ -44,21 +46,6 @@ func (b *books) account(peer model.ID) *node.Account {
 		b.accounts = slices.Insert(b.accounts, i, node.Account{Peer: node.Identity(peer)})
 	}
 	return &b.accounts[i]
-}
-
-// wasServed reports whether a request has taken effect before, and forgets those
-// that will not come again.
-func (b *books) wasServed(request *node.Request) bool {
-	oldest, _ := slices.BinarySearch(b.served, request.Oldest)
-	b.served = b.served[oldest:]
-	_, found := slices.BinarySearch(b.served, request.Op)
-	return found
-}
-
-func (b *books) markServed(op node.Op) {
-	i, _ := slices.BinarySearch(b.served, op)
-	b.served = slices.Insert(b.served, i, op)
-	b.storeServed(op)
 }
 
 // enter stores a cell of the own row, or a grant to self. Nothing else changes the balance.

@@ -1,7 +1,10 @@
 package replica
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/identity"
@@ -20,7 +23,9 @@ type cluster struct {
 	graph    *route.Graph // for [wholeCluster]
 	horizon  int          // for [neighbourhood]
 	mesh     bool
-	messages wire.Pool
+	// fingerprint tells this counter's files and messages from those of others. It is never 0.
+	fingerprint uint64
+	messages    wire.Pool
 	scratch
 }
 
@@ -49,13 +54,13 @@ func Design(config *node.Config) (func() node.Node, error) {
 // the config names.
 func WithPolicy(policy Policy) node.Design {
 	return func(config *node.Config) (func() node.Node, error) {
-		if config.Timeout <= 0 || config.GossipEvery <= 0 || len(config.Links) != len(config.Budgets) {
-			return nil, errors.New("the config needs a timeout, a gossip interval, and a list of links for each budget")
+		if err := checkConfig(config); err != nil {
+			return nil, err
 		}
 		if policy.Every < 0 {
 			return nil, errors.New("the policy's Every is below zero")
 		}
-		c := &cluster{Config: config, policy: policy, mesh: isMesh(config), newScope: newWholeCluster}
+		c := &cluster{Config: config, policy: policy, mesh: isMesh(config), fingerprint: fingerprintOf(config), newScope: newWholeCluster}
 		var err error
 		if c.budgets, err = model.NewBudgets(config.Budgets); err != nil {
 			return nil, err
@@ -67,6 +72,33 @@ func WithPolicy(policy Policy) node.Design {
 		}
 		return func() node.Node { return &replica{peers: peers{cluster: c}} }, nil
 	}
+}
+
+func checkConfig(config *node.Config) error {
+	if config.Timeout <= 0 || config.GossipEvery <= 0 || len(config.Links) != len(config.Budgets) {
+		return errors.New("the config needs a timeout, a gossip interval, and a list of links for each budget")
+	}
+	for from, own := range config.Links {
+		for i, link := range own {
+			switch {
+			case uint(link.Peer) >= uint(len(config.Links)) || link.Peer == from:
+				return fmt.Errorf("replica %d has a link to %d, which is no other replica", from, link.Peer)
+			case i > 0 && link.Peer <= own[i-1].Peer:
+				return fmt.Errorf("the links of replica %d must be in order of peer, with one for each, but %d follows %d", from, link.Peer, own[i-1].Peer)
+			}
+		}
+	}
+	return nil
+}
+
+// fingerprintOf is part of the formats of files and messages.
+func fingerprintOf(config *node.Config) uint64 {
+	data := binary.AppendUvarint(make([]byte, 0, 64), uint64(len(config.Budgets)))
+	for _, budget := range config.Budgets {
+		data = binary.AppendVarint(data, budget)
+	}
+	digest := sha256.Sum256(append(data, config.Counter...))
+	return binary.LittleEndian.Uint64(digest[:]) | 1
 }
 
 // isMesh reports whether every replica has a link to every other.
@@ -89,5 +121,3 @@ func (c *cluster) mapLinks() (err error) {
 }
 
 func (c *cluster) replicaOf(id model.ID) int { return identity.Replica(id, len(c.Budgets)) }
-
-func (c *cluster) successor(id model.ID) model.ID { return identity.Next(id, len(c.Budgets)) }

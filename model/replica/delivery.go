@@ -37,18 +37,22 @@ func (d *delivery) inDoubt(now time.Duration) bool { return d.doubtAt <= now }
 // lacks reports that the peer is not known to have heard all up to a number.
 func (d *delivery) lacks(seq wire.Seq) bool { return seq > d.acked }
 
-// answerTime returns how long the awaited acknowledgement may take.
+// answerTime returns how long the awaited acknowledgement may take. Like roundTrip, it
+// allows an eighth more for clocks that differ.
 func (d *delivery) answerTime(gossipEvery time.Duration) time.Duration {
 	if d.lacks(d.awaitedAtOnce) {
 		return d.roundTrip
 	}
-	return d.roundTrip + gossipEvery
+	return d.roundTrip + gossipEvery + gossipEvery/8
 }
 
-// await starts the clocks for a message that needs an acknowledgement.
-func (d *delivery) await(m *wire.Message, now, gossipEvery time.Duration) {
-	if d.awaited = m.Seq; m.Reply >= wire.AtOnce {
-		d.awaitedAtOnce = m.Seq
+// await starts the clocks for a message that needs an acknowledgement. That of an earlier
+// one will do for a mere repeat, or answers that are always a little late would never end the resends.
+func (d *delivery) await(m *wire.Message, repeat bool, now, gossipEvery time.Duration) {
+	if !repeat || !d.lacks(d.awaited) {
+		if d.awaited = m.Seq; m.Reply >= wire.AtOnce {
+			d.awaitedAtOnce = m.Seq
+		}
 	}
 	wait := d.answerTime(gossipEvery)
 	d.resendAt, d.doubtAt = now+max(wait, d.backoff), min(d.doubtAt, now+2*wait)

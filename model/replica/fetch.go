@@ -11,13 +11,12 @@ import (
 type fetcher struct {
 	*waiting
 	scope scope
+	poll  poll
 	// patience is how long a spend waits for a silent link before it is refused.
 	patience time.Duration
 	// A round is one pass over the routes; a link that declines is out until the
 	// next. pause is the time between two rounds.
 	roundStart, nextRound, pause time.Duration
-	// staleAt is when the view must again be made sure of, before a spend is refused on it.
-	staleAt time.Duration
 }
 
 // patienceInRoundTrips is enough tries to tell a cut from heavy loss.
@@ -29,6 +28,7 @@ func newFetcher(w *waiting, s scope) fetcher {
 		f.pause = max(f.pause, f.links[i].roundTrip)
 	}
 	f.patience = min(f.Timeout/2, patienceInRoundTrips*f.pause)
+	f.poll = poll{peers: w.peers, every: max(f.Timeout, 4*f.pause)}
 	return f
 }
 
@@ -36,7 +36,13 @@ func newFetcher(w *waiting, s scope) fetcher {
 // a reason to go on waiting.
 func (f *fetcher) fetch(first *waiter, held int64) bool {
 	coming, needed := f.followUp(first), f.units()
-	if f.provide(needed, held+coming) || f.askOnGoodRoutes(first, needed, held) || first.need <= held+coming {
+	if f.provide(needed, held+coming) {
+		return true
+	}
+	if first.asker != nil && f.hasExhausted(first.search) {
+		return coming > 0
+	}
+	if f.askOnGoodRoutes(first, needed, held) || first.need <= held+coming {
 		return true
 	}
 	hopeful := f.isHopeful(first, first.need-held)
@@ -49,27 +55,52 @@ func (f *fetcher) fetch(first *waiter, held int64) bool {
 	if first.asker != nil {
 		return coming > 0 // else it is declined at once, since its sender may know another way
 	}
-	f.refreshIfStale()
-	if (hopeful || f.awaitsGreeting()) && f.now < first.arrived+f.patience {
-		f.awaitNextRound(first)
-		return true
+	if f.poll.start() {
+		f.scope.refresh()
+	}
+	switch {
+	case f.poll.open():
+		f.fruitless = 0
+		return f.awaitNextRound(first.arrived + f.Timeout/2)
+	case !hopeful || f.isChasingSignposts(first):
+		return false
+	}
+	return f.awaitNextRound(max(first.arrived, f.progressAt) + f.patience)
+}
+
+// awaitNextRound reports whether there is time for one.
+func (f *fetcher) awaitNextRound(until time.Duration) bool {
+	if f.now >= until {
+		return false
+	}
+	if f.nextRound <= f.now {
+		f.nextRound = f.now + f.pause
+	}
+	f.wakeBy(min(f.nextRound, until))
+	return true
+}
+
+// isChasingSignposts reports that only signposts give hope, and that whole rounds over
+// working links have brought nothing. They may well point to this replica's own balance.
+func (f *fetcher) isChasingSignposts(first *waiter) bool {
+	const enoughRounds = 2
+	return f.fruitless >= enoughRounds && f.scope.value() < first.need && !f.anyInDoubt()
+}
+
+// hasExhausted reports that a search has been here before, and found no more. Turning it
+// back at once has it visit each link once, where it would otherwise try every path.
+func (f *fetcher) hasExhausted(s search) bool {
+	for i := range f.links {
+		if f.links[i].exhausted == s {
+			return true
+		}
 	}
 	return false
 }
 
-// refreshIfStale guards against refusing on an old view, which gossip alone can
-// leave for long: resends back off in an outage.
-func (f *fetcher) refreshIfStale() {
-	if f.now >= f.staleAt {
-		f.staleAt = f.now + max(f.Timeout, 4*f.pause)
-		f.greetAll()
-		f.scope.refresh()
-	}
-}
-
 // isHopeless reports that a view which was lately made sure of holds too little for an amount.
 func (f *fetcher) isHopeless(amount int64) bool {
-	return f.now < f.staleAt && amount > f.scope.mostLeft() && !f.awaitsGreeting()
+	return f.now < f.poll.staleAt && !f.scope.mayHold(amount) && !f.poll.open()
 }
 
 // askOnGoodRoutes asks for as many of the waiting as it can, in their order,
@@ -112,6 +143,9 @@ func (f *fetcher) fitting(first *waiter, supply int64) (units int64) {
 func (f *fetcher) askOnAnyRoute(first *waiter, deficit int64) bool {
 	if f.nextRound != 0 && f.nextRound <= f.now {
 		f.roundStart, f.nextRound = f.nextRound, 0
+		if f.round, f.fruitless = f.round+1, f.fruitless+1; first.asker == nil {
+			first.round = f.round
+		}
 	}
 	need := f.newNeed(first, deficit)
 	for i := range f.links {
@@ -134,15 +168,10 @@ func (f *fetcher) askOnAnyRoute(first *waiter, deficit int64) bool {
 func (f *fetcher) isHopeful(first *waiter, deficit int64) bool {
 	if first.asker != nil {
 		deficit = 1
+	} else if f.anyInDoubt() && f.scope.mayHold(first.need) {
+		return true
 	}
 	return f.scope.plan(f.newNeed(first, deficit)).Outcome == route.Routed
-}
-
-func (f *fetcher) awaitNextRound(first *waiter) {
-	if f.nextRound <= f.now {
-		f.nextRound = f.now + f.pause
-	}
-	f.wakeBy(min(f.nextRound, first.arrived+f.patience))
 }
 
 // newNeed starts a need that does not lead back to where the request came from.

@@ -1,3 +1,5 @@
+//go:build unix
+
 package replica_test
 
 import (
@@ -18,6 +20,7 @@ import (
 type server struct {
 	self    int
 	path    string
+	sync    func(*os.File) error // is (*os.File).Sync, unless a test watches it
 	inbox   chan node.Input
 	network chan<- packet
 	answers chan<- node.Answer
@@ -44,8 +47,11 @@ func (s *server) serve(config *node.Config, stop <-chan struct{}) {
 		var out node.Effects
 		in.Now, in.Wall = time.Since(began), time.Duration(time.Now().UnixNano())
 		n.Step(&in, &out)
+		if status, _ := replica.StatusOf(n); status.Halted != nil {
+			log.Print(status.Halted) // it serves nothing until an operator has seen to it
+		}
 		for _, write := range out.Writes {
-			check(s.store(write))
+			check(s.store(write)) // a failed sync must end the process: a second try can succeed without the data
 		}
 		for _, send := range out.Sends {
 			data, err := replica.EncodeMessage(send.Message)
@@ -71,22 +77,29 @@ func (s *server) serve(config *node.Config, stop <-chan struct{}) {
 	}
 }
 
-// store returns once the write is durable. To outlive a power cut, a rename also
-// needs a sync of its folder.
+// store returns once the write is durable. A rename is so only when its folder has been synced.
 func (s *server) store(write node.Write) error {
-	path, mode := s.path, os.O_APPEND
-	if write.Replace {
-		path, mode = s.path+".new", os.O_TRUNC
+	if !write.Replace {
+		return s.writeAndSync(s.path, os.O_WRONLY|os.O_APPEND, write.Data)
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o600)
+	if err := s.writeAndSync(s.path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, write.Data); err != nil {
+		return err
+	}
+	if err := os.Rename(s.path+".new", s.path); err != nil {
+		return err
+	}
+	return s.writeAndSync(filepath.Dir(s.path), os.O_RDONLY, nil)
+}
+
+func (s *server) writeAndSync(path string, mode int, data []byte) error {
+	file, err := os.OpenFile(path, mode, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(write.Data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil || !write.Replace {
-		return err
+	if len(data) > 0 {
+		_, err = file.Write(data)
 	}
-	return os.Rename(path, s.path)
+	return errors.Join(err, s.sync(file), file.Close())
 }
 
 func check(err error) {
@@ -96,7 +109,7 @@ func check(err error) {
 }
 
 // spendOnce starts two servers from their files, asks the first to spend, and stops them.
-func spendOnce(folder string, request node.Request) node.Outcome {
+func spendOnce(folder string, sync func(*os.File) error, request node.Request) node.Outcome {
 	config := &node.Config{
 		Names: []string{"a", "b"}, Budgets: []int64{50, 50}, Links: [][]node.Link{{{Peer: 1}}, {{Peer: 0}}},
 		Timeout: time.Minute, GossipEvery: 10 * time.Millisecond, Jitter: 10 * time.Second,
@@ -105,7 +118,7 @@ func spendOnce(folder string, request node.Request) node.Outcome {
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	var servers []*server
 	for i, name := range config.Names {
-		s := &server{i, filepath.Join(folder, name), make(chan node.Input, 100), network, answers}
+		s := &server{i, filepath.Join(folder, name), sync, make(chan node.Input, 100), network, answers}
 		servers = append(servers, s)
 		go func() { s.serve(config, stop); stopped <- struct{}{} }()
 	}
@@ -132,7 +145,7 @@ func Example_host() {
 	defer func() { check(os.RemoveAll(folder)) }()
 
 	for i, amount := range []int64{70, 40, 30} {
-		fmt.Println("spend", amount, spendOnce(folder, node.Request{Op: node.Op(i + 1), Type: node.Spend, Amount: amount}))
+		fmt.Println("spend", amount, spendOnce(folder, (*os.File).Sync, node.Request{Op: node.Op(i + 1), Type: node.Spend, Amount: amount}))
 	}
 	// Output:
 	// spend 70 served

@@ -19,10 +19,16 @@ type link struct {
 	latency        time.Duration
 	peer           wire.Session
 	sent, received int64
+	confirmed      int64      // the part of sent that the peer says it has
+	heardOf        wire.Heard // what the peer is told of itself
+	upgraded       bool       // it has sent a message of version 2
 
 	delivery
 	// When each of these last went to the peer.
 	granted, greeted, wished wire.Seq
+	met                      wire.Seq      // when either side was last found to have restarted
+	greetingEndsAt           time.Duration // when a greeting is no longer waited for
+	polling                  bool          // the peer is, for this replica
 	probedAt                 time.Duration
 	owesAck                  bool // to be sent with the next round of gossip
 	draft                    draft
@@ -35,11 +41,13 @@ type link struct {
 	declinedAt time.Duration // when the peer last declined it
 	plea       plea          // the peer's, of this replica
 	declined   wire.Seq      // the peer's ask, if this replica has declined it
+	exhausted  search        // the last of the peer's for which nothing more could be found
 }
 
 // draft is what the current step has decided to send on a link. It is zero between steps.
 type draft struct {
 	queued bool
+	fresh  bool // it is more than a resend
 	reply  wire.Urgency
 	view   bool // the peer has asked for every row
 	wish   int64

@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
@@ -9,12 +8,13 @@ import (
 )
 
 // peers is a process's links, and the choice of when to speak on them. What a
-// message says is decided at the end of the step, in exchange.go.
+// message says is decided at the end of the step, in transmit.go.
 type peers struct {
 	*cluster
 	alarm
 	here    int
 	session wire.Session
+	born    time.Duration
 	links   []link
 
 	lastSeq   wire.Seq      // numbers this session's changes, messages and asks in one order
@@ -25,8 +25,8 @@ type peers struct {
 
 func firstSession(replica int) wire.Session { return wire.Session{ID: model.ID(replica), Boot: 1} }
 
-func (p *peers) open(session wire.Session) {
-	p.here, p.session, p.gossipAt = p.replicaOf(session.ID), session, never
+func (p *peers) open(boot uint64, wall time.Duration) {
+	p.here, p.session.Boot, p.born, p.gossipAt = p.replicaOf(p.session.ID), boot, wall|1, never
 	p.links = make([]link, len(p.Links[p.here]))
 	for i, to := range p.Links[p.here] {
 		p.links[i] = newLink(to, p.Config)
@@ -49,6 +49,11 @@ func (p *peers) nextSeq() wire.Seq {
 
 // send has one message go out on a link at the end of this step.
 func (p *peers) send(l *link, reply wire.Urgency) {
+	p.queue(l, reply)
+	l.draft.fresh = l.draft.fresh || reply != wire.NoReply
+}
+
+func (p *peers) queue(l *link, reply wire.Urgency) {
 	if !l.draft.queued {
 		l.draft.queued, p.toSend = true, append(p.toSend, l)
 	}
@@ -68,19 +73,22 @@ func (p *peers) postOwn() {
 	p.ownNews = p.nextSeq()
 }
 
-// greetAll has every neighbour tell its news at once.
+// greet has a neighbour tell its news at once. It gets two tries, even if its link is in
+// doubt: that may date from an outage which has ended.
+func (p *peers) greet(l *link) {
+	l.greeted, l.greetingEndsAt, l.backoff = p.nextSeq(), p.now+2*l.roundTrip, 0
+	p.send(l, wire.AtOnce)
+}
+
 func (p *peers) greetAll() {
 	for i := range p.links {
-		l := &p.links[i]
-		l.greeted, l.backoff = p.nextSeq(), 0
-		p.send(l, wire.AtOnce)
+		p.greet(&p.links[i])
 	}
 }
 
-// awaitsGreeting reports that a neighbour has yet to tell its news, and still may.
-func (p *peers) awaitsGreeting() bool {
+func (p *peers) anyInDoubt() bool {
 	for i := range p.links {
-		if l := &p.links[i]; l.lacks(l.greeted) && !l.inDoubt(p.now) {
+		if p.links[i].inDoubt(p.now) {
 			return true
 		}
 	}
@@ -90,7 +98,7 @@ func (p *peers) awaitsGreeting() bool {
 // probeIfInDoubt tries all links once any has timed out. Links tend to fail
 // together, and trying them one by one would use up a spend's time.
 func (p *peers) probeIfInDoubt() {
-	if !slices.ContainsFunc(p.links, func(l link) bool { return l.inDoubt(p.now) }) {
+	if !p.anyInDoubt() {
 		return
 	}
 	for i := range p.links {
@@ -108,10 +116,10 @@ func (p *peers) resendIfDue(l *link) {
 		p.wakeBy(l.resendAt)
 	case l.asking() || l.lacks(l.awaitedAtOnce):
 		l.backOff(p.GossipEvery)
-		p.send(l, wire.AtOnce)
+		p.queue(l, wire.AtOnce)
 	case l.lacks(l.awaited):
 		l.backOff(p.GossipEvery)
-		p.send(l, wire.WithGossip)
+		p.queue(l, wire.WithGossip)
 	default:
 		l.resendAt = never
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
+	"github.com/escrowsim/escrowsim/model/node"
 )
 
 // Policy says when budget moves. None can make a replica overspend: it only
@@ -17,6 +18,9 @@ type Policy struct {
 	NewMover func(replica int) Mover
 	// Every is the time between two of a Mover's plans. Zero means the gossip interval.
 	Every time.Duration
+	// Claims is what the simulator is to test beyond safety; the built-in policies make all.
+	// A policy that does not Wait is never held to [node.Available].
+	Claims node.Claims
 }
 
 // Mover moves budget in the background. Like a node, it must depend on nothing

@@ -22,6 +22,10 @@ func builtInPolicy(config *node.Config) (Policy, error) {
 	case policy.Threshold:
 		chosen = thresholdPolicy(config, settings)
 	}
+	chosen.Claims |= node.AllClaims &^ node.Quiet
+	if name != policy.Diffuse { // whose settings decide
+		chosen.Claims |= node.Quiet
+	}
 	return chosen, settings.Err()
 }
 

@@ -42,7 +42,11 @@ func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
 		tolerance = percent / 10 // they have no noise
 	}
 	d.tolerance = settings.Share("tolerance", tolerance)
-	return Policy{Wait: true, Every: settings.Period("every", 0), NewMover: func(replica int) Mover {
+	claims := node.Quiet
+	if d.reserve == 0 || d.weights == nil && d.tolerance < percent {
+		claims = 0 // budget then passes idle replicas a unit at a time, or follows every decay of a rate
+	}
+	return Policy{Wait: true, Claims: claims, Every: settings.Period("every", 0), NewMover: func(replica int) Mover {
 		return &diffuser{diffusion: d, here: replica}
 	}}
 }
@@ -111,7 +115,8 @@ func (d *diffuser) weigh(site *Site) int64 {
 	for _, peer := range site.Neighbours {
 		heaviest = max(heaviest, peer.Weight)
 	}
-	least := max(shareOf(heaviest, d.reserve)/int64(max(len(site.Neighbours), 1)), 1)
+	// It is never the whole, or two neighbours could swap their weights for ever.
+	least := max(min(shareOf(heaviest, d.reserve)/int64(max(len(site.Neighbours), 1)), heaviest-heaviest/5), 1)
 	switch {
 	case d.weights != nil && d.weights[d.here] > 0:
 		return d.weights[d.here] * weightScale

@@ -33,10 +33,11 @@ type replica struct {
 	fetcher fetcher
 	moving  moving
 
-	// halted is set when the replica finds that it cannot trust its own row.
-	halted bool
-	gate   node.Gate
-	out    *node.Effects // of the current step
+	halted  error // why, once it has
+	dropped int64 // messages
+	auditor auditor
+	gate    node.Gate
+	out     *node.Effects // of the current step
 }
 
 // Step implements [node.Node].
@@ -44,57 +45,65 @@ func (r *replica) Step(in *node.Input, out *node.Effects) {
 	r.now, r.out = in.Now, out
 	switch {
 	case in.Kind == node.WritesSynced:
-		r.gate.Pass(in, out)
-		return
 	case in.Kind == node.Start:
 		r.start(in)
 	case in.Kind == node.Requested:
 		r.handleRequest(&in.Request, in.Wall)
-	case r.halted:
+	case r.halted != nil:
 	case in.Kind == node.Received:
 		r.receive(in.From, in.Message)
 	case in.Kind == node.TimerFired && time.Duration(in.Timer) == r.timerAt:
 		r.wake()
 	}
-	if !r.halted {
-		if !r.waiting.provided {
-			r.advance()
-		}
-		r.books.store(r.session, out)
-		for _, l := range r.toSend {
-			r.transmit(l)
-		}
-		r.setTimer(out)
+	if r.halted == nil && in.Kind != node.WritesSynced {
+		r.finishStep()
 	}
-	r.toSend = r.toSend[:0]
-	r.gate.Pass(in, out)
+	if r.gate.Pass(in, out); r.halted != nil {
+		r.toSend = r.toSend[:0]
+		withhold(out)
+	}
 }
 
+// finishStep turns what the step has changed into effects.
+func (r *replica) finishStep() {
+	if !r.waiting.provided {
+		r.advance()
+	}
+	if r.fetcher.poll.parent != nil {
+		r.answerPoll()
+	}
+	r.books.store(r.session, r.fingerprint, r.out)
+	for _, l := range r.toSend {
+		r.transmit(l)
+	}
+	r.toSend = r.toSend[:0]
+	r.setTimer(r.out)
+	r.auditIfDue()
+}
+
+// start leaves a file that it cannot trust as it is.
 func (r *replica) start(in *node.Input) {
 	r.clearAlarm()
-	boot, err := r.books.load(in.Disk, model.ID(in.Identity), r.budgets)
-	if err != nil {
-		r.halted = true
+	r.session.ID = model.ID(in.Identity)
+	var boots uint64
+	if boots, r.halted = r.books.load(in.Disk, r.session.ID, r.cluster); r.halted != nil {
 		return
 	}
-	r.open(wire.Session{ID: model.ID(in.Identity), Boot: boot + 1})
-	for i := range r.links {
-		r.links[i].sent, r.links[i].received = r.books.totalsWith(r.links[i].peer.ID)
+	r.open(boots+1, in.Wall)
+	for _, account := range r.books.accounts { // in order, so that a neighbour's newest identity comes last
+		if l := r.linkTo(r.Replica(account.Peer)); l != nil {
+			l.peer.ID, l.sent, l.received = model.ID(account.Peer), account.Sent, account.Received
+		}
 	}
 	r.scope, r.waiting.peers = r.newScope(&r.peers, r.books.state), &r.peers
 	r.fetcher = newFetcher(&r.waiting, r.scope)
 	r.startMover()
-	if r.restarted() { // on the cluster's first start there is nothing to tell, and nothing to learn
-		r.greetAll()
+	if !r.restarted() { // on the cluster's first start there is nothing to tell, and nothing to learn
+		return
 	}
-}
-
-// halt stops for good a replica that was restored or cloned behind its back.
-// What it would spend now may already have been spent.
-func (r *replica) halt() {
-	r.halted, r.books.balance = true, 0
-	for r.waiting.spends.Len() > 0 {
-		r.refuseOldest(reasonHalted)
+	for i := range r.links {
+		r.links[i].met = r.nextSeq()
+		r.greet(&r.links[i])
 	}
 }
 
@@ -124,6 +133,14 @@ func (r *replica) wake() {
 // Balance implements [node.Node].
 func (r *replica) Balance() int64 { return r.books.balance }
 
+// Claims implements [node.Claimer].
+func (r *replica) Claims() node.Claims {
+	if !r.policy.Wait {
+		return r.policy.Claims &^ node.Available
+	}
+	return r.policy.Claims
+}
+
 // Revision implements [node.Accountant].
 func (r *replica) Revision() uint64 { return r.books.revision }
 
@@ -134,7 +151,7 @@ func (r *replica) AppendAccounts(accounts []node.Account) []node.Account {
 
 // AppendView implements [node.Viewer].
 func (r *replica) AppendView(view []node.Holding) []node.Holding {
-	if r.halted {
+	if r.halted != nil {
 		return view
 	}
 	return r.scope.appendView(view)

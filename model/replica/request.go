@@ -17,24 +17,49 @@ const (
 	reasonOverflow     = "overflow"
 	reasonInvalid      = "invalid"
 	reasonHalted       = "halted"
+	reasonConflict     = "conflict"  // its op is that of another request
+	reasonForgotten    = "forgotten" // with an unknown outcome: it may have been served long ago
 )
 
 var errNoLink = errors.New("no link leads to the receiver")
 
 func (r *replica) handleRequest(request *node.Request, wall time.Duration) {
-	r.waiting.reconsider()
-	switch {
-	case r.halted:
-		r.refuse(request.Op, reasonHalted)
-	case r.Retries && r.books.wasServed(request):
-		r.out.Answers = append(r.out.Answers, node.Answer{Op: request.Op, Outcome: node.Served})
-	case request.Type == node.Deposit:
-		r.conclude(request.Op, r.deposit(request.Amount))
-	case request.Type == node.Grant:
-		r.conclude(request.Op, r.grantTo(request.To, request.Amount))
-	default:
-		r.handleSpend(request, wall)
+	if r.halted != nil {
+		r.turnAway(request.Op)
+		return
 	}
+	if r.waiting.reconsider(); r.isRepeat(request) {
+		return
+	}
+	switch request.Type {
+	case node.Spend:
+		r.handleSpend(request, wall)
+	case node.Deposit:
+		r.conclude(request, r.deposit(request.Amount))
+	case node.Grant:
+		r.conclude(request, r.grantTo(request.To, request.Amount))
+	default:
+		r.refuse(request.Op, reasonInvalid)
+	}
+}
+
+// isRepeat deals with a request whose op has come before. One that is still waiting
+// gets a single answer, when it ends.
+func (r *replica) isRepeat(request *node.Request) bool {
+	if earlier := r.waiting.find(request.Op); earlier != nil {
+		if request.Type != node.Spend || request.Amount != earlier.amount {
+			r.refuse(request.Op, reasonConflict)
+		}
+		return true
+	}
+	if !r.Retries {
+		return false
+	}
+	answer, known := r.books.served.recall(request)
+	if known {
+		r.out.Answers = append(r.out.Answers, answer)
+	}
+	return known
 }
 
 func (r *replica) handleSpend(request *node.Request, wall time.Duration) {
@@ -43,24 +68,25 @@ func (r *replica) handleSpend(request *node.Request, wall time.Duration) {
 	}
 	switch covered := request.Amount <= r.Balance(); {
 	case covered && !r.waiting.reserved, request.Amount <= 0, !r.policy.Wait:
-		r.conclude(request.Op, r.spend(request.Amount))
+		r.conclude(request, r.spend(request.Amount))
 	case !covered && r.fetcher.isHopeless(request.Amount):
-		r.refuse(request.Op, reasonUnreachable)
+		r.refuseSpend(request, reasonUnreachable)
 	case !r.waiting.enqueue(request, wall):
-		r.refuse(request.Op, reasonOverflow)
+		r.refuseSpend(request, reasonOverflow)
 	}
 }
 
 // conclude answers a request by the result of the change that it asked for.
-func (r *replica) conclude(op node.Op, err error) {
-	switch {
+func (r *replica) conclude(request *node.Request, err error) {
+	switch op := request.Op; {
 	case err == nil:
 		if r.Retries {
-			r.books.markServed(op)
+			r.books.served.add(servedFrom(request))
+			r.books.storeServed(servedFrom(request))
 		}
 		r.out.Answers = append(r.out.Answers, node.Answer{Op: op, Outcome: node.Served})
 	case errors.Is(err, model.ErrInsufficient):
-		r.refuse(op, reasonInsufficient)
+		r.refuseSpend(request, reasonInsufficient)
 	case errors.Is(err, model.ErrOverflow):
 		r.refuse(op, reasonOverflow)
 	case errors.Is(err, errNoLink):
@@ -74,6 +100,12 @@ func (r *replica) refuse(op node.Op, reason string) {
 	r.out.Answers = append(r.out.Answers, node.Answer{Op: op, Outcome: node.Refused, Reason: reason})
 }
 
+// refuseSpend also says whether the counter is sold out.
+func (r *replica) refuseSpend(request *node.Request, reason string) {
+	soldOut := request.Type == node.Spend && !r.scope.mayHold(request.Amount)
+	r.out.Answers = append(r.out.Answers, node.Answer{Op: request.Op, Outcome: node.Refused, Reason: reason, SoldOut: soldOut})
+}
+
 func (r *replica) spend(amount int64) error {
 	verdict, err := r.books.state.TrySpend(amount)
 	if err != nil {
@@ -82,7 +114,7 @@ func (r *replica) spend(amount int64) error {
 	if verdict.NeedsRebalance() {
 		return model.ErrInsufficient
 	}
-	r.changed(model.Spent)
+	r.changed(model.Spent, amount)
 	return nil
 }
 
@@ -90,7 +122,7 @@ func (r *replica) deposit(amount int64) error {
 	if err := r.books.state.Deposit(amount); err != nil {
 		return err
 	}
-	r.changed(model.Deposited)
+	r.changed(model.Deposited, amount)
 	return nil
 }
 
@@ -122,12 +154,13 @@ func (r *replica) grant(to model.ID, amount int64) error {
 	if err := r.books.state.Grant(to, amount); err != nil {
 		return err
 	}
-	r.changed(model.Column(to))
+	r.changed(model.Column(to), amount)
 	return nil
 }
 
 // changed stores a cell of the replica's own row, and makes it news.
-func (r *replica) changed(column model.Column) {
+func (r *replica) changed(column model.Column, rise int64) {
+	r.books.mark += uint64(rise)
 	r.enter(r.books.state.Cell(r.session.ID, column))
 	r.postOwn()
 	r.stir()

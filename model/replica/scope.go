@@ -20,19 +20,21 @@ type scope interface {
 	// forget is told that a link's peer has restarted.
 	forget(l *link)
 
-	// beginRound comes before each round of gossip.
+	// beginRound comes before each round of gossip, and before the answer to a poll.
 	beginRound()
 	// hasNews reports a change in another's row that the link has never carried.
 	hasNews(l *link) bool
 	// tell fills in all that a message says of budget.
 	tell(l *link, m *wire.Message)
-	// refresh asks for what gossip alone may have left out of date.
+	// refresh asks for what a poll alone may leave out of date.
 	refresh()
 
 	// balanceOf returns what a neighbour holds once all that was sent to it has arrived.
 	balanceOf(l *link) int64
-	// mostLeft returns the most that the whole cluster holds, as far as is known.
-	mostLeft() int64
+	// value returns what the live identities in its view hold.
+	value() int64
+	// mayHold reports whether all replicas together may hold an amount, as far as is known.
+	mayHold(amount int64) bool
 	// farIdentity returns the identity of a replica that is no neighbour, if gossip
 	// would carry a grant to it.
 	farIdentity(replica int) (model.ID, bool)

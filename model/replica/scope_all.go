@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"math"
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
@@ -31,11 +32,9 @@ type bulletin struct {
 func newWholeCluster(p *peers, state *model.EscrowState) scope {
 	w := &wholeCluster{peers: p, state: state}
 	w.surplus = func(replica int) int64 { return state.Avail(w.identityAt(replica)) }
-	for _, cell := range state.AppendCells(nil) {
-		to, _ := cell.Receiver()
-		w.noteIdentity(to)
-		w.noteIdentity(cell.Owner)
-		w.post(cell.Owner, nil)
+	for _, owner := range w.rowOwners() {
+		w.succeed(owner)
+		w.post(owner, nil)
 	}
 	return w
 }
@@ -53,21 +52,42 @@ func (w *wholeCluster) isLive(id model.ID) bool {
 	return len(w.identities) == 0 || w.identityAt(w.replicaOf(id)) == id
 }
 
-func (w *wholeCluster) noteIdentity(id model.ID) bool {
+// succeed takes an identity for the newest of its replica, if it is, and returns the one that was.
+func (w *wholeCluster) succeed(id model.ID) (old model.ID) {
 	replica := w.replicaOf(id)
-	old := w.identityAt(replica)
+	if old = w.identityAt(replica); id > old {
+		if w.identities == nil {
+			w.identities = map[int]model.ID{}
+		}
+		w.identities[replica] = id
+	}
+	return old
+}
+
+func (w *wholeCluster) noteIdentity(id model.ID) bool {
+	replica, old := w.replicaOf(id), w.succeed(id)
 	if id <= old {
 		return false
 	}
-	if w.identities == nil {
-		w.identities = map[int]model.ID{}
-	}
-	w.identities[replica] = id
 	// The old identities can no longer speak for themselves.
-	for ; old <= id; old = w.successor(old) {
-		w.post(old, nil)
+	for _, known := range w.rowOwners() {
+		if known >= old && known <= id && w.replicaOf(known) == replica {
+			w.post(known, nil)
+		}
 	}
 	return true
+}
+
+// rowOwners returns the identities that have a row in the view. It costs by their
+// number, however high they are.
+func (w *wholeCluster) rowOwners() (owners []model.ID) {
+	w.cells = w.state.AppendCells(w.cells[:0])
+	for i, cell := range w.cells {
+		if i == 0 || cell.Owner != w.cells[i-1].Owner {
+			owners = append(owners, cell.Owner)
+		}
+	}
+	return owners
 }
 
 // hearRow passes a row on. It need not go back to its source, unless this replica
@@ -134,10 +154,10 @@ func (w *wholeCluster) hasNews(l *link) bool {
 }
 
 // tell gives the rows that changed since the link's last acknowledged message or,
-// on request, every row but the peer's own, which it knows best.
+// on request, every row.
 func (w *wholeCluster) tell(l *link, m *wire.Message) {
 	if l.draft.view {
-		m.Cells = slices.DeleteFunc(w.state.AppendCells(m.Cells), func(cell model.Cell) bool { return cell.Owner == l.peer.ID })
+		m.Cells = w.state.AppendCells(m.Cells)
 		return
 	}
 	if l.lacks(w.ownNews) {
@@ -164,8 +184,20 @@ func (w *wholeCluster) refresh() {
 }
 
 func (w *wholeCluster) balanceOf(l *link) int64                  { return w.state.Avail(w.identityAt(l.replica)) }
-func (w *wholeCluster) mostLeft() int64                          { return w.state.TotalAvail() }
 func (w *wholeCluster) farIdentity(replica int) (model.ID, bool) { return w.identityAt(replica), true }
+
+func (w *wholeCluster) value() int64 { return w.sumUpTo(math.MaxInt64) }
+
+func (w *wholeCluster) mayHold(amount int64) bool { return w.sumUpTo(amount) >= amount }
+
+// sumUpTo adds up balances until they reach a limit. The state's own total would not do:
+// a view can lack the deposit behind a grant, if the donor is down or dead.
+func (w *wholeCluster) sumUpTo(limit int64) (sum int64) {
+	for replica := 0; replica < len(w.Budgets) && sum < limit; replica++ {
+		sum += min(max(w.state.Avail(w.identityAt(replica)), 0), limit-sum)
+	}
+	return sum
+}
 
 func (w *wholeCluster) plan(need *route.Need) route.Plan {
 	need.Surplus = w.surplus
@@ -173,9 +205,17 @@ func (w *wholeCluster) plan(need *route.Need) route.Plan {
 }
 
 func (w *wholeCluster) appendView(view []node.Holding) []node.Holding {
+	hold := func(id model.ID) {
+		view = append(view, node.Holding{Identity: node.Identity(id), Balance: w.state.Avail(id)})
+	}
 	for replica := range w.Budgets {
-		for id := model.ID(replica); id <= w.identityAt(replica); id = w.successor(id) {
-			view = append(view, node.Holding{Identity: node.Identity(id), Balance: w.state.Avail(id)})
+		hold(model.ID(replica))
+	}
+	if len(w.identities) > 0 {
+		for _, id := range w.rowOwners() {
+			if int(id) >= len(w.Budgets) {
+				hold(id)
+			}
 		}
 	}
 	return view

@@ -23,6 +23,7 @@ type neighbourhood struct {
 // signpost is a neighbourhood's part of a link.
 type signpost struct {
 	beyond  int  // what the peer is told as [wire.Advert.Beyond]
+	leadsOn bool // the peer has a neighbour that this replica has no link to
 	avoided bool // by the plan that is being made
 }
 
@@ -59,23 +60,41 @@ func newNeighbourhood(p *peers, state *model.EscrowState) scope {
 	}
 	for i := range n.links {
 		l := &n.links[i]
-		l.advert, l.signpost.beyond, n.nearest = firstAdvert(l.replica), firstAdvert(n.here).Beyond, append(n.nearest, l)
+		l.signpost.beyond, n.nearest = firstAdvert(n.here).Beyond, append(n.nearest, l)
+		l.signpost.leadsOn = !n.mesh && slices.ContainsFunc(n.Links[l.replica], func(next node.Link) bool {
+			return next.Peer != n.here && n.linkTo(next.Peer) == nil
+		})
+		if l.peer == firstSession(l.replica) {
+			l.advert = firstAdvert(l.replica)
+		}
 	}
 	slices.SortStableFunc(n.nearest, func(a, b *link) int { return cmp.Compare(a.roundTrip, b.roundTrip) })
 	n.beginRound()
 	return n
 }
 
-// It keeps no row, and so has none to pass on, and no sum of them.
+// It keeps no row, and so has none to pass on.
 
 func (*neighbourhood) noteIdentity(model.ID) bool       { return false }
 func (*neighbourhood) forget(*link)                     {}
 func (*neighbourhood) hasNews(*link) bool               { return false }
 func (*neighbourhood) refresh()                         {}
-func (*neighbourhood) mostLeft() int64                  { return math.MaxInt64 }
 func (*neighbourhood) farIdentity(int) (model.ID, bool) { return 0, false }
 
 func (*neighbourhood) balanceOf(l *link) int64 { return l.advert.Holds + l.sent }
+
+func (n *neighbourhood) value() int64 {
+	sum := n.state.Balance()
+	for i := range n.links {
+		sum += min(max(n.balanceOf(&n.links[i]), 0), math.MaxInt64-sum)
+	}
+	return sum
+}
+
+func (n *neighbourhood) mayHold(amount int64) bool {
+	detours := n.anyInDoubt()
+	return slices.ContainsFunc(n.nearest, func(l *link) bool { return l.pointsOn(detours) }) || n.value() >= amount
+}
 
 // hearRow tells the others only that the balance has changed.
 func (n *neighbourhood) hearRow([]model.Cell, *link) { n.postOwn() }
@@ -143,13 +162,13 @@ func (n *neighbourhood) plan(need *route.Need) route.Plan {
 	n.markAvoided(need, true)
 	defer n.markAvoided(need, false)
 
-	lacks, onward := need.Deficit, -1
+	lacks, onward, detours := need.Deficit, -1, len(need.Cut) > 0
 	n.edges = n.edges[:0]
 	for _, l := range n.nearest {
 		if l.signpost.avoided {
 			continue
 		}
-		if l.advert.Beyond > 0 && (onward < 0 || l.leadsBetterThan(n.linkTo(n.edges[onward].From))) {
+		if l.pointsOn(detours) && (onward < 0 || l.leadsBetterThan(n.linkTo(n.edges[onward].From))) {
 			onward = len(n.edges)
 		}
 		amount := min(max(n.balanceOf(l), 0), lacks)
@@ -163,6 +182,12 @@ func (n *neighbourhood) plan(need *route.Need) route.Plan {
 	}
 	n.edges[onward].Amount += lacks
 	return route.Plan{Outcome: route.Routed, Edges: n.edges}
+}
+
+// pointsOn reports a signpost that is worth following. What lies beyond a neighbour that
+// leads nowhere new is in plain sight, unless some link is down.
+func (l *link) pointsOn(detours bool) bool {
+	return l.advert.Beyond > 0 && (l.signpost.leadsOn || detours)
 }
 
 // leadsBetterThan keeps to a search that is under way, and else takes the shorter.

@@ -10,7 +10,7 @@ import (
 	"github.com/escrowsim/escrowsim/sim"
 )
 
-func TestAmongNeighboursAMessageHoldsOnlyItsOwnLinksTotal(t *testing.T) {
+func TestAmongNeighboursAMessageHoldsOnlyItsOwnLinksTotals(t *testing.T) {
 	sc := simtest.Parse(t, `
 		initial: 300
 		replicas: 30
@@ -24,7 +24,7 @@ func TestAmongNeighboursAMessageHoldsOnlyItsOwnLinksTotal(t *testing.T) {
 			return
 		}
 		for _, cell := range e.Message.(*wire.Message).Cells {
-			if to, _ := cell.Receiver(); int(cell.Owner) != e.Replica || int(to) != e.Peer {
+			if to, _ := cell.Receiver(); (int(cell.Owner) != e.Replica || int(to) != e.Peer) && (int(cell.Owner) != e.Peer || int(to) != e.Replica) {
 				t.Fatalf("%d told %d of %+v", e.Replica, e.Peer, cell)
 			}
 		}

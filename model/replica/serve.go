@@ -15,6 +15,7 @@ func (r *replica) advance() {
 		case r.fetcher.fetch(first, r.Balance()):
 			return
 		case first.asker != nil:
+			first.asker.exhausted = first.search
 			r.waiting.decline(first.asker)
 		default:
 			r.refuseOldest(reasonUnreachable)
@@ -29,7 +30,7 @@ func (r *replica) advance() {
 // and reach each one after its deadline.
 func (r *replica) keepsLastUnits() bool {
 	w := &r.waiting
-	return len(w.askers) > 0 && w.spends.Len() > 0 && w.spends.At(0).amount <= r.Balance() && r.scope.mostLeft() < w.units()
+	return len(w.askers) > 0 && w.spends.Len() > 0 && w.spends.At(0).amount <= r.Balance() && !r.scope.mayHold(w.units())
 }
 
 // serve reports whether the waiter has left the line.
@@ -74,8 +75,11 @@ func (r *replica) expire() bool {
 }
 
 func (r *replica) serveOldest() {
-	amount := r.waiting.spends.At(0).amount
-	r.conclude(r.waiting.dequeue(), r.spend(amount))
+	request := r.waiting.dequeue()
+	r.conclude(&request, r.spend(request.Amount))
 }
 
-func (r *replica) refuseOldest(reason string) { r.refuse(r.waiting.dequeue(), reason) }
+func (r *replica) refuseOldest(reason string) {
+	request := r.waiting.dequeue()
+	r.refuseSpend(&request, reason)
+}

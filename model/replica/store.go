@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/journal"
@@ -9,93 +10,154 @@ import (
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
-// The disk holds a journal. Its snapshot is the format version, the identity, the
-// boot, and entries; each later record is the entries of one step. An entry is a
-// served request (0, op) or a cell (owner + 1, column + 2, total).
+// The disk holds a journal. Its snapshot is the format version, the identity, the boot,
+// the counter's fingerprint, and entries; each later record is the entries of one step.
 //
 // Only the replica's own row and the grants to it are kept. The rest of its view
 // comes back by gossip.
-const diskVersion = 1
+const diskVersion = 2
+
+// An entry is one of these numbers, and then its fields.
+const (
+	servedEntry    = iota // op, kind, amount
+	forgottenEntry        // the highest op that was served and is no longer listed
+	haltEntry             // a place in haltReasons
+	cellEntry             // plus the owner; column + 2, total
+)
 
 func (b *books) storeCell(cell model.Cell) {
-	b.journal.Put(uint64(cell.Owner)+1, uint64(int64(cell.Column)-int64(model.Deposited)), uint64(cell.Total))
+	b.journal.Put(cellEntry+uint64(cell.Owner), uint64(int64(cell.Column)-int64(model.Deposited)), uint64(cell.Total))
 }
 
-func (b *books) storeServed(op node.Op) { b.journal.Put(0, uint64(op)) }
+func (b *books) storeServed(s servedRequest) {
+	b.journal.Put(servedEntry, uint64(s.op), s.kind, uint64(s.amount))
+}
+
+// storeHalt adds to the file whatever its length, so that all of it is there to be examined.
+func (b *books) storeHalt(why error, out *node.Effects) {
+	b.journal.Put(haltEntry, uint64(slices.Index(haltReasons, why)))
+	b.journal.Append(out)
+}
 
 // store writes what this step changed, as one record.
-func (b *books) store(session wire.Session, out *node.Effects) {
+func (b *books) store(session wire.Session, fingerprint uint64, out *node.Effects) {
 	if !b.journal.NeedsSnapshot() {
 		b.journal.Append(out)
 		return
 	}
-	self := session.ID
 	b.journal.Discard()
-	b.journal.Put(diskVersion, uint64(self), session.Boot)
+	b.journal.Put(diskVersion, uint64(session.ID), session.Boot, fingerprint)
 	var room [16]model.Cell // a small row needs no allocation
-	for _, cell := range b.state.AppendRow(room[:0], self) {
+	for _, cell := range b.state.AppendRow(room[:0], session.ID) {
 		b.storeCell(cell)
 	}
 	for _, account := range b.accounts {
 		if account.Received > 0 {
-			b.storeCell(b.state.Cell(model.ID(account.Peer), model.Column(self)))
+			b.storeCell(b.state.Cell(model.ID(account.Peer), model.Column(session.ID)))
 		}
 	}
-	for _, op := range b.served {
-		b.storeServed(op)
+	if b.served.hasForgotten {
+		b.journal.Put(forgottenEntry, uint64(b.served.forgotten))
+	}
+	for _, s := range b.served.requests {
+		b.storeServed(s)
 	}
 	b.journal.Replace(out)
 }
 
 // load fills the books from a disk, and returns how often the identity has started before.
-func (b *books) load(disk []byte, self model.ID, budgets *model.Budgets) (boots uint64, err error) {
-	saved, err := readDisk(disk, self)
+func (b *books) load(disk []byte, self model.ID, c *cluster) (boots uint64, err error) {
+	file, err := readDisk(disk, self, c)
 	if err != nil {
 		return 0, err
 	}
-	if b.state, err = budgets.NewState(self, saved.cells); err != nil {
+	if b.state, err = c.budgets.NewState(self, file.cells); err != nil && len(file.cells) > 0 {
+		return 0, fmt.Errorf("%w: %w", ErrForeign, err)
+	} else if err != nil {
 		return 0, err
 	}
-	b.balance, b.served = b.state.Balance(), saved.served
+	b.balance, b.served = b.state.Balance(), file.served
 	for _, cell := range b.state.AppendCells(nil) {
 		b.index(cell)
+		if cell.Owner == self {
+			b.mark += uint64(cell.Total)
+		}
 	}
-	return saved.boot, nil
+	b.firstMark = b.mark
+	return file.boot, nil
 }
 
 // saved is what a disk holds.
 type saved struct {
 	boot   uint64
 	cells  []model.Cell
-	served []node.Op
+	served servedTable
 }
 
-// readDisk counts another identity's disk as empty: a backup may hold writes that
-// a crash later lost, and that so never happened.
-func readDisk(disk []byte, self model.ID) (saved, error) {
-	records, err := journal.Read(disk)
-	values := slices.Concat(records...)
-	switch {
-	case len(values) == 0:
-		return saved{}, err
-	case len(values) < 3 || values[0] != diskVersion:
-		return saved{}, journal.ErrUnreadable
-	case values[1] != uint64(self):
-		return saved{}, nil
+// readDisk counts the file of an earlier identity of the same replica as empty, damaged
+// or not: that is what a declared restore leaves, and nothing in it can be relied on.
+func readDisk(disk []byte, self model.ID, c *cluster) (saved, error) {
+	records, damage := journal.Read(disk)
+	if len(records) == 0 {
+		return saved{}, damage
 	}
-	s := saved{boot: values[2]}
-	for values = values[3:]; len(values) > 0; {
-		switch {
-		case values[0] == 0 && len(values) >= 2:
-			s.served, values = append(s.served, node.Op(values[1])), values[2:]
-		case len(values) >= 3:
+	head := records[0]
+	if len(head) < 3 || head[0] != 1 && (head[0] != diskVersion || len(head) < 4) || head[1] > uint64(model.MaxID) {
+		return saved{}, errUnknownEntry
+	}
+	version, owner := head[0], model.ID(head[1])
+	switch {
+	case version > 1 && head[3] != c.fingerprint:
+		return saved{}, fmt.Errorf("%w: it was written under other budgets, or for a counter of another name", ErrForeign)
+	case owner < self && c.replicaOf(owner) == c.replicaOf(self):
+		return saved{}, nil
+	case owner != self:
+		return saved{}, fmt.Errorf("%w: it is that of identity %d, and this is identity %d", ErrForeign, owner, self)
+	case damage != nil:
+		return saved{}, damage
+	}
+	s, values := saved{boot: head[2]}, slices.Concat(records...)
+	if version == 1 {
+		values = fromVersion1(values[3:])
+	} else {
+		values = values[4:]
+	}
+	err := s.readEntries(values)
+	return s, err
+}
+
+var errUnknownEntry = fmt.Errorf("%w: it holds what no replica writes", ErrDamaged)
+
+func (s *saved) readEntries(values []uint64) error {
+	for len(values) > 0 {
+		switch tag := values[0]; {
+		case tag == servedEntry && len(values) >= 4:
+			s.served.add(servedRequest{node.Op(values[1]), values[2], int64(values[3])})
+			values = values[4:]
+		case tag == forgottenEntry && len(values) >= 2:
+			s.served.forgotten, s.served.hasForgotten, values = node.Op(values[1]), true, values[2:]
+		case tag == haltEntry && len(values) >= 2 && values[1] < uint64(len(haltReasons)):
+			return haltReasons[values[1]]
+		case tag >= cellEntry && len(values) >= 3:
 			column := model.Column(int64(values[1]) + int64(model.Deposited))
-			s.cells = append(s.cells, model.Cell{Owner: model.ID(values[0] - 1), Column: column, Total: int64(values[2])})
+			s.cells = append(s.cells, model.Cell{Owner: model.ID(tag - cellEntry), Column: column, Total: int64(values[2])})
 			values = values[3:]
 		default:
-			return saved{}, journal.ErrUnreadable
+			return errUnknownEntry
 		}
 	}
-	slices.Sort(s.served)
-	return s, nil
+	return nil
+}
+
+// fromVersion1 respells entries that are a served request (0, op) or a cell (owner + 1, column + 2, total).
+func fromVersion1(old []uint64) (values []uint64) {
+	for len(old) >= 2 {
+		if old[0] == 0 {
+			values, old = append(values, servedEntry, old[1], 0, anyAmount), old[2:]
+			continue
+		}
+		fields := old[1:min(3, len(old))]
+		values, old = append(append(values, cellEntry+old[0]-1), fields...), old[1+len(fields):]
+	}
+	return append(values, old...) // a stray number, for the reader to refuse
 }

@@ -28,6 +28,10 @@ type waiting struct {
 	provided bool
 
 	spends         fifo.Queue[spend]
+	highestOp      node.Op       // of all that have waited
+	round          uint64        // of the search for the oldest spend
+	fruitless      int           // rounds since budget last came in for it
+	progressAt     time.Duration // when that last happened, or a plea left the line
 	spendUnits     int64
 	askers, asking []*link // the links whose plea, and whose ask, is open
 }
@@ -39,11 +43,17 @@ type spend struct {
 	wall    time.Duration
 }
 
+// search is one round of asks for one spend.
+type search struct {
+	ticket wire.Ticket
+	round  uint64
+}
+
 // waiter is a spend or a plea.
 type waiter struct {
-	asker    *link // nil for a spend
-	need     int64
-	ticket   wire.Ticket
+	asker *link // nil for a spend
+	need  int64
+	search
 	hops     int
 	landmark int
 	arrived  time.Duration
@@ -55,7 +65,7 @@ func (w *waiting) empty() bool { return w.spends.Len() == 0 && len(w.askers) == 
 func (w *waiting) reconsider() { w.provided = false }
 
 // fund notes that budget has come in.
-func (w *waiting) fund() { w.reserved, w.provided = true, false }
+func (w *waiting) fund() { w.reserved, w.provided, w.fruitless, w.progressAt = true, false, 0, w.now }
 
 // provide notes, and reports, whether what is held and coming covers what all need.
 func (w *waiting) provide(needed, supply int64) bool {
@@ -80,26 +90,37 @@ func (w *waiting) enqueue(request *node.Request, wall time.Duration) bool {
 		wall = max(wall, w.spends.At(n-1).wall) // the clock may have jumped back
 	}
 	w.spends.Push(spend{op: request.Op, amount: request.Amount, arrived: w.now, wall: wall})
-	w.spendUnits += request.Amount
+	w.spendUnits, w.highestOp = w.spendUnits+request.Amount, max(w.highestOp, request.Op)
 	return true
 }
 
-func (w *waiting) dequeue() node.Op {
+// find returns the spend that waits under an op, if any. Only a retry needs the search.
+func (w *waiting) find(op node.Op) *spend {
+	for i := 0; op <= w.highestOp && i < w.spends.Len(); i++ {
+		if s := w.spends.At(i); s.op == op {
+			return s
+		}
+	}
+	return nil
+}
+
+func (w *waiting) dequeue() node.Request {
 	s := w.spends.Pop()
 	w.spendUnits -= s.amount
-	return s.op
+	w.round, w.fruitless = w.round+1, 0 // the next may have the same ticket
+	return node.Request{Op: s.op, Type: node.Spend, Amount: s.amount}
 }
 
 func (w *waiting) setPlea(l *link, ask *wire.Ask) {
 	if !l.isAsked() {
 		l.plea.arrived, w.askers = w.now, append(w.askers, l)
 	}
-	l.plea.Ask, l.plea.expires, w.provided = *ask, w.now+ask.Within, false
+	l.plea.Ask, l.plea.expires, w.provided = *ask, w.now+min(ask.Within, w.Timeout), false
 }
 
 func (w *waiting) closePlea(l *link) {
 	if l.isAsked() {
-		l.plea, w.askers, w.provided = plea{}, without(w.askers, l), false
+		l.plea, w.askers, w.progressAt, w.provided = plea{}, without(w.askers, l), w.now, false
 	}
 }
 
@@ -121,12 +142,12 @@ func (w *waiting) oldest() *waiter {
 	if spends.Len() > 0 {
 		s := spends.At(0)
 		first.asker, first.need, first.hops, first.arrived = nil, s.amount, 0, s.arrived
-		first.ticket, first.landmark = wire.Ticket{Wall: s.wall, Origin: w.session.ID}, w.here
+		first.search, first.landmark = search{wire.Ticket{Wall: s.wall, Origin: w.session.ID}, w.round}, w.here
 	}
 	for i, l := range w.askers {
 		if c := &l.plea; i == 0 && spends.Len() == 0 || c.Ticket.Before(first.ticket) {
 			first.asker, first.need, first.hops, first.arrived = l, l.owed(), c.Hops+1, c.arrived
-			if first.ticket, first.landmark = c.Ticket, c.Landmark; first.hops&(first.hops-1) == 0 {
+			if first.search, first.landmark = (search{c.Ticket, c.Round}), c.Landmark; first.hops&(first.hops-1) == 0 {
 				first.landmark = w.here
 			}
 		}

@@ -83,7 +83,7 @@ func (c *cluster) says(from, to model.ID, cells ...model.Cell) string {
 	case len(cells) == 0:
 		return "I have no news"
 	}
-	said := wire.Message{From: wire.Session{ID: from}, To: wire.Session{ID: to}, Cells: cells}
+	said := wire.Message{Header: wire.Header{From: wire.Session{ID: from}, To: wire.Session{ID: to}}, Cells: cells}
 	return said.Describe(func(id node.Identity) string { return c.name(model.ID(id)) })
 }
 

@@ -45,9 +45,6 @@ func (Codec[T, M]) DecodeMessage(data []byte) (any, error) {
 	return m, nil
 }
 
-// Decoding reports that the fields are being filled in.
-func (c *Coder) Decoding() bool { return c.decoding }
-
 // Require makes decoding fail unless what has been read is valid.
 func (c *Coder) Require(valid bool) { c.failed = c.failed || !valid }
 
@@ -61,6 +58,18 @@ func Numbers[T ~int | ~int64 | ~uint64 | ~uint8](c *Coder, fields ...*T) {
 		value, size := binary.Varint(c.data)
 		*field, c.data = T(value), c.data[max(size, 0):]
 		c.Require(size > 0 && int64(*field) == value)
+	}
+}
+
+// Flag writes or reads a bool.
+func Flag(c *Coder, field *bool) {
+	var bit uint8
+	if *field {
+		bit = 1
+	}
+	if Numbers(c, &bit); c.decoding {
+		*field = bit == 1
+		c.Require(bit <= 1)
 	}
 }
 

@@ -41,6 +41,9 @@ func (m *Message) Describe(name func(node.Identity) string) string {
 	if m.Reply == WithView {
 		parts = append(parts, "tell me all that you know")
 	}
+	if m.Polling {
+		parts = append(parts, "I am asking further")
+	}
 	if m.Declined != 0 {
 		parts = append(parts, "I cannot get you more")
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // encodingVersion must rise whenever a release changes the list in Code.
-const encodingVersion = 1
+const encodingVersion = 2
 
 // ErrEncoding reports bytes that [Codec] did not write.
 var ErrEncoding = errors.New("invalid encoding of a message")
@@ -17,30 +17,48 @@ var ErrEncoding = errors.New("invalid encoding of a message")
 // Codec implements node.Codec: a byte for the version, and then each field.
 type Codec struct{}
 
-type fields = varint.Codec[Message, *Message]
+// version1 is a message with the fields of that version, which the later one starts with.
+type version1 Message
 
-// AppendMessage appends the bytes of a [*Message].
+// AppendMessage appends the bytes of a [*Message], in the version that it came in.
 func (Codec) AppendMessage(data []byte, message any) ([]byte, error) {
-	return fields{}.AppendMessage(append(data, encodingVersion), message)
+	if m, ok := message.(*Message); ok && m != nil && m.Counter == 0 {
+		return varint.Codec[version1, *version1]{}.AppendMessage(append(data, 1), (*version1)(m))
+	}
+	return varint.Codec[Message, *Message]{}.AppendMessage(append(data, encodingVersion), message)
 }
 
 // DecodeMessage returns a [*Message].
-func (Codec) DecodeMessage(data []byte) (any, error) {
-	if len(data) == 0 {
-		return nil, fmt.Errorf("%w: it is empty", ErrEncoding)
+func (Codec) DecodeMessage(data []byte) (message any, err error) {
+	switch {
+	case len(data) == 0:
+		err = errors.New("it is empty")
+	case data[0] == 1:
+		if message, err = (varint.Codec[version1, *version1]{}).DecodeMessage(data[1:]); err == nil {
+			message = (*Message)(message.(*version1))
+		}
+	case data[0] == encodingVersion:
+		message, err = varint.Codec[Message, *Message]{}.DecodeMessage(data[1:])
+	default:
+		err = fmt.Errorf("it has version %d, and this build reads up to %d", data[0], encodingVersion)
 	}
-	if data[0] != encodingVersion {
-		return nil, fmt.Errorf("%w: it has version %d, and this build reads version %d", ErrEncoding, data[0], encodingVersion)
-	}
-	m, err := fields{}.DecodeMessage(data[1:])
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrEncoding, err)
 	}
-	return m, nil
+	return message, nil
 }
 
 // Code lists the fields.
 func (m *Message) Code(c *varint.Coder) {
+	(*version1)(m).Code(c)
+	varint.Numbers(c, &m.Counter, &m.Mark, &m.Heard.Mark, &m.Heard.EarlierMark, &m.Ask.Round)
+	varint.Numbers(c, &m.Born, &m.Heard.Born, &m.Poll)
+	varint.Numbers(c, &m.Received)
+	varint.Flag(c, &m.Polling)
+	c.Require(m.Counter != 0 && m.Born != 0)
+}
+
+func (m *version1) Code(c *varint.Coder) {
 	identity := func(id *model.ID) {
 		varint.Numbers(c, id)
 		c.Require(0 <= *id && *id <= model.MaxID)

@@ -29,7 +29,7 @@ func TestDecodeRefusesWhatEncodeDidNotWrite(t *testing.T) {
 	empty := encode(new(Message))
 	bad := [][]byte{
 		append(whole, 0),
-		encode(&Message{From: Session{ID: -1}}),
+		encode(&Message{Header: Header{From: Session{ID: -1}}}),
 		append(empty[:len(empty)-1], 0xfe, 0xff, 0xff, 0xff, 0x07), // a billion cells
 	}
 	for size := range whole {
@@ -40,7 +40,21 @@ func TestDecodeRefusesWhatEncodeDidNotWrite(t *testing.T) {
 			t.Errorf("%x gave %+v, %v", data, m, err)
 		}
 	}
-	if _, err := decode(append([]byte{2}, whole[1:]...)); err == nil || !strings.Contains(err.Error(), "version 2") {
+	if _, err := decode(append([]byte{3}, whole[1:]...)); err == nil || !strings.Contains(err.Error(), "version 3") {
 		t.Errorf("a later version gave %v", err)
 	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add(encode(nonzero.New[Message]()))
+	f.Add(encode(new(Message)))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		m, err := decode(data)
+		if err != nil {
+			return
+		}
+		if again, err := decode(encode(m.(*Message))); err != nil || !m.(*Message).Equal(again) {
+			t.Errorf("%+v came back as %+v, %v", m, again, err)
+		}
+	})
 }

@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/model"
@@ -12,25 +13,58 @@ import (
 // replaces those before it, so loss, duplication and reordering need no other
 // handling than to heed the highest Seq.
 type Message struct {
-	From Session
-	// To is the receiver as the sender last knew it. All but Cells is meant for
-	// that session alone.
-	To Session
-	// Seq grows with each message of a session. Ack is the highest Seq received.
-	Seq, Ack Seq
-	Reply    Urgency
+	Header
 	// Cells holds every row that changed since the last acknowledged message,
 	// grouped by owner. A transfer is a higher total in the sender's row.
 	Cells []model.Cell
-	Ask   Ask
+
+	pool *Pool
+}
+
+// Header is a message but for its cells.
+type Header struct {
+	// Counter is the fingerprint of the counter, or 0 in a message of version 1.
+	Counter uint64
+	From    Session
+	// Born tells apart two processes that took one session from copies of a file. It is never 0.
+	Born time.Duration
+	// Mark is the sum of the sender's row.
+	Mark uint64
+	// To is the receiver as the sender last knew it. All that follows Heard is meant
+	// for that session alone.
+	To    Session
+	Heard Heard
+
+	// Seq grows with each message of a session. Ack is the highest Seq received.
+	Seq, Ack Seq
+	// Received is the total that the sender has had from the receiver.
+	Received int64
+	Reply    Urgency
+	Ask      Ask
 	// Declined is the Number of the receiver's last ask that the sender gave up on.
 	Declined Seq
 	Advert   Advert
 	// Wish is what the sender's policy asks for in the background. It alone is
 	// said once, and not repeated in later messages.
 	Wish int64
+	// Poll, if above 0, asks for news from beyond the receiver, within that time.
+	// Polling says that the sender is still gathering such news for the receiver.
+	Poll    time.Duration
+	Polling bool
+}
 
-	pool *Pool
+// Heard is what a sender knows of the receiver's identity, by which that can find
+// that its disk is old. All is 0 until it has heard.
+type Heard struct {
+	// Born and Mark are from the session in To, and EarlierMark is the highest from those before it.
+	Born              time.Duration
+	Mark, EarlierMark uint64
+}
+
+// Equal reports whether other is a message that says the same.
+func (m *Message) Equal(other any) bool {
+	o, ok := other.(*Message)
+	return ok && m.Header == o.Header && slices.Equal(m.Cells, o.Cells)
 }
 
 // Seq orders the changes, messages and asks of one session. 0 comes before all.
@@ -78,6 +112,8 @@ type Ask struct {
 	Total  int64
 	// Ticket is that of the oldest request that the sender has waiting.
 	Ticket Ticket
+	// Round numbers the searches that the ticket's origin has made.
+	Round uint64
 	// Hops is how many replicas have passed that ticket on.
 	Hops int
 	// Landmark is the last of them whose place on the way was a power of two, or the origin.

@@ -5,59 +5,21 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
-	"github.com/escrowsim/escrowsim/model/node"
 )
-
-// gossip tells each neighbour what is new to it. A round with nothing to say is the last.
-func (r *replica) gossip() {
-	r.scope.beginRound()
-	r.gossipAt = never
-	for i := range r.links {
-		if l := &r.links[i]; l.owesAck || r.hasNews(l) {
-			r.send(l, wire.NoReply)
-			r.gossipSoon()
-		}
-	}
-}
-
-// hasNews reports whether there is a change that the link has never carried.
-func (r *replica) hasNews(l *link) bool {
-	return r.ownNews > l.told || r.otherNews > l.told && r.scope.hasNews(l)
-}
-
-// transmit builds a link's message from the state at the end of the step.
-func (r *replica) transmit(l *link) {
-	m := r.messages.Get()
-	m.From = r.session
-	m.To = l.peer
-	m.Seq = r.nextSeq()
-	m.Ack = l.heard
-	m.Declined = l.declined
-	m.Advert = wire.Advert{Weight: r.moving.weight}
-	r.scope.tell(l, m)
-	if m.Wish = l.draft.wish; m.Wish != 0 {
-		l.wished = m.Seq
-	}
-	if m.Ask = l.ask; l.asking() {
-		m.Ask.Within = r.waiting.lastDeadline() - r.now - l.latency
-	}
-	if m.Reply = l.draft.reply; m.Reply == wire.NoReply && r.hasNews(l) {
-		m.Reply = wire.WithGossip
-	}
-	if m.Reply != wire.NoReply {
-		l.await(m, r.now, r.GossipEvery)
-		if r.wakeBy(l.resendAt); l.asking() {
-			r.wakeBy(l.doubtAt)
-		}
-	}
-	r.out.Sends = append(r.out.Sends, node.Send{To: l.replica, Class: l.class(), Message: m})
-	l.draft, l.owesAck, l.told = draft{}, false, m.Seq
-}
 
 func (r *replica) receive(from int, message any) {
 	m, ok := message.(*wire.Message)
 	l := r.linkTo(from)
-	if !ok || l == nil {
+	if !ok || m == nil || l == nil || !r.belongs(m, l) {
+		r.dropped++
+		return
+	}
+	if why := r.outdatedBy(m); why != nil {
+		r.halt(why)
+		return
+	}
+	if m.From == l.peer && l.heardOf.Born != m.Born && l.heardOf.Born != 0 {
+		r.send(l, wire.NoReply) // it is a twin of the process that this link knows, and halts on hearing so
 		return
 	}
 	// Cells are facts, whichever session sent them and however long ago. But the
@@ -66,22 +28,28 @@ func (r *replica) receive(from int, message any) {
 	if m.From != l.peer {
 		source = nil
 	}
-	if err := r.mergeCells(m.Cells, source); err != nil {
-		if errors.Is(err, model.ErrRolledBack) {
-			r.halt()
-		}
+	if err := r.mergeCells(m.Cells, source); errors.Is(err, model.ErrRolledBack) {
+		r.halt(errOldDisk)
+		return
+	} else if err != nil {
+		r.dropped++
 		return
 	}
 	if m.From.After(l.peer) {
+		r.noteIdentity(m.From.ID)
 		r.meet(l, m.From)
 	}
-	if m.From != l.peer {
+	if l.upgraded = m.Counter != 0; m.From != l.peer {
+		r.hearEarlier(l, m)
 		return
 	}
+	l.heardOf.Born, l.heardOf.Mark = m.Born, max(l.heardOf.Mark, m.Mark)
 	if m.To != r.session {
 		// It leaves out what an earlier process acknowledged, so it must not be
-		// acknowledged itself. The reply tells the peer to start over.
-		if m.Seq > l.heard {
+		// acknowledged itself. The reply tells the peer to start over. One in each round
+		// trip will do: replies to every copy would multiply while a process keeps restarting.
+		if m.Seq > l.heard && l.probedAt <= r.now-l.roundTrip {
+			l.probedAt = r.now
 			r.send(l, wire.AtOnce)
 		}
 		return
@@ -94,19 +62,38 @@ func (r *replica) receive(from int, message any) {
 	}
 }
 
+// belongs reports whether a message is of this counter, and was sent on this link. One of
+// version 1 does not say whose it is, and is taken on trust until the peer has sent one that does.
+func (r *replica) belongs(m *wire.Message, l *link) bool {
+	return (m.Counter == r.fingerprint || m.Counter == 0 && !l.upgraded) && r.replicaOf(m.From.ID) == l.replica && r.replicaOf(m.To.ID) == r.here
+}
+
+// hearEarlier answers a session that should have ended. Most often its message is just
+// late, but if that process still runs, or did more than its heir knows, one of them must halt.
+func (r *replica) hearEarlier(l *link, m *wire.Message) {
+	reply := wire.NoReply
+	if m.From.ID == l.peer.ID && m.Mark > l.heardOf.EarlierMark {
+		l.heardOf.EarlierMark, reply = m.Mark, wire.AtOnce
+	}
+	r.send(l, reply)
+}
+
 // hear takes in the newest message of a link.
 func (r *replica) hear(l *link, m *wire.Message) {
 	if m.Advert != l.advert {
 		r.scope.hearAdvert(l, m.Advert)
 		r.stir()
 	}
-	l.heard = m.Seq
+	l.heard, l.confirmed, l.polling = m.Seq, m.Received, m.Polling
 	if m.Declined != 0 && m.Declined == l.ask.Number {
 		l.declinedAt = r.now
 		r.waiting.dropAsk(l)
 	}
-	if m.Ack > l.acked {
-		r.hearAck(l, m.Ack)
+	if ack := min(m.Ack, l.told); ack > l.acked {
+		r.hearAck(l, ack)
+	}
+	if m.Poll > 0 {
+		r.fetcher.poll.relay(l, m.Poll)
 	}
 	r.waiting.hearAsk(l, &m.Ask)
 	switch m.Reply {
@@ -133,15 +120,15 @@ func (r *replica) hearAck(l *link, ack wire.Seq) {
 // meet starts the exchange afresh with a peer that has restarted, and so has
 // forgotten all that it acknowledged.
 func (r *replica) meet(l *link, peer wire.Session) {
+	l.heardOf = wire.Heard{EarlierMark: max(l.heardOf.EarlierMark, l.heardOf.Mark)}
 	if peer.ID != l.peer.ID {
 		r.waiting.dropAsk(l)
-		l.granted, l.advert = 0, wire.Advert{}
-		_, _ = r.books.state.MergeCell(model.Cell{Owner: peer.ID, Column: model.Spent}) // so that it can be granted to
+		l.granted, l.confirmed, l.heardOf, l.advert = 0, 0, wire.Heard{}, wire.Advert{}
 		r.gossipSoon()
 	}
 	r.waiting.closePlea(l)
 	l.startOver()
-	l.peer, l.declined, l.wished, l.wishHeard = peer, 0, 0, 0
+	l.peer, l.met, l.declined, l.wished, l.wishHeard, l.polling = peer, r.nextSeq(), 0, 0, 0, false
 	l.sent, l.received = r.books.totalsWith(peer.ID)
 	r.scope.forget(l)
 	r.send(l, wire.AtOnce)
@@ -170,9 +157,19 @@ func (r *replica) mergeCells(cells []model.Cell, source *link) error {
 	return nil
 }
 
-// noteIdentity spares the scope the first identities, which it knows.
+// noteIdentity learns that an identity exists, and reports whether that is news to the scope.
 func (r *replica) noteIdentity(id model.ID) bool {
-	return int(id) >= len(r.Budgets) && r.scope.noteIdentity(id)
+	return int(id) >= len(r.Budgets) && r.noteSuccessor(id)
+}
+
+// noteSuccessor also turns a link to the new identity, however word of it has come:
+// what is granted to the old one is lost.
+func (r *replica) noteSuccessor(id model.ID) bool {
+	_, _ = r.books.state.MergeCell(model.Cell{Owner: id, Column: model.Spent}) // so that it can be granted to
+	if l := r.linkTo(r.replicaOf(id)); l != nil && l.peer.ID < id {
+		r.meet(l, wire.Session{ID: id, Boot: 1})
+	}
+	return r.scope.noteIdentity(id)
 }
 
 // hearGrant takes note of a higher total, and stores it if it is for this replica.

@@ -1,0 +1,70 @@
+package replica
+
+import (
+	"slices"
+
+	"github.com/escrowsim/escrowsim/model"
+)
+
+// assert panics, since a replica whose own sums are wrong must not go on to spend.
+func assert(holds bool, what string) {
+	if !holds {
+		panic("replica: it must hold that " + what)
+	}
+}
+
+// auditor spaces the audits out: they come at nearly every step of a young and small
+// replica, and take a vanishing share of an old or a large one's time.
+type auditor struct{ steps, next int }
+
+// auditIfDue checks, at the end of a step, the invariants that the parts state.
+func (r *replica) auditIfDue() {
+	a := &r.auditor
+	if a.steps++; a.steps < a.next {
+		return
+	}
+	size := len(r.links) + len(r.books.accounts) + r.waiting.spends.Len()
+	a.steps = min(a.steps, 1<<14)
+	a.next = a.steps + a.steps/16 + size/4
+	r.auditBooks()
+	r.auditLine()
+	for i := range r.links {
+		r.auditLink(&r.links[i])
+	}
+}
+
+func (r *replica) auditBooks() {
+	b, self := &r.books, r.session.ID
+	spent, deposited := b.state.Cell(self, model.Spent).Total, b.state.Cell(self, model.Deposited).Total
+	balance, mark := deposited-spent, uint64(deposited)+uint64(spent)
+	if int(self) < len(r.Budgets) {
+		balance += r.Budgets[self]
+	}
+	for _, account := range b.accounts {
+		balance, mark = balance+account.Received-account.Sent, mark+uint64(account.Sent)
+	}
+	assert(b.balance == balance && balance >= 0, "the balance is what the accounts leave, and not below zero")
+	assert(b.mark == mark, "the mark is the sum of the own row")
+	assert(len(b.served.requests) <= maxServed, "the table of served requests is bounded")
+}
+
+func (r *replica) auditLine() {
+	w := &r.waiting
+	var units int64
+	for i := range w.spends.Len() {
+		units += w.spends.At(i).amount
+	}
+	assert(units == w.spendUnits, "the line's units are those of its spends")
+	assert(w.spends.Len() == 0 || r.timerAt <= w.spends.At(0).arrived+r.Timeout, "a timer is set for the first deadline")
+	assert(!w.empty() || len(w.asking) == 0 && !w.reserved, "nothing is asked or reserved for an empty line")
+}
+
+func (r *replica) auditLink(l *link) {
+	sent, received := r.books.totalsWith(l.peer.ID)
+	assert(l.sent == sent && l.received == received, "a link's totals are those in the books")
+	assert(r.replicaOf(l.peer.ID) == l.replica, "a link's peer is an identity of its replica")
+	assert(l.acked <= l.told && l.awaitedAtOnce <= l.awaited && l.awaited <= l.told, "only what was sent is awaited or acknowledged")
+	assert(!l.lacks(l.awaited) && !l.asking() || r.timerAt <= l.resendAt && l.resendAt != never, "a timer is set to resend what is awaited")
+	assert(l.resendAt == never || l.resendAt-r.now <= max(maxBackoff, 2*l.roundTrip+2*r.GossipEvery), "resends back off only so far")
+	assert(l.asking() == slices.Contains(r.waiting.asking, l) && l.isAsked() == slices.Contains(r.waiting.askers, l), "open asks and pleas are listed")
+}

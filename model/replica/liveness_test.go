@@ -1,0 +1,121 @@
+package replica_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
+)
+
+func TestADepositBehindALongOutageIsFoundAsSoonAsTheLinksWork(t *testing.T) {
+	for _, graph := range []string{"line", "ring", "star", "mesh"} {
+		for _, scope := range []string{"all", "neighbours"} {
+			for _, replicas := range []int{3, 5, 12} {
+				t.Run(fmt.Sprint(graph, scope, replicas), func(t *testing.T) {
+					pass(t, fmt.Sprintf(`
+						initial: 0
+						replicas: %d
+						gossip: {scope: %s, every: 10s}
+						network: {topology: %s}
+						script:
+						  - {at: 1s, partition: [[r%[4]d]]}
+						  - {at: 2s, replica: r%[4]d, deposit: 10}
+						  - {at: 3s, replica: r1, deposit: 1}
+						  - {at: 3s, replica: r1, spend: 1}
+						  - {at: 2h, heal: true}
+						  - {at: 2h, replica: r%d, spend: 1, expect: served}`, replicas, scope, graph, replicas/2+1, map[string]int{"star": 1}[graph]))
+				})
+			}
+		}
+	}
+}
+
+func TestADeadDonorsLostDepositDoesNotHideItsGrant(t *testing.T) {
+	for _, fate := range []string{"wipe", "crash"} {
+		pass(t, `
+			initial: 0
+			replicas: [a, b, c]
+			script:
+			  - {at: 1s, replica: a, deposit: 100}
+			  - {at: 2s, replica: a, grant: 100, to: b}
+			  - {at: 3s, `+fate+`: a}
+			  - {at: 3s, restart: b}
+			  - {at: 3s, restart: c}
+			  - {at: 10s, replica: c, spend: 1000, expect: refused}
+			  - {at: 10500ms, replica: c, spend: 10, expect: served}`)
+	}
+}
+
+func TestDriftingClocksDoNotKeepALinkBusy(t *testing.T) {
+	for drift, most := range map[string]int64{"10%": 2, "-10%": 2, "50%": 4, "-50%": 4} {
+		for _, at := range []string{"a", "b"} {
+			run := pass(t, fmt.Sprintf(`
+				initial: 10
+				replicas: [a, b]
+				duration: 1d
+				network: {latency: 100ms}
+				script: [{at: 0s, replica: %s, clock_drift: %s}, {at: 1s, replica: a, spend: 1}]`, at, drift))
+			if run.Messages > most {
+				t.Errorf("with a drift of %s at %s, a spend takes %d messages", drift, at, run.Messages)
+			}
+		}
+	}
+}
+
+func TestRepliesToARestartingProcessDoNotMultiply(t *testing.T) {
+	script := "{at: 0s, replica: a, spend: 1}"
+	for i := range 200 {
+		script += fmt.Sprintf(", {at: %dms, restart: a}", 10+30*i)
+	}
+	if run := pass(t, "initial: 10\nreplicas: [a, b]\nnetwork: {duplicate: 50%}\nscript: ["+script+"]"); run.Messages > 200*10 {
+		t.Errorf("200 restarts take %d messages", run.Messages)
+	}
+}
+
+func TestAmongNeighboursAHopelessSearchVisitsEachLinkAFewTimes(t *testing.T) {
+	run := pass(t, `
+		initial: 3
+		timeout: 1m
+		gossip: {scope: neighbours}
+		network: {file: `+sharedtest.Path(t, "data/Geant2012.graphml")+`}
+		script: [{at: 1s, replica: DE, spend: 50, expect: refused}]`)
+	if links := int64(61); run.Messages > 50*links || run.Reasons["deadline"].Count > 0 {
+		t.Errorf("it took %d messages, and ended as %+v", run.Messages, run.Reasons)
+	}
+}
+
+func TestAmongNeighboursAnOversizeOrderFailsNoSmallOne(t *testing.T) {
+	for _, graph := range []string{"mesh", "ring", "line", "star"} {
+		for _, amount := range []string{"9990", "1000000"} {
+			run := pass(t, `
+				initial: 10000
+				replicas: 5
+				duration: 10s
+				gossip: {scope: neighbours}
+				network: {topology: `+graph+`}
+				workload: [{rate: 4/s, spend: 1}]
+				script: [{at: 3s, replica: r0, spend: `+amount+`, expect: refused}]`)
+			if refused := run.Spends.Refused.All(); refused.Count != 1 {
+				t.Errorf("on a %s, an order of %s has %d refused", graph, amount, refused.Count)
+			}
+		}
+	}
+}
+
+func TestSlowDiffusionIsNoFailureToConverge(t *testing.T) {
+	pass(t, `
+		initial: 1000000
+		replicas: 30
+		policy: diffuse
+		duration: 10s
+		network: {topology: line}
+		workload: [{replicas: [r0], rate: 10/s, spend: 1}]`)
+}
+
+func TestDiffuseWithAFullReserveFallsSilent(t *testing.T) {
+	pass(t, `
+		initial: 0
+		replicas: [a, b]
+		policy: {name: diffuse, every: 400ms, reserve: 100%, window: 8}
+		workload: [{replicas: [b], rate: 20/s, spend: 1, until: 1s}]`)
+}
