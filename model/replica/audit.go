@@ -17,12 +17,14 @@ func assert(holds bool, what string) {
 // replica, and take a vanishing share of an old or a large one's time.
 type auditor struct{ steps, next int }
 
-// auditIfDue checks, at the end of a step, the invariants that the parts state.
-func (r *replica) auditIfDue() {
+func (a *auditor) due() bool {
+	a.steps++
+	return a.steps >= a.next
+}
+
+// audit checks, at the end of a step, the invariants that the parts state.
+func (r *replica) audit() {
 	a := &r.auditor
-	if a.steps++; a.steps < a.next {
-		return
-	}
 	size := len(r.links) + len(r.books.accounts) + r.waiting.spends.Len()
 	a.steps = min(a.steps, 1<<14)
 	a.next = a.steps + a.steps/16 + size/4

@@ -2,8 +2,6 @@ package replica
 
 import (
 	"time"
-
-	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 )
 
 // poll makes sure of a view before a spend is refused on it. Gossip alone can leave one
@@ -45,11 +43,12 @@ func (p *poll) relay(from *link, within time.Duration) {
 	}
 }
 
-// tell fills in what a message says of polls.
-func (p *poll) tell(l *link, m *wire.Message) {
-	if m.Poll, m.Polling = 0, p.parent == l; l.lacks(l.greeted) && !p.mesh {
-		m.Poll = max(p.endsAt-p.now-l.roundTrip, 0)
+// timeLeftFor returns how long a greeted neighbour may poll in its turn. In a mesh it has nobody to ask.
+func (p *poll) timeLeftFor(l *link) time.Duration {
+	if p.mesh {
+		return 0
 	}
+	return max(p.endsAt-p.now-l.roundTrip, 0)
 }
 
 // open reports that a neighbour has yet to tell its news, and still may.

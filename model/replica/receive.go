@@ -28,11 +28,12 @@ func (r *replica) receive(from int, message any) {
 	if m.From != l.peer {
 		source = nil
 	}
-	if err := r.mergeCells(m.Cells, source); errors.Is(err, model.ErrRolledBack) {
-		r.halt(errOldDisk)
-		return
-	} else if err != nil {
-		r.dropped++
+	if err := r.mergeCells(m.Cells, source); err != nil {
+		if errors.Is(err, model.ErrRolledBack) {
+			r.halt(errOldDisk)
+		} else {
+			r.dropped++
+		}
 		return
 	}
 	if m.From.After(l.peer) {

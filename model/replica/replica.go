@@ -77,8 +77,9 @@ func (r *replica) finishStep() {
 		r.transmit(l)
 	}
 	r.toSend = r.toSend[:0]
-	r.setTimer(r.out)
-	r.auditIfDue()
+	if r.setTimer(r.out); r.auditor.due() {
+		r.audit()
+	}
 }
 
 // start leaves a file that it cannot trust as it is.

@@ -94,8 +94,8 @@ type saved struct {
 	served servedTable
 }
 
-// readDisk counts the file of an earlier identity of the same replica as empty, damaged
-// or not: that is what a declared restore leaves, and nothing in it can be relied on.
+// readDisk counts the file of an earlier identity of the same replica as empty: that is
+// what a declared restore leaves. Only its snapshot need be sound, to show whose it is.
 func readDisk(disk []byte, self model.ID, c *cluster) (saved, error) {
 	records, damage := journal.Read(disk)
 	if len(records) == 0 {

@@ -48,7 +48,9 @@ func (r *replica) transmit(l *link) {
 	m.Ack = l.heard
 	m.Declined = l.declined
 	m.Advert = wire.Advert{Weight: r.moving.weight}
-	r.fetcher.poll.tell(l, m)
+	if m.Poll, m.Polling = 0, r.fetcher.poll.parent == l; l.lacks(l.greeted) {
+		m.Poll = r.fetcher.poll.timeLeftFor(l)
+	}
 	if r.scope.tell(l, m); l.lacks(l.met) && !l.draft.view {
 		m.Cells = r.books.state.AppendRow(m.Cells, l.peer.ID) // by which it can tell if its disk is old
 	}
