@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -24,11 +25,19 @@ func routeTime(sc *scenario.Scenario) time.Duration {
 	return trips * min(trip, longestWait/trips)
 }
 
+// checkProbeTime refuses a scenario whose probe could fail for lack of time alone.
+func checkProbeTime(sc *scenario.Scenario) error {
+	if sc.Probe == scenario.NoProbe || sc.Timeout >= routeTime(sc) {
+		return nil
+	}
+	return &scenario.Error{
+		Cause: fmt.Sprintf("on this network a probe needs a timeout of %s, and it is %s", routeTime(sc), sc.Timeout), Remedy: "raise timeout, or remove probe",
+	}
+}
+
 // probe asks the poorest replica of each island for all that the island holds.
 func (w *world) probe() {
-	if w.settling.probe = scenario.NoProbe; w.sc.Timeout < routeTime(w.sc) {
-		return
-	}
+	w.settling.probe = scenario.NoProbe
 	islands, count := w.islands()
 	poorest, held := make([]*host, count+1), make([]int64, count+1)
 	for i, island := range islands {

@@ -3,6 +3,7 @@ package sim_test
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -149,13 +150,20 @@ func TestAProbeIsInNoTally(t *testing.T) {
 	}
 }
 
+func TestAProbeThatLacksTimeIsRefused(t *testing.T) {
+	_, err := sim.Run(t.Context(), simtest.Parse(t, "initial: 5\nreplicas: 5\nprobe: early"), replica.Design, sim.Options{})
+	if err == nil || !strings.Contains(err.Error(), "needs a timeout of 2.58s") {
+		t.Error(err)
+	}
+}
+
 func TestAPolicyThatNeverWaitsOrSaysNothingClaimsLess(t *testing.T) {
 	for want, design := range map[node.Claims]node.Design{
 		0:          replica.WithPolicy(replica.Policy{Wait: true}),
 		node.Quiet: replica.WithPolicy(replica.Policy{Claims: node.Available | node.Quiet}),
 	} {
 		result := sweep(t, sim.SwarmFor(design), design, sim.SweepOptions{Seeds: 20})
-		if result.Verdict != sim.Pass || !slices.Equal(result.Unclaimed, (node.AllClaims &^ want).Names()) {
+		if result.Verdict != sim.Pass || !slices.Equal(result.Unclaimed, (node.AllClaims&^want).Names()) {
 			t.Errorf("%s, with %v unclaimed", result.Verdict, result.Unclaimed)
 		}
 	}

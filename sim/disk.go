@@ -18,6 +18,9 @@ type disk struct {
 	written, synced, reported int64
 	// tainted says that the file is not what its identity last made durable, so that a node may halt on it.
 	tainted bool
+	// unreadable says that this goes for its start too, by which a new identity tells that the file is an old one's.
+	unreadable bool
+	startBytes int // the length of the write that the file starts with
 	// compacted says that the process has replaced the file with a shorter one.
 	compacted bool
 }
@@ -39,7 +42,10 @@ func (d *disk) sync(count int64) {
 		write := d.unsynced.Pop()
 		if write.replace {
 			d.compacted = d.compacted || d.synced > 0 && write.size < len(d.durable)
-			d.durable = d.durable[:0]
+			d.durable, d.unreadable = d.durable[:0], false
+		}
+		if len(d.durable) == 0 {
+			d.startBytes = write.size
 		}
 		d.durable = append(d.durable, d.cache[d.cacheStart:][:write.size]...)
 		d.cacheStart += write.size
@@ -75,7 +81,7 @@ func (d *disk) crash(fate scenario.Unsynced, draws *random.Stream) (result scena
 		}
 		d.durable, result = append(d.durable, d.cache[d.cacheStart:][:kept]...), scenario.UnsyncedTorn
 	}
-	*d = disk{durable: d.durable, cache: d.cache[:0], tainted: d.tainted, compacted: d.compacted}
+	d.cache, d.cacheStart, d.unsynced, d.written, d.synced, d.reported = d.cache[:0], 0, fifo.Queue[cachedWrite]{}, 0, 0, 0
 	return result, int64(count - whole)
 }
 

@@ -10,15 +10,16 @@ import (
 
 // backup is a copy of a file, with what the ledger knew of its identity at the time.
 type backup struct {
-	data     []byte
-	tainted  bool
-	holder   *holder
-	accounts []node.Account
-	lastOp   node.Op
+	data                []byte
+	tainted, unreadable bool
+	startBytes          int
+	holder              *holder
+	accounts            []node.Account
+	lastOp              node.Op
 }
 
 func (w *world) takeBackup(h *host) {
-	h.backup = backup{slices.Clone(h.disk.durable), h.disk.tainted, h.holder, slices.Clone(h.holder.accounts), w.demand.lastOp}
+	h.backup = backup{slices.Clone(h.disk.durable), h.disk.tainted, h.disk.unreadable, h.disk.startBytes, h.holder, slices.Clone(h.holder.accounts), w.demand.lastOp}
 	if w.rollbacks != nil {
 		w.rollbacks[h.replica].outdatedAt, w.rollbacks[h.replica].informed = 0, nil
 	}
@@ -37,7 +38,8 @@ func (w *world) replaceDisk(h *host, with *backup, step *scenario.Step, how stri
 	}
 	w.crash(h, 0, Event{Unsynced: scenario.UnsyncedLost})
 	h.downBy, h.unanswered = 0, nil
-	h.disk.durable, h.disk.tainted = slices.Clone(with.data), with.tainted || step.Unannounced
+	d := &h.disk
+	d.durable, d.startBytes, d.unreadable, d.tainted = slices.Clone(with.data), with.startBytes, with.unreadable, with.unreadable || step.Unannounced
 	if w.rollbacks != nil {
 		w.rollbacks[h.replica] = rollback{witnesses: witnesses, shielded: step.Witnessed}
 	}
@@ -76,6 +78,7 @@ func (w *world) corrupt(h *host, step *scenario.Step) bool {
 		}
 		bit := size - 1 - (told.Amount-1)%size
 		d.durable[bit/8] ^= 1 << (bit % 8)
+		d.unreadable = d.unreadable || bit/8 < int64(d.startBytes)
 	case scenario.ZeroTail:
 		d.durable = append(d.durable, make([]byte, step.Amount)...)
 	case scenario.GarbageTail:
@@ -84,7 +87,7 @@ func (w *world) corrupt(h *host, step *scenario.Step) bool {
 			d.durable = append(d.durable, byte(noise.Uint64()))
 		}
 	case scenario.ForeignFile:
-		d.durable, told.Peer = slices.Clone(w.hosts[step.To].disk.durable), step.To
+		d.durable, d.unreadable, told.Peer = slices.Clone(w.hosts[step.To].disk.durable), true, step.To
 	}
 	d.tainted = d.tainted || step.Damage != scenario.ZeroTail
 	w.notice(flippedBit+situation(step.Damage), true)
@@ -125,7 +128,7 @@ func (w *world) ignores(h *host, halted error, balance int64) bool {
 		h.holder.halted = true
 		w.emitAt(h, Event{Kind: EventHalt, Reason: halted.Error()})
 		if w.emitAt(h, Event{Kind: EventBalance}); !h.disk.tainted {
-			w.breach("%s halted, though nothing but crashes had happened to its disk: %v", w.name(h.replica), halted)
+			w.breach("%s halted, though its disk gave it no cause: %v", w.name(h.replica), halted)
 		}
 	}
 	return true

@@ -59,6 +59,9 @@ func newStage(sc *scenario.Scenario, design node.Design) (*stage, error) {
 	if err := sc.Validate(); err != nil {
 		return nil, err
 	}
+	if err := checkProbeTime(sc); err != nil {
+		return nil, err
+	}
 	config := configOf(sc)
 	newNode, err := prepare(design, config)
 	if err != nil {

@@ -34,6 +34,7 @@ const (
 	hubOfManyPeers
 	outageOfHours
 	messageFromTheDead
+	manyRequests
 	totalPastPowerOfTwo
 	flippedBit // and the next three, in the order of [scenario.Damage]
 	tailOfZeros
@@ -72,6 +73,7 @@ var situationNames = [situationCount]string{
 	hubOfManyPeers:      "hub-of-many-peers",
 	outageOfHours:       "outage-of-hours",
 	messageFromTheDead:  "message-from-long-dead-process",
+	manyRequests:        "over-65536-requests",
 	totalPastPowerOfTwo: "total-past-a-power-of-two",
 	flippedBit:          "flipped-bit",
 	tailOfZeros:         "tail-of-zeros",
@@ -119,6 +121,7 @@ func (w *world) noticeBoot(h *host) {
 
 func (w *world) noticeEnd(r *Result) {
 	w.notice(strandedBudget, r.Stranded > 0)
+	w.notice(manyRequests, w.demand.lastOp > 1<<16)
 	w.notice(dozensOfReplicas, len(w.hosts) >= 24)
 	for s := policyStatic; s <= policyRefuseThenAsk; s++ {
 		w.notice(s, strings.EqualFold(situationNames[s][len("policy-"):], w.sc.Policy.Name))

@@ -235,7 +235,7 @@ func (s *swarm) drawFaults() {
 	f.Crashes = scenario.Outage{Every: every(3), Lasts: lasts()}
 	f.Pauses = scenario.Outage{Every: every(5), Lasts: lasts()}
 	f.MidTransferCrashes = scenario.AimedCrashes{Chance: pick(s, 0, 0, 0, 10*percent, 40*percent), Lasts: lasts()}
-	f.ClockJumps = scenario.ClockJumps{Every: every(6), UpTo: 2 * s.sc.Duration}
+	f.ClockJumps = scenario.ClockJumps{Every: every(6), UpTo: pick(s, 2*s.sc.Duration, 2*s.sc.Duration, 100*24*time.Hour)}
 	f.ClockDrifts = scenario.ClockDrifts{Every: every(6), UpTo: pick(s, percent, scenario.MaxDrift)}
 	f.RestoreEvery, f.WipeEvery = 2*every(8), 2*every(8)
 	if f.RestoreEvery > 0 {

@@ -12,15 +12,22 @@ import (
 // where counters, files and tables outgrow what a short run needs.
 type reach struct {
 	manyReplicas, manyWrites, manyRestarts, hugeTotals, lateMessages, longOutage bool
+	marathon                                                                     bool
 }
 
 // drawReach draws each way on its own, so that they also meet. The rarer ones cost more events.
 func drawReach(seed uint64, claims node.Claims) reach {
 	s := swarm{Stream: random.New(seed, reachStream)}
+	if s.oneIn(1500) && claims&node.Available != 0 { // other designs may take too many events for each request
+		return reach{marathon: true}
+	}
 	if !s.oneIn(4) {
 		return reach{}
 	}
-	r := reach{s.oneIn(12), s.oneIn(5), s.oneIn(12), s.oneIn(3), s.oneIn(3), s.oneIn(4)}
+	r := reach{
+		manyReplicas: s.oneIn(12), manyWrites: s.oneIn(5), manyRestarts: s.oneIn(12),
+		hugeTotals: s.oneIn(3), lateMessages: s.oneIn(3), longOutage: s.oneIn(4),
+	}
 	r.manyWrites = r.manyWrites && !r.manyReplicas
 	// A design that never falls silent would not get through the hours.
 	r.longOutage = r.longOutage && claims&node.Quiet != 0
@@ -28,6 +35,9 @@ func drawReach(seed uint64, claims node.Claims) reach {
 }
 
 func (s *swarm) reachFurther() {
+	if s.marathon {
+		s.drawMarathon()
+	}
 	if s.manyWrites {
 		s.drawManyWrites()
 	}
@@ -75,6 +85,16 @@ func (s *swarm) drawManyWrites() {
 			})
 		}
 	}
+}
+
+// drawMarathon gives one replica more requests than 16 bits can count, early in the run.
+func (s *swarm) drawMarathon() {
+	sc := s.sc
+	sc.Network.Encode = s.oneIn(2)
+	sc.Streams = append(sc.Streams, scenario.Stream{
+		Replicas: []int{s.Below(len(sc.Replicas))}, Rate: scenario.Rate{Count: 70_000, Per: sc.Duration / 2}, Until: sc.Duration / 2,
+		Amount: scenario.Range[int64]{Min: 1, Max: 2}, Deposit: true,
+	})
 }
 
 // drawManyRestarts restarts one replica hundreds of times, or wipes it dozens of times.

@@ -16,6 +16,7 @@ type escrow interface {
 	node.Accountant
 	node.Viewer
 	node.Codec
+	node.Halter
 }
 
 func wrap(around func(escrow, *node.Config) node.Node) node.Design {

@@ -21,7 +21,7 @@ var (
 
 var (
 	errOldDisk  = fmt.Errorf("%w, so its file was restored, copied or lost", model.ErrRolledBack)
-	errTwin     = fmt.Errorf("%w: another process has run under this identity, from a copy of its file", model.ErrRolledBack)
+	errTwin     = fmt.Errorf("%w: another process has run under this identity, so its file was copied, restored or lost", model.ErrRolledBack)
 	errReplaced = fmt.Errorf("%w: a later identity has taken its place", model.ErrRolledBack)
 )
 

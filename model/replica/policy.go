@@ -18,7 +18,7 @@ type Policy struct {
 	NewMover func(replica int) Mover
 	// Every is the time between two of a Mover's plans. Zero means the gossip interval.
 	Every time.Duration
-	// Claims is what the simulator is to test beyond safety; the built-in policies make all.
+	// Claims is what the simulator is to test beyond safety; most built-in policies make all.
 	// A policy that does not Wait is never held to [node.Available].
 	Claims node.Claims
 }

@@ -48,7 +48,8 @@ func (r *replica) handleRequest(request *node.Request, wall time.Duration) {
 func (r *replica) isRepeat(request *node.Request) bool {
 	if earlier := r.waiting.find(request.Op); earlier != nil {
 		if request.Type != node.Spend || request.Amount != earlier.amount {
-			r.refuse(request.Op, reasonConflict)
+			// A refusal could be taken for the answer to the first, which may yet be served.
+			r.out.Answers = append(r.out.Answers, node.Answer{Op: request.Op, Outcome: node.Unknown, Reason: reasonConflict})
 		}
 		return true
 	}

@@ -18,7 +18,7 @@ func TestAnOpThatComesAgainWhileItWaitsIsDebitedOnce(t *testing.T) {
 		a.ask(request)
 	}
 	r.talk(time.Second)
-	conflict := node.Answer{Op: 2, Outcome: node.Refused, Reason: "conflict"}
+	conflict := node.Answer{Op: 2, Outcome: node.Unknown, Reason: "conflict"}
 	if want := []node.Answer{conflict, conflict, {Op: 2}, {Op: 3}}; !slices.Equal(a.answers, want) || a.status().Value != 69 {
 		t.Errorf("%+v; %+v", a.answers, a.status())
 	}

@@ -19,8 +19,11 @@ func (c *Check) Halted() error { return c.halted }
 // answered any request.
 func (c *Check) Stops(config *node.Config, in *node.Input, out *node.Effects) bool {
 	if in.Kind == node.Start {
-		var records [][]uint64
-		if records, c.halted = journal.Read(in.Disk); len(records) > 0 && config.Replica(node.Identity(records[0][0])) != config.Replica(in.Identity) {
+		records, damage := journal.Read(in.Disk)
+		switch {
+		case len(records) == 0 || node.Identity(records[0][0]) == in.Identity:
+			c.halted = damage
+		case config.Replica(node.Identity(records[0][0])) != config.Replica(in.Identity):
 			c.halted = errors.New("the file is another replica's")
 		}
 	}

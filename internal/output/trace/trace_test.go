@@ -42,11 +42,18 @@ const everyKind = `
 	  - {at: 9s, retry: a}
 	  - {at: 10s, wipe: c}`
 
+// claimedKinds has the kinds that only a design with claims gives.
+const claimedKinds = `
+	initial: 20
+	replicas: [a, b]
+	probe: late
+	script: [{at: 1s, corrupt: a}]`
+
 type line map[string]any
 
-func traceOf(t *testing.T) (lines []line) {
+func traceOf(t *testing.T, world string) (lines []line) {
 	t.Helper()
-	sc := simtest.Parse(t, everyKind)
+	sc := simtest.Parse(t, world)
 	entry, err := designs.Find(sc.Design.Name)
 	if err != nil {
 		t.Fatal(err)
@@ -91,7 +98,7 @@ func documentedFields(t *testing.T) map[string][]string {
 
 func TestKindsAndFieldsAreThoseDocumented(t *testing.T) {
 	written := map[string][]string{}
-	for _, l := range traceOf(t) {
+	for _, l := range append(traceOf(t, everyKind), traceOf(t, claimedKinds)...) {
 		kind := l["kind"].(string)
 		written[kind] = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(written[kind], maps.Keys(l)))))
 	}
@@ -102,7 +109,7 @@ func TestKindsAndFieldsAreThoseDocumented(t *testing.T) {
 
 func TestValues(t *testing.T) {
 	var got []string
-	for _, l := range traceOf(t) {
+	for _, l := range traceOf(t, everyKind) {
 		delete(l, "step")
 		text, _ := json.Marshal(l)
 		got = append(got, string(text))
