@@ -118,6 +118,21 @@ func TestAClaimIsTestedOnlyIfItIsMade(t *testing.T) {
 	}
 }
 
+func TestARollbackThatIsNeverAnsweredFails(t *testing.T) {
+	mute := boasting(replica.Design, 0, func(b *boaster, in *node.Input, out *node.Effects) {
+		if b.escrowNode.Step(in, out); in.Now > 3*time.Second {
+			out.Sends = nil
+		}
+	})
+	sc := simtest.Parse(t, `
+		initial: 10
+		replicas: 2
+		script: [{at: 1s, backup: r0}, {at: 2s, replica: r0, spend: 1}, {at: 3s, restore: r0, announced: false}]`)
+	if run := simtest.Record(t, sc, mute, 1); !run.Broke(sim.Rights) {
+		t.Errorf("%s: %v", run.Verdict, run.Violations)
+	}
+}
+
 func TestAHaltNeedsACause(t *testing.T) {
 	design := boasting(replica.Design, 0, func(b *boaster, in *node.Input, out *node.Effects) {
 		if b.escrowNode.Step(in, out); len(in.Disk) > 0 {

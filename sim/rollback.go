@@ -105,3 +105,23 @@ func (w *world) admit(e *event) bool {
 	}
 	return true
 }
+
+// awaitsWitness reports, once faults have ended, that an excused replica has yet to be
+// told by a witness that still runs. It has until the deadline for converging.
+func (w *world) awaitsWitness() bool {
+	for i := range w.rollbacks {
+		h := &w.hosts[i]
+		for _, link := range w.config.Links[i] {
+			seen, isWitness := w.rollbacks[i].witnesses[link.Peer]
+			if peer := &w.hosts[link.Peer]; !isWitness || h.holder.halted || peer.ignored || peer.epoch != seen.epoch {
+				continue
+			}
+			if w.now < w.settling.deadline {
+				return true
+			}
+			w.violate(Rights, "%s after faults ended, %s could still spend %d from an old disk, though %s knows of its later changes",
+				w.sinceFaults(), w.name(i), w.rollbacks[i].balance, w.name(link.Peer))
+		}
+	}
+	return false
+}

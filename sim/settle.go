@@ -18,20 +18,22 @@ type settling struct {
 
 	// The current wait for rest.
 	wait, deadline time.Duration
-	extended       bool  // the deadline has been
+	since          int64 // the step at which it began
 	convergedLooks int   // in a row; it takes two
 	moved          int64 // the ledger's count of transfers at the last look
 	silence        silence
 }
 
 func (w *world) settle() {
-	w.extendIfMoving()
 	switch s := &w.settling; {
 	case !s.begun:
 		if s.begun = true; w.claims&node.Available != 0 {
 			s.probe = w.sc.Probe
 		}
 		w.endFaults()
+	case w.awaitsWitness():
+		w.lookAgain()
+		return
 	case w.replaceHalted():
 		s.probeAt = 0
 	case s.probe == scenario.EarlyProbe && s.probeAt == 0:
@@ -53,7 +55,7 @@ func (w *world) settle() {
 		return
 	}
 	s := &w.settling
-	s.wait, s.deadline, s.extended, s.convergedLooks, s.silence = w.exchangeTime(), w.now+w.settleTime(), false, 0, silence{}
+	s.wait, s.deadline, s.since, s.convergedLooks, s.silence = w.exchangeTime(), w.now+w.settleTime(), w.step, 0, silence{}
 	w.lookAfter(s.wait)
 }
 
@@ -72,7 +74,8 @@ func (w *world) lookAgain() {
 // converged reports that there is no need to wait for that any longer.
 func (w *world) converged() bool {
 	s, problem := &w.settling, w.divergence()
-	if problem == "" {
+	moving := s.moved != w.ledger.transfers
+	if s.moved = w.ledger.transfers; problem == "" {
 		s.convergedLooks++
 	} else {
 		s.convergedLooks = 0
@@ -82,6 +85,8 @@ func (w *world) converged() bool {
 	case w.now < s.deadline:
 		return false
 	case problem == "":
+	case moving && w.mayBeSlow():
+		return false
 	default:
 		w.violate(Converged, "%s after faults ended, %s", w.sinceFaults(), problem)
 	}
@@ -118,14 +123,13 @@ func (w *world) settleTime() time.Duration {
 	return time.Minute + min(w.sc.Duration, time.Hour) + 4*w.sc.Timeout + w.exchanges(8*len(w.hosts)) + held
 }
 
-// extendIfMoving allows more time, once, if budget is still moving at that bound.
-// Evening it out between neighbours takes rounds by the square of their number.
-func (w *world) extendIfMoving() {
-	s, n := &w.settling, min(len(w.hosts), 1<<12)
-	if s.begun && w.now >= s.deadline && s.moved != w.ledger.transfers && !s.extended {
-		s.extended, s.deadline, s.silence = true, w.now+w.exchanges(32*n*n), silence{}
-	}
-	s.moved = w.ledger.transfers
+// mayBeSlow reports that the cluster has done too little since the wait began to be called
+// restless, however long that took: a policy may plan seldom, and evening budget out between
+// neighbours takes rounds by the square of their number.
+func (w *world) mayBeSlow() bool {
+	const mostSteps = 1 << 24
+	n := int64(min(len(w.hosts), 1<<12))
+	return w.step-w.settling.since < min(10_000+256*n*n*int64(len(w.sc.Network.Links)), mostSteps) && w.now-w.sc.Duration < longestWait
 }
 
 func (w *world) endFaults() {

@@ -23,14 +23,23 @@ const SwarmMaxEvents = 1_000_000
 // a seed draws may change from one build to the next.
 func Swarm(seed uint64) *scenario.Scenario { return drawWorld(seed, 0) }
 
-// SwarmFor is [Swarm] with the faults and the probes that test a design's [node.Claims].
+// SwarmFor is [Swarm] with the faults and the probes that test a design's [node.Claims]:
+// those that it makes for one replica, or for a mesh of three, under the policy on-demand.
 func SwarmFor(design node.Design) Worlds {
 	var claims node.Claims
 	func() {
 		defer func() { _ = recover() }() // the first run reports that, or an error
-		alone := scenario.Scenario{Replicas: []scenario.Replica{{Name: "a"}}, Policy: scenario.Choice{Name: "on-demand"}, Timeout: time.Second, GossipEvery: time.Second}
-		if newNode, err := design(configOf(&alone)); err == nil {
-			claims = claimsOf(newNode())
+		for _, size := range []int{3, 1} {
+			sc := scenario.Scenario{Policy: scenario.Choice{Name: "on-demand"}, Timeout: time.Second, GossipEvery: time.Second}
+			for b := range size {
+				sc.Replicas = append(sc.Replicas, scenario.Replica{Name: "abc"[b : b+1], Budget: 10})
+				for a := range b {
+					sc.Network.Links = append(sc.Network.Links, scenario.Link{A: a, B: b, AToB: ms, BToA: ms})
+				}
+			}
+			if newNode, err := design(configOf(&sc)); err == nil {
+				claims |= claimsOf(newNode())
+			}
 		}
 	}()
 	return func(seed uint64) *scenario.Scenario { return drawWorld(seed, claims) }
@@ -96,7 +105,7 @@ func (s *swarm) drawReplicas() {
 	if s.manyReplicas {
 		s.sc.Replicas = make([]scenario.Replica, pick(s, 12, 17, 24, 33, len(names)))
 	}
-	if s.hugeTotals {
+	if s.hugeTotals || s.manyRestarts {
 		s.unit = 1
 	}
 	rich := s.Below(len(s.sc.Replicas))

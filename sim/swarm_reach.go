@@ -139,7 +139,13 @@ func (s *swarm) thinFaults(times time.Duration) {
 // so that the small amounts which follow take each kind of total past it.
 func (s *swarm) drawHugeTotals() {
 	const room = 1 << 24 // below the limit, for all other requests
-	huge := min(int64(1)<<s.between(7, 53), scenario.MaxTotal-room) - s.between(0, min(s.total, 100))
+	// The more identities a replica has had, the less each may spend and pass on in all. A
+	// probe must not run into that limit.
+	highest := int64(53)
+	if s.sc.Probe != scenario.NoProbe {
+		highest = 38
+	}
+	huge := min(int64(1)<<s.between(7, highest), scenario.MaxTotal-room) - s.between(0, min(s.total, 100))
 	from, to, linked := s.someLink()
 	s.add(scenario.Step{Action: scenario.Deposit, Replica: from, Amount: huge})
 	if linked && !s.oneIn(4) {

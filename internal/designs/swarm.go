@@ -28,7 +28,7 @@ func (e Entry) Enter(world *scenario.Scenario, seed uint64) *scenario.Scenario {
 // drawSettings moves a policy off its defaults.
 func drawSettings(world *scenario.Scenario, draws *random.Stream) map[string]string {
 	pick := func(choices ...string) string { return choices[draws.Below(len(choices))] }
-	every := quantity.FormatDuration(world.GossipEvery / time.Duration(1+draws.Below(4)))
+	every := quantity.FormatDuration(world.GossipEvery * [...]time.Duration{1, 2, 4, 200}[draws.Below(4)] / 4)
 	switch world.Policy.Name {
 	case policy.OnDemand:
 		return nil

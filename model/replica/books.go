@@ -19,6 +19,8 @@ type books struct {
 	accounts []node.Account // in order of peer
 	revision uint64
 	served   servedTable
+	// oldPeers holds the neighbours that ran the first release, until they send version 2.
+	oldPeers []int
 	// mark is the sum of the own row, which every change of it raises, and firstMark what
 	// the disk held at the start. A peer that has heard a higher one shows up an old disk.
 	mark, firstMark uint64

@@ -28,7 +28,7 @@ func newFetcher(w *waiting, s scope) fetcher {
 		f.pause = max(f.pause, f.links[i].roundTrip)
 	}
 	f.patience = min(f.Timeout/2, patienceInRoundTrips*f.pause)
-	f.poll = poll{peers: w.peers, every: max(f.Timeout, 4*f.pause)}
+	f.poll = poll{peers: w.peers, startedAt: longAgo, trust: max(min(f.Timeout, longestTrust), 4*f.pause)}
 	return f
 }
 
@@ -55,7 +55,7 @@ func (f *fetcher) fetch(first *waiter, held int64) bool {
 	if first.asker != nil {
 		return coming > 0 // else it is declined at once, since its sender may know another way
 	}
-	if f.poll.start() {
+	if f.poll.start(first.arrived) {
 		f.scope.refresh()
 	}
 	switch {
@@ -100,7 +100,7 @@ func (f *fetcher) hasExhausted(s search) bool {
 
 // isHopeless reports that a view which was lately made sure of holds too little for an amount.
 func (f *fetcher) isHopeless(amount int64) bool {
-	return f.now < f.poll.staleAt && !f.scope.mayHold(amount) && !f.poll.open()
+	return f.poll.isFresh() && !f.scope.mayHold(amount) && !f.poll.open()
 }
 
 // askOnGoodRoutes asks for as many of the waiting as it can, in their order,

@@ -40,7 +40,7 @@ func (r *replica) outdatedBy(m *wire.Message) error {
 		return errOldDisk
 	case m.To.Boot > r.session.Boot:
 		return errTwin
-	case m.To.Boot == r.session.Boot && heard.Born != 0 && (heard.Born != r.born || m.Ack > r.lastSeq):
+	case m.To.Boot == r.session.Boot && heard.Born != 0 && (heard.Born != r.born || m.Ack > r.lastSeq || heard.Mark > r.books.mark):
 		return errTwin
 	}
 	return nil

@@ -105,6 +105,19 @@ func TestARollbackHaltsAtTheFirstExchangeAndForGood(t *testing.T) {
 	}
 }
 
+func TestARollbackIsFoundWithoutAWallClock(t *testing.T) {
+	r, all := newRig(t, 100, 0)
+	r.noWall = true
+	backup := all[0].disk
+	a := all[0].restartOn(backup)
+	a.serves(1, 100)
+	r.talk(time.Second)
+	a = a.restartOn(backup)
+	if r.talk(2 * time.Millisecond); !a.hasHalted(model.ErrRolledBack) {
+		t.Errorf("%+v", a.status())
+	}
+}
+
 func TestOfTwoLiveTwinsOneHalts(t *testing.T) {
 	for name, file := range map[string]func(*process) []byte{
 		"from a copy of the file": func(a *process) []byte { return a.disk },

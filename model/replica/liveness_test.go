@@ -119,3 +119,39 @@ func TestDiffuseWithAFullReserveFallsSilent(t *testing.T) {
 		policy: {name: diffuse, every: 400ms, reserve: 100%, window: 8}
 		workload: [{replicas: [b], rate: 20/s, spend: 1, until: 1s}]`)
 }
+
+func TestAPollThatMetACutIsNotTrustedForLong(t *testing.T) {
+	pass(t, `
+		initial: 0
+		replicas: [a, b, c]
+		timeout: 1m
+		network: {topology: line}
+		script:
+		  - {at: 1s, partition: [[c]]}
+		  - {at: 2s, replica: c, deposit: 10}
+		  - {at: 7199s, replica: a, spend: 1, expect: refused}
+		  - {at: 2h, heal: true}
+		  - {at: 7202s, replica: a, spend: 1, expect: served}`)
+}
+
+func TestAPollThatOutlastsItsSpendServesTheNext(t *testing.T) {
+	pass(t, `
+		initial: 0
+		replicas: 30
+		network: {topology: line}
+		script:
+		  - {at: 1s, partition: [[r29]]}
+		  - {at: 2s, replica: r29, deposit: 10}
+		  - {at: 123m, heal: true}
+		  - {at: 7380s, replica: r0, spend: 1, expect: refused}
+		  - {at: 7382s, replica: r0, spend: 1, expect: served}`)
+}
+
+func TestAPolicyThatPlansSeldomIsGivenTimeToFallSilent(t *testing.T) {
+	pass(t, `
+		initial: 3000
+		replicas: 3
+		policy: {name: diffuse, every: 5s}
+		duration: 10s
+		workload: [{replicas: [r0], rate: 20/s, spend: 5}]`)
+}

@@ -9,36 +9,41 @@ import (
 //
 // The replica greets its neighbours, each of which greets those that lie beyond it, and
 // says that it is polling until they have all told their news (Chang's echo algorithm).
-// A replica takes part in one poll in each timeout; to others it answers at once.
+// A replica that is polling, or has just done so, answers other polls at once.
 type poll struct {
 	*peers
 	endsAt time.Duration // when answers stop being of use; it comes sooner with each hop
 	parent *link         // the neighbour for which this replica polls, until that is done
-	// When it may next start one, and next pass one on.
-	staleAt, relayAt time.Duration
-	every            time.Duration
+	// When it last began one of its own, and when it may next pass one on.
+	startedAt, relayAt time.Duration
+	trust              time.Duration // how long the result of one is relied on
 }
 
-// start reports whether the view was old enough to need it.
-func (p *poll) start() bool {
-	if p.now < p.staleAt {
+// longestTrust bounds how long a spend can be refused on news from before a link healed.
+const longestTrust = 2 * time.Second
+
+func (p *poll) isFresh() bool { return p.now < p.startedAt+p.trust }
+
+// start reports whether the view was too old for a spend that arrived at a time.
+func (p *poll) start(arrived time.Duration) bool {
+	if p.isFresh() || p.startedAt >= arrived {
 		return false
 	}
-	p.endsAt, p.staleAt, p.relayAt = p.now+p.Timeout/2, p.now+p.every, p.now+p.every
+	p.endsAt, p.startedAt, p.relayAt = p.now+p.Timeout, p.now, p.now+p.trust
 	p.greetAll()
 	return true
 }
 
 // relay passes a neighbour's poll on to those that it has no link to.
 func (p *poll) relay(from *link, within time.Duration) {
-	if p.now < p.relayAt {
+	if p.now < p.relayAt || p.parent != nil || p.open() {
 		return
 	}
 	for i := range p.links {
 		l := &p.links[i]
 		if _, covered := p.FindLink(from.replica, l.replica); !covered && l != from {
 			p.greet(l)
-			p.parent, p.endsAt, p.relayAt = from, p.now+min(within, p.Timeout), p.now+p.every
+			p.parent, p.endsAt = from, p.now+min(within, p.Timeout)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
@@ -40,33 +41,55 @@ func (r *replica) receive(from int, message any) {
 		r.noteIdentity(m.From.ID)
 		r.meet(l, m.From)
 	}
-	if l.upgraded = m.Counter != 0; m.From != l.peer {
+	if m.From != l.peer {
 		r.hearEarlier(l, m)
 		return
 	}
 	l.heardOf.Born, l.heardOf.Mark = m.Born, max(l.heardOf.Mark, m.Mark)
 	if m.To != r.session {
 		// It leaves out what an earlier process acknowledged, so it must not be
-		// acknowledged itself. The reply tells the peer to start over. One in each round
-		// trip will do: replies to every copy would multiply while a process keeps restarting.
-		if m.Seq > l.heard && l.probedAt <= r.now-l.roundTrip {
-			l.probedAt = r.now
-			r.send(l, wire.AtOnce)
+		// acknowledged itself. The reply tells the peer to start over.
+		if m.Seq > l.heard {
+			r.correct(l)
 		}
 		return
 	}
 	if m.Seq > l.heard {
 		r.hear(l, m)
+	} else if m.Reply >= wire.AtOnce && m.Mark < l.heardOf.Mark {
+		r.correct(l) // it is late, or from a twin that was born at the same wall time
 	}
 	if m.Wish != 0 {
 		r.hearWish(l, m)
 	}
 }
 
+// correct answers a peer that is out of date. Once in a round trip will do: replies to every
+// copy would multiply while a process keeps restarting.
+func (r *replica) correct(l *link) {
+	if l.probedAt <= r.now-l.roundTrip {
+		l.probedAt = r.now
+		r.send(l, wire.AtOnce)
+	}
+}
+
 // belongs reports whether a message is of this counter, and was sent on this link. One of
-// version 1 does not say whose it is, and is taken on trust until the peer has sent one that does.
+// version 1 does not say whose it is. It is taken on trust from a peer that is known to have
+// run that version or, in an identity's first process, from one that has sent no other.
 func (r *replica) belongs(m *wire.Message, l *link) bool {
-	return (m.Counter == r.fingerprint || m.Counter == 0 && !l.upgraded) && r.replicaOf(m.From.ID) == l.replica && r.replicaOf(m.To.ID) == r.here
+	switch {
+	case r.replicaOf(m.From.ID) != l.replica || r.replicaOf(m.To.ID) != r.here:
+		return false
+	case m.Counter != 0 && m.Counter != r.fingerprint:
+		return false
+	case m.Counter != 0 && l.upgraded:
+		return true
+	case m.Counter == 0 && (l.upgraded || r.session.Boot > 1 && !slices.Contains(r.books.oldPeers, l.replica)):
+		return false
+	}
+	l.upgraded = m.Counter != 0
+	r.books.setOldPeer(l.replica, !l.upgraded)
+	return true
 }
 
 // hearEarlier answers a session that should have ended. Most often its message is just

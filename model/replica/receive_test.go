@@ -62,11 +62,26 @@ func TestAMessageOnTheWrongLinkIsDroppedAndTheLinkLives(t *testing.T) {
 }
 
 func TestVersion1IsNotTakenFromAPeerThatHasSentVersion2(t *testing.T) {
-	r, all := newRig(t, 1000, 500, 0)
-	all[1].serves(1, 1)
-	r.talk(time.Second)
-	if all[0].hear(1, released(t, "message.bin")); all[0].Balance() != 1000 || all[0].status().Dropped != 1 {
-		t.Errorf("%+v", all[0].status())
+	for name, file := range map[string][]byte{"a new file": nil, "a file of version 1": released(t, "disk.bin")} {
+		r, all := newRig(t, 1000, 500, 0)
+		a := all[0].restartOn(file)
+		if file != nil { // b has not been upgraded yet, however often a restarts
+			a = a.restartOn(a.disk)
+			if a.hear(1, released(t, "message.bin")); a.status().Dropped != 0 {
+				t.Errorf("%s: %+v", name, a.status())
+			}
+			r.flying = nil
+			all[1].stop().start(4, nil)
+		}
+		all[1].serves(1, 1)
+		r.talk(time.Second)
+		for range 3 {
+			before := a.status()
+			if a.hear(1, released(t, "message.bin")); a.Balance() != before.Balance || a.status().Dropped != before.Dropped+1 {
+				t.Errorf("%s: %+v", name, a.status())
+			}
+			a = a.restartOn(a.disk)
+		}
 	}
 }
 

@@ -15,6 +15,7 @@ type rig struct {
 	t      simtest.T
 	config *node.Config
 	now    time.Duration
+	noWall bool // its machines have no wall clock
 	// running holds the processes in order of start. A replica may have two.
 	running []*process
 	flying  []letter
@@ -85,7 +86,9 @@ func (p *process) status() replica.Status {
 
 func (p *process) step(in node.Input) {
 	var out node.Effects
-	in.Now, in.Wall = p.now-p.began, p.now
+	if in.Now = p.now - p.began; !p.noWall {
+		in.Wall = p.now
+	}
 	p.Step(&in, &out)
 	for _, write := range out.Writes {
 		if p.writes++; write.Replace {

@@ -14,8 +14,8 @@ type Status struct {
 	Halted  error
 	Balance int64
 	// Value is its estimate of what all replicas could still spend: the counter's value
-	// above the floor, less what is stranded. Under NeighboursOnly it covers only the
-	// replica and its neighbours.
+	// above the floor, less what replaced identities took with them. Under NeighboursOnly
+	// it covers only the replica and its neighbours.
 	Value int64
 	// InTransit is the sum of that of its Links.
 	InTransit int64

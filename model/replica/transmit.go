@@ -26,7 +26,7 @@ func (r *replica) answerPoll() {
 	}
 	r.scope.beginRound()
 	r.send(p.parent, wire.AtOnce)
-	p.parent = nil
+	p.parent, p.relayAt = nil, r.now+p.trust
 }
 
 // hasNews reports whether there is a change that the link has never carried.

@@ -43,7 +43,9 @@ func newAudit(sc *scenario.Scenario) *audit {
 
 func (a *audit) observe(e *sim.Event, at stamp) {
 	b := a.current[e.Replica]
-	a.moved, a.begun = a.moved[:0], a.begun || e.Kind == sim.EventRequest || e.Kind == sim.EventDeliver
+	if a.moved = a.moved[:0]; !a.begun && (e.Kind == sim.EventRequest || e.Kind == sim.EventDeliver) {
+		a.begin()
+	}
 	switch e.Kind {
 	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
 		b.enter(e, at)
@@ -66,6 +68,20 @@ func (a *audit) observe(e *sim.Event, at stamp) {
 	case sim.EventSend, sim.EventDuplicate, sim.EventDeliver, sim.EventDrop:
 		a.follow(e, at)
 	}
+}
+
+// begin takes the first balances for the budgets if they only share the same sum out otherwise, as under a leader.
+func (a *audit) begin() {
+	var excess int64
+	for _, b := range a.books {
+		excess += b.balance - b.budget
+	}
+	for _, b := range a.books {
+		if excess == 0 {
+			b.budget = b.balance
+		}
+	}
+	a.begun = true
 }
 
 func (a *audit) restart(b *book, e *sim.Event, at stamp) {
