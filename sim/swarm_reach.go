@@ -12,7 +12,7 @@ import (
 // where counters, files and tables outgrow what a short run needs.
 type reach struct {
 	manyReplicas, manyWrites, manyRestarts, hugeTotals, lateMessages, longOutage bool
-	marathon                                                                     bool
+	marathon, staleLink, lastRestart                                             bool
 }
 
 // drawReach draws each way on its own, so that they also meet. The rarer ones cost more events.
@@ -27,8 +27,10 @@ func drawReach(seed uint64, claims node.Claims) reach {
 	r := reach{
 		manyReplicas: s.oneIn(12), manyWrites: s.oneIn(5), manyRestarts: s.oneIn(12),
 		hugeTotals: s.oneIn(3), lateMessages: s.oneIn(3), longOutage: s.oneIn(4),
+		staleLink: s.oneIn(6), lastRestart: s.oneIn(4),
 	}
 	r.manyWrites = r.manyWrites && !r.manyReplicas
+	r.lastRestart = r.lastRestart && claims&node.Available != 0
 	// A design that never falls silent would not get through the hours.
 	r.longOutage = r.longOutage && claims&node.Quiet != 0
 	return r
@@ -50,8 +52,14 @@ func (s *swarm) reachFurther() {
 	if s.lateMessages {
 		s.drawLateMessages()
 	}
+	if s.staleLink {
+		s.drawStaleLink()
+	}
 	if s.longOutage {
 		s.drawLongOutage()
+	}
+	if s.lastRestart {
+		s.drawLastRestart()
 	}
 }
 
@@ -179,6 +187,37 @@ func (s *swarm) drawLateMessages() {
 	}
 }
 
+// drawStaleLink cuts a link while one end is restarted or wiped several times, so that the
+// other hears of that only by way of third replicas. It then grants across the link.
+func (s *swarm) drawStaleLink() {
+	from, to, linked := s.someLink()
+	if !linked {
+		return
+	}
+	at := s.someTime() / 4
+	s.add(scenario.Step{At: at, Action: scenario.Cut, Replica: from, To: to}, scenario.Step{At: at, Action: scenario.Cut, Replica: to, To: from})
+	for range 2 + s.Below(3) {
+		s.add(scenario.Step{At: at + s.someTime()/4, Replica: to, Action: pick(s, scenario.Restart, scenario.Wipe, scenario.Wipe)})
+	}
+	at = s.sc.Duration - s.someTime()/4
+	s.add(scenario.Step{At: at, Action: scenario.Deposit, Replica: from, Amount: s.unit}, scenario.Step{At: at, Action: scenario.Grant, Replica: from, To: to, Amount: s.unit})
+}
+
+// drawLastRestart ends the run with a replica that asks for too much and is then restarted
+// with nothing. A probe starts there, and meets all that the others remember of it.
+func (s *swarm) drawLastRestart() {
+	sc, n := s.sc, len(s.sc.Replicas)
+	replica := s.Below(n)
+	for range 1 + s.Below(3) {
+		s.add(scenario.Step{At: sc.Duration, Replica: replica, Amount: s.between(1, 2*s.total+1)})
+		sc.Duration += min(sc.Timeout, 8*s.latency)
+	}
+	s.add(scenario.Step{At: sc.Duration, Replica: replica, Amount: scenario.All},
+		scenario.Step{At: sc.Duration, Action: scenario.Deposit, Replica: s.Below(n), Amount: s.unit})
+	sc.Duration += sc.DiskSync + ms
+	s.add(scenario.Step{At: sc.Duration, Action: scenario.Restart, Replica: replica})
+}
+
 // drawLongOutage cuts some replicas off for hours, or keeps one down. Demand stops in the
 // meantime, and may come again when it is over.
 func (s *swarm) drawLongOutage() {
@@ -191,6 +230,8 @@ func (s *swarm) drawLongOutage() {
 			scenario.Step{At: busy + hours, Action: scenario.Heal})
 	}
 	s.thinFaults(hours / busy)
+	// A restart can set off a transfer on each link, and those more crashes, for all the hours.
+	sc.Faults.MidTransferCrashes.Chance /= scenario.Chance(2 * n)
 	if sc.Duration += hours; s.oneIn(2) {
 		for _, stream := range sc.Streams {
 			stream.From, stream.Until = sc.Duration, sc.Duration+busy
