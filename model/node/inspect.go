@@ -31,6 +31,15 @@ type Holding struct {
 	Balance  int64
 }
 
+// Pooler is a [Node] whose design keeps budget in a pool that is in nobody's balance, and
+// can be spent only while a quorum of some replicas agree. Without it, the simulator takes
+// all budget to be where the balances say, and misjudges the causes of refusals.
+type Pooler interface {
+	// Pool returns the replicas that keep the pool, and how many of them it takes. It
+	// depends only on the config. A keeper counts only under its first identity.
+	Pool() (keepers []int, quorum int)
+}
+
 // Describer is a message that can say what it means, for the story of a run.
 type Describer interface {
 	// Describe returns a phrase that follows the sender's and receiver's names,
