@@ -7,31 +7,43 @@ type Cause string
 
 // The causes. All but SoldOut are avoidable.
 const (
-	SoldOut   Cause = "sold_out"  // too little budget existed anywhere
+	SoldOut   Cause = "sold_out"  // too little budget existed anywhere, at some moment while the order was open
 	Down      Cause = "down"      // enough existed, but the replica was not running
 	Partition Cause = "partition" // enough existed, but out of the replica's reach
 	Late      Cause = "late"      // enough was within reach, and did not come in time
 )
 
-func (w *world) causeOfRefusal(h *host, amount int64) Cause {
-	exists := w.ledger.existing()
-	switch {
-	case exists < amount:
-		return SoldOut
-	case h.node == nil || h.ignored:
-		return Down
-	case exists-w.outOfReach(h) < amount:
-		return Partition
+// causeOfRefusal also returns the least budget that existed while the order was open.
+func (w *world) causeOfRefusal(h *host, r *request, answer *node.Answer) (cause Cause, least int64) {
+	l, least := &w.ledger, w.leastSince(r.arrivedIn)
+	if l.pool != nil && answer.SoldOut && least >= r.Amount {
+		// No balance shows which spends in doubt the pool has paid, so the node is believed if they could explain it.
+		least = min(least, max(l.confirmed()-l.pending.spends-l.unanswered.spends, l.held+l.inTransit))
 	}
-	return Late
+	switch {
+	case least < r.Amount:
+		return SoldOut, least
+	case h.node == nil || h.ignored:
+		return Down, least
+	}
+	within := l.existing() - w.outOfReach(h)
+	if !w.reachesPool(h) {
+		within -= l.pooled()
+	}
+	if within < r.Amount {
+		return Partition, least
+	}
+	return Late, least
 }
 
 // existing returns the budget that is left. Whether an unanswered request took
 // effect shows in what the replicas hold. So does a pending spend that has, if
-// nodes report what is in transit.
+// nodes report what is in transit. Neither shows in a pool.
 func (l *ledger) existing() int64 {
 	confirmed, inDoubt := l.confirmed(), l.unanswered.spends
-	if !l.noAccountant {
+	if l.pool != nil {
+		inDoubt = 0
+	} else if !l.noAccountant {
 		inDoubt += l.pending.spends
 	}
 	return min(max(l.held+l.inTransit, confirmed-inDoubt), confirmed+l.unanswered.deposits)

@@ -49,6 +49,9 @@ func (w *world) check() {
 
 func (w *world) checkSums() {
 	w.ledger.changed = false
+	if exists := w.ledger.existing(); exists < w.stats.lows.largest {
+		w.noteLow(exists)
+	}
 	if !w.broken.floor && !w.floorHolds() {
 		w.broken.floor = true
 		w.reportFloor()

@@ -155,7 +155,7 @@ func TestAPolicyThatNeverWaitsOrSaysNothingClaimsLess(t *testing.T) {
 		node.Quiet: replica.WithPolicy(replica.Policy{Claims: node.Available | node.Quiet}),
 	} {
 		result := sweep(t, sim.SwarmFor(design), design, sim.SweepOptions{Seeds: 20})
-		if result.Verdict != sim.Pass || !slices.Equal(result.Unclaimed, (node.AllClaims &^ want).Names()) {
+		if result.Verdict != sim.Pass || !slices.Equal(result.Unclaimed, (node.AllClaims&^want).Names()) {
 			t.Errorf("%s, with %v unclaimed", result.Verdict, result.Unclaimed)
 		}
 	}

@@ -11,21 +11,27 @@ import (
 // request is a client's request, from its arrival to its answer.
 type request struct {
 	node.Request
-	step    *scenario.Step // the line of the script that made it, if one did
-	arrived time.Duration
+	step *scenario.Step // the line of the script that made it, if one did
+	// When its order arrived, in which step, and at which replica.
+	arrived   time.Duration
+	arrivedIn int64
+	home      int32
 	// waitingSince is the replica's running time when the request last came.
 	waitingSince time.Duration
 	wakeups      int64 // the host's count at that time
 	debited      bool  // the balance fell by its amount as soon as it was handed over
 	answered     bool
-	probe        bool // it is a check's, and is in no tally
+	probe        bool          // it is a check's, and is in no tally
+	drain        bool          // it is the drain's, and so no sale
+	crashed      bool          // a crash ended it
+	waited       time.Duration // until it was left unanswered
 }
 
 // submit sends a new request to a replica. Only a step can make it a grant.
 func (w *world) submit(h *host, kind node.Type, amount int64, step *scenario.Step) {
 	w.demand.lastOp++
 	r := h.pending.Add()
-	*r = request{probe: w.settling.probing}
+	*r = request{probe: w.settling.probing, drain: w.settling.drained, arrivedIn: w.step, home: int32(h.replica)}
 	r.Op, r.Type, r.Amount, r.step, r.arrived = w.demand.lastOp, kind, amount, step, w.now
 	if kind == node.Grant {
 		r.To = step.To
@@ -37,7 +43,7 @@ func (w *world) submit(h *host, kind node.Type, amount int64, step *scenario.Ste
 		w.emitAt(h, Event{Kind: EventRequest, Request: r.Request, Probe: r.probe})
 	}
 	if h.node == nil || h.ignored && w.shields(h) {
-		w.conclude(h, r, node.Refused, "down")
+		w.conclude(h, r, &node.Answer{Outcome: node.Refused, Reason: "down"})
 		r.answered = true
 		h.dropAnswered()
 		return
@@ -96,7 +102,7 @@ func (w *world) answer(h *host, answer *node.Answer) {
 	}
 	w.checkAnswered(h, r)
 	r.answered = true
-	w.conclude(h, r, answer.Outcome, answer.Reason)
+	w.conclude(h, r, answer)
 	h.dropAnswered()
 }
 
@@ -107,41 +113,66 @@ func (h *host) dropAnswered() {
 }
 
 // conclude enters how a request ended.
-func (w *world) conclude(h *host, r *request, outcome node.Outcome, reason string) {
+func (w *world) conclude(h *host, r *request, answer *node.Answer) {
+	outcome := answer.Outcome
 	w.note(uint64(r.Op)<<2 | uint64(outcome))
 	w.ledger.close(r, outcome)
 	var cause Cause
+	var least int64
 	if r.probe {
-		w.checkProbe(h, r, outcome, reason)
-	} else if r.Type == node.Spend {
-		switch outcome {
-		case node.Served:
-			w.stats.countServed(h.replica, r.Amount, w.now-r.arrived, r.debited || r.wakeups == h.wakeups)
-		case node.Refused:
-			cause = w.causeOfRefusal(h, r.Amount)
-			w.stats.countRefused(h.replica, r.Amount, cause, reason)
-			w.noticeRefusal(cause, reason)
-		case node.Unknown:
-			w.stats.replicas[h.replica].Unanswered.add(r.Amount)
-		}
+		w.checkProbe(h, r, outcome, answer.Reason)
+	} else if r.Type == node.Spend && outcome == node.Refused {
+		cause, least = w.causeOfRefusal(h, r, answer)
+		w.noticeRefusal(cause, answer.Reason)
 	}
 	if w.rollbacks != nil && outcome == node.Served {
 		w.noteServed(h, r.Op)
 	}
-	if r.step != nil {
-		w.script.noteOutcome(r.step, outcome)
-	}
+	w.endOrder(r, ending{outcome, cause, answer.Reason, w.now - r.arrived, r.debited || r.wakeups == h.wakeups})
 	if w.Observe != nil {
-		w.emitAt(h, Event{Kind: EventAnswer, Request: r.Request, Outcome: outcome, Cause: cause, Reason: reason, Probe: r.probe})
+		e := Event{Kind: EventAnswer, Request: r.Request, Outcome: outcome, Cause: cause, Reason: answer.Reason, Probe: r.probe}
+		if cause != "" {
+			e.Whereabouts = w.whereabouts(h, least)
+		}
+		w.emitAt(h, e)
+	}
+}
+
+// ending is how an order ended, as its client saw it.
+type ending struct {
+	outcome node.Outcome
+	cause   Cause
+	reason  string
+	wait    time.Duration
+	local   bool
+}
+
+func (w *world) endOrder(r *request, end ending) {
+	if r.step != nil {
+		w.script.noteOutcome(r.step, end.outcome)
+	}
+	switch {
+	case r.Type != node.Spend || r.probe:
+	case end.outcome == node.Served:
+		w.stats.countServed(r, end.wait, end.local)
+	case end.outcome == node.Refused:
+		w.stats.countRefused(r, end.wait, end.cause, end.reason)
+	default:
+		w.stats.replicas[r.home].Unanswered.add(r.Amount)
+		if r.waited = end.wait; !r.crashed || !w.faults.retries {
+			w.stats.otherWaits.add(end.wait) // else it may yet be answered
+		}
 	}
 }
 
 // abandonRequests ends the requests of a process that has crashed.
 func (w *world) abandonRequests(h *host) {
 	for h.pending.Len() > 0 {
-		if r := h.pending.Pop(); !r.answered {
-			w.conclude(h, &r, node.Unknown, "crashed")
-			w.keepForRetry(h, r)
+		if r := h.pending.At(0); !r.answered {
+			r.crashed = true
+			w.conclude(h, r, &node.Answer{Outcome: node.Unknown, Reason: "crashed"})
+			w.keepForRetry(h, *r)
 		}
+		h.pending.Pop()
 	}
 }

@@ -17,6 +17,7 @@ type connectivity struct {
 	islands     []int
 	islandCount int
 	budgets     []int64 // within each island; likewise empty until needed
+	keepers     []int   // of the pool, likewise
 }
 
 type cut struct {
@@ -24,7 +25,9 @@ type cut struct {
 	by       culprits
 }
 
-func (c *connectivity) changed() { c.islands, c.budgets = c.islands[:0], c.budgets[:0] }
+func (c *connectivity) changed() {
+	c.islands, c.budgets, c.keepers = c.islands[:0], c.budgets[:0], c.keepers[:0]
+}
 
 func (c *connectivity) connects(from, to int) bool {
 	return (len(c.groups) == 0 || c.groups[from] == c.groups[to]) && (len(c.cuts) == 0 || c.findCut(from, to) < 0)

@@ -36,7 +36,8 @@ func (w *world) replaceDisk(h *host, with *backup, step *scenario.Step, how stri
 		return false
 	}
 	w.crash(h, 0, Event{Unsynced: scenario.UnsyncedLost})
-	h.downBy, h.unanswered = 0, nil
+	h.downBy = 0
+	w.giveUpUnanswered(h)
 	h.disk.durable, h.disk.tainted = slices.Clone(with.data), with.tainted || step.Unannounced
 	if w.rollbacks != nil {
 		w.rollbacks[h.replica] = rollback{witnesses: witnesses, shielded: step.Witnessed}

@@ -105,9 +105,6 @@ func (w *world) emit(e Event) {
 	if w.Observe != nil {
 		told := e // only this copy escapes to the heap
 		told.Step, told.Time = w.step, w.now
-		if told.Cause != "" {
-			told.Whereabouts = w.whereabouts(&w.hosts[told.Replica])
-		}
 		w.Observe(&told)
 	}
 }

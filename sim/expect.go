@@ -26,6 +26,16 @@ func (w *world) unmet(r *Result) []string {
 	if limit, p99 := expect.MaxP99, w.stats.latencies.percentile(99); limit != nil && p99 > *limit {
 		unmet = append(unmet, fmt.Sprintf("p99 latency was %s, above max_p99 of %s", p99, *limit))
 	}
+	if limit := expect.MaxLost; limit != nil && r.Ordered.Units > 0 {
+		share, most := big.NewRat(r.Lost.Units, r.Ordered.Units), big.NewRat(int64(*limit), int64(scenario.Certain))
+		if share.Cmp(most) > 0 {
+			unmet = append(unmet, fmt.Sprintf("lost sales were %d of %d units (%s), above max_lost of %s",
+				r.Lost.Units, r.Ordered.Units, formatShare(share), formatShare(most)))
+		}
+	}
+	if limit, p99 := expect.MaxAnswerP99, r.answers.percentile(99); limit != nil && p99 > *limit {
+		unmet = append(unmet, fmt.Sprintf("the p99 wait for an answer was %s, above max_answer_p99 of %s", p99, *limit))
+	}
 	return unmet
 }
 

@@ -13,6 +13,7 @@ import (
 type faults struct {
 	random                 [faultKinds]random.Stream
 	aimRandom, retryRandom random.Stream
+	retries                bool // by chance or by a step
 	// The memory of the step that was drawn last.
 	step scenario.Step
 	side [1][]int
@@ -47,6 +48,7 @@ func outageOf(f *scenario.Faults, kind faultKind) scenario.Outage {
 func (w *world) startFaults() {
 	w.faults.aimRandom, w.faults.retryRandom = random.New(w.Seed, aimStream), random.New(w.Seed, retryStream)
 	w.script.retries = slices.ContainsFunc(w.sc.Script, isRetry)
+	w.faults.retries = w.script.retries || w.sc.Faults.Retries.Chance > 0
 	for kind := range faultKinds {
 		stream := uint64(firstFaultStream)
 		if kind >= corruptFault {

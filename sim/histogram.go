@@ -1,12 +1,14 @@
 package sim
 
 import (
+	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 	"time"
 )
 
-// Latency is how long served spends took, in milliseconds. Each figure is a
+// Latency is how long spends took, in milliseconds. Each figure is a
 // latency that occurred: Max exactly, and a percentile at most 1% above the true one.
 type Latency struct {
 	P50 float64 `json:"p50"`
@@ -14,12 +16,15 @@ type Latency struct {
 	Max float64 `json:"max"`
 }
 
-// LatencyPool gathers the served spends of many runs, since percentiles cannot be
+// LatencyPool gathers the waits of many runs, since percentiles cannot be
 // averaged. Its memory does not grow with them. The zero LatencyPool is empty.
 type LatencyPool struct{ all histogram }
 
 // Add takes in a result that [Run] or [Sweep] gave.
 func (p *LatencyPool) Add(r *Result) { p.all.merge(&r.latencies) }
+
+// AddAnswers is like Add, for the wait for any answer: that of [Sales.Answer].
+func (p *LatencyPool) AddAnswers(r *Result) { p.all.merge(&r.answers) }
 
 // Latency returns the figures of all the spends together.
 func (p *LatencyPool) Latency() Latency { return p.all.summary() }
@@ -60,14 +65,22 @@ func (h *histogram) spill() {
 }
 
 func (h *histogram) merge(other *histogram) {
+	if other.count > maxFew {
+		h.pour(other)
+		return
+	}
 	for _, d := range other.few {
 		h.add(d)
 	}
-	if other.count <= maxFew {
-		return
-	}
+}
+
+// pour is a merge that leaves all in the buckets, however few they are.
+func (h *histogram) pour(other *histogram) {
 	h.spill()
 	h.count += other.count
+	for _, d := range other.few {
+		h.enter(d, 1)
+	}
 	for _, octave := range other.octaves {
 		for i := 0; octave != nil && i < len(octave); i++ {
 			h.enter(octave[i].longest, octave[i].count)
@@ -104,4 +117,31 @@ func (h *histogram) percentile(percent int64) time.Duration {
 func (h *histogram) summary() Latency {
 	ms := func(percent int64) float64 { return float64(h.percentile(percent)) / float64(time.Millisecond) }
 	return Latency{P50: ms(50), P99: ms(99), Max: ms(100)}
+}
+
+// encode gives each bucket in use as two varints: the rise of its longest time, and its count.
+func (h *histogram) encode() (data []byte) {
+	var last time.Duration
+	for _, octave := range h.octaves {
+		for i := 0; octave != nil && i < len(octave); i++ {
+			if b := octave[i]; b.count > 0 {
+				data, last = binary.AppendUvarint(binary.AppendUvarint(data, uint64(b.longest-last)), uint64(b.count)), b.longest
+			}
+		}
+	}
+	return data
+}
+
+// decode adds encoded buckets, as far as they can be read.
+func (h *histogram) decode(data []byte) {
+	var last time.Duration
+	for {
+		rise, n := binary.Uvarint(data)
+		count, m := binary.Uvarint(data[max(n, 0):])
+		if n <= 0 || m <= 0 || rise > uint64(math.MaxInt64-last) || count > uint64(math.MaxInt64/128-h.count) {
+			return
+		}
+		data, last, h.count = data[n+m:], last+time.Duration(rise), h.count+int64(count)
+		h.enter(last, int64(count))
+	}
 }

@@ -30,6 +30,7 @@ type ledger struct {
 	transfers    int64     // how often an account has changed
 	lowest       int64     // the least that change() has been
 	noAccountant bool      // some node does not say what it has moved
+	pool         *pool     // nil unless the design has one
 	changed      bool      // a sum has, since it was last checked
 }
 
@@ -222,7 +223,8 @@ func (w *world) enterAccounts(h *host) {
 	}
 }
 
-// stranded returns what dead identities hold, and what is in transit to or from them.
+// stranded returns what dead identities hold, and what is in transit to or from them,
+// with the pool if it is dead.
 func (l *ledger) stranded() (units int64) {
 	count := func(h *holder) {
 		if h.dead() {
@@ -239,6 +241,9 @@ func (l *ledger) stranded() (units int64) {
 	}
 	for _, h := range l.successors {
 		count(h)
+	}
+	if l.poolIsDead() {
+		units += l.pooled()
 	}
 	return units
 }

@@ -26,6 +26,7 @@ func (w *world) boot(h *host, announcement Event) {
 	h.accountant, _ = h.node.(node.Accountant)
 	h.halter, _ = h.node.(node.Halter)
 	w.claims = claimsOf(h.node)
+	w.findPool(h)
 	h.clock.bootTicks = h.clock.count(w.now)
 	w.ledger.noteStart(h)
 	w.noticeBoot(h)

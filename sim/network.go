@@ -17,8 +17,8 @@ type network struct {
 	random          random.Stream
 	loss, duplicate scenario.Chance
 	rules           []*scenario.Step // each waits for the next message that it selects
-	sent            int64
-	encoded         []byte // memory for throughBytes
+	sent, bytes     int64
+	encoded         []byte // memory for encoding a message
 	lost            event  // stands in for a message that never enters the queue
 }
 
@@ -78,6 +78,9 @@ func (w *world) send(h *host, send *node.Send) {
 	n.sent++
 	w.note(uint64(send.To)<<2 | uint64(send.Class))
 
+	if w.CountBytes {
+		n.bytes += int64(w.sizeOf(h, send.Message))
+	}
 	if w.sc.Network.Encode && !w.throughBytes(h, send) {
 		return
 	}
@@ -104,6 +107,24 @@ func (w *world) send(h *host, send *node.Send) {
 		w.emitMessage(e, Event{Kind: EventDuplicate, By: f.copyLags})
 		*w.queue.add(due + f.copyLags) = *e
 	}
+}
+
+// sizeOf returns 0 for a message that has no encoding.
+func (w *world) sizeOf(h *host, message any) int {
+	if outside, ok := message.(guest.Message); ok {
+		return outside.JSONSize()
+	}
+	codec, ok := h.node.(node.Codec)
+	if !ok {
+		return 0
+	}
+	w.inNode = true
+	data, err := codec.AppendMessage(w.network.encoded[:0], message)
+	if w.inNode = false; err != nil {
+		return 0 // network.encode is what checks encodings
+	}
+	w.network.encoded = data
+	return len(data)
 }
 
 // throughBytes puts in a message's place what its encoding gives back, and reports whether that worked.

@@ -58,10 +58,13 @@ type Result struct {
 	Stranded int64           `json:"stranded"`
 	Latency  Latency         `json:"latency_ms"`
 	Replicas []ReplicaResult `json:"replicas"`
+	Sales
+	// Bytes is the size of all messages, if [Options] asked for it and the design has an encoding.
+	Bytes int64 `json:"bytes"`
 
-	situations situations
-	claims     node.Claims
-	latencies  histogram
+	situations         situations
+	claims             node.Claims
+	latencies, answers histogram
 }
 
 // Value is the counter as clients know it: initial + deposits − served spends.
@@ -74,8 +77,11 @@ type Value struct {
 type ReplicaResult struct {
 	Name string `json:"name"`
 	// Avail is its balance at the end.
-	Avail  int64  `json:"avail"`
+	Avail int64 `json:"avail"`
+	// Spends holds the orders that arose at it, wherever they ended.
 	Spends Spends `json:"spends"`
+	// ShareServed is the share of their units that was served, from 0 to 1. It is 1 if there were none.
+	ShareServed float64 `json:"share_served"`
 }
 
 // UnappliedStep points to a step of the script.
@@ -105,9 +111,16 @@ func (w *world) result() *Result {
 		r.Reasons[reason] = *tally
 	}
 	for i, spends := range w.stats.replicas {
-		r.Replicas[i] = ReplicaResult{Name: w.name(i), Avail: l.holders[i].latest().balance, Spends: spends}
+		r.Replicas[i] = ReplicaResult{Name: w.name(i), Avail: l.holders[i].latest().balance, Spends: spends, ShareServed: 1}
+		if spends.Requested.Units > 0 {
+			r.Replicas[i].ShareServed = float64(spends.Served.Units) / float64(spends.Requested.Units)
+		}
+		w.giveUpUnanswered(&w.hosts[i])
 		r.Spends = r.Spends.plus(spends)
 	}
+	r.answers = w.stats.otherWaits
+	r.answers.merge(&w.stats.latencies)
+	r.Sales, r.Bytes = w.sales(r), w.network.bytes
 	w.noticeEnd(r)
 	r.situations, r.claims, r.latencies = w.stats.situations, w.claims, w.stats.latencies
 

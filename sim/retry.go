@@ -9,7 +9,7 @@ import (
 
 // keepForRetry remembers, in order of op, a request that a crash left unanswered.
 func (w *world) keepForRetry(h *host, r request) {
-	if !w.config.Retries {
+	if !w.faults.retries {
 		return
 	}
 	i := len(h.unanswered)
@@ -28,8 +28,18 @@ func (w *world) drawRetry(h *host) {
 		after := random.Between(draws, retries.After.Min, retries.After.Max)
 		*w.queue.add(w.now + after) = event{kind: retryDue, to: int32(h.replica)}
 	case !w.script.retries:
-		h.unanswered = nil // they give up, so the node may forget them
+		w.giveUpUnanswered(h)
 	}
+}
+
+// giveUpUnanswered ends the wait of the clients that a crash left, so the node may forget their requests.
+func (w *world) giveUpUnanswered(h *host) {
+	for i := range h.unanswered {
+		if r := &h.unanswered[i]; r.Type == node.Spend && !r.probe {
+			w.stats.otherWaits.add(r.waited)
+		}
+	}
+	h.unanswered = nil
 }
 
 func (w *world) retryDrawn(e *event) {
@@ -47,8 +57,9 @@ func (w *world) retry(h *host) (retried bool) {
 		}
 		r := h.unanswered[0]
 		h.unanswered, retried = h.unanswered[1:], true
-		if r.Type == node.Spend {
-			w.stats.replicas[h.replica].Unanswered.remove(r.Amount)
+		if r.crashed = false; r.Type == node.Spend {
+			w.stats.replicas[r.home].Unanswered.remove(r.Amount)
+			w.stats.retries++
 		}
 		w.ledger.reopen(&r)
 		w.notice(retryAfterCrash, true)

@@ -23,6 +23,8 @@ type Options struct {
 	MaxEvents int64
 	// Observe, if set, is told all that happens. The event is valid only during the call.
 	Observe func(*Event)
+	// CountBytes has every message encoded, to give [Result.Bytes]. That takes time, and changes nothing else.
+	CountBytes bool
 }
 
 // Run simulates a scenario with a design. A broken invariant or a panic in the

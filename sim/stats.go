@@ -8,32 +8,50 @@ import (
 
 // stats counts what a run's clients saw, in memory that does not grow with the run.
 type stats struct {
-	replicas   []Spends
-	reasons    map[string]*Tally
-	latencies  histogram
-	situations situations
-	noViewer   bool
+	replicas []Spends
+	reasons  map[string]*Tally
+	// The waits of the orders that were served, and of the others.
+	latencies, otherWaits histogram
+	drain                 struct{ Requested, Served Tally }
+	ideal                 ideal
+	lows                  lows
+	retries               int64 // attempts at spends, beyond the first
+	situations            situations
+	noViewer              bool
 }
 
 // maxReasons keeps a design that puts numbers in its reasons from filling memory.
 const maxReasons = 64
 
 func (s *stats) countRequest(replica int, r *request) {
-	if r.Type == node.Spend && !r.probe {
+	if r.probe {
+		return
+	}
+	if r.Type == node.Spend {
 		s.replicas[replica].Requested.add(r.Amount)
+		s.lows.largest = max(s.lows.largest, r.Amount)
+	}
+	if r.drain {
+		s.drain.Requested.add(r.Amount)
+	} else {
+		s.ideal.take(r.Type, r.Amount)
 	}
 }
 
-func (s *stats) countServed(replica int, amount int64, latency time.Duration, local bool) {
-	s.replicas[replica].Served.add(amount)
+func (s *stats) countServed(r *request, latency time.Duration, local bool) {
+	s.replicas[r.home].Served.add(r.Amount)
 	if local {
-		s.replicas[replica].Local.add(amount)
+		s.replicas[r.home].Local.add(r.Amount)
+	}
+	if r.drain {
+		s.drain.Served.add(r.Amount)
 	}
 	s.latencies.add(latency)
 }
 
-func (s *stats) countRefused(replica int, amount int64, cause Cause, reason string) {
-	s.replicas[replica].Refused.of(cause).add(amount)
+func (s *stats) countRefused(r *request, wait time.Duration, cause Cause, reason string) {
+	s.replicas[r.home].Refused.of(cause).add(r.Amount)
+	s.otherWaits.add(wait)
 	if s.reasons[reason] == nil && (reason == "" || len(s.reasons) >= maxReasons) {
 		reason = "other"
 	}
@@ -43,5 +61,5 @@ func (s *stats) countRefused(replica int, amount int64, cause Cause, reason stri
 		}
 		s.reasons[reason] = new(Tally)
 	}
-	s.reasons[reason].add(amount)
+	s.reasons[reason].add(r.Amount)
 }

@@ -39,6 +39,8 @@ type SweepOptions struct {
 	Progress func(done int64)
 	// Each, if set, is given every seed's result, in order of seed. Its calls do not overlap.
 	Each func(*Result)
+	// CountBytes is as in [Options], for the results that Each is given.
+	CountBytes bool
 }
 
 // recheckEvery is the share of seeds that run a second time, to compare digests.
@@ -191,7 +193,7 @@ type worker struct {
 }
 
 func (w *worker) run(ctx context.Context, index int64) (*seedResult, error) {
-	options := Options{Seed: w.First + uint64(index), MaxEvents: w.MaxEvents}
+	options := Options{Seed: w.First + uint64(index), MaxEvents: w.MaxEvents, CountBytes: w.CountBytes}
 	sc := w.worlds(options.Seed)
 	if w.stage == nil || w.stage.sc != sc {
 		fresh, err := newStage(sc, w.design)

@@ -54,8 +54,14 @@ type SweepResult struct {
 	Skipped []string `json:"skipped"`
 	// Unclaimed names the [node.Claims] that the design made in no seed, and that so went untested.
 	Unclaimed []string `json:"unclaimed,omitzero"`
+	// Sales is the sum of those in each [Result], with the waits of all seeds pooled. It is
+	// nil if no seed ran, or if the result was read from a release that did not count them.
+	*Sales
+	// AnswerPool holds those waits, so that [SweepResult.Append] can pool them further. Its form is private.
+	AnswerPool []byte `json:"answer_pool,omitempty"`
 
-	claims node.Claims
+	claims  node.Claims
+	answers *histogram // until the sweep is finished
 }
 
 // SeedRange is the seeds from First to Last, both included.
@@ -82,6 +88,8 @@ func newSweepResult(first uint64) *SweepResult {
 // seedResult is what a sweep keeps of a run. It does not grow with the scenario.
 type seedResult struct {
 	spends                  Spends
+	sales                   Sales
+	answers                 histogram
 	oversold, events        int64
 	situations              situations
 	claims                  node.Claims
@@ -94,7 +102,7 @@ type seedResult struct {
 func newSeedResult(r *Result) *seedResult {
 	kept := &seedResult{
 		spends: r.Spends, oversold: r.Oversold, events: r.Events, situations: r.situations, claims: r.claims,
-		skipped: r.Skipped, inconclusive: r.Verdict == Inconclusive,
+		sales: r.Sales, answers: r.answers, skipped: r.Skipped, inconclusive: r.Verdict == Inconclusive,
 	}
 	if r.Verdict == Fail {
 		for _, v := range r.Violations {
@@ -116,6 +124,11 @@ func (r *seedResult) compare(first, second *Result) {
 func (s *SweepResult) add(r *seedResult) {
 	s.Seeds, s.claims = s.Seeds+1, s.claims|r.claims
 	s.addTotals(r.spends, r.oversold, r.events, r.skipped)
+	if s.Sales == nil {
+		s.Sales, s.answers = &Sales{}, &histogram{}
+	}
+	s.Sales.add(&r.sales)
+	s.answers.pour(&r.answers)
 	for one := range situationCount {
 		if r.situations.has(one) {
 			s.Situations[situationNames[one]]++
@@ -157,6 +170,7 @@ func (s *SweepResult) finish(interrupted bool) {
 	if s.Seeds > 0 {
 		s.cover(SeedRange{s.First, s.First + uint64(s.Seeds-1)})
 		s.Unclaimed, s.claims = (node.AllClaims &^ s.claims).Names(), 0
+		s.Answer, s.AnswerPool, s.answers = s.answers.summary(), s.answers.encode(), nil
 	}
 	for _, name := range situationNames {
 		if s.Situations[name] == 0 {
@@ -199,6 +213,7 @@ func (s *SweepResult) Append(later *SweepResult) {
 	} else if later.Seeds > 0 {
 		s.Unclaimed = slices.DeleteFunc(s.Unclaimed, func(claim string) bool { return !slices.Contains(later.Unclaimed, claim) })
 	}
+	s.appendSales(later)
 	s.Seeds += later.Seeds
 	s.Failed += later.Failed
 	s.Inconclusive += later.Inconclusive
@@ -222,6 +237,25 @@ func (s *SweepResult) Append(later *SweepResult) {
 	}
 	s.Unreached = slices.DeleteFunc(s.Unreached, func(name string) bool { return s.Situations[name] > 0 })
 	s.judge(unfinished)
+}
+
+func (s *SweepResult) appendSales(later *SweepResult) {
+	switch {
+	case later.Seeds == 0:
+	case later.Sales == nil || s.Sales == nil && s.Seeds > 0: // a sum of some seeds would pass for that of all
+		s.Sales, s.AnswerPool = nil, nil
+	default:
+		var sum Sales
+		if s.Sales != nil {
+			sum = *s.Sales
+		}
+		sum.add(later.Sales)
+		var answers histogram
+		answers.decode(s.AnswerPool)
+		answers.decode(later.AnswerPool)
+		sum.Answer = answers.summary()
+		s.Sales, s.AnswerPool = &sum, answers.encode()
+	}
 }
 
 // FirstFailures returns the first failure of each invariant, in order of seed.

@@ -51,6 +51,8 @@ func (t Tally) plus(other Tally) Tally {
 	return Tally{t.Count + other.Count, saturatingSum(t.Units, other.Units)}
 }
 
+func (t Tally) minus(other Tally) Tally { return Tally{t.Count - other.Count, t.Units - other.Units} }
+
 func (s Spends) plus(other Spends) Spends {
 	return Spends{
 		Requested: s.Requested.plus(other.Requested), Served: s.Served.plus(other.Served),

@@ -12,10 +12,18 @@ type Whereabouts struct {
 	OutOfReach int64
 	// Islands has a number for each replica. Budget can move between those that share one.
 	Islands []int
+	// Least is the least that existed while the order was open, if the cause is SoldOut.
+	Least int64
+	// Pool is the part of Existed that a [node.Pooler] keeps in its pool, beside Counted.
+	Pool        int64
+	PoolInReach bool
 }
 
-func (w *world) whereabouts(h *host) *Whereabouts {
+func (w *world) whereabouts(h *host, least int64) *Whereabouts {
 	l := &w.ledger
 	islands, _ := w.islands()
-	return &Whereabouts{Existed: l.existing(), Counted: l.held + l.inTransit, OutOfReach: w.outOfReach(h), Islands: islands}
+	return &Whereabouts{
+		Existed: l.existing(), Counted: l.held + l.inTransit, OutOfReach: w.outOfReach(h), Islands: islands,
+		Least: least, Pool: l.pooled(), PoolInReach: w.reachesPool(h),
+	}
 }

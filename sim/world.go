@@ -70,6 +70,7 @@ func newWorld(s *stage, options Options) *world {
 	w.queue.init(s.slowestRoundTrip + s.sc.Network.Jitter)
 	w.network.init(w)
 	w.ledger.init(s.sc)
+	w.stats.ideal.left = w.ledger.budgets
 	w.stats.replicas = make([]Spends, len(w.hosts))
 	if s.sc.Faults.RollbackEvery > 0 || slices.ContainsFunc(s.sc.Script, func(step scenario.Step) bool { return step.Unannounced }) {
 		w.rollbacks = make([]rollback, len(w.hosts))

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"testing"
 
@@ -20,7 +21,7 @@ func TestMain(m *testing.M) {
 
 // TestCommands runs the transcripts. In them, $REPO is the checkout, [shared]
 // says that $ESCROWSIM_SHARED holds the reference data, and "exits N COMMAND"
-// runs a command that must exit with N.
+// runs a command that must exit with N. "keep FILE PATTERN" saves stdout without what matches.
 func TestCommands(t *testing.T) {
 	repo, err := filepath.Abs(filepath.Join("..", ".."))
 	if err != nil {
@@ -31,7 +32,7 @@ func TestCommands(t *testing.T) {
 		Dir:                 filepath.Join(repo, "testdata", "commands"),
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "keep": keep},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REPO", repo)
 			env.Setenv("ESCROWSIM_SHARED", shared)
@@ -59,4 +60,11 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("the command exited %d, not %s", code, args[0])
 	}
+}
+
+func keep(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 2 {
+		ts.Fatalf("usage: keep FILE PATTERN")
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(regexp.MustCompile(args[1]).ReplaceAllString(ts.ReadFile("stdout"), "")), 0o600))
 }

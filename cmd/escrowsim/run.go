@@ -94,6 +94,7 @@ func (r *oneRun) run(cmd *cobra.Command, args []string) (*scenario.Scenario, *si
 
 func (r *oneRun) simulate(ctx context.Context, sc *scenario.Scenario) (result *sim.Result, err error) {
 	options := r.options()
+	options.CountBytes = true
 	if r.tracePath == "" {
 		return sim.Run(ctx, sc, r.design, options)
 	}

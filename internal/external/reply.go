@@ -195,3 +195,6 @@ func appendView(view []node.Holding, reply *lockstep.Reply) ([]node.Holding, err
 	}
 	return view, nil
 }
+
+// JSONSize implements [guest.Message].
+func (m *message) JSONSize() int { return len(m.json) }

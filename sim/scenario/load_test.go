@@ -69,7 +69,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 			{At: 17 * sec, Action: Duplicate, Traffic: RequestTraffic, To: 1, By: 5 * ms},
 			{At: 18 * sec, Action: Delay, To: 1, By: 50 * ms},
 		},
-		Expect: Expect{new(Chance(0)), new(200 * ms), "rights"},
+		Expect: Expect{MaxAvoidable: new(Chance(0)), MaxP99: new(200 * ms), Violation: "rights"},
 	})
 }
 

@@ -74,6 +74,12 @@ func (v *validator) checkFaults() {
 var invariantNames = []string{"floor", "rights", "total-avail", "answered", "converged", "available", "quiet"}
 
 func (v *validator) checkExpect() {
+	if limit := v.Expect.MaxLost; limit != nil {
+		v.chance(root("expect.max_lost"), *limit)
+	}
+	if limit := v.Expect.MaxAnswerP99; limit != nil {
+		v.duration(root("expect.max_answer_p99"), *limit, 0, maxTime)
+	}
 	if limit := v.Expect.MaxAvoidable; limit != nil {
 		v.chance(root("expect.max_avoidable"), *limit)
 	}

@@ -67,7 +67,7 @@ script:
   - {at: 17s, duplicate: request, from: a, to: "no", by: 5ms}
   - {at: 18s, delay: any, from: a, to: "no", by: 50ms}
 drain: true
-expect: {max_avoidable: 0%, max_p99: 200ms, violation: rights}
+expect: {max_lost: 1%, max_answer_p99: 2s, max_avoidable: 0%, max_p99: 200ms, violation: rights}
 `
 
 func TestWriterKeepsItsOwnStyle(t *testing.T) {
@@ -154,7 +154,7 @@ func drawScenario(t *rapid.T) *Scenario {
 	}
 	if maybe(t) {
 		s.Policy.Settings = rapid.MapOfN(settingName, anyName, 1, 5).Draw(t, "settings")
-		s.Expect = Expect{new(between(t, 0, Certain)), new(between(t, 0, maxTime)), invariantNames[below(t, len(invariantNames))]}
+		s.Expect = Expect{new(between(t, 0, Certain)), new(between(t, 0, maxTime)), invariantNames[below(t, len(invariantNames))], new(between(t, 0, Certain)), new(between(t, 0, maxTime))}
 	}
 	s.Network, s.Faults = drawNetwork(t, len(s.Replicas)), drawFaults(t)
 	for s.Duration > 0 && len(s.Streams) < 3 && maybe(t) {

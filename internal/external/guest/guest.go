@@ -14,6 +14,9 @@ type Node interface {
 	EndRun() error
 }
 
+// Message is what such a node sends.
+type Message interface{ JSONSize() int }
+
 // Breach ends a run as a failure of the contract.
 type Breach struct {
 	Detail string

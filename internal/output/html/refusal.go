@@ -19,6 +19,8 @@ type refusal struct {
 	Arrived time.Duration `json:"arrived"`
 	Held    amount        `json:"held"`
 	Existed amount        `json:"existed"`
+	// Least is the least that existed while the order was open, if it was sold out.
+	Least amount `json:"least"`
 	// Near and Far are the places within reach and beyond it. They add up to Existed.
 	Near []place `json:"near,omitempty"`
 	Far  []place `json:"far,omitempty"`
@@ -35,7 +37,7 @@ const maxPlaces = 5
 
 func explainRefusal(sc *scenario.Scenario, t *truth, e *sim.Event) *refusal {
 	where, came := e.Whereabouts, t.waiting[e.Request.Op]
-	r := &refusal{Cause: e.Cause, Reason: e.Reason, Arrived: came.time, Held: came.held, Existed: amount(where.Existed)}
+	r := &refusal{Cause: e.Cause, Reason: e.Reason, Arrived: came.time, Held: came.held, Existed: amount(where.Existed), Least: amount(where.Least)}
 	// What no replica holds is left over on each side.
 	nearRest, farRest := amount(where.Counted-where.OutOfReach), amount(where.OutOfReach)-t.stranded
 	for replica, balance := range t.Balances {
@@ -49,12 +51,18 @@ func explainRefusal(sc *scenario.Scenario, t *truth, e *sim.Event) *refusal {
 			r.Far, farRest = append(r.Far, p), farRest-balance
 		}
 	}
-	unheld := place{Name: "in no balance", Note: "taken for a spend that awaits its answer, or on its way unreported", Units: amount(where.Existed - where.Counted)}
+	unheld := place{Name: "in no balance", Note: "taken for a spend that awaits its answer, or on its way unreported", Units: amount(where.Existed - where.Counted - where.Pool)}
 	if unheld.Units < 0 {
 		unheld.Name, unheld.Note = "counted, but not there", "a deposit that awaits its answer, or budget counted twice"
 	}
 	r.Near = appendPlaces(largest(r.Near), place{Name: "in transit", Units: nearRest})
 	r.Far = appendPlaces(largest(r.Far), place{Name: "in transit", Units: farRest}, place{"stranded", "on a disk that was replaced", t.stranded})
+	if pool := (place{Name: "the pool", Units: amount(where.Pool)}); where.PoolInReach {
+		r.Near = appendPlaces(r.Near, pool)
+	} else {
+		pool.Note = "too few of its keepers are within reach"
+		r.Far = appendPlaces(r.Far, pool)
+	}
 	if t.Down[e.Replica] {
 		r.Far = appendPlaces(r.Far, unheld)
 	} else { // the simulator counts it as within reach, since it cannot tell where it is

@@ -23,6 +23,8 @@ func (t *Text) Run(sc *scenario.Scenario, r *sim.Result) {
 	t.Verdict(sc, r)
 	t.Linef("")
 	if r.Spends.Requested.Count > 0 {
+		t.sales(&r.Sales, r.Spends)
+		t.Linef("")
 		t.replicas(r)
 		t.Linef("")
 		t.shares(r.Spends)
@@ -35,7 +37,7 @@ func (t *Text) Run(sc *scenario.Scenario, r *sim.Result) {
 		t.Linef("reasons    as replicas gave them: %s", strings.Join(reasons, ", "))
 	}
 	if r.Spends.Served.Count > 0 {
-		t.Linef("latency    p50 %s, p99 %s, max %s", milliseconds(r.Latency.P50), milliseconds(r.Latency.P99), milliseconds(r.Latency.Max))
+		t.Linef("latency    %s, of served spends", percentiles(r.Latency))
 	}
 	value := figures.Grouped.Sprintf("value      %d → %d, lowest %d, floor %d", sc.Initial, r.Value.Final, r.Value.Lowest, sc.Floor)
 	for _, extra := range []struct {
@@ -47,7 +49,11 @@ func (t *Text) Run(sc *scenario.Scenario, r *sim.Result) {
 		}
 	}
 	t.Linef("%s", value)
-	t.Linef("run        %s, %s, digest %s", figures.Count(r.Events, "event"), figures.Count(r.Messages, "message"), r.Digest)
+	messages := figures.Count(r.Messages, "message")
+	if r.Bytes > 0 {
+		messages += " of " + figures.Count(r.Bytes, "byte")
+	}
+	t.Linef("run        %s, %s, digest %s", figures.Count(r.Events, "event"), messages, r.Digest)
 }
 
 // Verdict adds whether a run passed, and all that speaks against it.
@@ -84,20 +90,28 @@ func (t *Text) replicas(r *sim.Result) {
 	if len(shown) > maxReplicaRows {
 		shown = slices.Clone(shown)
 		slices.SortStableFunc(shown, func(a, b sim.ReplicaResult) int {
-			return cmp.Or(cmp.Compare(b.Spends.Refused.Avoidable().Units, a.Spends.Refused.Avoidable().Units),
+			return cmp.Or(cmp.Compare(b.Spends.Requested.Units-b.Spends.Served.Units, a.Spends.Requested.Units-a.Spends.Served.Units),
 				cmp.Compare(b.Spends.Requested.Units, a.Spends.Requested.Units))
 		})
 		shown = shown[:maxReplicaRows]
-		t.Linef("The %d of %d replicas with the most avoidable refusals (--json has all):", len(shown), len(r.Replicas))
+		t.Linef("The %d of %d replicas with the most units not served (--json has all):", len(shown), len(r.Replicas))
 	}
 	table := newSpendsTable(r.Spends)
 	table.extend("holds")
+	table.extend("units served")
 	for _, replica := range shown {
 		table.add(replica.Name, replica.Spends, counts)
 		table.extend(figures.Grouped.Sprint(replica.Avail))
+		if s := replica.Spends; s.Requested.Count > 0 {
+			table.extend(share(s.Served.Units, s.Requested.Units))
+		}
 	}
 	table.addTotals(r.Spends)
 	t.table(table.rows)
+}
+
+func percentiles(l sim.Latency) string {
+	return fmt.Sprintf("p50 %s, p99 %s, max %s", milliseconds(l.P50), milliseconds(l.P99), milliseconds(l.Max))
 }
 
 func milliseconds(ms float64) string {

@@ -46,6 +46,17 @@ func (t *spendsTable) extend(cell string) {
 
 func counts(tally sim.Tally) int64 { return tally.Count }
 
+func (t *Text) sales(s *sim.Sales, spends sim.Spends) {
+	if s.Ordered.Count > 0 {
+		t.Linef("lost       %s of the units (%d) and %s of the orders (%d), against an ideal counter that sells %s",
+			share(s.Lost.Units, s.Ordered.Units), s.Lost.Units, share(s.Lost.Count, s.Ordered.Count), s.Lost.Count, figures.Count(s.Ideal.Units, "unit"))
+	}
+	t.Linef("answer     %s, served or not", percentiles(s.Answer))
+	if s.Attempts > spends.Requested.Count {
+		t.Linef("attempts   %d for %s; %s charged twice", s.Attempts, figures.Count(spends.Requested.Count, "order"), figures.Count(s.ChargedTwice, "unit"))
+	}
+}
+
 func (t *Text) shares(s sim.Spends) {
 	t.Linef("served     %s of the units requested; %s of served spends waited for no message",
 		share(s.Served.Units, s.Requested.Units), share(s.Local.Count, s.Served.Count))

@@ -30,6 +30,10 @@ func (t *Text) Sweep(title string, r *sim.SweepResult, oneScenario bool, advice 
 		return
 	}
 	t.Linef("")
+	if oneScenario && r.Sales != nil && r.Spends.Requested.Count > 0 {
+		t.sales(r.Sales, r.Spends)
+		t.Linef("")
+	}
 	table := newSpendsTable(r.Spends)
 	if oneScenario {
 		table.addTotals(r.Spends)

@@ -68,6 +68,9 @@ func share(part, whole int64) string {
 	if whole == 0 {
 		return "0%"
 	}
+	if part < 0 {
+		return strings.Replace("-"+share(-part, whole), "-<", ">-", 1)
+	}
 	switch percent := 100 * float64(part) / float64(whole); {
 	case part > 0 && percent < 0.1:
 		return "<0.1%"

@@ -5,7 +5,7 @@ import { byId } from "./dom.js";
 /** @typedef {"sold_out" | "partition" | "late" | "down"} Cause */
 /** @typedef {{count: number, units: number}} Tally */
 /** @typedef {{name: string, note?: string, units: Amount}} Place */
-/** @typedef {{cause: Cause, reason: string, arrived: number, held: Amount, existed: Amount, near?: Place[], far?: Place[]}} Refusal */
+/** @typedef {{cause: Cause, reason: string, arrived: number, held: Amount, existed: Amount, least: Amount, near?: Place[], far?: Place[]}} Refusal */
 /** @typedef {{id: number, peer: number, class: "gossip" | "request" | "transfer", says?: string, lost?: string}} Letter */
 
 /**

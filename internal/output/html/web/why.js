@@ -37,11 +37,13 @@ export function whyRefused(index, refusal) {
  * @param {string} name
  * @param {string} needed
  */
-function verdictOn({ cause, existed, near = [] }, name, needed) {
+function verdictOn({ cause, existed, least, near = [] }, name, needed) {
   const reach = total(near.map((place) => place.units));
   const some = (/** @type {bigint} */ amount) => (amount > 0 ? `only ${units(amount)}` : "nothing");
   return {
-    sold_out: `Sold out. The spend needed ${needed}, and ${some(BigInt(existed))} was left anywhere. Any safe design refuses it.`,
+    sold_out: least === existed
+      ? `Sold out. The spend needed ${needed}, and ${some(BigInt(existed))} was left anywhere. Any safe design refuses it.`
+      : `Sold out. The spend needed ${needed}, and at one moment while it was open ${some(BigInt(least))} was left anywhere.`,
     down: `Down. ${units(existed)} existed, enough for the spend of ${needed}, but ${name} was not running.`,
     partition: `Out of reach. ${units(existed)} existed, enough for the spend of ${needed}, but ${some(reach)} was within the reach of ${name}.`,
     late: `Late. ${units(reach)} was within the reach of ${name}, enough for the spend of ${needed}, but the design did not bring it to this spend in time.`,
