@@ -8,7 +8,7 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// request is a client's request, from its arrival to its answer.
+// request is one attempt at what a client wants, from its arrival to its answer.
 type request struct {
 	node.Request
 	step *scenario.Step // the line of the script that made it, if one did
@@ -16,6 +16,8 @@ type request struct {
 	arrived   time.Duration
 	arrivedIn int64
 	home      int32
+	attempt   int32  // counted from 1, if order is set
+	order     *order // nil unless its client may try again
 	// waitingSince is the replica's running time when the request last came.
 	waitingSince time.Duration
 	wakeups      int64 // the host's count at that time
@@ -24,6 +26,7 @@ type request struct {
 	probe        bool          // it is a check's, and is in no tally
 	drain        bool          // it is the drain's, and so no sale
 	crashed      bool          // a crash ended it
+	abandoned    bool          // its client has gone elsewhere
 	waited       time.Duration // until it was left unanswered
 }
 
@@ -36,11 +39,19 @@ func (w *world) submit(h *host, kind node.Type, amount int64, step *scenario.Ste
 	if kind == node.Grant {
 		r.To = step.To
 	}
-	w.note(uint64(amount)<<2 | uint64(kind))
 	w.stats.countRequest(h.replica, r)
+	if w.sc.Clients.Retries > 0 && kind != node.Grant && !w.settling.begun {
+		w.beginOrder(r)
+	}
+	w.open(h, r)
+}
+
+// open starts the request that was last added to a replica's pending ones.
+func (w *world) open(h *host, r *request) {
+	w.note(uint64(r.Amount)<<2 | uint64(r.Type))
 	w.ledger.open(r)
 	if w.Observe != nil {
-		w.emitAt(h, Event{Kind: EventRequest, Request: r.Request, Probe: r.probe})
+		w.emitAt(h, r.event(EventRequest))
 	}
 	if h.node == nil || h.ignored && w.shields(h) {
 		w.conclude(h, r, &node.Answer{Outcome: node.Refused, Reason: "down"})
@@ -48,8 +59,16 @@ func (w *world) submit(h *host, kind node.Type, amount int64, step *scenario.Ste
 		h.dropAnswered()
 		return
 	}
-	w.notice(spendOfExactBalance, kind == node.Spend && amount == h.holder.balance)
+	w.notice(spendOfExactBalance, r.Type == node.Spend && r.Amount == h.holder.balance)
 	w.present(h, r)
+}
+
+func (r *request) event(kind EventKind) Event {
+	e := Event{Kind: kind, Request: r.Request, Probe: r.probe}
+	if r.order != nil {
+		e.Order, e.Attempt = r.order.first.Op, int(r.attempt)
+	}
+	return e
 }
 
 // present gives a pending request to a running process.
@@ -60,6 +79,7 @@ func (w *world) present(h *host, r *request) {
 		w.watchFirst(h)
 		return
 	}
+	w.watchPaused(h, r)
 	op, epoch := r.Op, h.epoch
 	h.backlog = append(h.backlog, func() {
 		if r := h.findPending(op); r != nil && epoch == h.epoch {
@@ -73,6 +93,9 @@ func (w *world) hand(h *host, r *request) {
 	w.input.Kind, in.Op, in.Type, in.Amount, in.To, in.Oldest = node.Requested, r.Op, r.Type, r.Amount, r.To, h.pending.At(0).Op
 	if len(h.unanswered) > 0 {
 		in.Oldest = min(in.Oldest, h.unanswered[0].Op)
+	}
+	if len(h.awaited) > 0 {
+		in.Oldest = min(in.Oldest, h.awaited[0])
 	}
 	before := h.holder.balance
 	w.stepNode(h)
@@ -128,9 +151,15 @@ func (w *world) conclude(h *host, r *request, answer *node.Answer) {
 	if w.rollbacks != nil && outcome == node.Served {
 		w.noteServed(h, r.Op)
 	}
-	w.endOrder(r, ending{outcome, cause, answer.Reason, w.now - r.arrived, r.debited || r.wakeups == h.wakeups})
+	end, ends := ending{outcome, cause, answer.Reason, w.now - r.arrived, r.debited || r.wakeups == h.wakeups}, true
+	if r.order == nil {
+		w.endOrder(r, end)
+	} else {
+		ends = w.endAttempt(h, r, end, outcome == node.Refused && answer.SoldOut)
+	}
 	if w.Observe != nil {
-		e := Event{Kind: EventAnswer, Request: r.Request, Outcome: outcome, Cause: cause, Reason: answer.Reason, Probe: r.probe}
+		e := r.event(EventAnswer)
+		e.Outcome, e.Cause, e.Reason, e.Superseded = outcome, cause, answer.Reason, !ends
 		if cause != "" {
 			e.Whereabouts = w.whereabouts(h, least)
 		}
@@ -171,7 +200,9 @@ func (w *world) abandonRequests(h *host) {
 		if r := h.pending.At(0); !r.answered {
 			r.crashed = true
 			w.conclude(h, r, &node.Answer{Outcome: node.Unknown, Reason: "crashed"})
-			w.keepForRetry(h, *r)
+			if r.order == nil {
+				w.keepForRetry(h, *r)
+			}
 		}
 		h.pending.Pop()
 	}

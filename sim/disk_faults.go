@@ -36,7 +36,7 @@ func (w *world) replaceDisk(h *host, with *backup, step *scenario.Step, how stri
 		return false
 	}
 	w.crash(h, 0, Event{Unsynced: scenario.UnsyncedLost})
-	h.downBy = 0
+	h.downBy, h.awaited = 0, nil
 	w.giveUpUnanswered(h)
 	h.disk.durable, h.disk.tainted = slices.Clone(with.data), with.tainted || step.Unannounced
 	if w.rollbacks != nil {

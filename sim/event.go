@@ -42,6 +42,13 @@ type Event struct {
 
 	// Probe marks the request and the answer of a spend that is a check, and no client's.
 	Probe bool
+
+	// These are set on the events of clients that may try again. Order is the op of the
+	// first attempt, and Attempt counts from 1. Superseded marks an answer that does
+	// not end the order, since its client makes another attempt or already has.
+	Order      node.Op
+	Attempt    int
+	Superseded bool
 }
 
 // EventKind is the kind of an [Event], as a trace spells it.

@@ -32,6 +32,7 @@ type host struct {
 
 	pending    fifo.Queue[request] // in order of op; the first is not yet answered
 	unanswered []request           // left by a crash, and kept if they may be retried
+	awaited    []node.Op           // left by a crash, whose clients are still trying; in order
 	disk       disk
 
 	pausedAt time.Duration

@@ -86,6 +86,9 @@ func (w *world) pause(h *host, by culprits) {
 		h.pausedAt = w.now
 		w.network.changed()
 		w.emitAt(h, Event{Kind: EventPause})
+		for i := range h.pending.Len() {
+			w.watchPaused(h, h.pending.At(i))
+		}
 	}
 	h.pausedBy |= by
 }

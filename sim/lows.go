@@ -45,12 +45,18 @@ func (w *world) oldestOpen() (step int64, searched int) {
 	step = w.step
 	for i := range w.hosts {
 		h := &w.hosts[i]
-		if h.pending.Len() > 0 {
-			step = min(step, h.pending.At(0).arrivedIn)
+		for j := range h.pending.Len() {
+			step = min(step, h.pending.At(j).arrivedIn)
 		}
-		if len(h.unanswered) > 0 {
-			step = min(step, h.unanswered[0].arrivedIn)
+		for j := range h.unanswered {
+			step = min(step, h.unanswered[j].arrivedIn)
+		}
+		searched += 1 + h.pending.Len() + len(h.unanswered)
+	}
+	for _, o := range w.clients.orders {
+		if o.open {
+			step = min(step, o.first.arrivedIn)
 		}
 	}
-	return step, len(w.hosts)
+	return step, searched + len(w.clients.orders)
 }

@@ -36,6 +36,8 @@ const (
 	answerDue
 	settleDue
 	nothingDue // a timer that has moved
+	attemptDue
+	patienceDue
 )
 
 // queue gives out events in order of time. At one time, the script goes first and

@@ -57,16 +57,22 @@ func (w *world) retry(h *host) (retried bool) {
 		}
 		r := h.unanswered[0]
 		h.unanswered, retried = h.unanswered[1:], true
-		if r.crashed = false; r.Type == node.Spend {
+		if r.Type == node.Spend {
 			w.stats.replicas[r.home].Unanswered.remove(r.Amount)
 			w.stats.retries++
 		}
-		w.ledger.reopen(&r)
-		w.notice(retryAfterCrash, true)
-		w.emitAt(h, Event{Kind: EventRetry, Request: r.Request})
-		w.present(h, h.pendAgain(r))
+		w.resend(h, r)
 	}
 	return retried
+}
+
+// resend gives a running process a request that a crash left, under the same op.
+func (w *world) resend(h *host, r request) {
+	r.crashed = false
+	w.ledger.reopen(&r)
+	w.notice(retryAfterCrash, true)
+	w.emitAt(h, r.event(EventRetry))
+	w.present(h, h.pendAgain(r))
 }
 
 // pendAgain puts a request back among the pending, in order of op.

@@ -49,6 +49,7 @@ type stage struct {
 	newNode func() node.Node
 
 	slowestRoundTrip time.Duration
+	trips            [][]trip // for each replica, once a client of it has failed over
 }
 
 // DesignError reports that a design cannot run under a scenario's settings.

@@ -53,6 +53,6 @@ func (w *world) sales(r *Result) Sales {
 	return Sales{
 		Ordered: r.Spends.Requested.minus(s.drain.Requested), Ideal: s.ideal.sold,
 		Lost:   s.ideal.sold.minus(r.Spends.Served.minus(s.drain.Served)),
-		Answer: r.answers.summary(), Attempts: r.Spends.Requested.Count + s.retries,
+		Answer: r.answers.summary(), Attempts: r.Spends.Requested.Count + s.retries, ChargedTwice: w.chargedTwice(),
 	}
 }

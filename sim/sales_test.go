@@ -43,6 +43,7 @@ const busyWorld = `
 func TestIdealAgreesWithTheTraceUnderEveryDesign(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		sc, seed := simtest.Parse(t, busyWorld), rapid.Uint64().Draw(t, "seed")
+		sc.Clients = drawClients(t)
 		var ideals []sim.Tally
 		for _, name := range []string{"escrow", "leader", "optimistic"} {
 			run := simtest.Record(t, sc, designNamed(t, name), seed)
@@ -51,6 +52,7 @@ func TestIdealAgreesWithTheTraceUnderEveryDesign(t *testing.T) {
 			for _, e := range run.Of(sim.EventRequest) {
 				switch amount := e.Request.Amount; {
 				case e.Time > sc.Duration: // the probe and the drain
+				case e.Attempt > 1:
 				case e.Request.Type == node.Deposit:
 					left += amount
 				default:

@@ -90,7 +90,7 @@ func (w *world) converged() bool {
 }
 
 func (w *world) sinceFaults() time.Duration {
-	return (w.now - w.sc.Duration - w.answerTime(nil)).Round(time.Millisecond)
+	return (w.now - w.faultsEnd).Round(time.Millisecond)
 }
 
 // longestWait keeps sums of times from overflowing.

@@ -10,6 +10,12 @@ import (
 
 // What a longer run allocates beyond a shorter one is pools and tables that reach a new high mark.
 func TestTheSteadyStateDoesNotAllocate(t *testing.T) {
+	for _, retries := range []string{"0", "3"} {
+		t.Run(retries+" retries", func(t *testing.T) { checkSteadyState(t, retries) })
+	}
+}
+
+func checkSteadyState(t *testing.T, retries string) {
 	measure := func(duration string) (allocations, events float64) {
 		sc := simtest.Parse(t, `
 			initial: 3_000_000
@@ -18,6 +24,7 @@ func TestTheSteadyStateDoesNotAllocate(t *testing.T) {
 			gossip: {every: 10ms}
 			network: {topology: ring, jitter: 30ms, loss: 1%}
 			workload: [{rate: 200/s, spend: 1..8}]
+			clients: {retries: `+retries+`, failover: nearest}
 			faults: {partitions: {every: 100ms, lasts: 50ms..150ms}}`)
 		allocations = testing.AllocsPerRun(1, func() {
 			result, err := sim.Run(t.Context(), sc, replica.Design, sim.Options{Seed: 1})

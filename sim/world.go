@@ -17,16 +17,18 @@ type world struct {
 	*stage
 	Options
 
-	now    time.Duration
-	step   int64
-	queue  queue
-	digest uint64
-	over   bool
-	limit  string // why the run was cut short, if it was
+	now       time.Duration
+	step      int64
+	queue     queue
+	digest    uint64
+	faultsEnd time.Duration
+	over      bool
+	limit     string // why the run was cut short, if it was
 
 	hosts    []host
 	network  network
 	demand   demand
+	clients  clients
 	faults   faults
 	script   script
 	settling settling
@@ -61,6 +63,7 @@ const (
 	// These lie above the streams of demand, however many a scenario has.
 	firstLyingDiskStream uint64 = 1 << 32
 	reachStream                 = firstLyingDiskStream + uint64(faultKinds)
+	firstOrderStream     uint64 = 1 << 40
 )
 
 func newWorld(s *stage, options Options) *world {
@@ -68,6 +71,7 @@ func newWorld(s *stage, options Options) *world {
 	w := &world{stage: s, Options: options, hosts: make([]host, len(s.sc.Replicas))}
 	w.diskRandom = random.New(w.Seed, diskStream)
 	w.queue.init(s.slowestRoundTrip + s.sc.Network.Jitter)
+	w.faultsEnd = s.sc.Duration + w.answerTime(nil) + 1 + w.retryTime()
 	w.network.init(w)
 	w.ledger.init(s.sc)
 	w.stats.ideal.left = w.ledger.budgets
@@ -88,7 +92,7 @@ func (w *world) begin() {
 	w.scheduleScript()
 	w.startDemand()
 	w.startFaults()
-	*w.queue.add(w.sc.Duration + w.answerTime(nil) + 1) = event{kind: settleDue}
+	*w.queue.add(w.faultsEnd) = event{kind: settleDue}
 }
 
 // advance handles the next event, and checks the invariants.
@@ -120,6 +124,10 @@ func (w *world) advance() {
 		w.recover(e)
 	case retryDue:
 		w.retryDrawn(e)
+	case attemptDue:
+		w.attempt(w.clients.orders[e.value])
+	case patienceDue:
+		w.losePatience(e)
 	case answerDue:
 		w.watchAnswers(&w.hosts[e.to])
 	case settleDue:

@@ -39,6 +39,7 @@ var scenarioKeys = mapping[Scenario]{
 	}.form(defaults), "each replica's disk"),
 	section("network", networkForm, "the links, and what can happen to a message"),
 	section("workload", workloadForm, "streams of Poisson demand, and files of recorded demand"),
+	field("clients", clientsForm, func(s *Scenario) *Clients { return &s.Clients }, "what a client does when it is not served"),
 	field("faults", faultsForm, func(s *Scenario) *Faults { return &s.Faults }, "faults that strike at random"),
 	section("script", scriptForm, "steps at fixed times"),
 	field("drain", boolForm, func(s *Scenario) *bool { return &s.Drain }, "end by spending whatever each replica holds"),

@@ -32,5 +32,6 @@ const (
 	maxNetworkBytes  = 64 << 20
 	maxOrdersBytes   = 4 << 30
 	maxTailBytes     = 1 << 16 // that one step adds to a file
+	maxRetries       = 100
 	maxErrors        = 20
 )

@@ -46,7 +46,8 @@ type Scenario struct {
 	Sources []Source
 	Notes   []string
 	// Probe says when to check that a design which claims to be available is.
-	Probe Probe
+	Probe   Probe
+	Clients Clients
 }
 
 // Probe is when the run makes a spend of its own, of all the budget within reach.

@@ -68,6 +68,7 @@ func (s *Scenario) breaches() []breach {
 	v.checkNetwork()
 	v.checkStreams()
 	v.checkOrders()
+	v.checkClients()
 	v.checkFaults()
 	v.checkScript()
 	v.checkExpect()

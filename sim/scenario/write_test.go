@@ -34,6 +34,7 @@ network:
 workload:
   - {rate: 50/s, spend: 1..5}
   - {replicas: [a], rate: 3/10m, deposit: 100, from: 1s, until: 30s}
+clients: {retries: 5, backoff: 1s..3s, failover: nearest}
 faults:
   partitions: {every: 20s, lasts: 1s..5s}
   cuts: {every: 21s, lasts: 2s}
@@ -155,6 +156,9 @@ func drawScenario(t *rapid.T) *Scenario {
 	if maybe(t) {
 		s.Policy.Settings = rapid.MapOfN(settingName, anyName, 1, 5).Draw(t, "settings")
 		s.Expect = Expect{new(between(t, 0, Certain)), new(between(t, 0, maxTime)), invariantNames[below(t, len(invariantNames))], new(between(t, 0, Certain)), new(between(t, 0, maxTime))}
+	}
+	if maybe(t) {
+		s.Clients = Clients{1 + below(t, maxRetries), drawRange(t, 0, maxLatency), Failover(below(t, len(failoverNames)))}
 	}
 	s.Network, s.Faults = drawNetwork(t, len(s.Replicas)), drawFaults(t)
 	for s.Duration > 0 && len(s.Streams) < 3 && maybe(t) {

@@ -41,6 +41,7 @@ func (t *tester) calm(world *scenario.Scenario, seed, attempt uint64) (*scenario
 }
 
 var switchesOff = []func(*scenario.Scenario){
+	func(sc *scenario.Scenario) { sc.Clients = scenario.Clients{} },
 	func(sc *scenario.Scenario) { sc.Network.Jitter = 0 },
 	func(sc *scenario.Scenario) { sc.Network.Loss = 0 },
 	func(sc *scenario.Scenario) { sc.Network.Duplicate = 0 },

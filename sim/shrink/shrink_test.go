@@ -210,3 +210,21 @@ func TestCancellingStopsTheRuns(t *testing.T) {
 		t.Errorf("%v, after %d more runs", err, late)
 	}
 }
+
+func TestAFailureWithClientsShrinksToAScriptWithout(t *testing.T) {
+	// Only a client that fails over reaches the replica that answers too soon.
+	sc := simtest.Parse(t, `
+		initial: 400
+		replicas: 3
+		duration: 5s
+		disk: {sync: 20ms}
+		policy: static
+		clients: {backoff: 10ms..100ms, failover: nearest}
+		workload: [{replicas: [r0], rate: 50/s, spend: 1..3}]
+		script: [{at: 0s, crash: r0}, {at: 2s, crash: r1, when: after-answer, unsynced: lost, lasts: 100ms}]`)
+	d := find(t, "answer-before-sync")
+	text, small := shrinkToFile(t, sc, d, shrink.Options{Seed: failingSeed(t, sim.Always(sc), d, sim.Rights, 1), Invariant: sim.Rights})
+	if small.Clients != (scenario.Clients{}) || len(small.Script) > 3 {
+		t.Errorf("it shrank to\n%s", text)
+	}
+}

@@ -80,6 +80,14 @@ func (w *Writer) client(e *sim.Event) {
 		w.word("cause", string(e.Cause))
 		w.text("reason", e.Reason)
 	}
+	if e.Attempt > 0 {
+		w.number("order", int64(e.Order))
+		w.number("attempt", int64(e.Attempt))
+	}
+	if e.Superseded {
+		w.key("superseded")
+		w.line = append(w.line, "true"...)
+	}
 }
 
 func (w *Writer) world(e *sim.Event) {
