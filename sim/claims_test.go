@@ -3,6 +3,7 @@ package sim_test
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -117,6 +118,21 @@ func TestAClaimIsTestedOnlyIfItIsMade(t *testing.T) {
 	}
 }
 
+func TestARollbackThatIsNeverAnsweredFails(t *testing.T) {
+	mute := boasting(replica.Design, 0, func(b *boaster, in *node.Input, out *node.Effects) {
+		if b.escrowNode.Step(in, out); in.Now > 3*time.Second {
+			out.Sends = nil
+		}
+	})
+	sc := simtest.Parse(t, `
+		initial: 10
+		replicas: 2
+		script: [{at: 1s, backup: r0}, {at: 2s, replica: r0, spend: 1}, {at: 3s, restore: r0, announced: false}]`)
+	if run := simtest.Record(t, sc, mute, 1); !run.Broke(sim.Rights) {
+		t.Errorf("%s: %v", run.Verdict, run.Violations)
+	}
+}
+
 func TestAHaltNeedsACause(t *testing.T) {
 	design := boasting(replica.Design, 0, func(b *boaster, in *node.Input, out *node.Effects) {
 		if b.escrowNode.Step(in, out); len(in.Disk) > 0 {
@@ -146,6 +162,13 @@ func TestAProbeIsInNoTally(t *testing.T) {
 		if run.Spends != plain.Spends || run.Value != plain.Value || run.Latency != plain.Latency || len(run.Reasons) != len(plain.Reasons) {
 			t.Errorf("%s: %+v, and without it %+v", probe, run.Result, plain.Result)
 		}
+	}
+}
+
+func TestAProbeThatLacksTimeIsRefused(t *testing.T) {
+	_, err := sim.Run(t.Context(), simtest.Parse(t, "initial: 5\nreplicas: 5\nprobe: early"), replica.Design, sim.Options{})
+	if err == nil || !strings.Contains(err.Error(), "needs a timeout of 2.58s") {
+		t.Error(err)
 	}
 }
 
