@@ -7,7 +7,7 @@ import (
 )
 
 // divergence says how the cluster has not converged, or nothing if it has. All
-// replicas are running, and all links work.
+// replicas that are not lost are running, and all links work.
 func (w *world) divergence() string {
 	islands, _ := w.islands()
 	for i := range w.hosts {
@@ -24,6 +24,9 @@ func (w *world) divergence() string {
 				return fmt.Sprintf("%d is still in transit from %s to %s", units, w.name(i), w.identityName(account.Peer))
 			}
 		}
+	}
+	if w.ledger.anyLost {
+		return "" // it may have told its last news to only some, and nobody is told that it is gone
 	}
 	return w.disagreement(islands)
 }

@@ -5,11 +5,11 @@ import (
 	"time"
 )
 
-// connectivity says which links work. The scripted partition and the random one
-// lie over each other, and a link works only if neither separates its ends.
+// connectivity says which links work. The scripted partition, the random one and the
+// incidents lie over each other, and a link works only if none separates its ends.
 type connectivity struct {
 	scripted, drawn []int         // each replica's group; empty if there is no such partition
-	groups          []int         // the two together
+	groups          []int         // all of them together
 	splitAt         time.Duration // when they last changed
 	cuts            []cut
 	// islands numbers the sets of running replicas that can reach each other. It
@@ -38,6 +38,7 @@ func (c *connectivity) findCut(from, to int) int {
 }
 
 // partition replaces one source's partition. With no groups named, it heals it.
+// With no source, it takes in a change of the incidents.
 func (w *world) partition(by culprits, named [][]int) {
 	c, n := &w.network.connectivity, len(w.hosts)
 	if by&byScript != 0 {
@@ -46,17 +47,25 @@ func (w *world) partition(by culprits, named [][]int) {
 	if by&byChance != 0 {
 		c.drawn = numberGroups(c.drawn, named, n)
 	}
+	if by&byLog != 0 {
+		clear(w.incidents.cutOff)
+	}
 	wasWhole := len(c.groups) == 0
 	w.notice(outageOfHours, !wasWhole && w.now-c.splitAt >= 2*time.Hour)
 	c.splitAt = w.now
 	c.groups = c.groups[:0]
-	if len(c.scripted)+len(c.drawn) > 0 {
+	if len(c.scripted)+len(c.drawn) > 0 || slices.ContainsFunc(w.incidents.cutOff, func(count int) bool { return count > 0 }) {
 		c.groups = append(c.groups, make([]int, n)...)
 		for i, group := range c.scripted {
 			c.groups[i] = 2 * group
 		}
 		for i, side := range c.drawn {
 			c.groups[i] += side
+		}
+		for i, count := range w.incidents.cutOff {
+			if count > 0 {
+				c.groups[i] = -1 - i
+			}
 		}
 	}
 	c.changed()

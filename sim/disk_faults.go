@@ -139,7 +139,7 @@ func (w *world) ignores(h *host, halted error, balance int64) bool {
 // that has halted, or is still excused, an empty disk. It reports whether there was one.
 func (w *world) replaceHalted() (replaced bool) {
 	for i := range w.hosts {
-		if h := &w.hosts[i]; h.ignored {
+		if h := &w.hosts[i]; h.ignored && !h.holder.lost {
 			replaced = w.replaceDisk(h, &backup{}, &scenario.Step{}, "wiped")
 			w.check()
 		}

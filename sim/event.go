@@ -87,6 +87,7 @@ const (
 	// for an unannounced step "restored", "witnessed" or "wiped".
 	EventDamage EventKind = "damage"
 	EventHalt   EventKind = "halt"        // Reason: the node's own
+	EventLose   EventKind = "lose"        // after its crash, if it was running
 	EventJump   EventKind = "clock_jump"  // By
 	EventDrift  EventKind = "clock_drift" // Amount: parts per billion
 )

@@ -14,6 +14,7 @@ type faults struct {
 	random                 [faultKinds]random.Stream
 	aimRandom, retryRandom random.Stream
 	retries                bool // by chance or by a step
+	struck                 struck
 	// The memory of the step that was drawn last.
 	step scenario.Step
 	side [1][]int
@@ -81,8 +82,8 @@ func (w *world) strike(kind faultKind) {
 		*w.queue.add(w.now + lasts) = event{kind: recoveryDue, to: int32(step.Replica), from: int32(byChance), value: int64(kind)}
 	}
 	w.scheduleFault(kind, w.now+lasts)
-	if possible {
-		w.apply(step, byChance)
+	if possible && w.apply(step, byChance) {
+		w.faults.struck.drawn[kind] = true
 	}
 }
 
@@ -153,6 +154,10 @@ func drawSide(side []int, draws *random.Stream, n int) []int {
 
 // recover ends an outage.
 func (w *world) recover(e *event) {
+	if culprits(e.from) == byLog {
+		w.endIncident(&w.hosts[e.to], faultKind(e.value))
+		return
+	}
 	switch h, by := &w.hosts[e.to], culprits(e.from); faultKind(e.value) {
 	case partitionFault:
 		w.partition(by, nil)

@@ -31,6 +31,7 @@ type ledger struct {
 	lowest       int64     // the least that change() has been
 	noAccountant bool      // some node does not say what it has moved
 	pool         *pool     // nil unless the design has one
+	anyLost      bool      // so faults never wholly end
 	changed      bool      // a sum has, since it was last checked
 }
 
@@ -52,6 +53,7 @@ type holder struct {
 	identity  node.Identity
 	successor *holder
 	halted    bool // its last process did
+	lost      bool // its replica is, for good
 	balance   int64
 	accounts  []node.Account
 	spare     []node.Account
@@ -123,7 +125,7 @@ func (l *ledger) ignore(h *host) {
 }
 
 // dead reports an identity that will never spend again. One that never existed is not dead.
-func (h *holder) dead() bool { return h != nil && (h.successor != nil || h.halted) }
+func (h *holder) dead() bool { return h != nil && (h.successor != nil || h.halted || h.lost) }
 
 // succeed gives a replica that is down a new identity.
 func (l *ledger) succeed(h *host, replicas int) {

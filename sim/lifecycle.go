@@ -15,7 +15,9 @@ const (
 	byScript culprits = 1 << iota
 	byChance
 	byAim
-	byAny = byScript | byChance | byAim
+	byLog
+	byLoss // which never lets go
+	byAny  = byScript | byChance | byAim | byLog
 )
 
 // boot builds a new process from the disk.
@@ -64,6 +66,19 @@ func (w *world) crash(h *host, by culprits, how Event) {
 	w.network.changed()
 	w.abandonRequests(h)
 	w.endPause(h)
+}
+
+// lose ends a replica for good. Its identity is dead, and has no successor.
+func (w *world) lose(h *host) {
+	w.crash(h, byLoss, Event{})
+	h.holder.lost, w.ledger.anyLost, h.awaited = true, true, nil
+	w.giveUpUnanswered(h)
+	if w.rollbacks != nil {
+		w.rollbacks[h.replica] = rollback{}
+	}
+	w.network.changed()
+	w.emitAt(h, Event{Kind: EventLose})
+	w.emitAt(h, Event{Kind: EventBalance})
 }
 
 // release lets go of a replica that is down, and restarts it if nothing else holds it.

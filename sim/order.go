@@ -110,8 +110,8 @@ func (w *world) tryAgain(o *order, hearing time.Duration) bool {
 func (w *world) attempt(o *order) {
 	h := &w.hosts[o.trip.replica]
 	resends := o.leftAt == h && h.node != nil && o.forgetLeft()
-	if o.first.Type == node.Deposit && o.unknown > 0 && h.node != nil && !resends {
-		w.closeOrder(o, ending{outcome: node.Unknown}) // its replica is on another disk
+	if o.first.Type == node.Deposit && o.unknown > 0 && (h.node != nil || h.holder.lost) && !resends {
+		w.closeOrder(o, ending{outcome: node.Unknown}) // its replica has lost that disk
 		return
 	}
 	o.attempts, o.pending, o.sentAt = o.attempts+1, o.pending+1, w.now

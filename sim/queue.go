@@ -38,6 +38,7 @@ const (
 	nothingDue // a timer that has moved
 	attemptDue
 	patienceDue
+	incidentDue
 )
 
 // queue gives out events in order of time. At one time, the script goes first and

@@ -61,6 +61,9 @@ type Result struct {
 	Sales
 	// Bytes is the size of all messages, if [Options] asked for it and the design has an encoding.
 	Bytes int64 `json:"bytes"`
+	// Unstruck names the scenario's faults that never struck: kinds of random fault, logs
+	// with no incident in the run, and steps that found nothing to apply to.
+	Unstruck []string `json:"unstruck"`
 
 	situations         situations
 	claims             node.Claims
@@ -76,7 +79,7 @@ type Value struct {
 // ReplicaResult is one replica's part of a [Result].
 type ReplicaResult struct {
 	Name string `json:"name"`
-	// Avail is its balance at the end.
+	// Avail is its balance at the end, or 0 if it is lost.
 	Avail int64 `json:"avail"`
 	// Spends holds the orders that arose at it, wherever they ended.
 	Spends Spends `json:"spends"`
@@ -112,6 +115,9 @@ func (w *world) result() *Result {
 	}
 	for i, spends := range w.stats.replicas {
 		r.Replicas[i] = ReplicaResult{Name: w.name(i), Avail: l.holders[i].latest().balance, Spends: spends, ShareServed: 1}
+		if w.hosts[i].holder.lost {
+			r.Replicas[i].Avail = 0
+		}
 		if spends.Requested.Units > 0 {
 			r.Replicas[i].ShareServed = float64(spends.Served.Units) / float64(spends.Requested.Units)
 		}
@@ -121,6 +127,7 @@ func (w *world) result() *Result {
 	r.answers = w.stats.otherWaits
 	r.answers.merge(&w.stats.latencies)
 	r.Sales, r.Bytes = w.sales(r), w.network.bytes
+	r.Unstruck = w.unstruck(r.Unapplied)
 	w.noticeEnd(r)
 	r.situations, r.claims, r.latencies = w.stats.situations, w.claims, w.stats.latencies
 

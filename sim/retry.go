@@ -43,8 +43,8 @@ func (w *world) giveUpUnanswered(h *host) {
 }
 
 func (w *world) retryDrawn(e *event) {
-	if w.now <= w.sc.Duration {
-		w.retry(&w.hosts[e.to])
+	if w.now <= w.sc.Duration && w.retry(&w.hosts[e.to]) {
+		w.faults.struck.retried = true
 	}
 }
 

@@ -84,8 +84,13 @@ func (w *world) applyRequest(h *host, step *scenario.Step) bool {
 }
 
 func (w *world) applyToProcess(h *host, step *scenario.Step, by culprits) bool {
+	if h.holder.lost {
+		return false
+	}
 	running, paused := h.node != nil, h.paused()
 	switch step.Action {
+	case scenario.Lose:
+		w.lose(h)
 	case scenario.Crash:
 		if step.When != scenario.Now {
 			h.traps = append(h.traps, trap{step, by})

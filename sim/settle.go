@@ -27,7 +27,7 @@ type settling struct {
 func (w *world) settle() {
 	switch s := &w.settling; {
 	case !s.begun:
-		if s.begun = true; w.claims&node.Available != 0 {
+		if s.begun = true; w.claims&node.Available != 0 && !w.ledger.anyLost {
 			s.probe = w.sc.Probe
 		}
 		w.endFaults()
@@ -42,7 +42,7 @@ func (w *world) settle() {
 		return
 	case s.probe == scenario.EarlyProbe:
 		w.probe()
-	case s.convergedLooks < 2 && !w.converged() || w.claims&node.Quiet != 0 && !w.silent():
+	case s.convergedLooks < 2 && !w.converged() || w.claims&node.Quiet != 0 && !w.ledger.anyLost && !w.silent():
 		w.lookAgain()
 		return
 	case s.probe == scenario.LateProbe:
@@ -158,7 +158,7 @@ func (w *world) endFaults() {
 // drain has each replica spend what it says that it holds.
 func (w *world) drain() {
 	for i := range w.hosts {
-		if h := &w.hosts[i]; h.holder.balance > 0 {
+		if h := &w.hosts[i]; h.holder.balance > 0 && !h.holder.lost {
 			w.step++
 			w.submit(h, node.Spend, min(h.holder.balance, scenario.MaxTotal), nil)
 			w.check()

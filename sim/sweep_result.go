@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -59,6 +60,8 @@ type SweepResult struct {
 	*Sales
 	// AnswerPool holds those waits, so that [SweepResult.Append] can pool them further. Its form is private.
 	AnswerPool []byte `json:"answer_pool,omitempty"`
+	// Unstruck names the faults that struck in no seed, as in a [Result].
+	Unstruck []string `json:"unstruck,omitempty"`
 
 	claims  node.Claims
 	answers *histogram // until the sweep is finished
@@ -93,7 +96,7 @@ type seedResult struct {
 	oversold, events        int64
 	situations              situations
 	claims                  node.Claims
-	skipped                 []string
+	skipped, unstruck       []string
 	failures                []Failure
 	inconclusive, rechecked bool
 	whole                   *Result // for SweepOptions.Each
@@ -102,7 +105,7 @@ type seedResult struct {
 func newSeedResult(r *Result) *seedResult {
 	kept := &seedResult{
 		spends: r.Spends, oversold: r.Oversold, events: r.Events, situations: r.situations, claims: r.claims,
-		sales: r.Sales, answers: r.answers, skipped: r.Skipped, inconclusive: r.Verdict == Inconclusive,
+		sales: r.Sales, answers: r.answers, skipped: r.Skipped, unstruck: r.Unstruck, inconclusive: r.Verdict == Inconclusive,
 	}
 	if r.Verdict == Fail {
 		for _, v := range r.Violations {
@@ -122,6 +125,7 @@ func (r *seedResult) compare(first, second *Result) {
 }
 
 func (s *SweepResult) add(r *seedResult) {
+	s.keepUnstruck(r.unstruck)
 	s.Seeds, s.claims = s.Seeds+1, s.claims|r.claims
 	s.addTotals(r.spends, r.oversold, r.events, r.skipped)
 	if s.Sales == nil {
@@ -213,7 +217,10 @@ func (s *SweepResult) Append(later *SweepResult) {
 	} else if later.Seeds > 0 {
 		s.Unclaimed = slices.DeleteFunc(s.Unclaimed, func(claim string) bool { return !slices.Contains(later.Unclaimed, claim) })
 	}
-	s.appendSales(later)
+	if later.Seeds > 0 {
+		s.appendSales(later)
+		s.keepUnstruck(later.Unstruck)
+	}
 	s.Seeds += later.Seeds
 	s.Failed += later.Failed
 	s.Inconclusive += later.Inconclusive
@@ -240,22 +247,17 @@ func (s *SweepResult) Append(later *SweepResult) {
 }
 
 func (s *SweepResult) appendSales(later *SweepResult) {
-	switch {
-	case later.Seeds == 0:
-	case later.Sales == nil || s.Sales == nil && s.Seeds > 0: // a sum of some seeds would pass for that of all
+	if later.Sales == nil || s.Sales == nil && s.Seeds > 0 { // a sum of some seeds would pass for that of all
 		s.Sales, s.AnswerPool = nil, nil
-	default:
-		var sum Sales
-		if s.Sales != nil {
-			sum = *s.Sales
-		}
-		sum.add(later.Sales)
-		var answers histogram
-		answers.decode(s.AnswerPool)
-		answers.decode(later.AnswerPool)
-		sum.Answer = answers.summary()
-		s.Sales, s.AnswerPool = &sum, answers.encode()
+		return
 	}
+	sum := *cmp.Or(s.Sales, &Sales{})
+	sum.add(later.Sales)
+	var answers histogram
+	answers.decode(s.AnswerPool)
+	answers.decode(later.AnswerPool)
+	sum.Answer = answers.summary()
+	s.Sales, s.AnswerPool = &sum, answers.encode()
 }
 
 // FirstFailures returns the first failure of each invariant, in order of seed.

@@ -40,6 +40,7 @@ func (w *world) spring(h *host, moment scenario.Moment, class node.Class) bool {
 	}
 	t := h.traps[i]
 	h.traps = slices.Delete(h.traps, i, i+1)
+	w.faults.struck.aimed = w.faults.struck.aimed || t.by == byAim
 	w.crashAs(h, t.step, t.by, class)
 	return true
 }

@@ -25,16 +25,17 @@ type world struct {
 	over      bool
 	limit     string // why the run was cut short, if it was
 
-	hosts    []host
-	network  network
-	demand   demand
-	clients  clients
-	faults   faults
-	script   script
-	settling settling
-	ledger   ledger
-	stats    stats
-	claims   node.Claims
+	hosts     []host
+	network   network
+	demand    demand
+	clients   clients
+	faults    faults
+	incidents incidents
+	script    script
+	settling  settling
+	ledger    ledger
+	stats     stats
+	claims    node.Claims
 	// rollbacks has an entry for each replica, or is nil if no disk is ever replaced unannounced.
 	rollbacks []rollback
 
@@ -64,6 +65,7 @@ const (
 	firstLyingDiskStream uint64 = 1 << 32
 	reachStream                 = firstLyingDiskStream + uint64(faultKinds)
 	firstOrderStream     uint64 = 1 << 40
+	incidentStream              = firstOrderStream - 1
 )
 
 func newWorld(s *stage, options Options) *world {
@@ -90,6 +92,7 @@ func (w *world) begin() {
 	}
 	w.check()
 	w.scheduleScript()
+	w.startIncidents()
 	w.startDemand()
 	w.startFaults()
 	*w.queue.add(w.faultsEnd) = event{kind: settleDue}
@@ -120,6 +123,8 @@ func (w *world) advance() {
 		w.followScript()
 	case faultDue:
 		w.strike(faultKind(e.value))
+	case incidentDue:
+		w.beginIncidents(int(e.value))
 	case recoveryDue:
 		w.recover(e)
 	case retryDue:

@@ -53,7 +53,11 @@ func (t *servedTable) forget(count int) {
 	if last := t.requests[count-1].op; !t.hasForgotten || last > t.forgotten {
 		t.forgotten, t.hasForgotten = last, true
 	}
-	t.requests = t.requests[count:]
+	if 2*count >= len(t.requests) { // moving so few down keeps the memory for the next
+		t.requests = slices.Delete(t.requests, 0, count)
+	} else {
+		t.requests = t.requests[count:]
+	}
 }
 
 // recall returns the answer to a request that must not be applied, because it has

@@ -27,6 +27,9 @@ const (
 
 var failoverNames = []string{"none", "nearest"}
 
+// String returns the choice as a file spells it.
+func (f Failover) String() string { return failoverNames[min(f, NearestFailover)] }
+
 var clientsForm = mapping[Clients]{
 	field("retries", retryCountForm, func(c *Clients) *int { return &c.Retries }, "further attempts after no answer, or a refusal that is not final"),
 	field("backoff", durationsForm, func(c *Clients) *Range[time.Duration] { return &c.Backoff }, "the shortest and the longest wait before one, such as 100ms..2s"),

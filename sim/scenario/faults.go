@@ -2,7 +2,7 @@ package scenario
 
 import "time"
 
-// Faults says which faults strike at random. The zero value is none.
+// Faults says which faults strike at random, or as a log says. The zero value is none.
 type Faults struct {
 	// Partitions split the replicas in two.
 	Partitions Outage
@@ -23,6 +23,8 @@ type Faults struct {
 	// CorruptEvery is the mean time between two [Corrupt] steps of any [Damage], and
 	// RollbackEvery between two attempts at a [Restore] that is Unannounced and Witnessed.
 	CorruptEvery, RollbackEvery time.Duration
+	// Outages are logs of real incidents. It is a pointer so that Faults can be compared; read it with [Faults.Logs].
+	Outages *[]IncidentLog
 }
 
 // Outage is a fault that comes and goes.

@@ -21,6 +21,7 @@ var faultKeys = mapping[Faults]{
 	field("corruptions", recurringForm, func(f *Faults) *time.Duration { return &f.CorruptEvery }, "damage one replica's file, and restart it"),
 	field("rollbacks", recurringForm, func(f *Faults) *time.Duration { return &f.RollbackEvery }, "restore one replica under its old identity, if a neighbour can tell"),
 	field("retries", retriesForm, func(f *Faults) *Retries { return &f.Retries }, "send again the requests that a crash left unanswered"),
+	section("outages", outagesForm, "logs of real incidents, to replay"),
 }
 
 var faultsForm = form[Faults]{faultKeys.schema(), faultKeys.read, func(s *Scenario, f *Faults) string {

@@ -16,7 +16,7 @@ import (
 var (
 	actionNames = []string{
 		"spend", "deposit", "grant", "partition", "cut", "heal", "crash", "restart", "pause", "resume",
-		"backup", "restore", "wipe", "retry", "clock_jump", "clock_drift", "drop", "duplicate", "delay", "corrupt",
+		"backup", "restore", "wipe", "retry", "clock_jump", "clock_drift", "drop", "duplicate", "delay", "corrupt", "lose",
 	}
 	damageNames   = []string{"bit", "zeros", "garbage", "from"}
 	outcomeNames  = []string{"", "served", "refused"}
@@ -81,6 +81,7 @@ var stepKeys = []mapping[Step]{
 		damageKey(GarbageTail, wholeForm, stepAmount, "add this many bytes of noise"),
 		damageKey(ForeignFile, replicaForm, func(s *Step) *int { return &s.To }, "put this replica's file in its place"),
 	},
+	Lose: {atKey, verb(Lose, replicaForm, stepReplica, "stop this replica for good, and strand its budget")},
 }
 
 var announcedKey = section("announced", form[Step]{

@@ -105,6 +105,7 @@ func (r *reader) settleDuration() {
 			stream.Until = s.Duration
 		}
 	}
+	r.fitOutages()
 	if s.Duration == 0 && s.Faults != (Faults{}) {
 		r.note("the duration is 0s, which leaves no time for faults")
 	}

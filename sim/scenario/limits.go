@@ -33,5 +33,8 @@ const (
 	maxOrdersBytes   = 4 << 30
 	maxTailBytes     = 1 << 16 // that one step adds to a file
 	maxRetries       = 100
+	maxLogs          = 100
+	maxIncidents     = 1_000_000 // of all logs, counting one for each replica that it strikes
+	maxIncidentBytes = 64 << 20
 	maxErrors        = 20
 )

@@ -31,7 +31,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 	const duration = 26*time.Hour + 30*time.Minute
 	s := mustParse(t, everyKey)
 	equal(t, s.Policy.At, Position{"test.yaml", 7, 9})
-	equal(t, s.Script[1].Source, Position{"test.yaml", 36, 5})
+	equal(t, s.Script[1].Source, Position{"test.yaml", 37, 5})
 	equal(t, withoutPositions(s), &Scenario{
 		Name: "every key", Initial: 1000, Floor: -5, Replicas: []Replica{{"a", 0}, {"no", 30}, {"São Paulo", 7}},
 		Design: Choice{Name: "naive-lww"}, Policy: Choice{Name: "diffuse", Settings: map[string]string{"every": "1s", "weights.a": "3", "weights.no": "1"}},
@@ -68,8 +68,10 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 			{At: 16 * sec, Action: Drop, Traffic: GossipTraffic, Replica: 1},
 			{At: 17 * sec, Action: Duplicate, Traffic: RequestTraffic, To: 1, By: 5 * ms},
 			{At: 18 * sec, Action: Delay, To: 1, By: 50 * ms},
+			{At: 19 * sec, Action: Lose},
 		},
-		Expect: Expect{MaxAvoidable: new(Chance(0)), MaxP99: new(200 * ms), Violation: "rights"},
+		Clients: Clients{5, lasts(1, 3), NearestFailover},
+		Expect:  Expect{MaxLost: new(Certain / 100), MaxAnswerP99: new(2 * sec), MaxAvoidable: new(Chance(0)), MaxP99: new(200 * ms), Violation: "rights"},
 	})
 }
 

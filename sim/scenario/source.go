@@ -5,7 +5,7 @@ import "time"
 // Source says what was read from one data file.
 type Source struct {
 	File string `json:"file"`
-	// Kind is "matrix", "graphml", "dot" or "orders".
+	// Kind is "matrix", "graphml", "dot", "orders" or "incidents".
 	Kind string `json:"kind"`
 	// Nodes counts those in a network file, and Links those taken from it.
 	Nodes int `json:"nodes,omitempty"`
@@ -14,10 +14,10 @@ type Source struct {
 	RowsKept    int `json:"rows_kept"`
 	RowsSkipped int `json:"rows_skipped"`
 	// Skipped splits the skipped orders by reason: "where", "negative", "zero"
-	// and "past duration".
+	// and "past duration"; or incidents: "no replica", "no length" and "no incident".
 	Skipped []RowCount `json:"skipped,omitempty"`
 	// Start is the time cell of the earliest order, as the file spells it, and
-	// Span is the time from there to the last order kept.
+	// Span is the time from there to the last order kept. For incidents, they cover the whole log.
 	Start string        `json:"start,omitempty"`
 	Span  time.Duration `json:"span_ns,omitempty"`
 	// Demand has an entry for each replica, in order.

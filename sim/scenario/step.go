@@ -61,7 +61,16 @@ const (
 	Duplicate                // {duplicate: transfer, from: a, to: b, by: 5ms}: the copy comes By later
 	Delay                    // {delay: transfer, from: a, to: b, by: 50ms}
 	Corrupt                  // {corrupt: a, bit: 9} damages its file and restarts it; reads Damage, and Amount or To
+	Lose                     // {lose: a} stops it for good, and strands its budget
 )
+
+// String returns the action's key in a file.
+func (a Action) String() string {
+	if int(a) < len(actionNames) {
+		return actionNames[a]
+	}
+	return "action " + formatWhole(int64(a))
+}
 
 // Damage is what a [Corrupt] step does to the synced file.
 type Damage uint8

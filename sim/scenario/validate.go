@@ -70,6 +70,7 @@ func (s *Scenario) breaches() []breach {
 	v.checkOrders()
 	v.checkClients()
 	v.checkFaults()
+	v.checkOutages()
 	v.checkScript()
 	v.checkExpect()
 	return v.found

@@ -21,7 +21,7 @@ func TestValidateCatchesWhatOnlyGoCanBuild(t *testing.T) {
 		"Orders[0]: amount is 0":                              func(s *Scenario) { s.Orders = []Order{{}} },
 		"Orders[0]: the units requested add up":               func(s *Scenario) { s.Orders = []Order{{Amount: MaxTotal}, {Amount: MaxTotal}} },
 		"test.yaml:37:5: Script[2]: 0s follows 1s":            func(s *Scenario) { s.Script[2].At = 0 },
-		"test.yaml:35:5: Script[0]: action is 99":             func(s *Scenario) { s.Script[0].Action = 99 },
+		"test.yaml:36:5: Script[0]: action is 99":             func(s *Scenario) { s.Script[0].Action = 99 },
 		"test.yaml:36:5: Script[1]: deposit is -1":            func(s *Scenario) { s.Script[1].Amount = All },
 		"test.yaml:37:5: Script[2]: there is no replica 7":    func(s *Scenario) { s.Script[2].To = 7 },
 		"test.yaml:38:5: Script[3]: the partition has no gro": func(s *Scenario) { s.Script[3].Groups = nil },

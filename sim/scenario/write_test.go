@@ -67,6 +67,7 @@ script:
   - {at: 16s, drop: gossip, from: "no", to: a}
   - {at: 17s, duplicate: request, from: a, to: "no", by: 5ms}
   - {at: 18s, delay: any, from: a, to: "no", by: 50ms}
+  - {at: 19s, lose: a}
 drain: true
 expect: {max_lost: 1%, max_answer_p99: 2s, max_avoidable: 0%, max_p99: 200ms, violation: rights}
 `

@@ -91,6 +91,15 @@ func mergeReplica(sc *scenario.Scenario, gone, heir int) {
 		o.Replica = int32(renumber(int(o.Replica)))
 		return o.Replica >= 0
 	})
+	if sc.Faults.Outages != nil {
+		sc.Faults.Outages = new(rewrite(sc.Faults.Logs(), func(log *scenario.IncidentLog) bool {
+			log.Incidents = rewrite(log.Incidents, func(incident *scenario.Incident) bool {
+				incident.Replica = renumber(incident.Replica)
+				return incident.Replica >= 0
+			})
+			return true
+		}))
+	}
 	sc.Script = rewrite(sc.Script, func(step *scenario.Step) bool {
 		switch {
 		case step.Action == scenario.Heal:

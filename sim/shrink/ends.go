@@ -48,7 +48,7 @@ func startAt(sc *scenario.Scenario, first int, history []sim.Event) {
 	var lasting []scenario.Step
 	for _, step := range sc.Script[:first] {
 		lasting = slices.DeleteFunc(lasting, func(outage scenario.Step) bool { return ends(&step, &outage) })
-		if step.Action == scenario.Partition || step.Action == scenario.Cut || step.Action == scenario.Pause ||
+		if step.Action == scenario.Partition || step.Action == scenario.Cut || step.Action == scenario.Pause || step.Action == scenario.Lose ||
 			step.Action == scenario.Crash && step.Lasts == 0 {
 			step.At, step.When = start, scenario.Now
 			lasting = append(lasting, step)

@@ -24,7 +24,7 @@ type recorder struct {
 var (
 	requestActions = [...]scenario.Action{node.Spend: scenario.Spend, node.Deposit: scenario.Deposit, node.Grant: scenario.Grant}
 	processActions = map[sim.EventKind]scenario.Action{
-		sim.EventPause: scenario.Pause, sim.EventResume: scenario.Resume, sim.EventBackup: scenario.Backup,
+		sim.EventPause: scenario.Pause, sim.EventResume: scenario.Resume, sim.EventBackup: scenario.Backup, sim.EventLose: scenario.Lose,
 	}
 	restartActions = map[string]scenario.Action{"": scenario.Restart, "restored": scenario.Restore, "wiped": scenario.Wipe}
 	damageSteps    = map[string]scenario.Step{
@@ -83,7 +83,7 @@ func (r *recorder) observe(e *sim.Event) {
 		step := damageSteps[e.Reason]
 		step.Amount, step.To, r.damaged = e.Amount, e.Peer, true
 		add(step)
-	case sim.EventPause, sim.EventResume, sim.EventBackup:
+	case sim.EventPause, sim.EventResume, sim.EventBackup, sim.EventLose:
 		add(scenario.Step{Action: processActions[e.Kind]})
 	case sim.EventJump:
 		if e.By != 0 {

@@ -29,6 +29,16 @@ type Inventory struct {
 	Units []Units           `json:"units"`
 	Files []scenario.Source `json:"files"`
 	Notes []string          `json:"notes"`
+	// Clients is nil if they never try again.
+	Clients *Clients `json:"clients,omitempty"`
+}
+
+// Clients is how clients try again, with the defaults filled in.
+type Clients struct {
+	Retries  int           `json:"retries"`
+	Shortest time.Duration `json:"min_backoff_ns"`
+	Longest  time.Duration `json:"max_backoff_ns"`
+	Failover string        `json:"failover"`
 }
 
 // Units is what one replica starts with, and what reaches it from all demand.
@@ -47,6 +57,9 @@ func Of(sc *scenario.Scenario) *Inventory {
 		Initial: sc.Initial, Floor: sc.Floor, Duration: sc.Duration, Network: networkOf(sc),
 		Streams: len(sc.Streams), Orders: len(sc.Orders), Steps: len(sc.Script),
 		Files: append([]scenario.Source{}, sc.Sources...), Notes: append([]string{}, sc.Notes...),
+	}
+	if c := sc.Clients; c.Retries > 0 {
+		inv.Clients = &Clients{c.Retries, c.Backoff.Min, c.Backoff.Max, c.Failover.String()}
 	}
 	for _, replica := range sc.Replicas {
 		inv.Replicas, inv.Units = append(inv.Replicas, replica.Name), append(inv.Units, Units{Replica: replica.Name, Budget: replica.Budget})

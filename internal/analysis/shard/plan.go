@@ -77,6 +77,12 @@ func Fingerprint(sc *scenario.Scenario) (string, error) {
 	for i := range content.Script {
 		content.Script[i].Source = scenario.Position{}
 	}
+	if logs := slices.Clone(sc.Faults.Logs()); logs != nil {
+		for i := range logs {
+			logs[i].Name = ""
+		}
+		content.Faults.Outages = &logs
+	}
 	hash := sha256.New()
 	err := json.NewEncoder(hash).Encode(content)
 	// There may be millions of orders, which JSON would hold in memory at once.

@@ -56,7 +56,7 @@ func explainRefusal(sc *scenario.Scenario, t *truth, e *sim.Event) *refusal {
 		unheld.Name, unheld.Note = "counted, but not there", "a deposit that awaits its answer, or budget counted twice"
 	}
 	r.Near = appendPlaces(largest(r.Near), place{Name: "in transit", Units: nearRest})
-	r.Far = appendPlaces(largest(r.Far), place{Name: "in transit", Units: farRest}, place{"stranded", "on a disk that was replaced", t.stranded})
+	r.Far = appendPlaces(largest(r.Far), place{Name: "in transit", Units: farRest}, place{"stranded", "on a disk that was replaced or lost", t.stranded})
 	if pool := (place{Name: "the pool", Units: amount(where.Pool)}); where.PoolInReach {
 		r.Near = appendPlaces(r.Near, pool)
 	} else {

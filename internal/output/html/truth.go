@@ -57,7 +57,7 @@ func (t *truth) observe(e *sim.Event) {
 		t.Balances[e.Replica] = amount(e.Amount)
 	case sim.EventCrash, sim.EventRestart, sim.EventPause, sim.EventResume:
 		t.process(e)
-	case sim.EventHalt:
+	case sim.EventHalt, sim.EventLose:
 		t.stranded += t.Balances[e.Replica]
 	case sim.EventPartition:
 		t.Groups = e.Groups

@@ -110,7 +110,7 @@ func movesPhrase(sc *scenario.Scenario, e *sim.Event, moved []node.Account, star
 var plainPhrases = map[sim.EventKind]string{
 	sim.EventStart: " starts", sim.EventStore: " writes to its disk", sim.EventSync: "'s write is now durable",
 	sim.EventTimer: "'s timer fires", sim.EventPause: " is paused", sim.EventResume: " resumes",
-	sim.EventBackup: "'s disk is backed up",
+	sim.EventBackup: "'s disk is backed up", sim.EventLose: " is lost for good",
 }
 
 func processPhrase(sc *scenario.Scenario, e *sim.Event) string {

@@ -22,6 +22,9 @@ func (t *Text) Inventory(inv *inventory.Inventory) {
 	t.Linef("network    %s, %s", figures.Count(int64(len(inv.Replicas)), "replica"), describeLinks(inv.Network))
 	t.Linef("duration   %s, with %s, %s and %s", quantity.FormatDuration(inv.Duration),
 		figures.Count(int64(inv.Streams), "stream"), figures.Count(int64(inv.Orders), "order"), figures.Count(int64(inv.Steps), "script step"))
+	if c := inv.Clients; c != nil {
+		t.Linef("clients    try again up to %s, after %s; failover %s", figures.Count(int64(c.Retries), "time"), quantity.FormatDurations(c.Shortest, c.Longest), c.Failover)
+	}
 	for _, file := range inv.Files {
 		t.source(file)
 	}
@@ -51,7 +54,7 @@ func (t *Text) source(s scenario.Source) {
 	if s.Nodes > 0 {
 		t.Linef("  nodes      %d in the file; %s taken", s.Nodes, figures.Count(int64(s.Links), "link"))
 	}
-	if s.RowsKept > 0 {
+	if s.RowsKept+s.RowsSkipped > 0 {
 		var reasons []string
 		for _, skipped := range s.Skipped {
 			reasons = append(reasons, figures.Grouped.Sprintf("%s %d", skipped.Value, skipped.Rows))

@@ -77,6 +77,17 @@ func (t *Text) Verdict(sc *scenario.Scenario, r *sim.Result) {
 		t.Linef("      %s; see --max-events", r.Limit)
 	}
 	t.skipped(r.Skipped)
+	t.unstruck("never struck", r.Unstruck)
+}
+
+func (t *Text) unstruck(heading string, faults []string) {
+	const mostNamed = 12
+	if more := len(faults) - mostNamed; more > 0 {
+		faults = append(faults[:mostNamed:mostNamed], figures.Grouped.Sprintf("and %d more (--json has all)", more))
+	}
+	if len(faults) > 0 {
+		t.Linef("      %s: %s", heading, wording.Printable(strings.Join(faults, ", ")))
+	}
 }
 
 func (t *Text) skipped(checks []string) {

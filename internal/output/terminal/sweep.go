@@ -26,6 +26,9 @@ func (t *Text) Sweep(title string, r *sim.SweepResult, oneScenario bool, advice 
 	if t.skipped(r.Skipped); len(r.Unclaimed) > 0 {
 		t.Linef("      not tested, as the design does not claim them: %s", strings.Join(r.Unclaimed, ", "))
 	}
+	if oneScenario {
+		t.unstruck("struck in no seed", r.Unstruck)
+	}
 	if r.Seeds == 0 {
 		return
 	}

@@ -31,7 +31,7 @@ const glyphsByKind = {
   request: glyphs.request, retry: glyphs.request, unknown: glyphs.unknown, refused: glyphs.declined,
   crash: glyphs.crash, restart: glyphs.restart, drop: glyphs.lost,
   pause: glyphs.fault, resume: glyphs.fault, backup: glyphs.fault,
-  damage: glyphs.fault, halt: glyphs.crash, clock_jump: glyphs.fault, clock_drift: glyphs.fault,
+  damage: glyphs.fault, halt: glyphs.crash, lose: glyphs.crash, clock_jump: glyphs.fault, clock_drift: glyphs.fault,
 };
 
 /**

@@ -28,7 +28,7 @@ function caption({ kind, type, amount = 0, refusal, disk }) {
     request: `${type} ${units(amount)}?`, retry: `${type} ${units(amount)}, again?`,
     served: `${{ deposit: "deposited", grant: "granted" }[type ?? ""] ?? "served"} ${units(amount)}`,
     refused: `${type} refused`, unknown: "unanswered", crash: "crash", restart: disk ? `disk ${disk}` : "restart",
-    backup: "backup", damage: "disk lies", halt: "halts", clock_jump: "clock jumps", clock_drift: "clock drifts",
+    backup: "backup", damage: "disk lies", halt: "halts", lose: "lost for good", clock_jump: "clock jumps", clock_drift: "clock drifts",
   };
   return captions[kind];
 }

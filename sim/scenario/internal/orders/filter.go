@@ -45,7 +45,7 @@ func (s *scan) filter(cells []string) (keep bool, mistake *input.Mistake) {
 			continue
 		}
 		if mistake := input.Garbled(cell); mistake != nil {
-			return false, s.inCell(f.index, mistake)
+			return false, s.rows.InCell(f.index, mistake)
 		}
 		if s.skipped[byWhere]++; s.firstFiltered == "" {
 			s.firstFiltered = wording.Quote(cell) + " under " + wording.Quote(s.rows.Header[f.index])

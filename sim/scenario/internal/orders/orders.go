@@ -105,7 +105,7 @@ func scanFile(path string, options Options, keep func(Order)) *scan {
 		return s
 	}
 	defer func() { _ = file.Close() }()
-	if s.rows, mistake = table.New(file, s.rateHeader); s.refuse(mistake) {
+	if s.rows, mistake = table.New(file, table.Naming(s.headers()...)); s.refuse(mistake) {
 		return s
 	}
 	s.times = timestamp.Column{Style: s.Times, Mark: s.rows.Mark(s.Decimal)}

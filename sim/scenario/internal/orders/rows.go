@@ -2,9 +2,6 @@ package orders
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
@@ -79,7 +76,7 @@ func (s *scan) readRows() {
 		}
 		switch mistake := s.readRow(cells); {
 		case mistake == nil:
-		case !s.isNoOrder(cells):
+		case !s.rows.IsNoData(cells, s.timeColumns[0]):
 			s.refuse(mistake)
 			badRows++
 		default:
@@ -90,56 +87,26 @@ func (s *scan) readRows() {
 	}
 }
 
-// totalLabel is how spreadsheets and reports name a row of sums.
-var totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|suma|итого|合計|合计|总计|총계|합계):?$`)
-
-// isNoOrder reports what exports put among their rows: the header again, a row of
-// totals, or a line of text such as "(12 rows)". A damaged order is none of these.
-func (s *scan) isNoOrder(cells []string) bool {
-	filled := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })
-	timeText := ""
-	if column := s.timeColumns[0]; column < len(cells) {
-		timeText = strings.Trim(cells[column], "\ufeff\"") // files that were joined keep their byte-order marks
-	}
-	switch {
-	case timeText == s.rows.Header[s.timeColumns[0]]:
-		return true
-	case len(filled) == 1:
-		return len(s.rows.Header) > 1 && !strings.ContainsAny(filled[0][:1], "0123456789") && !strings.ContainsAny(filled[0], ";\t|")
-	}
-	return !strings.ContainsAny(timeText, "0123456789") && slices.ContainsFunc(filled, totalLabel.MatchString)
-}
-
-// inCell places a mistake at a cell of the current row.
-func (s *scan) inCell(column int, m *input.Mistake) *input.Mistake {
-	m.Cause = "in the column " + wording.Quote(s.rows.Header[column]) + ", " + m.Cause
-	return m.At(s.rows.Place(column))
-}
-
 func (s *scan) readRow(cells []string) *input.Mistake {
-	if mistake := table.Overhang(cells, len(s.rows.Header)); mistake != nil {
-		return mistake.At(s.rows.Place(len(s.rows.Header)))
-	}
-	if len(cells) < s.cellsNeeded {
-		return input.Wrong("the row "+wording.Quote(cells[0])+" ends before the column "+wording.Quote(s.rows.Header[s.cellsNeeded-1]),
-			"complete the row, or remove it").At(s.rows.Place(len(cells)))
+	if mistake := s.rows.CheckWidth(cells, s.cellsNeeded); mistake != nil {
+		return mistake
 	}
 	if keep, mistake := s.filter(cells); !keep {
 		return mistake
 	}
 	order, mistake := s.readAmount(cells)
 	if mistake != nil {
-		return s.inCell(s.amountColumn, mistake)
+		return s.rows.InCell(s.amountColumn, mistake)
 	}
 	if order.Amount == 0 {
 		return nil
 	}
 	if order.At, mistake = s.readTime(cells); mistake != nil {
-		return s.inCell(s.timeColumns[0], mistake)
+		return s.rows.InCell(s.timeColumns[0], mistake)
 	}
 	if s.replicaColumn != noColumn {
 		if order.Replica, mistake = s.places.place(cells[s.replicaColumn]); mistake != nil {
-			return s.inCell(s.replicaColumn, mistake)
+			return s.rows.InCell(s.replicaColumn, mistake)
 		}
 	}
 	s.keep(order)
@@ -187,7 +154,7 @@ func (s *scan) readTime(cells []string) (time.Duration, *input.Mistake) {
 		return 0, mistake
 	}
 	if s.doubt == nil && s.times.InDoubt() {
-		s.doubt = s.inCell(s.timeColumns[0], s.times.Doubt(text))
+		s.doubt = s.rows.InCell(s.timeColumns[0], s.times.Doubt(text))
 	}
 	line, _ := s.rows.Place(s.timeColumns[0])
 	if s.kept == 0 || nanos < s.earliest.nanos {

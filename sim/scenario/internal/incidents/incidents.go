@@ -1,0 +1,172 @@
+// Package incidents reads a log of outages from a table with one incident in each row.
+package incidents
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
+)
+
+// Options is what the scenario says about the file, and its limits.
+type Options struct {
+	// File is the file's name in messages.
+	File    string
+	Columns Columns
+	Times   timestamp.Style
+	// Start, if set, is the time in the log that is time 0 of a run.
+	Start *yamltree.Node
+	// A name in the replica column is looked up in Map, then in Replicas, then in Labels.
+	Map      []yamltree.Named[int]
+	Replicas []string
+	Labels   input.Labels
+	// MaxIncidents counts an incident once for each replica that it strikes.
+	MaxIncidents int
+	MaxBytes     int64
+	MaxSpan      time.Duration
+}
+
+// Columns has the header of each column to read.
+type Columns struct{ Start, End, Replica *yamltree.Node }
+
+// Incident is a time for which one replica is out.
+type Incident = struct {
+	From, Until time.Duration
+	Replica     int
+}
+
+// Log is what a file holds. Its times count from the earliest start, which the file spells as First.
+type Log struct {
+	// Incidents is in order of From. Those of one replica that overlap are merged.
+	Incidents []Incident
+	First     string
+	// Span is the latest end, and Start the time that the options name.
+	Span, Start time.Duration
+	// The rows that were kept, that name no replica, that take no time, and that are no incident.
+	Kept, Elsewhere, Instant, NoIncident int
+	// Unknown holds the first names that are no replica.
+	Unknown []string
+}
+
+// Read returns the log, or else its first mistake: in the file, or in what the scenario says of it.
+func Read(path string, options Options) (log *Log, inFile, inOptions *input.Mistake) {
+	s := scanFile(path, options)
+	if s.times.Misread() {
+		options.Times = s.times.Style
+		s = scanFile(path, options)
+	}
+	if s.inFile == nil && s.inOptions == nil {
+		s.finish()
+	}
+	if s.inFile != nil || s.inOptions != nil {
+		return nil, s.inFile, s.inOptions
+	}
+	return &s.log, nil, nil
+}
+
+// scan is the state of one pass over a log. Until it is finished, times are the file's own.
+type scan struct {
+	Options
+	inFile, inOptions *input.Mistake
+	rows              *table.Reader
+	times             timestamp.Column
+	names             *names
+
+	start, end, replica int // the columns
+	log                 Log
+	earliest, latest    int64
+	doubt, backwards    *input.Mistake
+}
+
+func scanFile(path string, options Options) *scan {
+	s := &scan{Options: options, names: newNames(&options)}
+	file, mistake := input.Open(path, s.MaxBytes)
+	if s.inFile = mistake; mistake != nil {
+		return s
+	}
+	defer func() { _ = file.Close() }()
+	c := s.Columns
+	if s.rows, s.inFile = table.New(file, table.Naming(c.Start.Text, c.End.Text, c.Replica.Text)); s.inFile != nil {
+		return s
+	}
+	s.times = timestamp.Column{Style: s.Times, Mark: s.rows.Mark(quantity.UnknownMark)}
+	s.start, s.end, s.replica = s.findColumn(c.Start), s.findColumn(c.End), s.findColumn(c.Replica)
+	for s.inFile == nil && s.inOptions == nil && !s.times.Misread() {
+		var cells []string
+		if cells, s.inFile = s.rows.Next(); cells == nil {
+			break
+		}
+		if s.inFile = s.readRow(cells); s.inFile != nil && s.rows.IsNoData(cells, s.start) {
+			s.inFile, s.log.NoIncident = nil, s.log.NoIncident+1
+		}
+	}
+	return s
+}
+
+func (s *scan) findColumn(name *yamltree.Node) int {
+	column, mistake := s.rows.Column(name.Text, s.File)
+	if mistake != nil && s.inOptions == nil {
+		s.inOptions = mistake.At(name.Line, name.Column)
+	}
+	return column
+}
+
+func (s *scan) readRow(cells []string) *input.Mistake {
+	if mistake := s.rows.CheckWidth(cells, 1+max(s.start, s.end, s.replica)); mistake != nil {
+		return mistake
+	}
+	from, mistake := s.readTime(cells, s.start)
+	if mistake != nil {
+		return mistake
+	}
+	until, mistake := s.readTime(cells, s.end)
+	if mistake != nil {
+		return mistake
+	}
+	if until < from && s.backwards == nil { // reported last, as a later row may show that its dates were misread
+		s.backwards = s.rows.InCell(s.end, input.Wrong(wording.Quote(cells[s.end])+" is before the start, "+wording.Quote(cells[s.start]), "correct the row, or remove it"))
+	}
+	if s.log.First == "" {
+		s.earliest, s.latest = from, until
+	}
+	if s.latest = max(s.latest, until); from <= s.earliest {
+		s.earliest, s.log.First = from, strings.Clone(cells[s.start])
+	}
+	replicas, mistake := s.names.in(cells[s.replica])
+	switch {
+	case mistake != nil:
+		return s.rows.InCell(s.replica, mistake)
+	case len(replicas) == 0:
+		s.log.Elsewhere++
+	case until == from:
+		s.log.Instant++
+	case len(s.log.Incidents)+len(replicas) > s.MaxIncidents:
+		return input.Wrong(fmt.Sprintf("there are more incidents than the limit of %d, counting one for each replica", s.MaxIncidents), "use a shorter log").At(s.rows.Place(0))
+	default:
+		s.log.Kept++
+		for _, replica := range replicas {
+			s.log.Incidents = append(s.log.Incidents, Incident{time.Duration(from), time.Duration(until), replica})
+		}
+	}
+	return nil
+}
+
+func (s *scan) readTime(cells []string, column int) (int64, *input.Mistake) {
+	if cells[column] == "" {
+		return 0, s.rows.InCell(column, input.Wrong("the cell is empty", "give every incident a start and an end, or remove the row"))
+	}
+	nanos, mistake := s.times.Read(cells[column])
+	if mistake != nil {
+		return 0, s.rows.InCell(column, mistake)
+	}
+	if s.doubt == nil && s.times.InDoubt() {
+		s.doubt = s.rows.InCell(column, s.times.Doubt(cells[column]))
+	}
+	return nanos, nil
+}

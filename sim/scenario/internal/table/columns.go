@@ -1,0 +1,55 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+)
+
+// columnsNamed returns the columns with that header or, if none, with one that folds to it.
+func columnsNamed(header []string, name string) (columns []int) {
+	for _, fold := range []func(string) string{strings.TrimSpace, input.Fold, input.FoldHeader} {
+		folded := fold(name)
+		for i, cell := range header {
+			if fold(cell) == folded {
+				columns = append(columns, i)
+			}
+		}
+		if columns != nil {
+			break
+		}
+	}
+	return columns
+}
+
+// Naming is a score for [New]. It rates a row by the wanted columns that it names, and
+// then by its width, so that a message about a misspelled column offers the true header.
+func Naming(wanted ...string) func(cells []string) int {
+	return func(cells []string) (rating int) {
+		for _, name := range wanted {
+			if len(columnsNamed(cells, name)) > 0 {
+				rating += MaxRowBytes
+			}
+		}
+		return rating + len(cells)
+	}
+}
+
+// Column returns the one column with a name. file is the table's name in messages.
+func (t *Reader) Column(name, file string) (int, *input.Mistake) {
+	header := fmt.Sprintf("the header on line %d of %s", t.HeaderLine, file)
+	switch columns := columnsNamed(t.Header, name); len(columns) {
+	case 1:
+		return columns[0], nil
+	case 0:
+		remedy := wording.Suggest(name, t.Header)
+		if garbled := input.Garbled(strings.Join(t.Header, "")); garbled != nil {
+			remedy = garbled.Remedy + ", or " + remedy
+		}
+		return 0, input.Wrong(header+" has no column "+wording.Quote(name), remedy)
+	default:
+		return 0, input.Wrong(fmt.Sprintf("%s has %d columns %s", header, len(columns), wording.Quote(name)), "rename all but one")
+	}
+}

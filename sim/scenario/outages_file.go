@@ -1,0 +1,106 @@
+package scenario
+
+import (
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/incidents"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
+)
+
+// outagesSpec is an entry of faults.outages.
+type outagesSpec struct {
+	incidents.Options
+	file *node
+	as   Action
+}
+
+var outagesKeys = mapping[outagesSpec]{
+	field("file", nodeForm, func(o *outagesSpec) **node { return &o.file }, "a table of incidents, one in a row").must(),
+	field("columns", incidentColumnKeys.form(incidents.Columns{}), func(o *outagesSpec) *incidents.Columns { return &o.Columns },
+		"the headers of the columns to read, such as {start: Began, end: Ended, replica: Regions}").must(),
+	field("as", oneOf[Action]([]string{Partition: "partition", Crash: "crash"}...), func(o *outagesSpec) *Action { return &o.as }, "what an incident does to each of its replicas"),
+	field("start", nodeForm, func(o *outagesSpec) **node { return &o.Start }, "the time in the log that is time 0; by default each seed draws one"),
+	field("map", entriesOf(replicaForm), func(o *outagesSpec) *[]yamltree.Named[int] { return &o.Map }, "the replica for a name in the log"),
+	field("times", oneOf[timestamp.Style](timestamp.StyleNames...), func(o *outagesSpec) *timestamp.Style { return &o.Times }, "the order of day, month and year, or the unit of times that are numbers"),
+}
+
+var incidentColumnKeys = mapping[incidents.Columns]{
+	field("start", nodeForm, func(c *incidents.Columns) **node { return &c.Start }, "the column of the times at which incidents began").must(),
+	field("end", nodeForm, func(c *incidents.Columns) **node { return &c.End }, "the column of the times at which they ended").must(),
+	field("replica", nodeForm, func(c *incidents.Columns) **node { return &c.Replica }, "the column that lists their replicas, or says global").must(),
+}
+
+var outagesForm = form[Faults]{
+	schema: arrayOf(outagesKeys.schema()),
+	read: func(r *reader, n *node, f *Faults) {
+		for _, item := range r.items(n) {
+			spec := outagesSpec{as: Partition}
+			if r.try(item, func() { outagesKeys.read(r, item, &spec) }) && r.names != nil && !r.errors.overflowed() {
+				r.readOutages(&spec, f)
+			}
+		}
+	},
+	write: func(*Scenario, *Faults) string { return "" }, // MarshalYAML refuses them
+}
+
+func (r *reader) readOutages(spec *outagesSpec, f *Faults) {
+	o := spec.Options
+	o.File, o.Replicas, o.Labels = spec.file.Text, r.names, r.labels
+	o.MaxIncidents, o.MaxBytes, o.MaxSpan = maxIncidents, maxIncidentBytes, maxTime
+	if len(f.Logs()) == maxLogs {
+		r.fail(spec.file, "there are more logs than the limit of "+formatWhole(maxLogs), "join some into one file")
+		return
+	}
+	file, inFile, inOptions := incidents.Read(r.dataPath(spec.file), o)
+	if inFile != nil {
+		r.failInData(spec.file, inFile)
+		return
+	}
+	if inOptions != nil {
+		r.failAt(Position{r.file, inOptions.Line, inOptions.Column}, inOptions.Cause, inOptions.Remedy)
+		return
+	}
+	log := IncidentLog{Name: wording.Printable(o.File), As: spec.as, Start: Range[time.Duration]{file.Start, file.Start}}
+	if o.Start == nil {
+		log.Period = file.Span // until fitOutages knows the duration
+	}
+	for _, incident := range file.Incidents {
+		log.Incidents = append(log.Incidents, Incident(incident))
+	}
+	f.Outages = new(append(f.Logs(), log))
+	r.s.Sources = append(r.s.Sources, incidentsSource(o.File, file))
+	if len(file.Unknown) > 0 {
+		r.note("%s: these names are no replica, and are left out: %s", o.File, wording.List(file.Unknown))
+	}
+	if file.NoIncident > 0 {
+		r.note("%s: rows that are a total, a line of text or the header again, which are skipped: %d", o.File, file.NoIncident)
+	}
+}
+
+func incidentsSource(name string, file *incidents.Log) Source {
+	source := Source{File: name, Kind: "incidents", RowsKept: file.Kept, Start: file.First, Span: file.Span}
+	for _, count := range []RowCount{{"no replica", file.Elsewhere}, {"no length", file.Instant}, {"no incident", file.NoIncident}} {
+		if count.Rows > 0 {
+			source.Skipped, source.RowsSkipped = append(source.Skipped, count), source.RowsSkipped+count.Rows
+		}
+	}
+	return source
+}
+
+// fitOutages lets a run take any stretch that lies within a log. A log that is too short for that repeats.
+func (r *reader) fitOutages() {
+	logs := r.s.Faults.Logs()
+	for i := range logs {
+		switch log := &logs[i]; {
+		case log.Period == 0:
+		case log.Period >= r.s.Duration:
+			log.Start.Max, log.Period = log.Period-max(r.s.Duration, 0), 0
+		default:
+			log.Start.Max = log.Period - 1
+			r.note("%s: the log spans %s, which is less than the duration, so it repeats; give it a start to play it once", log.Name, quantity.FormatDuration(log.Period))
+		}
+	}
+}
