@@ -20,11 +20,11 @@ func TestValidateCatchesWhatOnlyGoCanBuild(t *testing.T) {
 		"Orders[1]: 1ns follows 2ns; sort by time":            func(s *Scenario) { s.Orders = []Order{{At: 2, Amount: 1}, {At: 1, Amount: 1}} },
 		"Orders[0]: amount is 0":                              func(s *Scenario) { s.Orders = []Order{{}} },
 		"Orders[0]: the units requested add up":               func(s *Scenario) { s.Orders = []Order{{Amount: MaxTotal}, {Amount: MaxTotal}} },
-		"test.yaml:37:5: Script[2]: 0s follows 1s":            func(s *Scenario) { s.Script[2].At = 0 },
+		"test.yaml:38:5: Script[2]: 0s follows 1s":            func(s *Scenario) { s.Script[2].At = 0 },
 		"test.yaml:36:5: Script[0]: action is 99":             func(s *Scenario) { s.Script[0].Action = 99 },
-		"test.yaml:36:5: Script[1]: deposit is -1":            func(s *Scenario) { s.Script[1].Amount = All },
-		"test.yaml:37:5: Script[2]: there is no replica 7":    func(s *Scenario) { s.Script[2].To = 7 },
-		"test.yaml:38:5: Script[3]: the partition has no gro": func(s *Scenario) { s.Script[3].Groups = nil },
+		"test.yaml:37:5: Script[1]: deposit is -1":            func(s *Scenario) { s.Script[1].Amount = All },
+		"test.yaml:38:5: Script[2]: there is no replica 7":    func(s *Scenario) { s.Script[2].To = 7 },
+		"test.yaml:39:5: Script[3]: the partition has no gro": func(s *Scenario) { s.Script[3].Groups = nil },
 		"test.yaml:41:5: Script[6]: when is 9":                func(s *Scenario) { s.Script[6].When = 9 },
 	} {
 		s := mustParse(t, everyKey)
