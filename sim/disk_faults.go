@@ -37,7 +37,8 @@ func (w *world) replaceDisk(h *host, with *backup, step *scenario.Step, how stri
 		return false
 	}
 	w.crash(h, 0, Event{Unsynced: scenario.UnsyncedLost})
-	h.downBy, h.unanswered = 0, nil
+	h.downBy, h.awaited = 0, nil
+	w.giveUpUnanswered(h)
 	d := &h.disk
 	d.durable, d.startBytes, d.unreadable, d.tainted = slices.Clone(with.data), with.startBytes, with.unreadable, with.unreadable || step.Unannounced
 	if w.rollbacks != nil {
@@ -138,7 +139,7 @@ func (w *world) ignores(h *host, halted error, balance int64) bool {
 // that has halted, or is still excused, an empty disk. It reports whether there was one.
 func (w *world) replaceHalted() (replaced bool) {
 	for i := range w.hosts {
-		if h := &w.hosts[i]; h.ignored {
+		if h := &w.hosts[i]; h.ignored && !h.holder.lost {
 			replaced = w.replaceDisk(h, &backup{}, &scenario.Step{}, "wiped")
 			w.check()
 		}

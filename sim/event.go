@@ -42,6 +42,13 @@ type Event struct {
 
 	// Probe marks the request and the answer of a spend that is a check, and no client's.
 	Probe bool
+
+	// These are set on the events of clients that may try again. Order is the op of the
+	// first attempt, and Attempt counts from 1. Superseded marks an answer that does
+	// not end the order, since its client makes another attempt or already has.
+	Order      node.Op
+	Attempt    int
+	Superseded bool
 }
 
 // EventKind is the kind of an [Event], as a trace spells it.
@@ -80,6 +87,7 @@ const (
 	// for an unannounced step "restored", "witnessed" or "wiped".
 	EventDamage EventKind = "damage"
 	EventHalt   EventKind = "halt"        // Reason: the node's own
+	EventLose   EventKind = "lose"        // after its crash, if it was running
 	EventJump   EventKind = "clock_jump"  // By
 	EventDrift  EventKind = "clock_drift" // Amount: parts per billion
 )
@@ -105,9 +113,6 @@ func (w *world) emit(e Event) {
 	if w.Observe != nil {
 		told := e // only this copy escapes to the heap
 		told.Step, told.Time = w.step, w.now
-		if told.Cause != "" {
-			told.Whereabouts = w.whereabouts(&w.hosts[told.Replica])
-		}
 		w.Observe(&told)
 	}
 }

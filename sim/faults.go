@@ -13,6 +13,8 @@ import (
 type faults struct {
 	random                 [faultKinds]random.Stream
 	aimRandom, retryRandom random.Stream
+	retries                bool // by chance or by a step
+	struck                 struck
 	// The memory of the step that was drawn last.
 	step scenario.Step
 	side [1][]int
@@ -47,6 +49,7 @@ func outageOf(f *scenario.Faults, kind faultKind) scenario.Outage {
 func (w *world) startFaults() {
 	w.faults.aimRandom, w.faults.retryRandom = random.New(w.Seed, aimStream), random.New(w.Seed, retryStream)
 	w.script.retries = slices.ContainsFunc(w.sc.Script, isRetry)
+	w.faults.retries = w.script.retries || w.sc.Faults.Retries.Chance > 0
 	for kind := range faultKinds {
 		stream := uint64(firstFaultStream)
 		if kind >= corruptFault {
@@ -79,8 +82,8 @@ func (w *world) strike(kind faultKind) {
 		*w.queue.add(w.now + lasts) = event{kind: recoveryDue, to: int32(step.Replica), from: int32(byChance), value: int64(kind)}
 	}
 	w.scheduleFault(kind, w.now+lasts)
-	if possible {
-		w.apply(step, byChance)
+	if possible && w.apply(step, byChance) {
+		w.faults.struck.drawn[kind] = true
 	}
 }
 
@@ -151,6 +154,10 @@ func drawSide(side []int, draws *random.Stream, n int) []int {
 
 // recover ends an outage.
 func (w *world) recover(e *event) {
+	if culprits(e.from) == byLog {
+		w.endIncident(&w.hosts[e.to], faultKind(e.value))
+		return
+	}
 	switch h, by := &w.hosts[e.to], culprits(e.from); faultKind(e.value) {
 	case partitionFault:
 		w.partition(by, nil)

@@ -30,6 +30,8 @@ type ledger struct {
 	transfers    int64     // how often an account has changed
 	lowest       int64     // the least that change() has been
 	noAccountant bool      // some node does not say what it has moved
+	pool         *pool     // nil unless the design has one
+	anyLost      bool      // so faults never wholly end
 	changed      bool      // a sum has, since it was last checked
 }
 
@@ -51,6 +53,7 @@ type holder struct {
 	identity  node.Identity
 	successor *holder
 	halted    bool // its last process did
+	lost      bool // its replica is, for good
 	balance   int64
 	accounts  []node.Account
 	spare     []node.Account
@@ -122,7 +125,7 @@ func (l *ledger) ignore(h *host) {
 }
 
 // dead reports an identity that will never spend again. One that never existed is not dead.
-func (h *holder) dead() bool { return h != nil && (h.successor != nil || h.halted) }
+func (h *holder) dead() bool { return h != nil && (h.successor != nil || h.halted || h.lost) }
 
 // succeed gives a replica that is down a new identity.
 func (l *ledger) succeed(h *host, replicas int) {
@@ -222,7 +225,8 @@ func (w *world) enterAccounts(h *host) {
 	}
 }
 
-// stranded returns what dead identities hold, and what is in transit to or from them.
+// stranded returns what dead identities hold, and what is in transit to or from them,
+// with the pool if it is dead.
 func (l *ledger) stranded() (units int64) {
 	count := func(h *holder) {
 		if h.dead() {
@@ -239,6 +243,9 @@ func (l *ledger) stranded() (units int64) {
 	}
 	for _, h := range l.successors {
 		count(h)
+	}
+	if l.poolIsDead() {
+		units += l.pooled()
 	}
 	return units
 }

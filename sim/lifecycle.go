@@ -15,7 +15,9 @@ const (
 	byScript culprits = 1 << iota
 	byChance
 	byAim
-	byAny = byScript | byChance | byAim
+	byLog
+	byLoss // which never lets go
+	byAny  = byScript | byChance | byAim | byLog
 )
 
 // boot builds a new process from the disk.
@@ -26,6 +28,7 @@ func (w *world) boot(h *host, announcement Event) {
 	h.accountant, _ = h.node.(node.Accountant)
 	h.halter, _ = h.node.(node.Halter)
 	w.claims = claimsOf(h.node)
+	w.findPool(h)
 	h.clock.bootTicks = h.clock.count(w.now)
 	w.ledger.noteStart(h)
 	w.noticeBoot(h)
@@ -65,6 +68,19 @@ func (w *world) crash(h *host, by culprits, how Event) {
 	w.endPause(h)
 }
 
+// lose ends a replica for good. Its identity is dead, and has no successor.
+func (w *world) lose(h *host) {
+	w.crash(h, byLoss, Event{})
+	h.holder.lost, w.ledger.anyLost, h.awaited = true, true, nil
+	w.giveUpUnanswered(h)
+	if w.rollbacks != nil {
+		w.rollbacks[h.replica] = rollback{}
+	}
+	w.network.changed()
+	w.emitAt(h, Event{Kind: EventLose})
+	w.emitAt(h, Event{Kind: EventBalance})
+}
+
 // release lets go of a replica that is down, and restarts it if nothing else holds it.
 func (w *world) release(h *host, by culprits) {
 	if h.downBy &^= by; h.downBy == 0 && h.node == nil {
@@ -85,6 +101,9 @@ func (w *world) pause(h *host, by culprits) {
 		h.pausedAt = w.now
 		w.network.changed()
 		w.emitAt(h, Event{Kind: EventPause})
+		for i := range h.pending.Len() {
+			w.watchPaused(h, h.pending.At(i))
+		}
 	}
 	h.pausedBy |= by
 }

@@ -36,6 +36,9 @@ const (
 	answerDue
 	settleDue
 	nothingDue // a timer that has moved
+	attemptDue
+	patienceDue
+	incidentDue
 )
 
 // queue gives out events in order of time. At one time, the script goes first and

@@ -9,7 +9,7 @@ import (
 
 // keepForRetry remembers, in order of op, a request that a crash left unanswered.
 func (w *world) keepForRetry(h *host, r request) {
-	if !w.config.Retries {
+	if !w.faults.retries {
 		return
 	}
 	i := len(h.unanswered)
@@ -28,13 +28,23 @@ func (w *world) drawRetry(h *host) {
 		after := random.Between(draws, retries.After.Min, retries.After.Max)
 		*w.queue.add(w.now + after) = event{kind: retryDue, to: int32(h.replica)}
 	case !w.script.retries:
-		h.unanswered = nil // they give up, so the node may forget them
+		w.giveUpUnanswered(h)
 	}
 }
 
+// giveUpUnanswered ends the wait of the clients that a crash left, so the node may forget their requests.
+func (w *world) giveUpUnanswered(h *host) {
+	for i := range h.unanswered {
+		if r := &h.unanswered[i]; r.Type == node.Spend && !r.probe {
+			w.stats.otherWaits.add(r.waited)
+		}
+	}
+	h.unanswered = nil
+}
+
 func (w *world) retryDrawn(e *event) {
-	if w.now <= w.sc.Duration {
-		w.retry(&w.hosts[e.to])
+	if w.now <= w.sc.Duration && w.retry(&w.hosts[e.to]) {
+		w.faults.struck.retried = true
 	}
 }
 
@@ -48,14 +58,21 @@ func (w *world) retry(h *host) (retried bool) {
 		r := h.unanswered[0]
 		h.unanswered, retried = h.unanswered[1:], true
 		if r.Type == node.Spend {
-			w.stats.replicas[h.replica].Unanswered.remove(r.Amount)
+			w.stats.replicas[r.home].Unanswered.remove(r.Amount)
+			w.stats.retries++
 		}
-		w.ledger.reopen(&r)
-		w.notice(retryAfterCrash, true)
-		w.emitAt(h, Event{Kind: EventRetry, Request: r.Request})
-		w.present(h, h.pendAgain(r))
+		w.resend(h, r)
 	}
 	return retried
+}
+
+// resend gives a running process a request that a crash left, under the same op.
+func (w *world) resend(h *host, r request) {
+	r.crashed = false
+	w.ledger.reopen(&r)
+	w.notice(retryAfterCrash, true)
+	w.emitAt(h, r.event(EventRetry))
+	w.present(h, h.pendAgain(r))
 }
 
 // pendAgain puts a request back among the pending, in order of op.

@@ -23,6 +23,8 @@ type Options struct {
 	MaxEvents int64
 	// Observe, if set, is told all that happens. The event is valid only during the call.
 	Observe func(*Event)
+	// CountBytes has every message encoded, to give [Result.Bytes]. That takes time, and changes nothing else.
+	CountBytes bool
 }
 
 // Run simulates a scenario with a design. A broken invariant or a panic in the
@@ -47,6 +49,7 @@ type stage struct {
 	newNode func() node.Node
 
 	slowestRoundTrip time.Duration
+	trips            [][]trip // for each replica, once a client of it has failed over
 }
 
 // DesignError reports that a design cannot run under a scenario's settings.

@@ -17,22 +17,25 @@ type world struct {
 	*stage
 	Options
 
-	now    time.Duration
-	step   int64
-	queue  queue
-	digest uint64
-	over   bool
-	limit  string // why the run was cut short, if it was
+	now       time.Duration
+	step      int64
+	queue     queue
+	digest    uint64
+	faultsEnd time.Duration
+	over      bool
+	limit     string // why the run was cut short, if it was
 
-	hosts    []host
-	network  network
-	demand   demand
-	faults   faults
-	script   script
-	settling settling
-	ledger   ledger
-	stats    stats
-	claims   node.Claims
+	hosts     []host
+	network   network
+	demand    demand
+	clients   clients
+	faults    faults
+	incidents incidents
+	script    script
+	settling  settling
+	ledger    ledger
+	stats     stats
+	claims    node.Claims
 	// rollbacks has an entry for each replica, or is nil if no disk is ever replaced unannounced.
 	rollbacks []rollback
 
@@ -61,6 +64,8 @@ const (
 	// These lie above the streams of demand, however many a scenario has.
 	firstLyingDiskStream uint64 = 1 << 32
 	reachStream                 = firstLyingDiskStream + uint64(faultKinds)
+	firstOrderStream     uint64 = 1 << 40
+	incidentStream              = firstOrderStream - 1
 )
 
 func newWorld(s *stage, options Options) *world {
@@ -68,8 +73,10 @@ func newWorld(s *stage, options Options) *world {
 	w := &world{stage: s, Options: options, hosts: make([]host, len(s.sc.Replicas))}
 	w.diskRandom = random.New(w.Seed, diskStream)
 	w.queue.init(s.slowestRoundTrip + s.sc.Network.Jitter)
+	w.faultsEnd = s.sc.Duration + w.answerTime(nil) + 1 + w.retryTime()
 	w.network.init(w)
 	w.ledger.init(s.sc)
+	w.stats.ideal.left = w.ledger.budgets
 	w.stats.replicas = make([]Spends, len(w.hosts))
 	if s.sc.Faults.RollbackEvery > 0 || slices.ContainsFunc(s.sc.Script, func(step scenario.Step) bool { return step.Unannounced }) {
 		w.rollbacks = make([]rollback, len(w.hosts))
@@ -85,9 +92,10 @@ func (w *world) begin() {
 	}
 	w.check()
 	w.scheduleScript()
+	w.startIncidents()
 	w.startDemand()
 	w.startFaults()
-	*w.queue.add(w.sc.Duration + w.answerTime(nil) + 1) = event{kind: settleDue}
+	*w.queue.add(w.faultsEnd) = event{kind: settleDue}
 }
 
 // advance handles the next event, and checks the invariants.
@@ -115,10 +123,16 @@ func (w *world) advance() {
 		w.followScript()
 	case faultDue:
 		w.strike(faultKind(e.value))
+	case incidentDue:
+		w.beginIncidents(int(e.value))
 	case recoveryDue:
 		w.recover(e)
 	case retryDue:
 		w.retryDrawn(e)
+	case attemptDue:
+		w.attempt(w.clients.orders[e.value])
+	case patienceDue:
+		w.losePatience(e)
 	case answerDue:
 		w.watchAnswers(&w.hosts[e.to])
 	case settleDue:

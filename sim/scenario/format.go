@@ -39,6 +39,7 @@ var scenarioKeys = mapping[Scenario]{
 	}.form(defaults), "each replica's disk"),
 	section("network", networkForm, "the links, and what can happen to a message"),
 	section("workload", workloadForm, "streams of Poisson demand, and files of recorded demand"),
+	field("clients", clientsForm, func(s *Scenario) *Clients { return &s.Clients }, "what a client does when it is not served"),
 	field("faults", faultsForm, func(s *Scenario) *Faults { return &s.Faults }, "faults that strike at random"),
 	section("script", scriptForm, "steps at fixed times"),
 	field("drain", boolForm, func(s *Scenario) *bool { return &s.Drain }, "end by spending whatever each replica holds"),
@@ -47,6 +48,8 @@ var scenarioKeys = mapping[Scenario]{
 }
 
 var expectKeys = mapping[Expect]{
+	field("max_lost", optional(chanceForm), func(e *Expect) **Chance { return &e.MaxLost }, "the most sales lost against the ideal counter, as a share of the units ordered"),
+	field("max_answer_p99", optional(durationForm), func(e *Expect) **time.Duration { return &e.MaxAnswerP99 }, "the highest 99th percentile of the wait for any answer"),
 	field("max_avoidable", optional(chanceForm), func(e *Expect) **Chance { return &e.MaxAvoidable }, "the most avoidable refusals, as a share of the units requested"),
 	field("max_p99", optional(durationForm), func(e *Expect) **time.Duration { return &e.MaxP99 }, "the highest 99th percentile of the latency of served spends"),
 	field("violation", form[string]{schema{"enum": invariantNames}, textForm.read, textForm.write},

@@ -46,7 +46,8 @@ type Scenario struct {
 	Sources []Source
 	Notes   []string
 	// Probe says when to check that a design which claims to be available is.
-	Probe Probe
+	Probe   Probe
+	Clients Clients
 }
 
 // Probe is when the run makes a spend of its own, of all the budget within reach.
@@ -151,4 +152,8 @@ type Expect struct {
 	MaxP99 *time.Duration
 	// Violation names an invariant that must break; the run then passes.
 	Violation string
+	// MaxLost limits the units that the ideal counter sells and the design does not, as a share of those ordered.
+	MaxLost *Chance
+	// MaxAnswerP99 limits the 99th percentile of the wait for an order's last answer, served or not.
+	MaxAnswerP99 *time.Duration
 }

@@ -68,7 +68,9 @@ func (s *Scenario) breaches() []breach {
 	v.checkNetwork()
 	v.checkStreams()
 	v.checkOrders()
+	v.checkClients()
 	v.checkFaults()
+	v.checkOutages()
 	v.checkScript()
 	v.checkExpect()
 	return v.found

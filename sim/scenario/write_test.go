@@ -34,6 +34,7 @@ network:
 workload:
   - {rate: 50/s, spend: 1..5}
   - {replicas: [a], rate: 3/10m, deposit: 100, from: 1s, until: 30s}
+clients: {retries: 5, backoff: 1s..3s, failover: nearest}
 faults:
   partitions: {every: 20s, lasts: 1s..5s}
   cuts: {every: 21s, lasts: 2s}
@@ -66,8 +67,9 @@ script:
   - {at: 16s, drop: gossip, from: "no", to: a}
   - {at: 17s, duplicate: request, from: a, to: "no", by: 5ms}
   - {at: 18s, delay: any, from: a, to: "no", by: 50ms}
+  - {at: 19s, lose: a}
 drain: true
-expect: {max_avoidable: 0%, max_p99: 200ms, violation: rights}
+expect: {max_lost: 1%, max_answer_p99: 2s, max_avoidable: 0%, max_p99: 200ms, violation: rights}
 `
 
 func TestWriterKeepsItsOwnStyle(t *testing.T) {
@@ -154,7 +156,10 @@ func drawScenario(t *rapid.T) *Scenario {
 	}
 	if maybe(t) {
 		s.Policy.Settings = rapid.MapOfN(settingName, anyName, 1, 5).Draw(t, "settings")
-		s.Expect = Expect{new(between(t, 0, Certain)), new(between(t, 0, maxTime)), invariantNames[below(t, len(invariantNames))]}
+		s.Expect = Expect{new(between(t, 0, Certain)), new(between(t, 0, maxTime)), invariantNames[below(t, len(invariantNames))], new(between(t, 0, Certain)), new(between(t, 0, maxTime))}
+	}
+	if maybe(t) {
+		s.Clients = Clients{1 + below(t, maxRetries), drawRange(t, 0, maxLatency), Failover(below(t, len(failoverNames)))}
 	}
 	s.Network, s.Faults = drawNetwork(t, len(s.Replicas)), drawFaults(t)
 	for s.Duration > 0 && len(s.Streams) < 3 && maybe(t) {

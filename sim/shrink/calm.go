@@ -41,6 +41,7 @@ func (t *tester) calm(world *scenario.Scenario, seed, attempt uint64) (*scenario
 }
 
 var switchesOff = []func(*scenario.Scenario){
+	func(sc *scenario.Scenario) { sc.Clients = scenario.Clients{} },
 	func(sc *scenario.Scenario) { sc.Network.Jitter = 0 },
 	func(sc *scenario.Scenario) { sc.Network.Loss = 0 },
 	func(sc *scenario.Scenario) { sc.Network.Duplicate = 0 },
@@ -49,6 +50,7 @@ var switchesOff = []func(*scenario.Scenario){
 	func(sc *scenario.Scenario) { sc.Faults.Pauses.Every = 0 },
 	func(sc *scenario.Scenario) { sc.Faults.Cuts.Every = 0 },
 	func(sc *scenario.Scenario) { sc.Faults.Partitions.Every = 0 },
+	func(sc *scenario.Scenario) { sc.Faults.Outages = nil },
 	func(sc *scenario.Scenario) { sc.Faults.CorruptEvery = 0 },
 	func(sc *scenario.Scenario) { sc.Faults.RollbackEvery = 0 },
 	func(sc *scenario.Scenario) { sc.Faults.RestoreEvery = 0 },

@@ -51,6 +51,8 @@ func clientPhrase(sc *scenario.Scenario, e *sim.Event) string {
 	switch {
 	case e.Kind == sim.EventRequest && e.Probe:
 		return fmt.Sprintf("as a probe, %s is asked to spend all %d within its reach", name, request.Amount)
+	case e.Kind == sim.EventRequest && e.Attempt > 1:
+		return fmt.Sprintf("%s is asked to %s %d, in its client's attempt %d", name, request.Type, request.Amount, e.Attempt)
 	case e.Kind == sim.EventRequest:
 		return fmt.Sprintf("%s is asked to %s %d%s", name, request.Type, request.Amount, to)
 	case e.Kind == sim.EventRetry:
@@ -108,7 +110,7 @@ func movesPhrase(sc *scenario.Scenario, e *sim.Event, moved []node.Account, star
 var plainPhrases = map[sim.EventKind]string{
 	sim.EventStart: " starts", sim.EventStore: " writes to its disk", sim.EventSync: "'s write is now durable",
 	sim.EventTimer: "'s timer fires", sim.EventPause: " is paused", sim.EventResume: " resumes",
-	sim.EventBackup: "'s disk is backed up",
+	sim.EventBackup: "'s disk is backed up", sim.EventLose: " is lost for good",
 }
 
 func processPhrase(sc *scenario.Scenario, e *sim.Event) string {

@@ -26,10 +26,17 @@ func (t *Text) Sweep(title string, r *sim.SweepResult, oneScenario bool, advice 
 	if t.skipped(r.Skipped); len(r.Unclaimed) > 0 {
 		t.Linef("      not tested, as the design does not claim them: %s", strings.Join(r.Unclaimed, ", "))
 	}
+	if oneScenario {
+		t.unstruck("struck in no seed", r.Unstruck)
+	}
 	if r.Seeds == 0 {
 		return
 	}
 	t.Linef("")
+	if oneScenario && r.Sales != nil && r.Spends.Requested.Count > 0 {
+		t.sales(r.Sales, r.Spends)
+		t.Linef("")
+	}
 	table := newSpendsTable(r.Spends)
 	if oneScenario {
 		table.addTotals(r.Spends)
