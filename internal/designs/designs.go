@@ -10,9 +10,13 @@ import (
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/designs/leader"
+	"github.com/escrowsim/escrowsim/internal/designs/lease"
 	"github.com/escrowsim/escrowsim/internal/designs/naive"
 	"github.com/escrowsim/escrowsim/internal/designs/optimistic"
+	"github.com/escrowsim/escrowsim/internal/designs/pool"
+	"github.com/escrowsim/escrowsim/internal/designs/raft"
 	"github.com/escrowsim/escrowsim/internal/designs/reservation"
+	"github.com/escrowsim/escrowsim/internal/designs/standby"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -48,6 +52,18 @@ var entries = []Entry{
 	{
 		Name: "leader", Safe: true, Design: leader.Design, Settings: []string{leader.PrimarySetting}, NoBudgets: true,
 		Summary: "one primary, by default the first replica, holds the whole counter and decides every request",
+	},
+	{
+		Name: "raft", Safe: true, Design: raft.Design, Settings: []string{pool.LeaderSetting, raft.VotersSetting}, NoBudgets: true,
+		Summary: "an elected leader decides every request, once a majority of the voters has stored it",
+	},
+	{
+		Name: "lease", Safe: true, Design: lease.Design, Settings: []string{pool.LeaderSetting, raft.VotersSetting, lease.WindowSetting}, NoBudgets: true,
+		Summary: "the counter is in raft; each replica draws a second of its demand, and hands back what lies idle",
+	},
+	{
+		Name: "leader-async", Design: standby.Design, Settings: []string{pool.LeaderSetting, standby.Setting}, NoBudgets: true,
+		Summary: "a leader answers first and copies to a standby later; the standby takes over if it falls silent",
 	},
 	{
 		Name: "optimistic", Design: optimistic.Design, NoBudgets: true,

@@ -80,6 +80,9 @@ var cures = map[string]func(*scenario.Scenario){
 		withoutSteps(sc, scenario.Duplicate)
 	},
 	"reuse-identity": withoutNewDisks,
+	"leader-async": func(sc *scenario.Scenario) { // a standby
+		sc.Design.Settings = map[string]string{"leader": "a", "standby": "a"}
+	},
 	"optimistic": func(sc *scenario.Scenario) { // a second view of the counter
 		withoutNewDisks(sc)
 		sc.Replicas, sc.Network.Links = []scenario.Replica{{Name: "a", Budget: sc.Initial - sc.Floor}}, nil

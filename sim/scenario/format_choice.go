@@ -12,10 +12,43 @@ import (
 var choiceForm = form[Choice]{
 	schema: anyOf(textForm.schema, schema{
 		"type": "object", "required": []string{"name"}, "properties": schema{"name": textForm.schema},
-		"additionalProperties": anyOf(textForm.schema, entriesOf(textForm).schema),
+		"additionalProperties": anyOf(textForm.schema, arrayOf(textForm.schema), entriesOf(textForm).schema),
 	}),
 	read:  readChoice,
 	write: writeChoice,
+}
+
+var listEscapes = strings.NewReplacer(`\`, `\\`, "+", `\+`)
+
+// JoinList returns the value of a setting that is a list: its items parted by plus signs, as
+// in "us+eu+asia", since commas part the rows of --compare. A backslash goes before a plus
+// sign or a backslash within an item.
+func JoinList(items []string) string {
+	escaped := make([]string, len(items))
+	for i, item := range items {
+		escaped[i] = listEscapes.Replace(item)
+	}
+	return strings.Join(escaped, "+")
+}
+
+// SplitList returns the items of a setting that is a list. See [JoinList].
+func SplitList(value string) (items []string) {
+	if value == "" {
+		return nil
+	}
+	var item []byte
+	for i := 0; i < len(value); i++ {
+		switch {
+		case value[i] == '+':
+			items, item = append(items, string(item)), item[:0]
+		case value[i] == '\\' && i+1 < len(value):
+			i++
+			fallthrough
+		default:
+			item = append(item, value[i])
+		}
+	}
+	return append(items, string(item))
 }
 
 func readChoice(r *reader, n *node, choice *Choice) {
@@ -46,14 +79,20 @@ func readSetting(r *reader, prefix string, entry yamltree.Entry, choice *Choice)
 	if _, repeated := choice.Settings[name]; repeated {
 		r.fail(entry.Key, "the setting "+wording.Quote(name)+" is given twice", "keep one")
 	}
-	textForm.read(r, entry.Value, &value)
+	if prefix == "" && entry.Value.Kind == yamltree.List {
+		var items []string
+		listOf(textForm).read(r, entry.Value, &items)
+		value = JoinList(items)
+	} else {
+		textForm.read(r, entry.Value, &value)
+	}
 	if choice.Settings == nil {
 		choice.Settings = map[string]string{}
 	}
 	choice.Settings[name] = value
 }
 
-func writeChoice(_ *Scenario, choice *Choice) string {
+func writeChoice(sc *Scenario, choice *Choice) string {
 	if choice.Name == "" {
 		return ""
 	}
@@ -63,10 +102,12 @@ func writeChoice(_ *Scenario, choice *Choice) string {
 	values, nested := map[string]string{}, map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(choice.Settings)) {
 		value := choice.Settings[name]
-		if !plainQuantity.MatchString(value) {
+		outer, inner, dotted := strings.Cut(name, ".")
+		if items := SplitList(value); len(items) > 1 && !dotted && JoinList(items) == value {
+			value = listOf(textForm).write(sc, &items)
+		} else if !plainQuantity.MatchString(value) {
 			value = quoteIfNeeded(value)
 		}
-		outer, inner, dotted := strings.Cut(name, ".")
 		if _, taken := choice.Settings[outer]; dotted && !taken && outer != "name" {
 			nested[outer] = append(nested[outer], quoteIfNeeded(inner)+": "+value)
 		} else {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/designs/relay"
 	"github.com/escrowsim/escrowsim/internal/protocol/journal"
 	"github.com/escrowsim/escrowsim/model/node"
 )
@@ -25,14 +26,14 @@ type follower struct {
 	sentBefore node.Op
 	waiting    map[node.Op]*waiter
 
-	path              path
+	path              relay.Path
 	fastest, slowest  time.Duration // of a round trip on it
 	heardAt, pingedAt time.Duration
 	searching         bool
 	searches          uint64
 	searchAt, backoff time.Duration
 	lastSearch        map[int]searchID // by replica: the last one that was passed on
-	relayed           relayed
+	relayed           relay.Recent[sending]
 
 	// The current step.
 	now, wall time.Duration
@@ -187,7 +188,7 @@ func (f *follower) receive(m *message) {
 			f.spread(*m, f.here, f.out)
 		}
 	case origin != f.here:
-		if f.relayed.isNew(m) {
+		if f.relayed.IsNew(sending{m.kind, m.origin, m.request.Op, m.search, m.sentAt}) {
 			m.pass(f.here, f.out)
 		}
 	case m.origin == f.self:
@@ -215,7 +216,7 @@ func (f *follower) hear(m *message) {
 	}
 }
 
-func (f *follower) take(p path) {
+func (f *follower) take(p relay.Path) {
 	f.path, f.pingedAt = p, f.now
-	f.fastest, f.slowest = f.roundTrip(p)
+	f.fastest, f.slowest = f.RoundTrip(p)
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/designs/diskcheck"
+	"github.com/escrowsim/escrowsim/internal/designs/relay"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
@@ -34,9 +35,11 @@ func Design(config *node.Config) (func() node.Node, error) {
 			}
 		}
 	}
-	if err := c.findShortestPaths(); err != nil {
+	var err error
+	if c.Map, err = relay.NewMap(config); err != nil {
 		return nil, err
 	}
+	c.shortest = c.ShortestTo(c.primary)
 	return func() node.Node { return &process{cluster: c} }, nil
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/fifo"
+	"github.com/escrowsim/escrowsim/internal/designs/relay"
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 )
@@ -15,7 +15,7 @@ import (
 type message struct {
 	kind kind
 	// path leads from the follower to the primary; a search has come only as far as its end.
-	path   path
+	path   relay.Path
 	origin node.Identity
 	// primary is the identity that a request is meant for, or that a reply is from.
 	primary node.Identity
@@ -80,34 +80,11 @@ func (m *message) Describe(name func(node.Identity) string) string {
 	return fmt.Sprintf("can %s reach the primary this way?", name(m.origin))
 }
 
-// relayed remembers the last messages that a replica passed on. If it passed on every
-// copy that the network makes, they would multiply at each hop.
-type relayed struct {
-	order fifo.Queue[sending]
-	seen  map[sending]bool
-}
-
+// sending is the same for a message and the copies that the network makes of it.
 type sending struct {
 	kind   kind
 	origin node.Identity
 	op     node.Op
 	search searchID
 	sentAt time.Duration
-}
-
-// isNew reports, and notes, a message that is no copy of a recent one.
-func (r *relayed) isNew(m *message) bool {
-	const remembered = 4096
-	s := sending{m.kind, m.origin, m.request.Op, m.search, m.sentAt}
-	if r.seen[s] {
-		return false
-	}
-	if r.seen == nil {
-		r.seen = map[sending]bool{}
-	} else if r.order.Len() == remembered {
-		delete(r.seen, r.order.Pop())
-	}
-	r.seen[s] = true
-	r.order.Push(s)
-	return true
 }

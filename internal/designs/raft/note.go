@@ -1,0 +1,174 @@
+package raft
+
+import (
+	"fmt"
+
+	pb "go.etcd.io/raft/v3/raftpb"
+
+	"github.com/escrowsim/escrowsim/internal/designs/pool"
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
+	"github.com/escrowsim/escrowsim/model/node"
+)
+
+// note is a message of the library, with only the fields that its type uses.
+type note struct {
+	kind                               pb.MessageType
+	term, logTerm, index, commit, hint uint64
+	// flag is a reply's refusal, or says of a call for votes that the leader asked for it.
+	flag    bool
+	entries []entry
+	state   *pool.State // of a snapshot, at index and logTerm
+}
+
+// wake asks a leader for a sign of life. The library never sends this type itself.
+const wake = pb.MsgBeat
+
+// transferContext marks the library's calls for votes that a follower must not ignore.
+const transferContext = "CampaignTransfer"
+
+// entry is an entry of the log, which holds a batch of commands. Its place gives its index.
+type entry struct {
+	term uint64
+	batch
+}
+
+type batch struct{ commands []pool.Command }
+
+func (b *batch) Code(c *varint.Coder) { pool.CodeCommands(c, &b.commands) }
+
+func commandsOf(e *pb.Entry) []pool.Command {
+	if len(e.GetData()) == 0 {
+		return nil
+	}
+	return pool.Decode[batch](e.GetData()).commands
+}
+
+func codeEntries(c *varint.Coder, entries *[]entry) {
+	varint.List(c, entries, func(e *entry) {
+		varint.Numbers(c, &e.term)
+		e.Code(c)
+	})
+}
+
+func fromLibrary(entries []*pb.Entry) []entry {
+	own := make([]entry, len(entries))
+	for i, e := range entries {
+		own[i] = entry{e.GetTerm(), batch{commandsOf(e)}}
+	}
+	return own
+}
+
+func toLibrary(entries []entry, after uint64) []*pb.Entry {
+	theirs := make([]*pb.Entry, len(entries))
+	for i := range entries {
+		theirs[i] = &pb.Entry{Term: new(entries[i].term), Index: new(after + 1 + uint64(i)), Data: pool.Encode(&entries[i].batch)}
+	}
+	return theirs
+}
+
+func noteOf(m *pb.Message) *note {
+	n := &note{
+		kind: m.GetType(), term: m.GetTerm(), logTerm: m.GetLogTerm(), index: m.GetIndex(), commit: m.GetCommit(), hint: m.GetRejectHint(),
+		flag: m.GetReject() || string(m.GetContext()) == transferContext, entries: fromLibrary(m.GetEntries()),
+	}
+	if s := m.GetSnapshot(); n.kind == pb.MsgSnap {
+		n.index, n.logTerm, n.state = s.GetMetadata().GetIndex(), s.GetMetadata().GetTerm(), pool.Decode[pool.State](s.GetData())
+	}
+	return n
+}
+
+// message returns the note as the library takes it, from one voter to another of a group.
+func (n note) message(from, to int, voters *pb.ConfState) *pb.Message {
+	m := &pb.Message{
+		Type: &n.kind, From: new(idOf(from)), To: new(idOf(to)), Term: &n.term, LogTerm: &n.logTerm, Index: &n.index,
+		Commit: &n.commit, RejectHint: &n.hint, Entries: toLibrary(n.entries, n.index),
+	}
+	switch {
+	case n.kind == pb.MsgSnap:
+		m.Snapshot = snapshotOf(n.state, n.index, n.logTerm, voters)
+	case n.kind == pb.MsgVote && n.flag:
+		m.Context = []byte(transferContext)
+	default:
+		m.Reject = &n.flag
+	}
+	return m
+}
+
+func (n *note) Code(c *varint.Coder) {
+	kind := int(n.kind)
+	varint.Numbers(c, &kind)
+	n.kind = pb.MessageType(kind)
+	varint.Numbers(c, &n.term)
+	switch n.kind {
+	case pb.MsgApp:
+		varint.Numbers(c, &n.index, &n.logTerm, &n.commit)
+		codeEntries(c, &n.entries)
+	case pb.MsgAppResp:
+		varint.Numbers(c, &n.index)
+		if varint.Flag(c, &n.flag); n.flag {
+			varint.Numbers(c, &n.logTerm, &n.hint)
+		}
+	case pb.MsgVote, pb.MsgPreVote:
+		varint.Numbers(c, &n.index, &n.logTerm)
+		varint.Flag(c, &n.flag)
+	case pb.MsgVoteResp, pb.MsgPreVoteResp:
+		varint.Flag(c, &n.flag)
+	case pb.MsgHeartbeat:
+		varint.Numbers(c, &n.commit)
+	case pb.MsgSnap:
+		varint.Numbers(c, &n.index, &n.logTerm)
+		if n.state == nil {
+			n.state = new(pool.State)
+		}
+		n.state.Code(c)
+	default:
+		c.Require(n.kind == pb.MsgHeartbeatResp || n.kind == pb.MsgTimeoutNow || n.kind == wake)
+	}
+}
+
+func (n *note) commands() (all []pool.Command) {
+	for _, e := range n.entries {
+		all = append(all, e.commands...)
+	}
+	return all
+}
+
+func (n *note) Class() node.Class {
+	if len(n.entries) > 0 {
+		return node.Asking
+	}
+	return node.Gossip
+}
+
+func (n *note) Describe(name func(node.Identity) string) string {
+	not := ""
+	if n.flag {
+		not = " not"
+	}
+	switch n.kind {
+	case pb.MsgApp:
+		if commands := n.commands(); len(commands) > 0 {
+			return fmt.Sprintf("store after entry %d: %s", n.index, pool.DescribeCommands(commands, name))
+		}
+		return fmt.Sprintf("I lead in term %d; store the log up to entry %d", n.term, n.index+uint64(len(n.entries)))
+	case pb.MsgAppResp:
+		return fmt.Sprintf("I have%s stored the log up to entry %d", not, n.index)
+	case pb.MsgPreVote:
+		return fmt.Sprintf("would you vote for me in term %d?", n.term)
+	case pb.MsgPreVoteResp:
+		return fmt.Sprintf("I would%s vote for you", not)
+	case pb.MsgVote:
+		return fmt.Sprintf("vote for me in term %d", n.term)
+	case pb.MsgVoteResp:
+		return fmt.Sprintf("I have%s voted for you in term %d", not, n.term)
+	case pb.MsgHeartbeat:
+		return fmt.Sprintf("I still lead in term %d", n.term)
+	case pb.MsgHeartbeatResp:
+		return fmt.Sprintf("I follow you in term %d", n.term)
+	case pb.MsgSnap:
+		return fmt.Sprintf("after entry %d the pool has %d left", n.index, n.state.Left)
+	case pb.MsgTimeoutNow:
+		return "take over from me"
+	}
+	return "do you still lead?"
+}
