@@ -40,7 +40,7 @@ func reportCommand() *cobra.Command {
 		Use:   "report SCENARIO",
 		Short: "Compare designs and policies under the same demand and outages",
 		Long: `Report runs a row for each design or policy over the same seeds, and says what
-each refused and why, what it oversold, and how long its spends took.
+sales each lost, how long its clients waited, and which safe row to choose.
 
 It exits 1 only if the scenario's expectations are not met. They apply to the
 scenario's own design and policy or, if --compare leaves that out, to every row.`,
@@ -53,11 +53,11 @@ scenario's own design and policy or, if --compare leaves that out, to every row.
 	c.addFlags(cmd, 30, "how many seeds to run for each row")
 	flags := cmd.Flags()
 	flags.StringSliceVar(&c.compare, "compare", nil,
-		"the `rows`, each DESIGN[/POLICY][:SETTING=VALUE] (default: escrow under each policy, leader and optimistic)")
+		"the `rows`, each DESIGN[/POLICY][:SETTING=VALUE] (default: escrow under each policy, and its rivals)")
 	flags.StringVar(&c.format, "format", "text", "one of "+strings.Join(reportFormats, ", "))
 	flags.StringVar(&c.chartDir, "charts", "", "write SVG charts into this `folder`")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(reportFormats, cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.RegisterFlagCompletionFunc("compare", cobra.FixedCompletions(compare.DefaultRows(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("compare", cobra.FixedCompletions(slices.Compact(slices.Sorted(slices.Values(compare.DefaultRows()))), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 

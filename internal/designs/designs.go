@@ -35,6 +35,8 @@ type Entry struct {
 	AllPolicies bool `json:"-"`
 	// NoBudgets is set if it does not split the counter, so that no policy bears on it.
 	NoBudgets bool `json:"-"`
+
+	seating seating
 }
 
 // All returns the designs, the safe ones first.
@@ -51,18 +53,22 @@ var entries = []Entry{
 	},
 	{
 		Name: "leader", Safe: true, Design: leader.Design, Settings: []string{leader.PrimarySetting}, NoBudgets: true,
-		Summary: "one primary, by default the first replica, holds the whole counter and decides every request",
+		seating: seating{leader.PrimarySetting, seatPrimary},
+		Summary: "one primary holds the whole counter and decides every request, with no failover",
 	},
 	{
 		Name: "raft", Safe: true, Design: raft.Design, Settings: []string{pool.LeaderSetting, raft.VotersSetting}, NoBudgets: true,
+		seating: seatVoters,
 		Summary: "an elected leader decides every request, once a majority of the voters has stored it",
 	},
 	{
 		Name: "lease", Safe: true, Design: lease.Design, Settings: []string{pool.LeaderSetting, raft.VotersSetting, lease.WindowSetting}, NoBudgets: true,
+		seating: seatVoters,
 		Summary: "the counter is in raft; each replica draws a second of its demand, and hands back what lies idle",
 	},
 	{
 		Name: "leader-async", Design: standby.Design, Settings: []string{pool.LeaderSetting, standby.Setting}, NoBudgets: true,
+		seating: seating{pool.LeaderSetting, standby.NewGroup},
 		Summary: "a leader answers first and copies to a standby later; the standby takes over if it falls silent",
 	},
 	{

@@ -16,7 +16,9 @@ const Slots = 290
 // Budgets is what replicas held from time 0 to End.
 type Budgets struct {
 	End time.Duration
-	// Replicas counts them all, and Busiest has those with the most demand, in the scenario's order.
+	// CutShort says that a limit ended the run. Each History then stops where it did.
+	CutShort bool
+	// Replicas counts them all. Busiest has the leader, if any, and those with the most demand, in the scenario's order.
 	Replicas int
 	Busiest  []History
 }
@@ -42,23 +44,27 @@ func (r *Report) Budgets(ctx context.Context, row, most int) (*Budgets, error) {
 	if err != nil {
 		return nil, err
 	}
-	recorded.advance(Slots)
-
-	b := &Budgets{End: recorded.end, Replicas: len(r.world.Replicas)}
-	for _, replica := range slices.Sorted(slices.Values(busiestFirst(result)[:min(b.Replicas, most)])) {
-		b.Busiest = append(b.Busiest, History{r.world.Replicas[replica].Name, recorded.replicas[replica].slots})
+	b, ran := &Budgets{End: recorded.end, CutShort: result.Limit != "", Replicas: len(r.world.Replicas)}, Slots
+	if b.CutShort {
+		ran = recorded.slot + 1
+	}
+	recorded.advance(ran)
+	shown := r.busiestFirst()
+	if len(c.keepers) > 0 {
+		shown = slices.Insert(slices.DeleteFunc(shown, func(replica int) bool { return replica == c.keepers[0] }), 0, c.keepers[0])
+	}
+	for _, replica := range slices.Sorted(slices.Values(shown[:min(b.Replicas, most)])) {
+		b.Busiest = append(b.Busiest, History{r.world.Replicas[replica].Name, recorded.replicas[replica].slots[:ran]})
 	}
 	return b, nil
 }
 
-func busiestFirst(result *sim.Result) []int {
-	order := make([]int, len(result.Replicas))
+func (r *Report) busiestFirst() []int {
+	order := make([]int, len(r.demand))
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Compare(result.Replicas[b].Spends.Requested.Units, result.Replicas[a].Spends.Requested.Units)
-	})
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r.demand[b], r.demand[a]) })
 	return order
 }
 

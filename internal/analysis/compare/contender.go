@@ -18,15 +18,28 @@ type contender struct {
 	entry          designs.Entry
 	run            node.Design
 	design, policy scenario.Choice
+	splitByDemand  bool
+	// own is set if it is the scenario's choice. An extra row is one that the first release did
+	// not run by default, so it never bears on the verdict unless it was asked for.
+	own, extra bool
+
+	// Once it is prepared:
+	keepers  []int              // of the counter, the leader first, if it has one
+	replicas []scenario.Replica // if its budgets are not the scenario's
 }
 
-// DefaultRows returns the rows that are compared unless others are named: escrow
-// under each policy, and its two rivals.
+const demandSplit = "split=demand"
+
+// extraRows follow the other default rows. This leader is placed by demand.
+var extraRows = []string{"raft", "lease", "leader-async", "leader", "escrow/on-demand:" + demandSplit}
+
+// DefaultRows returns the names of the rows that are compared unless others are named:
+// escrow under each policy, and its rivals.
 func DefaultRows() (names []string) {
 	for _, name := range policy.Names() {
 		names = append(names, "escrow/"+name)
 	}
-	return append(names, "leader", "optimistic")
+	return slices.Concat(names, []string{"leader", "optimistic"}, extraRows)
 }
 
 // ownContender is the scenario's own design and policy.
@@ -46,17 +59,22 @@ func chooseContenders(own contender, names []string) ([]contender, error) {
 		names = DefaultRows()
 	}
 	var all []contender
-	for _, name := range names {
+	for i, name := range names {
 		c, err := parseContender(own, name)
 		if err != nil {
 			return nil, fmt.Errorf("cannot compare %q: %w", name, err)
 		}
-		if slices.ContainsFunc(all, func(other contender) bool { return other.name == c.name }) {
+		c.extra = byDefault && i >= len(names)-len(extraRows)
+		if c.own = c.isSame(own) && !slices.ContainsFunc(all, func(other contender) bool { return c.extra && other.own }); c.own {
+			c.extra = false
+		}
+		if !byDefault && slices.ContainsFunc(all, func(other contender) bool { return other.name == c.name }) {
 			return nil, fmt.Errorf("%s is named twice; name each row once", c.name)
 		}
 		all = append(all, c)
 	}
 	if byDefault && !slices.ContainsFunc(all, own.isSame) {
+		own.own = true
 		all = slices.Insert(all, 0, own)
 	}
 	return all, nil
@@ -95,6 +113,10 @@ func parseContender(own contender, text string) (contender, error) {
 
 func (c *contender) applySettings(text string) error {
 	for setting := range strings.SplitSeq(text, ":") {
+		if strings.EqualFold(setting, demandSplit) && !c.entry.NoBudgets {
+			c.splitByDemand = true
+			continue
+		}
 		key, value, found := strings.Cut(setting, "=")
 		if !found {
 			return fmt.Errorf("the setting %q has no value; write it like leader:primary=b", setting)
@@ -118,12 +140,15 @@ func (c contender) isSame(other contender) bool {
 	same := func(a, b scenario.Choice) bool {
 		return strings.EqualFold(a.Name, b.Name) && maps.Equal(a.Settings, b.Settings)
 	}
-	return same(c.design, other.design) && (c.entry.NoBudgets || same(c.policy, other.policy))
+	return same(c.design, other.design) && c.splitByDemand == other.splitByDemand && (c.entry.NoBudgets || same(c.policy, other.policy))
 }
 
 // enter returns a copy of the world in which the contender runs.
 func (c contender) enter(world *scenario.Scenario) *scenario.Scenario {
 	sc := *world
 	sc.Design, sc.Policy = c.design, c.policy
+	if c.replicas != nil {
+		sc.Replicas = c.replicas
+	}
 	return &sc
 }

@@ -2,11 +2,12 @@ package compare
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
-	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -17,16 +18,16 @@ const (
 	maxOutageSeeds = 5
 )
 
-// Outage is what fails in each row when some replicas are cut off At a time.
+// Outage is what each row loses when the replicas are parted At a time.
 type Outage struct {
-	At     time.Duration
-	CutOff []string
+	At    time.Duration
+	Sides string
 	// Lengths rises from 0 to above it.
 	Lengths []time.Duration
 	Series  []Series
 }
 
-// Series is a row's failed share, from 0 to 1, for each length of an [Outage].
+// Series is a row's lost share for each length of an [Outage], as far as its runs came to their end.
 type Series struct {
 	Name      string
 	Shares    []float64
@@ -34,50 +35,94 @@ type Series struct {
 }
 
 // Outage replaces the scenario's outages with one partition, and measures what
-// fails in each row as that lasts longer. It returns nil if there is no room for one.
+// each row loses as that lasts longer. It returns nil if there is no room for one.
 //
 // The partition is the script's first. If it has none, the replica with the most
-// demand is cut off after a quarter of the run.
+// demand is cut off after a quarter of the run. It lasts up to twice the scenario's longest outage.
 func (r *Report) Outage(ctx context.Context) (*Outage, error) {
-	cut, err := r.choosePartition(ctx)
-	if err != nil || len(r.world.Replicas) < 2 || r.world.Duration-cut.At < outageSteps {
-		return nil, err
+	cut := r.choosePartition()
+	longest := r.world.Duration - cut.At
+	if usual := longestOutage(r.world); usual > 0 && usual < longest/2 {
+		longest = 2 * usual
+	}
+	if len(r.world.Replicas) < 2 || longest < outageSteps {
+		return nil, nil
 	}
 	seeds := min(r.Seeds, maxOutageSeeds)
-	o := &Outage{At: cut.At}
-	for _, member := range slices.Concat(cut.Groups...) {
-		o.CutOff = append(o.CutOff, r.world.Replicas[member].Name)
-	}
+	o := &Outage{At: cut.At, Sides: Sides(r.world, cut.Groups)}
 	for step := range time.Duration(outageSteps + 1) {
-		o.Lengths = append(o.Lengths, (r.world.Duration-cut.At)/outageSteps*step)
+		o.Lengths = append(o.Lengths, longest/outageSteps*step)
 	}
 	ran := r.progress(int64(len(r.Rows)*len(o.Lengths)) * seeds)
 	for i := range r.Rows {
-		series := Series{Name: r.Rows[i].Name}
+		series := Series{Name: r.Rows[i].Label}
 		for _, length := range o.Lengths {
 			row, _, err := r.sweep(ctx, r.Rows[i].contender, withOutage(r.world, cut, length), seeds, ran)
 			if err != nil {
 				return nil, err
 			}
-			series.Shares, series.Oversells = append(series.Shares, row.Shares.Failed.Share), series.Oversells || row.Oversold > 0
+			if series.Oversells = series.Oversells || row.Oversold > 0; row.CutShort > 0 {
+				break
+			}
+			series.Shares = append(series.Shares, row.Shares.Lost.Share)
 		}
 		o.Series = append(o.Series, series)
 	}
 	return o, nil
 }
 
-func (r *Report) choosePartition(ctx context.Context) (scenario.Step, error) {
+// Sides spells a partition, as in "a, b | c | the rest".
+func Sides(sc *scenario.Scenario, groups [][]int) string {
+	const mostNamed = 3
+	var sides []string
+	for _, group := range groups {
+		names := []string{fmt.Sprintf("%d replicas", len(group))}
+		if len(group) <= mostNamed {
+			names = nil
+			for _, member := range group {
+				names = append(names, sc.Replicas[member].Name)
+			}
+		}
+		sides = append(sides, strings.Join(names, ", "))
+	}
+	if len(slices.Concat(groups...)) < len(sc.Replicas) {
+		sides = append(sides, "the rest")
+	}
+	return strings.Join(sides, " | ")
+}
+
+func (r *Report) choosePartition() scenario.Step {
 	for _, step := range r.world.Script {
 		if step.Action == scenario.Partition {
-			return step, nil
+			return step
 		}
 	}
-	c := r.Rows[0].contender
-	result, err := sim.Run(ctx, c.enter(r.world), c.run, sim.Options{Seed: r.FirstSeed, MaxEvents: r.options.Sweep.MaxEvents})
-	if err != nil {
-		return scenario.Step{}, err
+	return scenario.Step{At: r.world.Duration / 4, Action: scenario.Partition, Groups: [][]int{r.busiestFirst()[:1]}}
+}
+
+// longestOutage returns 0 if the scenario has none, or one that never ends.
+func longestOutage(sc *scenario.Scenario) time.Duration {
+	f := &sc.Faults
+	longest := max(f.Partitions.Lasts.Max, f.Cuts.Lasts.Max, f.Crashes.Lasts.Max, f.Pauses.Lasts.Max)
+	for _, log := range f.Logs() {
+		for _, incident := range log.Incidents {
+			longest = max(longest, incident.Until-incident.From)
+		}
 	}
-	return scenario.Step{At: r.world.Duration / 4, Action: scenario.Partition, Groups: [][]int{busiestFirst(result)[:1]}}, nil
+	healed := time.Duration(-1)
+	for _, step := range slices.Backward(sc.Script) {
+		switch cuts := step.Action == scenario.Partition || step.Action == scenario.Cut; {
+		case step.Action == scenario.Heal:
+			healed = step.At
+		case cuts && healed < 0, step.Action == scenario.Lose, step.Action == scenario.Crash && step.Lasts == 0:
+			return 0
+		case cuts:
+			longest = max(longest, healed-step.At)
+		case step.Action == scenario.Crash:
+			longest = max(longest, step.Lasts)
+		}
+	}
+	return longest
 }
 
 // withOutage keeps the demand, and has no fault but the network's and one partition.

@@ -3,14 +3,13 @@
 package compare
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/designs"
-	"github.com/escrowsim/escrowsim/internal/designs/leader"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -43,16 +42,20 @@ type Report struct {
 	// Assumptions says in sentences what was compared, and what was left out.
 	Assumptions []string `json:"assumptions"`
 	Rows        []Row    `json:"rows"`
-	Command     string   `json:"-"`
+	// Ideal is what the ideal counter sold, summed over the seeds.
+	Ideal sim.Tally `json:"ideal"`
+	// Recommended is nil if no safe row ran to its end, or nothing was ordered.
+	Recommended *Recommendation `json:"recommended"`
+	Command     string          `json:"-"`
 
 	world   *scenario.Scenario
+	demand  []int64 // the units that each replica is asked for in a mean run
 	options Options
 }
 
 // Run compares rows on a scenario. own is the design that the scenario names.
 func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Options) (*Report, error) {
-	chosen := ownContender(sc, own)
-	contenders, err := chooseContenders(chosen, options.Compare)
+	contenders, err := chooseContenders(ownContender(sc, own), options.Compare)
 	if err != nil {
 		return nil, err
 	}
@@ -62,18 +65,20 @@ func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Op
 	}
 	var leftOut []string
 	r.world, leftOut = level(sc)
-	r.Assumptions = slices.Concat([]string{"Under each seed, every row met the same requests and the same outages."}, leftOut, r.primaries(contenders))
-	for _, c := range contenders { // so that a mistake in the last row does not wait for the others
-		if _, err := sim.Run(ctx, c.enter(r.world), c.run, sim.Options{MaxEvents: 1}); err != nil {
-			return nil, c.rejected(r.world, err)
-		}
+	r.Assumptions = append([]string{"Under each seed, every row met the same requests and the same outages."}, leftOut...)
+	for _, units := range inventory.Of(r.world).Units {
+		r.demand = append(r.demand, units.Requested)
 	}
+	if contenders, err = r.prepare(ctx, contenders); err != nil {
+		return nil, err
+	}
+	r.Assumptions = append(r.Assumptions, r.placements(contenders)...)
 
 	// Rivals are there to be compared with, so they are checked only if nothing else can be.
-	hasOwn, expects := slices.ContainsFunc(contenders, chosen.isSame), r.expects(sc.Expect)
+	hasOwn, expects := slices.ContainsFunc(contenders, func(c contender) bool { return c.own }), r.expects(sc.Expect)
 	runs := r.progress(int64(len(contenders)) * r.Seeds)
 	for _, c := range contenders {
-		world, checked := r.world, expects && (!hasOwn || c.isSame(chosen))
+		world, checked := r.world, expects && (!hasOwn || c.own)
 		if !checked {
 			world = withoutExpectations(world)
 		}
@@ -86,9 +91,12 @@ func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Op
 		}
 		r.Rows = append(r.Rows, row)
 	}
-	r.Verdict = r.verdict()
+	r.Verdict, r.Ideal, r.Recommended = r.verdict(), r.Ranked()[0].Ideal, r.recommend()
 	return r, nil
 }
+
+// World returns the scenario that all rows met, without what was left out.
+func (r *Report) World() *scenario.Scenario { return r.world }
 
 // rejected names the row that a design rejects, and the line that made the choice, if one did.
 func (c contender) rejected(world *scenario.Scenario, err error) error {
@@ -110,7 +118,7 @@ func (r *Report) progress(total int64) func() {
 
 func (r *Report) sweep(ctx context.Context, c contender, world *scenario.Scenario, seeds int64, ran func()) (Row, *sums, error) {
 	s, options := new(sums), r.options.Sweep
-	options.Seeds, options.Progress = seeds, nil
+	options.Seeds, options.Progress, options.CountBytes = seeds, nil, true
 	options.Each = func(result *sim.Result) {
 		s.add(result)
 		ran()
@@ -123,7 +131,7 @@ func (r *Report) sweep(ctx context.Context, c contender, world *scenario.Scenari
 }
 
 func (r *Report) expects(limits scenario.Expect) bool {
-	return limits.MaxAvoidable != nil || limits.MaxP99 != nil || r.world.Expect.Violation != "" ||
+	return limits.MaxAvoidable != nil || limits.MaxP99 != nil || limits.MaxLost != nil || limits.MaxAnswerP99 != nil || r.world.Expect.Violation != "" ||
 		slices.ContainsFunc(r.world.Script, func(step scenario.Step) bool { return step.Expect != scenario.AnyOutcome })
 }
 
@@ -131,18 +139,20 @@ func (r *Report) verdict() sim.Verdict {
 	switch {
 	case slices.ContainsFunc(r.Rows, func(row Row) bool { return len(row.Unmet) > 0 }):
 		return sim.Fail
-	case slices.ContainsFunc(r.Rows, func(row Row) bool { return row.CutShort > 0 }):
+	case slices.ContainsFunc(r.Rows, func(row Row) bool { return row.CutShort > 0 && !row.contender.extra }):
 		return sim.Inconclusive
 	}
 	return sim.Pass
 }
 
-// primaries says where each leader is, since its figures turn on that.
-func (r *Report) primaries(contenders []contender) (sentences []string) {
+// placements says where each leader is, since its figures turn on that.
+func (r *Report) placements(contenders []contender) (sentences []string) {
 	for _, c := range contenders {
-		if c.entry.Name == "leader" {
-			primary := cmp.Or(c.design.Settings[leader.PrimarySetting], r.world.Replicas[0].Name)
-			sentences = append(sentences, fmt.Sprintf("The primary of %s is %s, with no failover.", c.name, primary))
+		switch {
+		case c.entry.Name == "leader" && len(c.keepers) > 0:
+			sentences = append(sentences, fmt.Sprintf("The primary of %s is %s, with no failover.", c.name, r.world.Replicas[c.keepers[0]].Name))
+		case len(c.keepers) > 0:
+			sentences = append(sentences, fmt.Sprintf("The first leader of %s is %s.", c.name, r.world.Replicas[c.keepers[0]].Name))
 		}
 	}
 	return sentences

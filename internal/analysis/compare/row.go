@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/big"
@@ -27,9 +28,29 @@ type Row struct {
 	Unmet   []string `json:"unmet"`
 	// CutShort counts the seeds that reached a limit, whether or not they had failed by then.
 	CutShort int64 `json:"-"`
+	// Sales and Unstruck are those of the sweep, here so that they follow the older fields in JSON.
+	sim.Sales
+	Unstruck []string `json:"unstruck"`
+	Bytes    int64    `json:"bytes"`
+	// Label is the name with the place of its leader, and About says in a line what the row is.
+	Label string `json:"label"`
+	About string `json:"about"`
+	// Replicas is in the scenario's order.
+	Replicas []ReplicaShare `json:"replicas"`
 
 	contender contender
+	bySeed    []seedLoss
 }
+
+// ReplicaShare is how many units were ordered at a replica, and the share of them that was served: 1 if none were.
+type ReplicaShare struct {
+	Name        string  `json:"name"`
+	Ordered     int64   `json:"ordered_units"`
+	ShareServed float64 `json:"share_served"`
+}
+
+// seedLoss is in units.
+type seedLoss struct{ lost, ordered int64 }
 
 // Shares says how the units requested ended. Avoidable is the sum of Partition,
 // Late and Down, and Failed adds Unanswered to that.
@@ -42,6 +63,9 @@ type Shares struct {
 	Down       Share `json:"down"`
 	Unanswered Share `json:"unanswered"`
 	Failed     Share `json:"failed"`
+	// Lost is what the ideal counter sold and the row did not, by units, and LostOrders by count. Each may be below zero.
+	Lost       Share `json:"lost"`
+	LostOrders Share `json:"lost_orders"`
 }
 
 // Worst is the replica at which the highest share of the units requested failed.
@@ -72,29 +96,37 @@ func failedUnits(s *sim.Spends) int64 { return s.Refused.Avoidable().Units + s.U
 
 // sums takes in a row's seeds one by one.
 type sums struct {
-	ratios                       [len(Outcomes)]ratio
-	latencies                    sim.LatencyPool
-	messages, stranded, cutShort int64
-	replicas                     []struct{ failed, requested float64 }
+	ratios                              [len(Outcomes)]ratio
+	latencies                           sim.LatencyPool
+	lost, lostOrders                    ratio
+	bySeed                              []seedLoss
+	messages, bytes, stranded, cutShort int64
+	replicas                            []replicaSums
 	// firstUnmet is what the first seed that missed an expectation of the script missed.
 	firstUnmet []string
 }
+
+type replicaSums struct{ failed, served, requested float64 }
 
 func (s *sums) add(r *sim.Result) {
 	for i, outcome := range Outcomes {
 		s.ratios[i].add(outcome.units(&r.Spends), r.Spends.Requested.Units)
 	}
+	s.lost.add(r.Lost.Units, r.Ordered.Units)
+	s.lostOrders.add(r.Lost.Count, r.Ordered.Count)
+	s.bySeed = append(s.bySeed, seedLoss{r.Lost.Units, r.Ordered.Units})
 	s.latencies.Add(r)
 	if r.Limit != "" {
 		s.cutShort++
 	}
-	s.messages += r.Messages
+	s.messages, s.bytes = s.messages+r.Messages, s.bytes+r.Bytes
 	s.stranded += min(r.Stranded, math.MaxInt64-s.stranded)
 	if s.replicas == nil {
-		s.replicas = make([]struct{ failed, requested float64 }, len(r.Replicas))
+		s.replicas = make([]replicaSums, len(r.Replicas))
 	}
 	for i := range r.Replicas {
 		s.replicas[i].failed += float64(failedUnits(&r.Replicas[i].Spends))
+		s.replicas[i].served += float64(r.Replicas[i].Spends.Served.Units)
 		s.replicas[i].requested += float64(r.Replicas[i].Spends.Requested.Units)
 	}
 	if s.firstUnmet == nil {
@@ -108,11 +140,20 @@ func (s *sums) row(c contender, sweep *sim.SweepResult, sc *scenario.Scenario) R
 	row := Row{
 		Name: c.name, SweepResult: *sweep, Latency: s.latencies.Latency(), Messages: s.messages, Stranded: s.stranded,
 		Unmet: []string{}, contender: c, CutShort: s.cutShort,
+		Sales: *cmp.Or(sweep.Sales, &sim.Sales{}), Unstruck: append([]string{}, sweep.Unstruck...), Bytes: s.bytes,
+		Label: c.label(sc), About: c.about(sc), bySeed: s.bySeed,
 	}
+	row.AnswerPool, row.Unclaimed = nil, nil // a report is not merged, and tests no claim
+	row.Shares.Lost, row.Shares.LostOrders = s.lost.signedShare(), s.lostOrders.signedShare()
 	for i, outcome := range Outcomes {
 		*outcome.Share(&row.Shares) = s.ratios[i].share()
 	}
 	for i, replica := range s.replicas {
+		served := ReplicaShare{sc.Replicas[i].Name, int64(min(replica.requested, math.MaxInt64/2)), 1}
+		if replica.requested > 0 {
+			served.ShareServed = replica.served / replica.requested
+		}
+		row.Replicas = append(row.Replicas, served)
 		if share := replica.failed / replica.requested; replica.failed > 0 && (row.Worst == nil || share > row.Worst.Failed) {
 			row.Worst = &Worst{sc.Replicas[i].Name, share}
 		}
@@ -127,15 +168,21 @@ func (row *Row) check(expect scenario.Expect, unmetInASeed []string) {
 	if row.CutShort > 0 {
 		return
 	}
-	if limit, requested := expect.MaxAvoidable, row.Spends.Requested.Units; limit != nil && requested > 0 {
-		avoidable := row.Spends.Refused.Avoidable().Units
-		if big.NewRat(avoidable, requested).Cmp(big.NewRat(int64(*limit), int64(scenario.Certain))) > 0 {
-			row.Unmet = append(row.Unmet, fmt.Sprintf("avoidable refusals were %d of %d units (%.4g%%), above max_avoidable of %.4g%%",
-				avoidable, requested, 100*row.Shares.Avoidable.Share, 100*float64(*limit)/float64(scenario.Certain)))
-		}
+	row.checkShare("lost sales", row.Lost.Units, row.Ordered.Units, "max_lost", expect.MaxLost)
+	row.checkShare("avoidable refusals", row.Spends.Refused.Avoidable().Units, row.Spends.Requested.Units, "max_avoidable", expect.MaxAvoidable)
+	row.checkWait("the p99 wait for an answer", row.Answer.P99, "max_answer_p99", expect.MaxAnswerP99)
+	row.checkWait("p99 latency", row.Latency.P99, "max_p99", expect.MaxP99)
+}
+
+func (row *Row) checkShare(what string, part, whole int64, key string, limit *scenario.Chance) {
+	if limit != nil && whole > 0 && big.NewRat(part, whole).Cmp(big.NewRat(int64(*limit), int64(scenario.Certain))) > 0 {
+		row.Unmet = append(row.Unmet, fmt.Sprintf("%s were %d of %d units (%.4g%%), above %s of %.4g%%",
+			what, part, whole, 100*float64(part)/float64(whole), key, 100*float64(*limit)/float64(scenario.Certain)))
 	}
-	if limit := expect.MaxP99; limit != nil && row.Latency.P99 > float64(*limit)/float64(time.Millisecond) {
-		p99 := time.Duration(math.Round(row.Latency.P99 * float64(time.Millisecond)))
-		row.Unmet = append(row.Unmet, fmt.Sprintf("p99 latency was %s, above max_p99 of %s", p99, *limit))
+}
+
+func (row *Row) checkWait(what string, ms float64, key string, limit *time.Duration) {
+	if wait := time.Duration(math.Round(ms * float64(time.Millisecond))); limit != nil && wait > *limit {
+		row.Unmet = append(row.Unmet, fmt.Sprintf("%s was %s, above %s of %s", what, wait, key, *limit))
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mathext"
 )
 
-// Share is a part of the units requested, over all seeds together, from 0 to 1.
+// Share is a part of the units requested, over all seeds together, from 0 to 1; or from -1, for what was lost.
 type Share struct {
 	Share float64 `json:"share"`
 	// Interval is the 95% confidence interval of the share that endless seeds would
@@ -77,6 +77,17 @@ func (r *ratio) share() Share {
 	k := spread / (p * (1 - p)) // t² over the number of trials
 	centre, half := p+float64(k/2), math.Sqrt(spread+float64(k*k/4))
 	return Share{p, &[2]float64{max((centre-half)/(1+k), 0), min((centre+half)/(1+k), 1)}}
+}
+
+// signedShare gives share ± t × error, for a part that may be below zero.
+func (r *ratio) signedShare() Share {
+	p, _ := r.exact().Float64()
+	variance := r.variance()
+	if variance == 0 {
+		return Share{Share: p}
+	}
+	half := float64(studentT(r.seeds-1) * math.Sqrt(variance))
+	return Share{p, &[2]float64{max(p-half, -1), min(p+half, 1)}}
 }
 
 // studentT returns the 97.5th percentile, rounded so that all architectures agree.

@@ -29,9 +29,12 @@ func Budgets(ctx context.Context, r *compare.Report, row int) (Chart, error) {
 	if err != nil {
 		return Chart{}, err
 	}
-	title, note := "Budget per replica: "+r.Rows[row].Name, fmt.Sprintf("%s, seed %d", r.Scenario, r.FirstSeed)
+	title, note := "Budget per replica: "+r.Rows[row].Label, fmt.Sprintf("%s, seed %d", r.Scenario, r.FirstSeed)
 	if b.Replicas > maxStrips {
-		note += fmt.Sprintf("; the %d of %d replicas with the most demand", maxStrips, b.Replicas)
+		note += fmt.Sprintf("; %d of %d replicas: any leader, and those with the most demand", maxStrips, b.Replicas)
+	}
+	if b.CutShort {
+		note += "; cut short by a limit"
 	}
 	bottom := stripsTop + len(b.Busiest)*stripSpacing - 8
 	c := newCanvas(bottom+30, title, note)
@@ -59,7 +62,7 @@ func (c *canvas) budgetsLegend(y int) {
 	c.hatch(280, y-6, 22, 12)
 	c.text(308, y+4, "start", ink, "down or paused")
 	c.rect(428, y-2, 22, 5, failedColor)
-	c.text(456, y+4, "start", ink, "spends avoidably refused or unanswered")
+	c.text(456, y+4, "start", ink, "spends failed while enough existed")
 }
 
 func (c *canvas) hatch(x, y, w, h int) {
@@ -90,7 +93,7 @@ func (c *canvas) strip(s compare.History, top int, low, high int64) {
 			last = next
 		}
 	}
-	c.add(`<path d="%sH%d" fill="none" stroke="%s" stroke-width="2" stroke-linejoin="round"/>`, &path, stripsLeft+compare.Slots*slotWidth, budgetColor)
+	c.add(`<path d="%sH%d" fill="none" stroke="%s" stroke-width="2" stroke-linejoin="round"/>`, &path, stripsLeft+len(s.Slots)*slotWidth, budgetColor)
 }
 
 // eachSpan calls draw with the place and width of each run of marked slots.

@@ -57,9 +57,10 @@ func escape(text string) string {
 	return escaped.String()
 }
 
+// shorten cuts the middle, since names that begin alike mostly differ at the end.
 func shorten(text string, letters int) string {
 	if runes := []rune(text); len(runes) > letters {
-		return string(runes[:letters-1]) + "…"
+		return string(runes[:letters/2]) + "…" + string(runes[len(runes)-(letters-1)/2:])
 	}
 	return text
 }

@@ -22,7 +22,7 @@ type Chart struct {
 	SVG []byte
 }
 
-// All runs the scenario some more. It draws what fails against the length of an
+// All runs the scenario some more. It draws what is lost against the length of an
 // outage, if the scenario has room for one, and then each row's budgets over time.
 func All(ctx context.Context, r *compare.Report) ([]Chart, error) {
 	var charts []Chart

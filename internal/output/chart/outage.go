@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
@@ -27,68 +26,80 @@ var styles = [...]struct{ color, dash, marker string }{
 
 const (
 	plotLeft, plotTop = 72, 64
-	plotWidth         = 440
-	legendSpacing     = 22
+	plotWidth         = 640
+	plotHeight        = 260
+	legendSpacing     = 20
 	million           = 1_000_000
 )
 
-// Outage draws what fails in each row against the length of an outage. It returns
+// Outage draws what each row loses against the length of an outage. It returns
 // nil if the scenario has no room for one.
 func Outage(ctx context.Context, r *compare.Report) (*Chart, error) {
-	const title, mostNamed = "Refusals against the length of the outage", 3
+	const title = "Sales lost against the length of an outage"
 	o, err := r.Outage(ctx)
 	if o == nil {
 		return nil, err
 	}
-	cutOff := strings.Join(o.CutOff, ", ")
-	if len(o.CutOff) > mostNamed {
-		cutOff = fmt.Sprintf("%d replicas", len(o.CutOff))
-	}
-	note := fmt.Sprintf("%s, with no outage but %s cut off at %s", r.Scenario, cutOff, quantity.FormatDuration(o.At))
+	note := fmt.Sprintf("%s, with no outage but a partition at %s: %s", r.Scenario, quantity.FormatDuration(o.At), o.Sides)
 	return &Chart{"outage.svg", title, drawLines(o, title, note)}, nil
 }
 
-// drawLines lists the lines in its legend in the order in which they end.
 func drawLines(o *compare.Outage, title, note string) []byte {
-	plotHeight := max(260, len(o.Series)*legendSpacing)
-	bottom, end := plotTop+plotHeight, o.Lengths[len(o.Lengths)-1]
-	c := newCanvas(bottom+48, title, note)
-	highest := int64(million / 1000)
+	const bottom, legendTop = plotTop + plotHeight, plotTop + plotHeight + 62
+	c, end := newCanvas(legendTop+len(o.Series)*legendSpacing, title, note), o.Lengths[len(o.Lengths)-1]
+	lowest, highest := int64(0), int64(million/10_000)
 	for _, s := range o.Series {
-		highest = max(highest, int64(math.Ceil(slices.Max(s.Shares)*million)))
+		for _, share := range s.Shares {
+			lowest, highest = min(lowest, int64(math.Floor(share*million))), max(highest, int64(math.Ceil(share*million)))
+		}
 	}
-	step := roundStep(highest, 6)
-	highest = (highest + step - 1) / step * step
-	for parts := int64(0); parts <= highest; parts += step {
-		y := bottom - scale(parts, highest, plotHeight)
-		c.line(plotLeft, y, plotLeft+plotWidth, y, gridColor)
-		c.text(plotLeft-10, y+4, "end", faintInk, strconv.FormatFloat(float64(parts)/(million/100), 'f', -1, 64)+"%")
+	step := roundStep(highest-lowest, 6)
+	lowest, highest = (lowest-step+1)/step*step, (highest+step-1)/step*step
+	y := func(parts int64) int { return bottom - scale(parts-lowest, highest-lowest, plotHeight) }
+	for parts := lowest; parts <= highest; parts += step {
+		c.line(plotLeft, y(parts), plotLeft+plotWidth, y(parts), gridColor)
+		c.text(plotLeft-10, y(parts)+4, "end", faintInk, strconv.FormatFloat(float64(parts)/(million/100), 'f', -1, 64)+"%")
 	}
 	c.timeAxis(plotLeft, bottom, plotWidth, end)
 	c.text(plotLeft+plotWidth/2, bottom+38, "middle", ink, "length of the outage")
-	c.add(`<text transform="translate(%d %d) rotate(-90)" text-anchor="middle">%s</text>`,
-		margin+4, plotTop+plotHeight/2, "units avoidably refused or unanswered")
-
-	order := make([]int, len(o.Series))
+	c.add(`<text transform="translate(%d %d) rotate(-90)" text-anchor="middle">%s</text>`, margin, plotTop+plotHeight/2, "share of the units lost")
 	for i, s := range o.Series {
 		var points [][2]int
 		for j, share := range s.Shares {
-			points = append(points, [2]int{plotLeft + scale(o.Lengths[j], end, plotWidth), bottom - scale(share*million, float64(highest), plotHeight)})
+			points = append(points, [2]int{plotLeft + scale(o.Lengths[j], end, plotWidth), y(int64(math.Round(share * million)))})
 		}
-		c.series(i, points, points)
+		if len(points) > 0 {
+			c.series(i, points, points)
+		}
+	}
+	c.linesLegend(o, legendTop)
+	return c.finish()
+}
+
+// linesLegend lists the lines in the order in which they end.
+func (c *canvas) linesLegend(o *compare.Outage, top int) {
+	order := make([]int, len(o.Series))
+	for i := range order {
 		order[i] = i
 	}
-	last := func(i int) float64 { return o.Series[i].Shares[len(o.Lengths)-1] }
+	last := func(i int) float64 {
+		if shares := o.Series[i].Shares; len(shares) == len(o.Lengths) {
+			return shares[len(shares)-1]
+		}
+		return -1
+	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(last(b), last(a)) })
 	for place, i := range order {
-		x, y, label := plotLeft+plotWidth+20, plotTop+8+place*legendSpacing, shorten(o.Series[i].Name, 28)
-		if remark := "oversells"; o.Series[i].Oversells {
-			label = shorten(label, 25-len(remark)) + " (" + remark + ")"
+		y, label := top+place*legendSpacing, shorten(o.Series[i].Name, 84)
+		if o.Series[i].Oversells {
+			label += " (oversold)"
 		}
-		c.series(i, [][2]int{{x, y}, {x + 40, y}}, [][2]int{{x + 20, y}})
-		c.text(x+46, y+4, "start", ink, label)
+		if len(o.Series[i].Shares) < len(o.Lengths) {
+			label += " (cut short)"
+		}
+		c.series(i, [][2]int{{margin, y}, {margin + 40, y}}, [][2]int{{margin + 20, y}})
+		c.text(margin+46, y+4, "start", ink, label)
 	}
-	return c.finish()
 }
 
 func (c *canvas) series(i int, line, markers [][2]int) {

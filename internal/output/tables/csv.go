@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"strconv"
@@ -10,7 +11,7 @@ import (
 )
 
 // WriteCSV writes a header and a line for each row. Counts are sums over all seeds,
-// and shares run from 0 to 1.
+// and shares run up to 1.
 func WriteCSV(w io.Writer, r *compare.Report) error {
 	var lines [][]string
 	for i := range r.Rows {
@@ -37,14 +38,14 @@ func csvLine(r *compare.Report, row *compare.Row) (header, cells []string) {
 	count("requested_units", row.Spends.Requested.Units)
 	count("oversold_units", row.Oversold)
 	count("stranded_units", row.Stranded)
+	share := func(name string, s compare.Share) {
+		interval := cmp.Or(s.Interval, new([2]float64))
+		number(name, s.Share, true)
+		number(name+"_low", interval[0], s.Interval != nil)
+		number(name+"_high", interval[1], s.Interval != nil)
+	}
 	for _, outcome := range compare.Outcomes {
-		share, interval := outcome.Share(&row.Shares), [2]float64{}
-		if share.Interval != nil {
-			interval = *share.Interval
-		}
-		number(outcome.Name, share.Share, true)
-		number(outcome.Name+"_low", interval[0], share.Interval != nil)
-		number(outcome.Name+"_high", interval[1], share.Interval != nil)
+		share(outcome.Name, *outcome.Share(&row.Shares))
 	}
 	var worst compare.Worst
 	if row.Worst != nil {
@@ -56,8 +57,18 @@ func csvLine(r *compare.Report, row *compare.Row) (header, cells []string) {
 	number("local", localShare(row), served)
 	number("p50_ms", row.Latency.P50, served)
 	number("p99_ms", row.Latency.P99, served)
-	number("messages_per_spend", messagesPerSpend(row), true)
+	number("messages_per_spend", perOrder(row, row.Messages), true)
 	count("version", compare.Version)
+	share("lost", row.Shares.Lost)
+	share("lost_orders", row.Shares.LostOrders)
+	count("ideal_units", row.Ideal.Units)
+	number("answer_p50_ms", row.Answer.P50, true)
+	number("answer_p99_ms", row.Answer.P99, true)
+	count("attempts", row.Attempts)
+	count("bytes", row.Bytes)
+	count("charged_twice_units", row.ChargedTwice)
+	add("label", asText(row.Label))
+	add("recommended", strconv.FormatBool(r.Recommended != nil && r.Recommended.Name == row.Name))
 	return header, cells
 }
 

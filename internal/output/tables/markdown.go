@@ -14,21 +14,23 @@ import (
 // Markdown returns the report as a document. It shows the charts as images in the
 // given folder, whose parts are separated by slashes.
 func Markdown(r *compare.Report, charts []chart.Chart, folder string) string {
-	parts := []string{"# " + escapeMarkdown(Title(r)) + "\n"}
-	for _, t := range Of(r) {
-		parts = append(parts, "## "+t.Title+"\n", t.Markdown())
-	}
+	heading, why := Conclusion(r)
+	parts := []string{"# " + escapeMarkdown(Title(r)) + "\n", "## " + escapeMarkdown(heading) + "\n", escapeMarkdown(why) + "\n"}
 	if findings := Findings(r); len(findings) > 0 {
-		parts = append(parts, "## Findings\n", markdownList(findings))
+		parts = append(parts, markdownList(findings))
 	}
+	parts = append(parts, "## What decides the figures\n", markdownFacts(Setting(r)))
+	for _, t := range Of(r) {
+		parts = append(parts, "## "+t.Title+"\n", t.Markdown(), t.Terms+"\n")
+	}
+	parts = append(parts, "## The rows\n", markdownFacts(Descriptions(r)))
 	if len(charts) > 0 {
 		parts = append(parts, "## Charts\n")
 	}
 	for _, c := range charts {
 		parts = append(parts, MarkdownImage(c, folder))
 	}
-	parts = append(parts, "## Assumptions\n", markdownList(r.Assumptions)+markdownList(Legend()),
-		"    "+strings.NewReplacer("\n", "\n    ", "\r", "\n    ").Replace(r.Command)+"\n")
+	parts = append(parts, "## To get this again\n", "    "+strings.NewReplacer("\n", "\n    ", "\r", "\n    ").Replace(r.Command)+"\n")
 	return strings.Join(parts, "\n")
 }
 
@@ -56,6 +58,13 @@ func MarkdownImage(c chart.Chart, folder string) string {
 func markdownList(sentences []string) (text string) {
 	for _, sentence := range sentences {
 		text += "- " + escapeMarkdown(sentence) + "\n"
+	}
+	return text
+}
+
+func markdownFacts(facts []Fact) (text string) {
+	for _, fact := range facts {
+		text += "- **" + escapeMarkdown(fact.Name) + "**: " + escapeMarkdown(fact.Text) + "\n"
 	}
 	return text
 }

@@ -3,21 +3,21 @@
 package tables
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
+	"cmp"
+	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
-	"github.com/escrowsim/escrowsim/sim"
 )
 
 // Table is part of a report, as plain text for people. The first cell of each row
-// is its name, and the others are figures.
+// is its label, and the others are figures.
 type Table struct {
 	Title  string
 	Header []string
 	Rows   [][]string
+	// Terms says what the columns mean.
+	Terms string
 }
 
 type column struct {
@@ -25,93 +25,90 @@ type column struct {
 	cell  func(*compare.Row) string
 }
 
-var outcomeColumns = []column{
-	{"served", func(r *compare.Row) string { return Percent(r.Shares.Served.Share) }},
-	{"sold out", func(r *compare.Row) string { return Percent(r.Shares.SoldOut.Share) }},
-	{"avoidable", func(r *compare.Row) string { return Percent(r.Shares.Avoidable.Share) }},
-	{"(95% interval)", func(r *compare.Row) string { return intervalText(r.Shares.Avoidable) }},
-	{"partition", func(r *compare.Row) string { return Percent(r.Shares.Partition.Share) }},
-	{"late", func(r *compare.Row) string { return Percent(r.Shares.Late.Share) }},
-	{"down", func(r *compare.Row) string { return Percent(r.Shares.Down.Share) }},
-	{"unanswered", func(r *compare.Row) string { return Percent(r.Shares.Unanswered.Share) }},
+var lossColumns = []column{
+	{"lost", func(r *compare.Row) string { return figures.Percent(r.Shares.Lost.Share) }},
+	{"(95% interval)", func(r *compare.Row) string { return intervalText(r.Shares.Lost) }},
+	{"orders lost", func(r *compare.Row) string { return figures.Percent(r.Shares.LostOrders.Share) }},
+	{"wait p50", func(r *compare.Row) string { return figures.Brief(r.Answer.P50) + " ms" }},
+	{"wait p99", func(r *compare.Row) string { return figures.Brief(r.Answer.P99) + " ms" }},
+	{"local", localText},
 }
+
+const lossTerms = "Lost is what an ideal counter (one that is reached at once and is never down) sold and the row did not, as a share " +
+	"of the units ordered; orders lost counts orders instead. It is below zero if the row sold more. The interval covers the luck of the seeds; " +
+	"there is none if all agreed. The wait is from an order's first attempt to its last answer, served or not: half waited no longer than p50, " +
+	"and 99 in 100 no longer than p99. Local is the share of served orders that waited for no message."
 
 var priceColumns = []column{
-	{"oversold", func(r *compare.Row) string { return figure(quotient(r.Oversold, r.Seeds)) }},
-	{"stranded", func(r *compare.Row) string { return figure(quotient(r.Stranded, r.Seeds)) }},
-	{"worst replica", worstText},
-	{"local", ifServed(func(r *compare.Row) string { return Percent(localShare(r)) })},
-	{"p50", ifServed(func(r *compare.Row) string { return figure(r.Latency.P50) + " ms" })},
-	{"p99", ifServed(func(r *compare.Row) string { return figure(r.Latency.P99) + " ms" })},
-	{"messages/spend", func(r *compare.Row) string { return figure(messagesPerSpend(r)) }},
+	{"oversold", func(r *compare.Row) string { return figures.Brief(quotient(r.Oversold, r.Seeds)) }},
+	{"stranded", func(r *compare.Row) string { return figures.Brief(quotient(r.Stranded, r.Seeds)) }},
+	{"charged twice", func(r *compare.Row) string { return figures.Brief(quotient(r.ChargedTwice, r.Seeds)) }},
+	{"attempts/order", func(r *compare.Row) string { return figures.Brief(perOrder(r, r.Attempts)) }},
+	{"messages/order", func(r *compare.Row) string { return figures.Brief(perOrder(r, r.Messages)) }},
+	{"bytes/order", bytesText},
 }
 
-// Of returns what became of the demand, and what each row paid for that.
+const priceTerms = "The first three are units in a mean run: sold below the floor, gone for good with a replica or its disk, " +
+	"and debited again when a client tried another replica. Messages and bytes are those between replicas."
+
+var outcomeColumns = []column{
+	{"served", func(r *compare.Row) string { return figures.Percent(r.Shares.Served.Share) }},
+	{"sold out", func(r *compare.Row) string { return figures.Percent(r.Shares.SoldOut.Share) }},
+	{"partition", func(r *compare.Row) string { return figures.Percent(r.Shares.Partition.Share) }},
+	{"late", func(r *compare.Row) string { return figures.Percent(r.Shares.Late.Share) }},
+	{"down", func(r *compare.Row) string { return figures.Percent(r.Shares.Down.Share) }},
+	{"unanswered", func(r *compare.Row) string { return figures.Percent(r.Shares.Unanswered.Share) }},
+}
+
+const outcomeTerms = "An order was refused because too little existed (sold out), enough was out of reach (partition), enough was within reach " +
+	"but not fetched (late), or its replica was down. An unanswered one may have taken effect. A refusal is no loss if the units sold later."
+
+// Of returns what each row lost, its price, and what became of the demand. The row that lost least comes first.
 func Of(r *compare.Report) []Table {
 	return []Table{
-		table(r, "What became of the units requested", outcomeColumns),
-		table(r, "At what price (oversold and stranded are units per run)", priceColumns),
+		table(r, "Sales lost, and the wait for an answer", lossColumns, lossTerms),
+		table(r, "At what price", priceColumns, priceTerms),
+		table(r, "What became of the units ordered", outcomeColumns, outcomeTerms),
+		servedByReplica(r),
 	}
 }
 
-func table(r *compare.Report, title string, columns []column) Table {
-	t := Table{Title: title, Header: []string{""}}
+func table(r *compare.Report, title string, columns []column, terms string) Table {
+	t := Table{Title: title, Header: []string{""}, Terms: terms}
 	for _, c := range columns {
 		t.Header = append(t.Header, c.title)
 	}
-	for i := range r.Rows {
-		cells := []string{r.Rows[i].Name}
+	for _, row := range r.Ranked() {
+		cells := []string{row.Label}
+		if warning := row.Warning(); warning != "" {
+			cells[0] += " (" + warning + ")"
+		}
 		for _, c := range columns {
-			cells = append(cells, c.cell(&r.Rows[i]))
+			cells = append(cells, c.cell(row))
 		}
 		t.Rows = append(t.Rows, cells)
 	}
 	return t
 }
 
-// Title names the scenario and the seeds.
-func Title(r *compare.Report) string {
-	if r.Seeds == 1 {
-		return fmt.Sprintf("%s, seed %d", r.Scenario, r.FirstSeed)
-	}
-	return fmt.Sprintf("%s, seeds %d to %d", r.Scenario, r.FirstSeed, r.FirstSeed+uint64(r.Seeds-1))
-}
-
-// Findings says in sentences which rows broke an invariant or reached a limit, and
-// how the checked rows did.
-func Findings(r *compare.Report) (sentences []string) {
-	for i := range r.Rows {
-		row := &r.Rows[i]
-		var broken []string
-		for _, invariant := range append(sim.Invariants(), sim.Determinism) {
-			if seeds := row.FailedBy[invariant]; seeds > 0 {
-				broken = append(broken, fmt.Sprintf("%s in %d", invariant, seeds))
-			}
-		}
-		if len(broken) > 0 {
-			sentences = append(sentences, fmt.Sprintf("%s broke %s of %d seeds.", row.Name, strings.Join(broken, " and "), r.Seeds))
-		}
-		if row.CutShort > 0 {
-			sentences = append(sentences, fmt.Sprintf("%s reached a limit in %d of %d seeds, so its figures are partial; see --max-events.",
-				row.Name, row.CutShort, r.Seeds))
-		}
-		for _, unmet := range row.Unmet {
-			sentences = append(sentences, fmt.Sprintf("%s missed an expectation: %s.", row.Name, unmet))
-		}
-		if row.Checked && len(row.Unmet) == 0 && row.CutShort == 0 {
-			sentences = append(sentences, row.Name+" met the scenario's expectations.")
+func servedByReplica(r *compare.Report) Table {
+	const mostShown = 5
+	replicas, terms := r.Ranked()[0].Replicas, "Each is a share of the units ordered at that replica, wherever they were served."
+	var shown []int
+	for i := range replicas {
+		if replicas[i].Ordered > 0 {
+			shown = append(shown, i)
 		}
 	}
-	return sentences
-}
-
-// Legend explains the columns whose titles do not.
-func Legend() []string {
-	return []string{
-		"Avoidable refusals were given while enough existed: out of reach (partition), within reach (late), or at a replica that was down.",
-		"The worst replica had the highest share of its units avoidably refused or unanswered. Local spends waited for no message.",
-		"A share with no interval was the same in every seed; more seeds may yet find a rare outage.",
+	if len(shown) > mostShown {
+		slices.SortStableFunc(shown, func(a, b int) int { return cmp.Compare(replicas[b].Ordered, replicas[a].Ordered) })
+		shown, terms = shown[:mostShown], terms+" Only the busiest are shown."
 	}
+	var columns []column
+	for _, i := range shown {
+		columns = append(columns, column{replicas[i].Name, func(row *compare.Row) string { return figures.Percent(row.Replicas[i].ShareServed) }})
+	}
+	return table(r, "Served at each replica", append(columns, column{"worst", worstText}), terms+" The worst had the least served.")
 }
 
 const none = "-"
@@ -120,31 +117,38 @@ func localShare(row *compare.Row) float64 {
 	return quotient(row.Spends.Local.Count, row.Spends.Served.Count)
 }
 
-func messagesPerSpend(row *compare.Row) float64 {
-	return quotient(row.Messages, row.Spends.Requested.Count)
+func localText(row *compare.Row) string {
+	if row.Spends.Served.Count == 0 {
+		return none
+	}
+	return figures.Percent(localShare(row))
+}
+
+// bytesText has no figure for a design whose messages have no encoding.
+func bytesText(row *compare.Row) string {
+	if row.Bytes == 0 && row.Messages > 0 {
+		return none
+	}
+	return figures.Brief(perOrder(row, row.Bytes))
+}
+
+func perOrder(row *compare.Row, total int64) float64 {
+	return quotient(total, row.Spends.Requested.Count)
 }
 
 func worstText(row *compare.Row) string {
-	if row.Worst == nil {
+	worst := slices.MinFunc(row.Replicas, func(a, b compare.ReplicaShare) int { return cmp.Compare(a.ShareServed, b.ShareServed) })
+	if worst.ShareServed == 1 {
 		return none
 	}
-	return row.Worst.Name + " " + Percent(row.Worst.Failed)
+	return worst.Name + " " + figures.Percent(worst.ShareServed)
 }
 
 func intervalText(s compare.Share) string {
 	if s.Interval == nil {
 		return none
 	}
-	return Percent(s.Interval[0]) + " to " + Percent(s.Interval[1])
-}
-
-func ifServed(cell func(*compare.Row) string) func(*compare.Row) string {
-	return func(r *compare.Row) string {
-		if r.Spends.Served.Count == 0 {
-			return none
-		}
-		return cell(r)
-	}
+	return figures.Percent(s.Interval[0]) + " to " + figures.Percent(s.Interval[1])
 }
 
 func quotient(part, whole int64) float64 {
@@ -152,29 +156,4 @@ func quotient(part, whole int64) float64 {
 		return 0
 	}
 	return float64(part) / float64(whole)
-}
-
-// Percent spells a share, and never rounds some to none, or most to all.
-func Percent(share float64) string {
-	switch percent := 100 * share; {
-	case share == 0 || share == 1:
-		return fmt.Sprintf("%.0f%%", percent)
-	case percent < 0.01:
-		return "<0.01%"
-	case percent < 1:
-		return fmt.Sprintf("%.2f%%", percent)
-	case percent > 99.9:
-		return ">99.9%"
-	default:
-		return fmt.Sprintf("%.1f%%", percent)
-	}
-}
-
-// figure keeps three digits of a number below 100, and all the whole ones of a larger.
-func figure(value float64) string {
-	if value >= 100 {
-		return figures.Grouped.Sprintf("%.0f", value)
-	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'e', 2, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }

@@ -11,6 +11,7 @@ export function makeEnlargeable(figures) {
     fill(picture, [figures[current].firstElementChild?.cloneNode(true)]);
     place.textContent = `${current + 1} of ${figures.length}`;
     if (!dialog.open) dialog.showModal();
+    picture.scrollTo(0, 0);
   };
   figures.forEach((figure, index) => {
     figure.tabIndex = 0;

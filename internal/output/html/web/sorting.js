@@ -6,7 +6,7 @@ import { el, fill } from "./dom.js";
  * @param {HTMLTableCellElement} cell
  */
 function figureIn(cell) {
-  const [, bound, digits] = /([<>]?)([\d,.]+)(?:%| ms)?$/.exec(cell.textContent ?? "") ?? [];
+  const [, bound, digits] = /([<>]?)(-?[\d,.]+)(?:%| ms)?$/.exec(cell.textContent ?? "") ?? [];
   return Number(digits?.replaceAll(",", "")) + ({ "<": -1e-6, ">": 1e-6 }[bound] ?? 0);
 }
 

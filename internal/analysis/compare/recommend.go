@@ -1,0 +1,89 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/sim"
+)
+
+// Recommendation is the safe row that lost least.
+type Recommendation struct {
+	Name string `json:"name"`
+	// Why gives its price, and says whether the seeds tell it from the next.
+	Why string `json:"why"`
+}
+
+// Ranked returns the rows by the units that they lost, then by the wait, and then by the
+// messages. Those with partial figures come last.
+func (r *Report) Ranked() (rows []*Row) {
+	for i := range r.Rows {
+		rows = append(rows, &r.Rows[i])
+	}
+	slices.SortStableFunc(rows, func(a, b *Row) int {
+		return cmp.Or(cmp.Compare(min(a.CutShort, 1), min(b.CutShort, 1)), cmp.Compare(a.Shares.Lost.Share, b.Shares.Lost.Share),
+			cmp.Compare(a.Answer.P99, b.Answer.P99), cmp.Compare(a.Messages, b.Messages))
+	})
+	return rows
+}
+
+// Warning says in a few words why a row cannot be recommended, or is empty.
+func (row *Row) Warning() string {
+	switch entry := row.contender.entry; {
+	case row.Oversold > 0:
+		return "oversold"
+	case entry.Name != "" && !entry.Safe:
+		return "can oversell"
+	case slices.ContainsFunc(append(sim.Invariants(), sim.Determinism), func(i sim.Invariant) bool { return row.FailedBy[i] > 0 }):
+		return "broke an invariant"
+	case row.CutShort > 0:
+		return "cut short"
+	}
+	return ""
+}
+
+// recommend returns nil if no row is safe and whole, or nothing was ordered.
+func (r *Report) recommend() *Recommendation {
+	safe := slices.DeleteFunc(r.Ranked(), func(row *Row) bool { return row.Warning() != "" })
+	if len(safe) == 0 || safe[0].Ordered.Units == 0 {
+		return nil
+	}
+	best := safe[0]
+	why := figures.Grouped.Sprintf("Of the safe rows, %s lost least: %s of the units ordered. Its clients waited %s. It sent %s messages for each order",
+		best.Label, figures.Percent(best.Shares.Lost.Share), best.waits(), figures.Brief(float64(best.Messages)/float64(best.Ordered.Count)))
+	if best.Stranded > 0 {
+		why += fmt.Sprintf(", and stranded %s units in a mean run", figures.Brief(float64(best.Stranded)/float64(r.Seeds)))
+	}
+	if why += "."; len(safe) > 1 {
+		why += " " + r.versus(best, safe[1])
+	}
+	return &Recommendation{best.Name, why}
+}
+
+func (row *Row) waits() string {
+	return fmt.Sprintf("%s ms at the median and %s ms at p99", figures.Brief(row.Answer.P50), figures.Brief(row.Answer.P99))
+}
+
+// versus compares two rows seed by seed, which cancels the luck that they share.
+func (r *Report) versus(best, next *Row) string {
+	var gap ratio
+	for i, seed := range best.bySeed {
+		gap.add(next.bySeed[i].lost-seed.lost, seed.ordered)
+	}
+	text := fmt.Sprintf("Next is %s, which lost %s, with waits of %s.", next.Label, figures.Percent(next.Shares.Lost.Share), next.waits())
+	switch more := gap.signedShare(); {
+	case more.Share == 0:
+		return text + " The two lost the same, so the wait and then the messages decide."
+	case r.Seeds == 1:
+		return text + " One seed cannot tell the two apart."
+	case more.Interval == nil:
+		return text + " The gap was the same in every seed."
+	case more.Interval[0] <= 0:
+		return text + " These seeds cannot tell the two apart: choose by the wait, or run more."
+	default:
+		return text + fmt.Sprintf(" The seeds tell the two apart: the gap is %s to %s of the units, with 95%% confidence.",
+			figures.Percent(more.Interval[0]), figures.Percent(more.Interval[1]))
+	}
+}

@@ -1,0 +1,136 @@
+package tables
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
+	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// Fact is a line of a report, with what it is about.
+type Fact struct{ Name, Text string }
+
+// Setting says what decides the figures, to a reader who does not have the scenario.
+func Setting(r *compare.Report) []Fact {
+	sc := r.World()
+	inv, duration := inventory.Of(sc), quantity.FormatDuration
+	var requested, deposited int64
+	for _, units := range inv.Units {
+		requested, deposited = requested+units.Requested, deposited+units.Deposited
+	}
+	demand := figures.Grouped.Sprintf("%d units requested and %d deposited in %s", requested, deposited, duration(sc.Duration))
+	if inv.Streams > 0 {
+		demand += " on average, from " + figures.Count(int64(inv.Streams), "random stream")
+	}
+	demand += filesOf(sc, "orders", "; recorded orders are from ")
+	network := figures.Count(int64(inv.Links), "link")
+	if inv.Links > 0 {
+		network += fmt.Sprintf(" of %s one way, with up to %s of jitter; %.4g%% of messages are lost",
+			quantity.FormatDurations(inv.Fastest, inv.Slowest), duration(sc.Network.Jitter), 100*float64(sc.Network.Loss)/float64(scenario.Certain))
+	}
+	return []Fact{
+		{"Counter", figures.Grouped.Sprintf("starts at %d, and must not fall below %d", sc.Initial, sc.Floor)},
+		{"Replicas", replicasOf(sc)},
+		{"Network", network + filesOf(sc, "matrix graphml dot", "; from ")},
+		{"Demand", demand},
+		{"Clients", clientsOf(sc.Clients)},
+		{"Timing", fmt.Sprintf("a spend is answered within %s; a write is durable after %s", duration(sc.Timeout), duration(sc.DiskSync))},
+		{"Outages", outagesOf(sc)},
+		{"Method", strings.Join(r.Assumptions, " ")},
+	}
+}
+
+func replicasOf(sc *scenario.Scenario) string {
+	const mostNamed = 24
+	var parts []string
+	for _, replica := range sc.Replicas[:min(len(sc.Replicas), mostNamed)] {
+		parts = append(parts, figures.Grouped.Sprintf("%s (%d)", replica.Name, replica.Budget))
+	}
+	if rest := len(sc.Replicas) - len(parts); rest > 0 {
+		parts = append(parts, figures.Grouped.Sprintf("and %d more", rest))
+	}
+	return figures.Grouped.Sprintf("%d, each with its first budget: %s", len(sc.Replicas), strings.Join(parts, ", "))
+}
+
+// filesOf names the data files of some kinds after a lead, if there are any.
+func filesOf(sc *scenario.Scenario, kinds, lead string) string {
+	var names []string
+	for _, source := range sc.Sources {
+		if slices.Contains(strings.Fields(kinds), source.Kind) {
+			names = append(names, filepath.Base(source.File))
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return lead + wording.List(names)
+}
+
+func clientsOf(c scenario.Clients) string {
+	if c.Retries == 0 {
+		return "try once"
+	}
+	where := "the same replica"
+	if c.Failover == scenario.NearestFailover {
+		where = "the next nearest replica"
+	}
+	return fmt.Sprintf("try up to %s at %s, after %s", figures.Count(int64(c.Retries), "more time"), where, quantity.FormatDurations(c.Backoff.Min, c.Backoff.Max))
+}
+
+func outagesOf(sc *scenario.Scenario) string {
+	var parts []string
+	f := &sc.Faults
+	for i, outage := range []scenario.Outage{f.Partitions, f.Cuts, f.Crashes, f.Pauses, {Every: f.RestoreEvery}, {Every: f.WipeEvery}, {Every: f.CorruptEvery}} {
+		if outage.Every == 0 {
+			continue
+		}
+		text := [...]string{"a partition", "a cut link", "a crash", "a pause", "a restored disk", "a wiped disk", "a damaged file"}[i]
+		if outage.Lasts.Max > 0 {
+			text += " of " + quantity.FormatDurations(outage.Lasts.Min, outage.Lasts.Max)
+		}
+		parts = append(parts, text+" after a mean gap of "+quantity.FormatDuration(outage.Every))
+	}
+	if len(parts) == 0 {
+		parts = []string{"none at random"}
+	}
+	if len(f.Logs()) > 0 {
+		parts = append(parts, "incidents from a log"+filesOf(sc, "incidents", ": "))
+	}
+	parts = append(parts, scriptedOutages(sc)...)
+	return strings.Join(parts, "; ")
+}
+
+// scriptedOutages spells out the first few steps that are not requests.
+func scriptedOutages(sc *scenario.Scenario) (parts []string) {
+	const mostTold = 6
+	var untold int64
+	for _, step := range sc.Script {
+		text := fmt.Sprintf("at %s, %s", quantity.FormatDuration(step.At), step.Action)
+		switch {
+		case step.Action == scenario.Spend || step.Action == scenario.Deposit || step.Action == scenario.Grant:
+			continue
+		case len(parts) == mostTold:
+			untold++
+			continue
+		case step.Action == scenario.Partition:
+			text += " " + compare.Sides(sc, step.Groups)
+		case step.Action != scenario.Heal:
+			text += " " + sc.Replicas[step.Replica].Name
+		}
+		if step.Action == scenario.Crash && step.Lasts > 0 {
+			text += " for " + quantity.FormatDuration(step.Lasts)
+		}
+		parts = append(parts, text)
+	}
+	if untold > 0 {
+		parts = append(parts, figures.Count(untold, "more step"))
+	}
+	return parts
+}
