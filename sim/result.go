@@ -115,7 +115,7 @@ func (w *world) result() *Result {
 	}
 	for i, spends := range w.stats.replicas {
 		r.Replicas[i] = ReplicaResult{Name: w.name(i), Avail: l.holders[i].latest().balance, Spends: spends, ShareServed: 1}
-		if w.hosts[i].holder.lost {
+		if l.holders[i].latest().lost {
 			r.Replicas[i].Avail = 0
 		}
 		if spends.Requested.Units > 0 {

@@ -25,7 +25,7 @@ func TestValidateCatchesWhatOnlyGoCanBuild(t *testing.T) {
 		"test.yaml:37:5: Script[1]: deposit is -1":            func(s *Scenario) { s.Script[1].Amount = All },
 		"test.yaml:38:5: Script[2]: there is no replica 7":    func(s *Scenario) { s.Script[2].To = 7 },
 		"test.yaml:39:5: Script[3]: the partition has no gro": func(s *Scenario) { s.Script[3].Groups = nil },
-		"test.yaml:41:5: Script[6]: when is 9":                func(s *Scenario) { s.Script[6].When = 9 },
+		"test.yaml:42:5: Script[6]: when is 9":                func(s *Scenario) { s.Script[6].When = 9 },
 	} {
 		s := mustParse(t, everyKey)
 		equal(t, s.Validate(), nil)
