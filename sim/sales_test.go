@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -33,7 +34,6 @@ const busyWorld = `
 	duration: 4s
 	timeout: 300ms
 	drain: true
-	probe: late
 	disk: {sync: 20ms}
 	network: {jitter: 10ms, loss: 2%}
 	workload: [{rate: 10/s, spend: 1..9}, {rate: 1/s, deposit: 1..20}]
@@ -43,7 +43,9 @@ const busyWorld = `
 func TestIdealAgreesWithTheTraceUnderEveryDesign(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		sc, seed := simtest.Parse(t, busyWorld), rapid.Uint64().Draw(t, "seed")
-		sc.Clients = drawClients(t)
+		if sc.Clients = drawClients(t); seed%2 == 0 {
+			sc.Probe, sc.Timeout = scenario.LateProbe, 3*time.Second
+		}
 		var ideals []sim.Tally
 		for _, name := range []string{"escrow", "leader", "optimistic"} {
 			run := simtest.Record(t, sc, designNamed(t, name), seed)

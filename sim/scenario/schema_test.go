@@ -61,11 +61,14 @@ func TestManualNamesEveryKeyAndChoice(t *testing.T) {
 
 func TestManualsExamplesLoad(t *testing.T) {
 	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, "../../docs/scenario.md"), -1)
-	equal(t, len(examples), 2)
+	equal(t, len(examples), 4)
 	equal(t, len(mustParse(t, examples[0][1]).Script), 3)
+	equal(t, mustParse(t, examples[1][1]).Clients.Failover, NearestFailover)
 
 	t.Chdir(t.TempDir())
 	write(t, "rtt.csv", regions)
 	write(t, "orders.csv", "StockCode,Quantity,InvoiceDate,Country\n22423,4,2011-04-03 08:00,France\n")
-	equal(t, mustParse(t, examples[1][1]).Orders, []Order{{Amount: 4, Replica: 1}})
+	equal(t, mustParse(t, examples[2][1]).Orders, []Order{{Amount: 4, Replica: 1}})
+	write(t, "incidents.csv", "start,end,regions\n2022-06-02,2022-06-03,global\n")
+	equal(t, len(mustParse(t, examples[3][1]).Faults.Logs()[0].Incidents), 2)
 }

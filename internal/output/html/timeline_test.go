@@ -83,7 +83,7 @@ func checkRefusal(t *testing.T, m *moment, safe bool) {
 	}
 	r := m.Refusal
 	near, enough := sum(r.Near), r.Existed >= m.Amount
-	follows := map[sim.Cause]bool{sim.SoldOut: !enough, sim.Down: enough, sim.Partition: enough && near < m.Amount, sim.Late: enough && near >= m.Amount}
+	follows := map[sim.Cause]bool{sim.SoldOut: r.Least < m.Amount && r.Least <= r.Existed, sim.Down: enough, sim.Partition: enough && near < m.Amount, sim.Late: enough && near >= m.Amount}
 	if near+sum(r.Far) != r.Existed || !follows[r.Cause] || r.Arrived > m.Time {
 		t.Errorf("step %d: a spend of %d is explained as %+v", m.Step, m.Amount, r)
 	}
@@ -101,7 +101,7 @@ func TestRefusalFindsBudgetInNobodysHands(t *testing.T) {
 		  - {at: 3s, pause: d}
 		  - {at: 4s, replica: a, spend: 60}`).html(t, pageCapacity))
 	r := moments[slices.IndexFunc(moments, func(m moment) bool { return m.Refusal != nil })].Refusal
-	far := []place{{"b", "across the partition", 30}, {"d", "paused", 15}, {"in transit", "", 20}, {"stranded", "on a disk that was replaced", 30}}
+	far := []place{{"b", "across the partition", 30}, {"d", "paused", 15}, {"in transit", "", 20}, {"stranded", "on a disk that was replaced or lost", 30}}
 	if !slices.Equal(r.Near, []place{{"a", "", 5}}) || !slices.Equal(r.Far, far) || r.Held != 5 || r.Arrived != 4*time.Second {
 		t.Errorf("got %+v", r)
 	}

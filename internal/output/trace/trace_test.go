@@ -40,7 +40,8 @@ const everyKind = `
 	  - {at: 8s, replica: a, grant: 1, to: c}
 	  - {at: 8s, restart: a}
 	  - {at: 9s, retry: a}
-	  - {at: 10s, wipe: c}`
+	  - {at: 10s, wipe: c}
+	  - {at: 11s, lose: c}`
 
 // claimedKinds has the kinds that only a design with claims gives.
 const claimedKinds = `
