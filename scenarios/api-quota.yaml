@@ -1,0 +1,16 @@
+# A quota must answer sooner than a message can cross an ocean and return, and one
+# region is lost. The case for leases: spends are local, and little is held in any one place.
+#
+#   escrowsim report scenarios/api-quota.yaml
+version: 1
+initial: 2500
+replicas: [america, europe, asia]
+duration: 30s
+timeout: 100ms
+network: {latency: 70ms, jitter: 5ms}
+workload: # 90% of the quota
+  - {replicas: [america, asia], rate: 25/s, spend: 1, until: 5s}
+  - {replicas: [europe], rate: 25/s, spend: 1}
+  - {replicas: [america], rate: 50/s, spend: 1, from: 5s}
+script:
+  - {at: 5s, lose: asia}
