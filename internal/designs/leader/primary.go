@@ -64,7 +64,7 @@ func (p *primary) step(in *node.Input, out *node.Effects) {
 
 func answerTo(op node.Op, outcome node.Outcome) node.Answer {
 	if outcome == node.Refused {
-		return node.Answer{Op: op, Outcome: outcome, Reason: "insufficient"}
+		return node.Answer{Op: op, Outcome: outcome, Reason: "insufficient", SoldOut: true}
 	}
 	return node.Answer{Op: op, Outcome: outcome}
 }

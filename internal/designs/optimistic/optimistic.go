@@ -125,9 +125,9 @@ func (r *replica) handle(request node.Request) node.Answer {
 	case request.Type == node.Deposit:
 		own.deposited += request.Amount
 	case r.left < 0:
-		return node.Answer{Op: request.Op, Outcome: node.Refused, Reason: "overdrawn"}
+		return node.Answer{Op: request.Op, Outcome: node.Refused, Reason: "overdrawn", SoldOut: true}
 	case r.left < request.Amount:
-		return node.Answer{Op: request.Op, Outcome: node.Refused, Reason: "insufficient"}
+		return node.Answer{Op: request.Op, Outcome: node.Refused, Reason: "insufficient", SoldOut: true}
 	default:
 		own.spent += request.Amount
 	}
