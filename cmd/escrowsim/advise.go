@@ -64,6 +64,9 @@ func (a *adviser) run(cmd *cobra.Command, args []string) error {
 	if !a.entry.Safe {
 		return fmt.Errorf("design %s is not known to keep to its budgets, so it has no ceiling; use --design escrow", a.file.Design.Name)
 	}
+	if a.entry.Pooled {
+		return fmt.Errorf("design %s keeps the counter in a pool, so budgets give it no ceiling; use --design escrow", a.file.Design.Name)
+	}
 	moment := advise.Subject{Scenario: a.file, Design: a.design, Options: a.options(), At: at}
 	if cutsLinks {
 		return a.printCuts(cmd, moment)

@@ -35,6 +35,8 @@ type Entry struct {
 	AllPolicies bool `json:"-"`
 	// NoBudgets is set if it does not split the counter, so that no policy bears on it.
 	NoBudgets bool `json:"-"`
+	// Pooled is set if its nodes are each a [node.Pooler], so that balances do not bound what it can sell.
+	Pooled bool `json:"-"`
 }
 
 // All returns the designs, the safe ones first.
@@ -54,11 +56,11 @@ var entries = []Entry{
 		Summary: "one primary, by default the first replica, holds the whole counter and decides every request",
 	},
 	{
-		Name: "raft", Safe: true, Design: raft.Design, Settings: []string{pool.LeaderSetting, raft.VotersSetting}, NoBudgets: true,
+		Name: "raft", Safe: true, Design: raft.Design, Settings: []string{pool.LeaderSetting, raft.VotersSetting}, NoBudgets: true, Pooled: true,
 		Summary: "an elected leader decides every request, once a majority of the voters has stored it",
 	},
 	{
-		Name: "lease", Safe: true, Design: lease.Design, Settings: []string{pool.LeaderSetting, raft.VotersSetting, lease.WindowSetting}, NoBudgets: true,
+		Name: "lease", Safe: true, Design: lease.Design, Settings: []string{pool.LeaderSetting, raft.VotersSetting, lease.WindowSetting}, NoBudgets: true, Pooled: true,
 		Summary: "the counter is in raft; each replica draws a second of its demand, and hands back what lies idle",
 	},
 	{
