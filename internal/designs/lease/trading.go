@@ -90,7 +90,8 @@ func (h *holder) Decided(v pool.Verdict) {
 
 func (h *holder) GaveUp(m pool.Command, _ bool, _ string) {
 	if m.Op == h.lastTrade {
-		h.underWay, h.unsettled, h.reviewAt = false, true, min(h.reviewAt, h.Now+h.window)
+		pause := max(h.window, min(h.Now-h.activeAt, persistence/2)) // so that an idle replica backs off
+		h.underWay, h.unsettled, h.reviewAt = false, true, min(h.reviewAt, h.Now+pause)
 	}
 }
 

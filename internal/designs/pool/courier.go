@@ -137,14 +137,18 @@ func (c *courier) review() {
 	}
 }
 
-// seek backs off, but tries a few times within each request's timeout.
+// seek backs off, but tries a few times within each request's timeout. A trade that no client
+// waits for gets one try.
 func (c *courier) seek() {
 	c.backoff = max(c.slowest, min(c.backoff+c.backoff/2, c.Timeout/4))
-	c.seekAt = c.clock.Now + c.backoff
+	c.seekAt = Never
 	var inDoubt []Command
 	for _, p := range c.parcels {
 		if p.sent || p.Kind == Trade {
 			inDoubt = append(inDoubt, p.Command)
+		}
+		if p.Kind != Trade || p.Terms.Need > 0 {
+			c.seekAt = c.clock.Now + c.backoff
 		}
 	}
 	for _, keeper := range c.Keepers {
