@@ -9,8 +9,7 @@ duration: 30s
 timeout: 100ms
 network: {latency: 70ms, jitter: 5ms}
 workload: # 90% of the quota
-  - {replicas: [america, asia], rate: 25/s, spend: 1, until: 5s}
-  - {replicas: [europe], rate: 25/s, spend: 1}
-  - {replicas: [america], rate: 50/s, spend: 1, from: 5s}
+  - {rate: 25/s, spend: 1}
+clients: {retries: 1, backoff: 10ms, failover: nearest}
 script:
-  - {at: 5s, lose: asia}
+  - {at: 5s, lose: america}

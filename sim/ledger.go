@@ -226,11 +226,14 @@ func (w *world) enterAccounts(h *host) {
 }
 
 // stranded returns what dead identities hold, and what is in transit to or from them,
-// with the pool if it is dead.
+// with the pool if it is dead. Where balances overlap, what the living can spend is not stranded.
 func (l *ledger) stranded() (units int64) {
+	beyondReach := l.budgets + l.deposited - l.served
 	count := func(h *holder) {
 		if h.dead() {
 			units += h.balance
+		} else {
+			beyondReach = max(beyondReach-max(h.balance, 0), 0)
 		}
 		for _, account := range h.accounts {
 			if peer := l.holderOf(account.Peer); h.dead() || peer.dead() {
@@ -247,7 +250,7 @@ func (l *ledger) stranded() (units int64) {
 	if l.poolIsDead() {
 		units += l.pooled()
 	}
-	return units
+	return max(min(units, beyondReach), 0)
 }
 
 func (h *holder) latest() *holder {

@@ -16,15 +16,15 @@ type Recommendation struct {
 	Why string `json:"why"`
 }
 
-// Ranked returns the rows by the units that they lost, then by the wait, and then by the
-// messages. Those with partial figures come last.
+// Ranked returns the rows by the units that they lost, then by the sum of the median and p99
+// waits, and then by the messages. Those with partial figures come last.
 func (r *Report) Ranked() (rows []*Row) {
 	for i := range r.Rows {
 		rows = append(rows, &r.Rows[i])
 	}
 	slices.SortStableFunc(rows, func(a, b *Row) int {
 		return cmp.Or(cmp.Compare(min(a.CutShort, 1), min(b.CutShort, 1)), cmp.Compare(a.Shares.Lost.Share, b.Shares.Lost.Share),
-			cmp.Compare(a.Answer.P99, b.Answer.P99), cmp.Compare(a.Messages, b.Messages))
+			cmp.Compare(a.Answer.P50+a.Answer.P99, b.Answer.P50+b.Answer.P99), cmp.Compare(a.Messages, b.Messages))
 	})
 	return rows
 }

@@ -244,12 +244,11 @@ func (m *fileMeter) Step(in *node.Input, out *node.Effects) {
 }
 
 func BenchmarkRetailYear(b *testing.B) {
-	const orders = "online-retail-sku22423.csv"
 	text, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", "retail-year.yaml"))
 	if err != nil {
 		b.Fatal(err)
 	}
-	sc, err := scenario.Parse("retail-year.yaml", []byte(strings.Replace(string(text), "file: "+orders, "file: "+sharedtest.Path(b, "data/"+orders), 1)))
+	sc, err := scenario.Parse(sharedtest.Path(b, "data/retail-year.yaml"), text) // as if it lay beside its data
 	if err != nil {
 		b.Fatal(err)
 	}

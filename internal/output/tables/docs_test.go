@@ -59,7 +59,18 @@ func TestDocsAreFresh(t *testing.T) {
 
 type rows func(name string) compare.Row
 
-func (r rows) failed(name string) float64 { return r(name).Shares.Failed.Share }
+func (r rows) lost(name string) float64 { return r(name).Shares.Lost.Share }
+
+// beats reports that a row's interval lies below those of all the others.
+func (r rows) beats(name string, others ...string) bool {
+	bound := func(name string, side int) float64 {
+		lost := r(name).Shares.Lost
+		return cmp.Or(lost.Interval, &[2]float64{lost.Share, lost.Share})[side]
+	}
+	return !slices.ContainsFunc(others, func(other string) bool { return bound(other, 0) <= bound(name, 1) })
+}
+
+const byDemand = "escrow/on-demand:split=demand"
 
 var claims = []struct {
 	scenario, says string
@@ -68,17 +79,29 @@ var claims = []struct {
 	{"sixty-sixty", "escrow serves neither spend, the leader one, and optimistic both", func(r rows) bool {
 		return r("escrow/diffuse").Spends.Served.Count == 0 && r("leader").Shares.Served.Share == 0.5 && r("optimistic").Shares.Served.Share == 1
 	}},
-	{"busy-region", "diffuse avoids most of what on-demand and the leader fail", func(r rows) bool {
-		return 2*r.failed("escrow/diffuse") < min(r.failed("escrow/on-demand"), r.failed("leader"))
+	{"busy-region", "escrow wins if the budget is in east, by diffuse or by the first split, and else loses to a leader there", func(r rows) bool {
+		return r.beats("escrow/diffuse", "leader:primary=east", "raft", "lease") && r.beats(byDemand, "leader:primary=east") &&
+			r.lost("escrow/on-demand") > r.lost("leader:primary=east")
 	}},
-	{"demand-moves", "diffuse does worse than on-demand and the leader", func(r rows) bool {
-		return r.failed("escrow/diffuse") > max(r.failed("escrow/on-demand"), r.failed("leader"))
+	{"demand-moves", "diffuse does worse than on-demand and every safe rival", func(r rows) bool {
+		return r.lost("escrow/diffuse") > max(r.lost("escrow/on-demand"), r.lost("leader"), r.lost("raft"), r.lost("lease"))
 	}},
-	{"flash-sale", "optimistic oversells, and diffuse serves more locally than the leader", func(r rows) bool {
-		return r("optimistic").Oversold > 0 && r("escrow/diffuse").Spends.Local.Count > r("leader").Spends.Local.Count
+	{"leader-lost", "raft wins, and escrow does worst with its budget where the demand was", func(r rows) bool {
+		return r.beats("raft", "lease", "leader", "escrow/on-demand") && r.beats("escrow/on-demand", "escrow/diffuse", byDemand)
 	}},
-	{"one-region", "the leader sends far fewer messages than any escrow, and fails less than on-demand", func(r rows) bool {
-		return 2*r("leader").Messages < r("escrow/static").Messages && r.failed("leader") < r.failed("escrow/on-demand")
+	{"api-quota", "lease wins, and raft serves nothing", func(r rows) bool {
+		return r.beats("lease", "leader", "escrow/static", "escrow/on-demand", "escrow/diffuse", "escrow/threshold", byDemand) &&
+			r("raft").Spends.Served.Count == 0
+	}},
+	{"flash-sale", "diffuse, lease and the leaders lose under 1%, and the unsafe rows oversell", func(r rows) bool {
+		return r("optimistic").Oversold > 0 && r("leader-async").Oversold > 0 &&
+			max(r.lost("escrow/diffuse"), r.lost("lease"), r.lost("leader"), r.lost("raft")) < 0.01
+	}},
+	{"one-region", "the leader loses under 2%, with far fewer messages than any escrow", func(r rows) bool {
+		return 2*r("leader").Messages < r("escrow/static").Messages && r.lost("leader") < 0.02
+	}},
+	{"retail-year", "the leader and diffuse lose under 1%, and raft and lease over 10%", func(r rows) bool {
+		return max(r.lost("leader"), r.lost("escrow/diffuse")) < 0.01 && min(r.lost("raft"), r.lost("lease")) > 0.1
 	}},
 }
 
@@ -107,11 +130,9 @@ func (g *generator) fill(t *testing.T, doc string, words []string) string {
 	var drawn chart.Chart
 	switch kind {
 	case "tables":
-		return tablesText(r, tables.Of(r))
-	case "outcomes":
+		return tablesText(r, tables.Of(r)[:2])
+	case "losses":
 		return tablesText(r, tables.Of(r)[:1])
-	case "ranking":
-		return ranking(r)
 	case "outage":
 		drawn = *must(chart.Outage(t.Context(), r))(t)
 	case "budgets":
@@ -146,7 +167,7 @@ func load(t *testing.T, name string) (sc *scenario.Scenario, path string) {
 	if path = "scenarios/" + name + ".yaml"; name != "retail-year" {
 		return must(scenario.Load(filepath.Join(root, path)))(t), path
 	}
-	// It is read as if it lay beside its orders.
+	// It is read as if it lay beside its data.
 	path = "docs/" + name + ".yaml"
 	return must(scenario.Parse(sharedtest.Path(t, "data/"+name+".yaml"), must(os.ReadFile(filepath.Join(root, path)))(t)))(t), path
 }
@@ -154,8 +175,12 @@ func load(t *testing.T, name string) (sc *scenario.Scenario, path string) {
 func (g *generator) report(t *testing.T, name string) *compare.Report {
 	if g.reports[name] == nil {
 		sc, path := load(t, name)
+		seeds := int64(docSeeds)
+		if len(sc.Orders) > 0 { // a year takes long
+			seeds /= 2
+		}
 		g.reports[name] = must(compare.Run(t.Context(), sc, replica.Design, compare.Options{
-			Sweep: sim.SweepOptions{First: 1, Seeds: docSeeds}, Command: fmt.Sprintf("escrowsim report %s --seeds %d", path, docSeeds),
+			Sweep: sim.SweepOptions{First: 1, Seeds: seeds}, Command: fmt.Sprintf("escrowsim report %s --seeds %d", path, seeds),
 		}))(t)
 	}
 	return g.reports[name]
@@ -166,29 +191,6 @@ func tablesText(r *compare.Report, shown []tables.Table) (text string) {
 		text += "\n" + table.Markdown()
 	}
 	return text + "\nFrom `" + r.Command + "`.\n"
-}
-
-// ranking states a result as it falls.
-func ranking(r *compare.Report) string {
-	byShare, oversold := map[string][]string{}, []string{}
-	ranked := slices.SortedStableFunc(slices.Values(r.Rows), func(a, b compare.Row) int {
-		return cmp.Compare(a.Shares.Failed.Share, b.Shares.Failed.Share)
-	})
-	var order []string
-	for _, row := range ranked {
-		share := tables.Percent(row.Shares.Failed.Share)
-		if byShare[share] = append(byShare[share], "`"+row.Name+"`"); len(byShare[share]) == 1 {
-			order = append(order, share)
-		}
-		if row.Oversold > 0 {
-			oversold = append(oversold, fmt.Sprintf("`%s` oversold in %d of %d seeds.", row.Name, row.FailedBy[sim.Floor], r.Seeds))
-		}
-	}
-	text := "From the fewest units avoidably refused or unanswered to the most:\n\n"
-	for i, share := range order {
-		text += fmt.Sprintf("%d. %s: %s\n", i+1, strings.Join(byShare[share], ", "), strings.ReplaceAll(share, "<", `\<`))
-	}
-	return text + "\n" + cmp.Or(strings.Join(oversold, " "), "No row oversold.") + "\n"
 }
 
 func adviceText(t *testing.T, name, isolate, at string) string {
