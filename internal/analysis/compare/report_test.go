@@ -65,7 +65,7 @@ func demandAndOutages(t *testing.T, sc *scenario.Scenario, d node.Design, seed u
 
 func TestEveryRowMeetsTheSameRequestsAndOutages(t *testing.T) {
 	sc := simtest.Parse(t, stormy)
-	r := mustRun(t, sc, 1, 0, append(DefaultRows(), "reservation", "naive-lww")...)
+	r := mustRun(t, sc, 1, 0, append(slices.Compact(slices.Sorted(slices.Values(DefaultRows()))), "reservation", "naive-lww")...)
 	var first, firstUnlevelled []string
 	differUnlevelled := false
 	for i, row := range r.Rows {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -171,4 +172,12 @@ func (p *tab) shows(selector string, phrases ...string) {
 func (p *tab) drawing() string {
 	p.Helper()
 	return fingerprint(ask[string](p, `document.getElementById("lanes-canvas").toDataURL()`))
+}
+
+// media has the page laid out for a medium, such as print, or for the screen if it is empty.
+func media(name string) chromedp.Action[chromedp.Void] {
+	return func(ctx context.Context, _ *chromedp.Target) (chromedp.Void, error) {
+		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: name})
+		return chromedp.Void{}, err
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
@@ -13,21 +14,13 @@ import (
 	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-func TestReportPage(t *testing.T) {
-	sc := simtest.Parse(t, `
-		name: "`+hostile+`"
-		initial: 100
-		replicas: ["`+hostile+`", b]
-		duration: 10s
-		script:
-		  - {at: 1s, replica: "`+hostile+`", spend: 60}
-		  - {at: 1s, replica: b, spend: 60}
-		  - {at: 5s, replica: b, spend: 30}`)
+func openReport(t *testing.T, sc *scenario.Scenario, rows ...string) (*compare.Report, []chart.Chart, *tab) {
+	t.Helper()
 	r, err := compare.Run(t.Context(), sc, replica.Design, compare.Options{
-		Compare: []string{"escrow/static", "optimistic", "escrow/on-demand"}, Sweep: sim.SweepOptions{First: 1, Seeds: 2},
-		Command: "escrowsim report '" + hostile + "'",
+		Compare: rows, Sweep: sim.SweepOptions{First: 1, Seeds: 2}, Command: "escrowsim report '" + hostile + "'",
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -40,16 +33,68 @@ func TestReportPage(t *testing.T) {
 	if err := WriteReport(&html, sc, r, charts); err != nil {
 		t.Fatal(err)
 	}
+	return r, charts, open(t, html.Bytes())
+}
 
-	p := open(t, html.Bytes())
+func TestReportOnPaperAPhoneAndALaptop(t *testing.T) {
+	var names []string
+	for _, letter := range "abcdefgh" {
+		names = append(names, "fulfilment_centre_of_the_northern_district_"+string(letter))
+	}
+	_, _, p := openReport(t, simtest.Parse(t, "{initial: 80, duration: 2s, workload: [{rate: 5/s, spend: 2}], replicas: ["+strings.Join(names, ", ")+"]}"), "static", "raft")
+	holds := func(what, expression string) {
+		t.Helper()
+		if !ask[bool](p, "%s", expression) {
+			t.Errorf("it is not so that %s", what)
+		}
+	}
+	const inView = `(e => (({top, bottom, left, right}) => top >= 0 && left >= 0 && bottom <= innerHeight && right <= innerWidth)(e.getBoundingClientRect()))`
+	holds("the recommendation is in view", inView+`(conclusion)`)
+	p.click("#charts figure:last-child")
+	holds("an enlarged chart shows its title", inView+`(enlarged.querySelector("svg text"))`)
+	p.press(kb.Escape)
+
+	p.do(chromedp.EmulateViewport(390, 800))
+	holds("the page fits a phone", `document.documentElement.scrollWidth <= 390`)
+	holds("chart text keeps its size", `[...document.querySelectorAll("#charts svg")].every(e => e.getBoundingClientRect().width >= e.viewBox.baseVal.width)`)
+	holds("a scrolled table keeps its row names", `(e => (e.scrollIntoView(), e.scrollLeft = 999, e.scrollLeft > 0 && `+inView+`(e.querySelector("tbody th"))))(document.querySelector(".wide"))`)
+	small := p.box("#charts figure svg")
+	p.click("#charts figure")
+	if large := p.box("#enlarged svg"); large.Width <= small.Width {
+		t.Errorf("a tap took the chart from %v to %v pixels", small.Width, large.Width)
+	}
+	p.press(kb.Escape)
+
+	const a4WithinMargins = 718
+	p.do(chromedp.EmulateViewport(a4WithinMargins, 1000), media("print"))
+	defer p.do(media(""))
+	holds("every cell is whole on paper", `matchMedia("print").matches &&
+		[...document.querySelectorAll("td, th")].every(e => e.getBoundingClientRect().right <= innerWidth + 1 && e.scrollWidth <= e.clientWidth + 1)`)
+}
+
+func TestReportPage(t *testing.T) {
+	sc := simtest.Parse(t, `
+		name: "`+hostile+`"
+		initial: 100
+		replicas: ["`+hostile+`", b]
+		duration: 10s
+		script:
+		  - {at: 1s, replica: "`+hostile+`", spend: 60}
+		  - {at: 1s, replica: b, spend: 60}
+		  - {at: 5s, replica: b, spend: 30}`)
+	r, charts, p := openReport(t, sc, "escrow/static", "optimistic", "escrow/on-demand")
 	p.shows("h1", hostile)
-	p.shows("#bars", "escrow/static 80.0%", "optimistic oversells")
+	p.shows("#conclusion", "Recommended: escrow/on-demand", r.Recommended.Why)
+	p.shows("#bars", "optimistic oversold -20.0% escrow/on-demand 0% escrow/static 40.0%")
+	p.shows("#rows", r.Rows[0].About)
 	for _, table := range tables.Of(r) {
+		p.shows(".terms", table.Terms)
 		for _, row := range table.Rows {
 			p.shows(".figures", strings.Join(row, " "))
 		}
 	}
-	p.shows("main", append(r.Assumptions, "starts at 100, and must not fall below 0", "150 units requested", r.Command+" --format html")...)
+	p.shows("#setting", append(r.Assumptions, "starts at 100, and must not fall below 0", "150 units requested")...)
+	p.shows("main", r.Command+" --format html")
 	if ask[int](p, `document.querySelectorAll("b, script").length`) != 1 {
 		t.Error("a name became an element")
 	}
@@ -57,8 +102,8 @@ func TestReportPage(t *testing.T) {
 		t.Errorf("the scenario in the page is not the one that ran:\n%s", file)
 	}
 
-	// By the share served: 20%, 60% and 80%.
-	for _, order := range []string{"escrow/static escrow/on-demand optimistic", "optimistic escrow/on-demand escrow/static", "escrow/static optimistic escrow/on-demand"} {
+	const ranked = "optimistic (oversold) escrow/on-demand escrow/static"
+	for _, order := range []string{ranked, "escrow/static escrow/on-demand optimistic", ranked} {
 		p.click(".figures button")
 		if got := p.text(".figures tbody th"); !strings.HasPrefix(got, order) {
 			t.Errorf("the rows are %s; want %s", got, order)

@@ -63,7 +63,7 @@ func TestNamesStayText(t *testing.T) {
 		t.Fatal(err)
 	}
 	if text := Markdown(r, charts, "my (charts)"); strings.Contains(text, "<b>") || strings.Contains(text, "1|") ||
-		!strings.Contains(text, `| =1+1\|\<b\>\[x\](y)\&" 100% |`) || !strings.Contains(text, "](my%20%28charts%29/outage.svg)") {
+		!strings.Contains(text, `| =1+1\|\<b\>\[x\](y)\&" 0% |`) || !strings.Contains(text, "](my%20%28charts%29/outage.svg)") {
 		t.Errorf("the Markdown is\n%s", text)
 	}
 	for _, c := range charts {
@@ -103,5 +103,17 @@ func TestChartsOfOddWorldsAreWellFormed(t *testing.T) {
 				t.Errorf("%s: %s is\n%s", text, c.File, c.SVG)
 			}
 		}
+	}
+}
+
+func TestLongNamesStayApartInALegend(t *testing.T) {
+	long := strings.Repeat("warehouse-", 12)
+	r := mustRun(t, simtest.Parse(t, fmt.Sprintf("{initial: 4, replicas: [%[1]sa, %[1]sb], duration: 1s}", long)), "leader:primary="+long+"a", "leader:primary="+long+"b")
+	c, err := chart.Outage(t.Context(), r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if legend := regexp.MustCompile(`>leader:primary=[^<]*`).FindAllString(string(c.SVG), -1); len(legend) != 2 || legend[0] == legend[1] {
+		t.Errorf("the legend is %q", legend)
 	}
 }

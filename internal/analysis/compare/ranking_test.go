@@ -1,0 +1,157 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
+	"github.com/escrowsim/escrowsim/model/replica"
+	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+func labels(r *Report) string {
+	var all []string
+	for i := range r.Rows {
+		all = append(all, r.Rows[i].Label)
+	}
+	return strings.Join(all, ", ")
+}
+
+func TestRowsThatDifferByOneUnitLoseAlike(t *testing.T) {
+	r := mustRun(t, simtest.Parse(t, `{initial: 2, replicas: 2, duration: 10s, workload: [{replicas: [r0], rate: 100/s, spend: 1}]}`), 4, 1, "static", "leader")
+	static, leader := r.Rows[0], r.Rows[1]
+	if r.Ideal.Units != 8 || static.Lost.Units != 4 || leader.Shares.Lost.Share != 0 || static.Shares.Avoidable.Share < 0.99 ||
+		static.Shares.Lost.Share != 4/float64(static.Ordered.Units) || r.Recommended.Name != "leader" {
+		t.Errorf("ideal %v, static %+v, leader %+v, %+v", r.Ideal, static.Shares, leader.Shares, r.Recommended)
+	}
+}
+
+func TestLeadersArePlacedByDemandAndLatencyUnlessNamed(t *testing.T) {
+	// c has the most demand, but a and b together have more, and b lies between them.
+	const world = `
+		initial: 1000
+		replicas: [a, b, c]
+		duration: 1s
+		network: {topology: line}
+		workload: [{replicas: [a, b], rate: 4/s, spend: 1}, {replicas: [c], rate: 6/s, spend: 1}]
+		`
+	const released = "escrow/static, escrow/on-demand, escrow/diffuse, escrow/refuse-then-ask, escrow/threshold, "
+	for design, want := range map[string]string{
+		"escrow":                     "leader at a, optimistic, raft at b, lease at b, leader-async at b, leader:primary=b",
+		"{name: leader, primary: c}": "leader at c, optimistic, raft at b, lease at b, leader-async at b",
+		"{name: raft, leader: a}":    "leader at a, optimistic, raft at a, lease at b, leader-async at b, leader:primary=b",
+		"{name: raft, voters: [c]}":  "leader at a, optimistic, raft at c, lease at b, leader-async at b, leader:primary=b",
+	} {
+		if got := labels(mustRun(t, simtest.Parse(t, world+"design: "+design), 1, 1)); got != released+want+", escrow/on-demand:split=demand" {
+			t.Errorf("%s gave %s", design, got)
+		}
+	}
+}
+
+func TestASplitByDemandKeepsTheSum(t *testing.T) {
+	replicas := []scenario.Replica{{Budget: 4}, {Budget: 3}, {Budget: 3}}
+	for want, demand := range map[string][]int64{"[3 3 4]": {1, 1, 1}, "[0 10 0]": {0, 7, 0}, "[4 3 3]": {0, 0, 0}, "[7 0 3]": {3 << 50, 0, 1 << 50}} {
+		var budgets []int64
+		for _, replica := range splitByDemand(replicas, demand) {
+			budgets = append(budgets, replica.Budget)
+		}
+		if got := fmt.Sprint(budgets); got != want {
+			t.Errorf("%v gave %s, want %s", demand, got, want)
+		}
+	}
+}
+
+func TestTheRecommendationIsSafeAndSaysWhatTheSeedsShow(t *testing.T) {
+	sc := simtest.Parse(t, `
+		initial: 300
+		replicas: [a, b]
+		duration: 10s
+		workload: [{replicas: [b], rate: 20/s, spend: 1}, {replicas: [a], rate: 1/10s, spend: 1}]
+		script: [{at: 0s, partition: [[a]]}]`)
+	for rows, want := range map[string]string{
+		"optimistic,leader,leader:primary=b": "leader:primary=b: The seeds tell the two apart",
+		"on-demand,refuse-then-ask,static":   "escrow/static: The two lost the same",
+	} {
+		got := mustRun(t, sc, 5, 1, strings.Split(rows, ",")...).Recommended
+		if name, phrase, _ := strings.Cut(want, ": "); got.Name != name || !strings.Contains(got.Why, phrase) {
+			t.Errorf("%s gave %+v", rows, got)
+		}
+	}
+	seeds := func(lost ...int64) *Row {
+		row := &Row{}
+		for _, units := range lost {
+			row.bySeed = append(row.bySeed, seedLoss{units, 100})
+		}
+		return row
+	}
+	for phrase, next := range map[string]*Row{"cannot tell": seeds(19, 45, 91), "seeds tell": seeds(12, 53, 92), "same in every seed": seeds(11, 51, 91)} {
+		if got := (&Report{Seeds: 3}).versus(seeds(10, 50, 90), next); !strings.Contains(got, phrase) {
+			t.Errorf("%v gave %s", next.bySeed, got)
+		}
+	}
+	if r := mustRun(t, sc, 1, 1, "optimistic", "leader-async"); r.Recommended != nil {
+		t.Errorf("an unsafe row is recommended: %+v", r.Recommended)
+	}
+}
+
+func TestTheIntervalOfALossIsStudents(t *testing.T) {
+	var r ratio
+	for _, lost := range []int64{-3, -1, 1} { // the mean is -1, and its error 2/√3
+		r.add(lost, 100)
+	}
+	if got, half := r.signedShare(), 4.303*0.02/math.Sqrt(3); got.Share != -0.01 || math.Abs(got.Interval[0]+0.01+half) > 1e-9 || math.Abs(got.Interval[1]+0.01-half) > 1e-9 {
+		t.Errorf("got %v, %v", got.Share, got.Interval)
+	}
+}
+
+func TestALimitInAnExtraRowLeavesTheVerdict(t *testing.T) {
+	sc := simtest.Parse(t, `{initial: 1000, replicas: 5, duration: 2s, workload: [{rate: 20/s, spend: 1}]}`)
+	var mostEvents int64
+	for _, row := range mustRun(t, sc, 1, 1).Rows {
+		if !row.contender.extra {
+			mostEvents = max(mostEvents, row.Events)
+		}
+	}
+	r, err := Run(t.Context(), sc, replica.Design, Options{Sweep: sim.SweepOptions{First: 1, Seeds: 1, MaxEvents: mostEvents + 1}})
+	if last := r.Ranked()[len(r.Rows)-1]; err != nil || r.Verdict != sim.Pass || last.Warning() != "cut short" {
+		t.Errorf("%v, %s, and %s is last", err, r.Verdict, last.Name)
+	}
+}
+
+func TestTheOutagesThatAreTriedFollowTheScenarios(t *testing.T) {
+	for faults, want := range map[string]time.Duration{
+		"faults: {crashes: {every: 30d, lasts: 1h..5h}}":                                    10 * time.Hour,
+		"script: [{at: 1d, partition: [[r0, r1], [r2]]}, {at: 25h, heal: true}]":            2 * time.Hour,
+		"script: [{at: 1d, partition: [[r0]]}]":                                             99 * 24 * time.Hour,
+		"script: [{at: 1d, lose: r0}]\nfaults: {partitions: {every: 30d, lasts: 1h..5h}}\n": 75 * 24 * time.Hour,
+	} {
+		o, err := mustRun(t, simtest.Parse(t, "initial: 9\nreplicas: 4\nduration: 100d\n"+faults), 1, 1, "static").Outage(t.Context())
+		if err != nil || slices.Max(o.Lengths) != want || strings.Contains(faults, "r2") && o.Sides != "r0, r1 | r2 | the rest" {
+			t.Errorf("%s gave %+v, %v", faults, o, err)
+		}
+	}
+}
+
+func TestBudgetsShowTheLeaderAndOnlyTheTimeThatRan(t *testing.T) {
+	sc := simtest.Parse(t, `{initial: 1000, replicas: 4, duration: 10s, workload: [{replicas: [r2, r3], rate: 10/s, spend: 1}]}`)
+	r, err := Run(t.Context(), sc, replica.Design, Options{Compare: []string{"leader"}, Sweep: sim.SweepOptions{First: 1, Seeds: 1, MaxEvents: 200}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	b, err := r.Budgets(t.Context(), 0, 2)
+	if err != nil || !b.CutShort || b.Busiest[0].Name != "r0" || b.Busiest[1].Name != "r2" || len(b.Busiest[0].Slots) > Slots/2 {
+		t.Errorf("%+v, %v", b, err)
+	}
+}
+
+func TestWhatOthersCanSpendIsNotStranded(t *testing.T) {
+	r := mustRun(t, simtest.Parse(t, `{initial: 90, replicas: 3, script: [{at: 1s, wipe: r1}]}`), 1, 1, "optimistic", "escrow")
+	if r.Rows[0].Stranded != 0 || r.Rows[1].Stranded != 30 {
+		t.Errorf("optimistic stranded %d, and escrow %d", r.Rows[0].Stranded, r.Rows[1].Stranded)
+	}
+}
