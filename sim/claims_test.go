@@ -133,6 +133,21 @@ func TestARollbackThatIsNeverAnsweredFails(t *testing.T) {
 	}
 }
 
+func TestARollbackIsStillExcusedWhenDamageIsUndone(t *testing.T) {
+	sc := simtest.Parse(t, `
+		initial: 1
+		replicas: [a, b]
+		script:
+		  - {at: 1s, backup: a}
+		  - {at: 1s, replica: a, spend: 1}
+		  - {at: 2s, restore: a, announced: false, witnessed: true}
+		  - {at: 2s, corrupt: a, bit: 1}
+		  - {at: 2s, corrupt: a, bit: 1}`)
+	if run := simtest.Record(t, sc, replica.Design, 1); run.Verdict != sim.Pass || len(run.Of(sim.EventHalt)) != 2 {
+		t.Errorf("%s after %d halts: %v", run.Verdict, len(run.Of(sim.EventHalt)), run.Violations)
+	}
+}
+
 func TestAHaltNeedsACause(t *testing.T) {
 	design := boasting(replica.Design, 0, func(b *boaster, in *node.Input, out *node.Effects) {
 		if b.escrowNode.Step(in, out); len(in.Disk) > 0 {

@@ -51,13 +51,15 @@ func (w *world) crash(h *host, by culprits, how Event) {
 		return
 	}
 	how.Kind = EventCrash
+	wrote := h.disk.written > 0
 	how.Unsynced, how.Amount = h.disk.crash(how.Unsynced, &w.diskRandom)
 	w.note(uint64(len(h.disk.durable)))
 	w.emitAt(h, how)
 	w.noticeCrash(h, &how)
 
-	if w.rollbacks != nil && h.holder.halted && how.Amount == 0 {
-		w.rollbacks[h.replica].witnesses = nil // its halt is on its disk, so it needs no more excuse
+	// A halt that is on its disk needs no more excuse. One for damage does: a bit may flip back.
+	if w.rollbacks != nil && h.holder.halted && wrote && how.Amount == 0 {
+		w.rollbacks[h.replica].witnesses = nil
 	}
 	w.ledger.ignore(h)
 	h.node, h.accountant, h.halter = nil, nil, nil
