@@ -49,13 +49,14 @@ func Write(to io.Writer, title string, r *sim.SweepResult, advice func(sim.Failu
 	s := suite{Name: title}
 	for _, check := range append(sim.Invariants(), sim.Expectation, sim.Determinism) {
 		c := testCase{Name: string(check), Class: title}
-		if r.FailedBy[check] > 0 {
+		switch {
+		case r.FailedBy[check] > 0:
 			c.Failure = failure(r, check, advice)
 			s.Failures++
-		} else if slices.Contains(r.Skipped, string(check)) {
+		case slices.Contains(r.Skipped, string(check)):
 			c.Skipped = &finding{Message: "the design does not report enough for this check"}
 			s.Skipped++
-		} else if slices.Contains(r.Unclaimed, string(check)) {
+		case slices.Contains(r.Unclaimed, string(check)):
 			c.Skipped = &finding{Message: "the design does not claim this"}
 			s.Skipped++
 		}
