@@ -19,6 +19,9 @@ func (w *world) findPool(h *host) {
 		return
 	}
 	keepers, quorum := pooler.Pool()
+	if len(keepers) == 0 && quorum == 0 {
+		return
+	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(keepers)))
 	if quorum < 1 || quorum > len(distinct) || distinct[0] < 0 || distinct[len(distinct)-1] >= len(w.hosts) {
 		w.breach("%s says that its pool takes %d of the replicas %v; name replicas that exist, and a quorum from 1 to their number",

@@ -24,6 +24,7 @@ type run struct {
 	process  *process // nil once it has failed
 	record   *record  // nil unless the run is to be repeated
 	requests int64
+	pool     lockstep.Pool
 
 	// The last exchange.
 	seq         int64
@@ -40,7 +41,11 @@ func (c *cluster) BeginRun(seed uint64, step *int64) {
 	if c.process, err = c.program.lease(); err != nil {
 		panic(guest.Abort{Err: err})
 	}
-	switch reply := c.ask(noReplica, nil, c.opening); {
+	reply := c.ask(noReplica, nil, c.opening)
+	if reply.Pool != nil {
+		c.pool = *reply.Pool
+	}
+	switch {
 	case reply.Error != "":
 		refusal := fmt.Errorf("the program refused the cluster: %s", printable(reply.Error, maxShownRunes))
 		panic(guest.Abort{Err: &node.SettingError{Setting: reply.Setting, Err: refusal}})
@@ -58,6 +63,9 @@ func (c *cluster) BeginRun(seed uint64, step *int64) {
 
 // Claims implements [node.Claimer].
 func (c *cluster) Claims() node.Claims { return c.claims }
+
+// Pool implements [node.Pooler].
+func (c *cluster) Pool() (keepers []int, quorum int) { return c.pool.Keepers, c.pool.Quorum }
 
 // EndRun implements [guest.Node].
 func (c *cluster) EndRun() error {

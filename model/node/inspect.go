@@ -36,7 +36,8 @@ type Holding struct {
 // all budget to be where the balances say, and misjudges the causes of refusals.
 type Pooler interface {
 	// Pool returns the replicas that keep the pool, and how many of them it takes. It
-	// depends only on the config. A keeper counts only under its first identity.
+	// depends only on the config. A keeper counts only under its first identity. With no
+	// keepers and a quorum of 0, there is no pool.
 	Pool() (keepers []int, quorum int)
 }
 

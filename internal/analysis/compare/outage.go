@@ -109,17 +109,39 @@ func longestOutage(sc *scenario.Scenario) time.Duration {
 			longest = max(longest, incident.Until-incident.From)
 		}
 	}
-	healed := time.Duration(-1)
+	type ending struct {
+		action  scenario.Action
+		replica int
+	}
+	next := map[ending]time.Duration{} // when each is next taken
 	for _, step := range slices.Backward(sc.Script) {
-		switch cuts := step.Action == scenario.Partition || step.Action == scenario.Cut; {
-		case step.Action == scenario.Heal:
-			healed = step.At
-		case cuts && healed < 0, step.Action == scenario.Lose, step.Action == scenario.Crash && step.Lasts == 0:
+		var end ending
+		switch step.Action {
+		case scenario.Heal:
+			next[ending{action: scenario.Heal}] = step.At
+			continue
+		case scenario.Restart, scenario.Resume:
+			next[ending{step.Action, step.Replica}] = step.At
+			continue
+		case scenario.Partition, scenario.Cut:
+			end.action = scenario.Heal
+		case scenario.Crash:
+			end = ending{scenario.Restart, step.Replica}
+		case scenario.Pause:
+			end = ending{scenario.Resume, step.Replica}
+		case scenario.Lose:
 			return 0
-		case cuts:
-			longest = max(longest, healed-step.At)
-		case step.Action == scenario.Crash:
+		default:
+			continue
+		}
+		at, ends := next[end]
+		switch {
+		case step.Lasts > 0:
 			longest = max(longest, step.Lasts)
+		case ends:
+			longest = max(longest, at-step.At)
+		default:
+			return 0
 		}
 	}
 	return longest

@@ -10,6 +10,7 @@ import (
 	"github.com/escrowsim/escrowsim/internal/designs/leader"
 	"github.com/escrowsim/escrowsim/internal/muldiv"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
+	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
@@ -68,6 +69,19 @@ func splitByDemand(replicas []scenario.Replica, demand []int64) []scenario.Repli
 	return split
 }
 
+// Holdings spells the first budgets, as in "a (5), b (3)".
+func Holdings(replicas []scenario.Replica) string {
+	const mostNamed = 24
+	var parts []string
+	for _, replica := range replicas[:min(len(replicas), mostNamed)] {
+		parts = append(parts, figures.Grouped.Sprintf("%s (%d)", replica.Name, replica.Budget))
+	}
+	if rest := len(replicas) - len(parts); rest > 0 {
+		parts = append(parts, figures.Grouped.Sprintf("and %d more", rest))
+	}
+	return strings.Join(parts, ", ")
+}
+
 // label is the name, with the place of the leader if the name does not give it.
 func (c contender) label(sc *scenario.Scenario) string {
 	if len(c.keepers) == 0 {
@@ -99,7 +113,10 @@ func (c contender) about(sc *scenario.Scenario) string {
 		}
 	}
 	if c.splitByDemand {
-		text += "; first budgets are in proportion to the whole run's demand"
+		text += "; first budgets are in proportion to the whole run's demand: " + Holdings(c.replicas)
+	}
+	if len(c.keepers) == 1 && c.entry.Name != "leader" {
+		text += "; here only one replica keeps the counter, so there is no copy and no failover"
 	}
 	if len(c.keepers) > 1 {
 		var others []string

@@ -99,6 +99,23 @@ func TestTheRecommendationIsSafeAndSaysWhatTheSeedsShow(t *testing.T) {
 	}
 }
 
+func TestTheRecommendationNamesItsCatches(t *testing.T) {
+	sc := simtest.Parse(t, `
+		initial: 900
+		replicas: [a, b]
+		duration: 10s
+		workload: [{replicas: [a], rate: 20/s, spend: 1}, {replicas: [b], rate: 10/s, spend: 1}]
+		clients: {failover: nearest}
+		script: [{at: 1s, pause: b}, {at: 5s, resume: b}, {at: 9s, lose: b}]`)
+	r := mustRun(t, sc, 1, 1, "static:split=demand")
+	text := r.Recommended.Why + r.Rows[0].About + mustRun(t, sc, 1, 1, "raft").Rows[0].About
+	for _, phrase := range []string{"units twice", "stranded", "in advance", "a (600), b (300)", "no failover"} {
+		if !strings.Contains(text, phrase) {
+			t.Errorf("%q is not in: %s", phrase, text)
+		}
+	}
+}
+
 func TestTheIntervalOfALossIsStudents(t *testing.T) {
 	var r ratio
 	for _, lost := range []int64{-3, -1, 1} { // the mean is -1, and its error 2/√3
@@ -125,10 +142,11 @@ func TestALimitInAnExtraRowLeavesTheVerdict(t *testing.T) {
 
 func TestTheOutagesThatAreTriedFollowTheScenarios(t *testing.T) {
 	for faults, want := range map[string]time.Duration{
-		"faults: {crashes: {every: 30d, lasts: 1h..5h}}":                                    10 * time.Hour,
-		"script: [{at: 1d, partition: [[r0, r1], [r2]]}, {at: 25h, heal: true}]":            2 * time.Hour,
-		"script: [{at: 1d, partition: [[r0]]}]":                                             99 * 24 * time.Hour,
-		"script: [{at: 1d, lose: r0}]\nfaults: {partitions: {every: 30d, lasts: 1h..5h}}\n": 75 * 24 * time.Hour,
+		"faults: {crashes: {every: 30d, lasts: 1h..5h}}":                                                    10 * time.Hour,
+		"script: [{at: 1d, partition: [[r0, r1], [r2]]}, {at: 25h, heal: true}]":                            2 * time.Hour,
+		"script: [{at: 1d, crash: r0}, {at: 27h, restart: r0}, {at: 2d, pause: r1}, {at: 49h, resume: r1}]": 6 * time.Hour,
+		"script: [{at: 1d, partition: [[r0]]}]":                                                             99 * 24 * time.Hour,
+		"script: [{at: 1d, lose: r0}]\nfaults: {partitions: {every: 30d, lasts: 1h..5h}}\n":                 75 * 24 * time.Hour,
 	} {
 		o, err := mustRun(t, simtest.Parse(t, "initial: 9\nreplicas: 4\nduration: 100d\n"+faults), 1, 1, "static").Outage(t.Context())
 		if err != nil || slices.Max(o.Lengths) != want || strings.Contains(faults, "r2") && o.Sides != "r0, r1 | r2 | the rest" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim"
@@ -24,7 +25,7 @@ func (r *Report) Ranked() (rows []*Row) {
 	}
 	slices.SortStableFunc(rows, func(a, b *Row) int {
 		return cmp.Or(cmp.Compare(min(a.CutShort, 1), min(b.CutShort, 1)), cmp.Compare(a.Shares.Lost.Share, b.Shares.Lost.Share),
-			cmp.Compare(a.Answer.P50+a.Answer.P99, b.Answer.P50+b.Answer.P99), cmp.Compare(a.Messages, b.Messages))
+			byWait(a, b), cmp.Compare(a.Messages, b.Messages))
 	})
 	return rows
 }
@@ -37,7 +38,7 @@ func (row *Row) Warning() string {
 	case entry.Name != "" && !entry.Safe:
 		return "can oversell"
 	case slices.ContainsFunc(append(sim.Invariants(), sim.Determinism), func(i sim.Invariant) bool { return row.FailedBy[i] > 0 }):
-		return "broke an invariant"
+		return "failed a check"
 	case row.CutShort > 0:
 		return "cut short"
 	}
@@ -50,17 +51,36 @@ func (r *Report) recommend() *Recommendation {
 	if len(safe) == 0 || safe[0].Ordered.Units == 0 {
 		return nil
 	}
-	best := safe[0]
-	why := figures.Grouped.Sprintf("Of the safe rows, %s lost least: %s of the units ordered. Its clients waited %s. It sent %s messages for each order",
-		best.Label, figures.Percent(best.Shares.Lost.Share), best.waits(), figures.Brief(float64(best.Messages)/float64(best.Ordered.Count)))
-	if best.Stranded > 0 {
-		why += fmt.Sprintf(", and stranded %s units in a mean run", figures.Brief(float64(best.Stranded)/float64(r.Seeds)))
+	best, among := safe[0], "Of the safe rows"
+	if slices.ContainsFunc(r.Rows, func(row Row) bool { return row.CutShort > 0 }) {
+		among += " that ran to their end"
 	}
-	if why += "."; len(safe) > 1 {
-		why += " " + r.versus(best, safe[1])
+	sentences := []string{fmt.Sprintf("%s, %s lost least: %s of the units ordered. Its clients waited %s. It sent %s messages for each order.",
+		among, best.Label, figures.Percent(best.Shares.Lost.Share), best.waits(), figures.Brief(float64(best.Messages)/float64(best.Ordered.Count)))}
+	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
+	perRun := func(units int64) string { return figures.Brief(float64(units) / float64(r.Seeds)) }
+	if best.ChargedTwice > 0 {
+		say("It charged %s units twice in a mean run.", perRun(best.ChargedTwice))
 	}
-	return &Recommendation{best.Name, why}
+	if worst := slices.MaxFunc(safe, func(a, b *Row) int { return cmp.Compare(a.Stranded, b.Stranded) }); worst.Stranded > 0 {
+		say("The outages stranded %s of its units for good in a mean run, and up to %s in the safe rows.", perRun(best.Stranded), perRun(worst.Stranded))
+	}
+	if best.contender.splitByDemand {
+		say("Its first budgets knew the demand in advance, so it does this well only if you do too.")
+	}
+	if len(safe) > 1 {
+		say("%s", r.versus(best, safe[1]))
+	}
+	if tied := slices.DeleteFunc(slices.Clone(safe), func(row *Row) bool { return row.Lost.Units != best.Lost.Units }); len(tied) > 2 {
+		say("In all, %d safe rows lost the same.", len(tied))
+	}
+	if quickest := slices.MinFunc(safe, byWait); slices.Index(safe, quickest) > 1 {
+		say("The quickest is %s, which lost %s, with waits of %s.", quickest.Label, figures.Percent(quickest.Shares.Lost.Share), quickest.waits())
+	}
+	return &Recommendation{best.Name, strings.Join(sentences, " ")}
 }
+
+func byWait(a, b *Row) int { return cmp.Compare(a.Answer.P50+a.Answer.P99, b.Answer.P50+b.Answer.P99) }
 
 func (row *Row) waits() string {
 	return fmt.Sprintf("%s ms at the median and %s ms at p99", figures.Brief(row.Answer.P50), figures.Brief(row.Answer.P99))

@@ -47,6 +47,8 @@ type ReplicaShare struct {
 	Name        string  `json:"name"`
 	Ordered     int64   `json:"ordered_units"`
 	ShareServed float64 `json:"share_served"`
+	// Budget is its first, in this row.
+	Budget int64 `json:"budget"`
 }
 
 // seedLoss is in units.
@@ -148,8 +150,9 @@ func (s *sums) row(c contender, sweep *sim.SweepResult, sc *scenario.Scenario) R
 	for i, outcome := range Outcomes {
 		*outcome.Share(&row.Shares) = s.ratios[i].share()
 	}
+	budgets := c.enter(sc).Replicas
 	for i, replica := range s.replicas {
-		served := ReplicaShare{sc.Replicas[i].Name, int64(min(replica.requested, math.MaxInt64/2)), 1}
+		served := ReplicaShare{sc.Replicas[i].Name, int64(min(replica.requested, math.MaxInt64/2)), 1, budgets[i].Budget}
 		if replica.requested > 0 {
 			served.ShareServed = replica.served / replica.requested
 		}

@@ -18,6 +18,12 @@ const (
 	View     = "view"
 )
 
+// Pool is what a [node.Pooler] says.
+type Pool struct {
+	Keepers []int `json:"keepers"`
+	Quorum  int   `json:"quorum"`
+}
+
 // Reply is a program's line. Which fields it may have depends on the input.
 type Reply struct {
 	Seq *Integer `json:"seq"`
@@ -27,6 +33,7 @@ type Reply struct {
 	Reports []string `json:"reports,omitempty"`
 	// Claims is nil in the reply to a cluster if they are those of the hello.
 	Claims  []string `json:"claims,omitzero"`
+	Pool    *Pool    `json:"pool,omitempty"`
 	Error   string   `json:"error,omitempty"`
 	Setting string   `json:"setting,omitempty"` // that the error is about, as in [node.SettingError]
 

@@ -116,10 +116,16 @@ func (s *server) cluster(c *config, reply *Reply) (err error) {
 		return errors.New("a cluster needs a config")
 	}
 	s.config = c.decode()
-	if s.newNode, err = s.Design(s.config); err == nil {
-		s.nodes, reply.Claims = make([]served, len(c.Replicas)), claimsOf(s.newNode())
+	if s.newNode, err = s.Design(s.config); err != nil {
+		return err
 	}
-	return err
+	first := s.newNode()
+	s.nodes, reply.Claims = make([]served, len(c.Replicas)), claimsOf(first)
+	if pooler, ok := first.(node.Pooler); ok {
+		keepers, quorum := pooler.Pool()
+		reply.Pool = &Pool{keepers, quorum}
+	}
+	return nil
 }
 
 func (s *server) step(n *served, in *input, reply *Reply) error {

@@ -35,12 +35,12 @@ const (
 // Outage draws what each row loses against the length of an outage. It returns
 // nil if the scenario has no room for one.
 func Outage(ctx context.Context, r *compare.Report) (*Chart, error) {
-	const title = "Sales lost against the length of an outage"
+	const title = "Another experiment: sales lost to one partition, as it lasts longer"
 	o, err := r.Outage(ctx)
 	if o == nil {
 		return nil, err
 	}
-	note := fmt.Sprintf("%s, with no outage but a partition at %s: %s", r.Scenario, quantity.FormatDuration(o.At), o.Sides)
+	note := fmt.Sprintf("%s, with its outages replaced by a partition at %s: %s", r.Scenario, quantity.FormatDuration(o.At), o.Sides)
 	return &Chart{"outage.svg", title, drawLines(o, title, note)}, nil
 }
 
@@ -50,7 +50,9 @@ func drawLines(o *compare.Outage, title, note string) []byte {
 	lowest, highest := int64(0), int64(million/10_000)
 	for _, s := range o.Series {
 		for _, share := range s.Shares {
-			lowest, highest = min(lowest, int64(math.Floor(share*million))), max(highest, int64(math.Ceil(share*million)))
+			if highest = max(highest, int64(math.Ceil(share*million))); !s.Oversells { // which would flatten the others
+				lowest = min(lowest, int64(math.Floor(share*million)))
+			}
 		}
 	}
 	step := roundStep(highest-lowest, 6)
@@ -66,7 +68,7 @@ func drawLines(o *compare.Outage, title, note string) []byte {
 	for i, s := range o.Series {
 		var points [][2]int
 		for j, share := range s.Shares {
-			points = append(points, [2]int{plotLeft + scale(o.Lengths[j], end, plotWidth), y(int64(math.Round(share * million)))})
+			points = append(points, [2]int{plotLeft + scale(o.Lengths[j], end, plotWidth), y(max(int64(math.Round(share*million)), lowest))})
 		}
 		if len(points) > 0 {
 			c.series(i, points, points)
@@ -90,9 +92,9 @@ func (c *canvas) linesLegend(o *compare.Outage, top int) {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(last(b), last(a)) })
 	for place, i := range order {
-		y, label := top+place*legendSpacing, shorten(o.Series[i].Name, 84)
+		y, label := top+place*legendSpacing, shorten(o.Series[i].Name, 64)
 		if o.Series[i].Oversells {
-			label += " (oversold)"
+			label += " (oversold; not drawn below the axis)"
 		}
 		if len(o.Series[i].Shares) < len(o.Lengths) {
 			label += " (cut short)"

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -29,7 +30,7 @@ func Setting(r *compare.Report) []Fact {
 	if inv.Streams > 0 {
 		demand += " on average, from " + figures.Count(int64(inv.Streams), "random stream")
 	}
-	demand += filesOf(sc, "orders", "; recorded orders are from ")
+	demand += filesOf(sc, "orders", "; recorded orders are from ") + busiestOf(inv.Units, requested)
 	network := figures.Count(int64(inv.Links), "link")
 	if inv.Links > 0 {
 		network += fmt.Sprintf(" of %s one way, with up to %s of jitter; %.4g%% of messages are lost",
@@ -37,26 +38,30 @@ func Setting(r *compare.Report) []Fact {
 	}
 	return []Fact{
 		{"Counter", figures.Grouped.Sprintf("starts at %d, and must not fall below %d", sc.Initial, sc.Floor)},
-		{"Replicas", replicasOf(sc)},
+		{"Replicas", figures.Grouped.Sprintf("%d, each with its first budget: %s", len(sc.Replicas), compare.Holdings(sc.Replicas))},
 		{"Network", network + filesOf(sc, "matrix graphml dot", "; from ")},
 		{"Demand", demand},
 		{"Clients", clientsOf(sc.Clients)},
 		{"Timing", fmt.Sprintf("a spend is answered within %s; a write is durable after %s", duration(sc.Timeout), duration(sc.DiskSync))},
 		{"Outages", outagesOf(sc)},
-		{"Method", strings.Join(r.Assumptions, " ")},
+		{"Method", "A seed is one simulated run, with its own luck. " + strings.Join(r.Assumptions, " ")},
 	}
 }
 
-func replicasOf(sc *scenario.Scenario) string {
-	const mostNamed = 24
+// busiestOf says where most of the demand is.
+func busiestOf(all []inventory.Units, requested int64) string {
+	const mostNamed = 5
+	all = slices.SortedStableFunc(slices.Values(all), func(a, b inventory.Units) int { return cmp.Compare(b.Requested, a.Requested) })
 	var parts []string
-	for _, replica := range sc.Replicas[:min(len(sc.Replicas), mostNamed)] {
-		parts = append(parts, figures.Grouped.Sprintf("%s (%d)", replica.Name, replica.Budget))
+	for _, units := range all[:min(len(all), mostNamed)] {
+		if units.Requested > 0 {
+			parts = append(parts, fmt.Sprintf("%s %s", units.Replica, figures.Percent(quotient(units.Requested, requested))))
+		}
 	}
-	if rest := len(sc.Replicas) - len(parts); rest > 0 {
-		parts = append(parts, figures.Grouped.Sprintf("and %d more", rest))
+	if len(parts) == 0 {
+		return ""
 	}
-	return figures.Grouped.Sprintf("%d, each with its first budget: %s", len(sc.Replicas), strings.Join(parts, ", "))
+	return "; by replica, " + strings.Join(parts, ", ")
 }
 
 // filesOf names the data files of some kinds after a lead, if there are any.
@@ -87,11 +92,14 @@ func clientsOf(c scenario.Clients) string {
 func outagesOf(sc *scenario.Scenario) string {
 	var parts []string
 	f := &sc.Faults
-	for i, outage := range []scenario.Outage{f.Partitions, f.Cuts, f.Crashes, f.Pauses, {Every: f.RestoreEvery}, {Every: f.WipeEvery}, {Every: f.CorruptEvery}} {
+	for i, outage := range []scenario.Outage{
+		f.Partitions, f.Cuts, f.Crashes, f.Pauses, {Every: f.RestoreEvery}, {Every: f.WipeEvery}, {Every: f.CorruptEvery},
+		{Every: f.ClockJumps.Every}, {Every: f.ClockDrifts.Every},
+	} {
 		if outage.Every == 0 {
 			continue
 		}
-		text := [...]string{"a partition", "a cut link", "a crash", "a pause", "a restored disk", "a wiped disk", "a damaged file"}[i]
+		text := [...]string{"a partition", "a cut link", "a crash", "a pause", "a restored disk", "a wiped disk", "a damaged file", "a clock jump", "a clock drift"}[i]
 		if outage.Lasts.Max > 0 {
 			text += " of " + quantity.FormatDurations(outage.Lasts.Min, outage.Lasts.Max)
 		}
@@ -100,8 +108,12 @@ func outagesOf(sc *scenario.Scenario) string {
 	if len(parts) == 0 {
 		parts = []string{"none at random"}
 	}
-	if len(f.Logs()) > 0 {
-		parts = append(parts, "incidents from a log"+filesOf(sc, "incidents", ": "))
+	for _, log := range f.Logs() {
+		stretch := "another stretch in each seed"
+		if log.Start.Min == log.Start.Max {
+			stretch = "the same stretch in each seed"
+		}
+		parts = append(parts, fmt.Sprintf("the incidents of %s, each as a %s, and %s", wording.Quote(filepath.Base(log.Name)), log.As, stretch))
 	}
 	parts = append(parts, scriptedOutages(sc)...)
 	return strings.Join(parts, "; ")
@@ -121,6 +133,8 @@ func scriptedOutages(sc *scenario.Scenario) (parts []string) {
 			continue
 		case step.Action == scenario.Partition:
 			text += " " + compare.Sides(sc, step.Groups)
+		case slices.Contains([]scenario.Action{scenario.Cut, scenario.Drop, scenario.Duplicate, scenario.Delay}, step.Action):
+			text += " from " + sc.Replicas[step.Replica].Name + " to " + sc.Replicas[step.To].Name
 		case step.Action != scenario.Heal:
 			text += " " + sc.Replicas[step.Replica].Name
 		}

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,15 +23,7 @@ func Title(r *compare.Report) string {
 func Findings(r *compare.Report) (sentences []string) {
 	for i := range r.Rows {
 		row := &r.Rows[i]
-		var broken []string
-		for _, invariant := range append(sim.Invariants(), sim.Determinism) {
-			if seeds := row.FailedBy[invariant]; seeds > 0 {
-				broken = append(broken, fmt.Sprintf("%s in %d", invariant, seeds))
-			}
-		}
-		if len(broken) > 0 {
-			sentences = append(sentences, fmt.Sprintf("%s broke %s of %d seeds.", row.Name, strings.Join(broken, " and "), r.Seeds))
-		}
+		sentences = append(sentences, breaches(row, r.Seeds)...)
 		if row.CutShort > 0 {
 			sentences = append(sentences, fmt.Sprintf("%s reached a limit in %d of %d seeds, so its figures are partial; see --max-events.",
 				row.Name, row.CutShort, r.Seeds))
@@ -52,17 +45,30 @@ func Findings(r *compare.Report) (sentences []string) {
 	return sentences
 }
 
+var breachTexts = map[sim.Invariant]string{sim.Floor: "oversold", sim.Rights: "let replicas hold more than existed"}
+
+// breaches says which invariants a row broke, in plain words where there are any.
+func breaches(row *compare.Row, seeds int64) (sentences []string) {
+	for _, invariant := range append(sim.Invariants(), sim.Determinism) {
+		text := cmp.Or(breachTexts[invariant], "failed the check "+string(invariant))
+		if count := row.FailedBy[invariant]; count > 0 {
+			sentences = append(sentences, fmt.Sprintf("%s %s in %d of %d seeds.", row.Name, text, count, seeds))
+		}
+	}
+	return sentences
+}
+
 // Conclusion returns a heading that says what to choose, and the reasons for it.
 func Conclusion(r *compare.Report) (heading, why string) {
 	for _, row := range r.Ranked() {
 		if r.Recommended != nil && row.Name == r.Recommended.Name {
-			return "Recommended: " + row.Label, r.Recommended.Why + " A safe row is one whose design cannot oversell, and that broke no invariant here."
+			return "Recommended: " + row.Label, r.Recommended.Why + " A safe row is one whose design cannot oversell, and that failed none of the simulator's checks here."
 		}
 	}
 	if r.Ranked()[0].Ordered.Units == 0 {
 		return "No recommendation", "Nothing was ordered."
 	}
-	return "No recommendation", "Each row can oversell, broke an invariant or was cut short."
+	return "No recommendation", "Each row can oversell, failed a check or was cut short."
 }
 
 // Descriptions says what each row is, in the order of the tables.
