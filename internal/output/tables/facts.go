@@ -138,7 +138,9 @@ func scriptedOutages(sc *scenario.Scenario) (parts []string) {
 		case step.Action != scenario.Heal:
 			text += " " + sc.Replicas[step.Replica].Name
 		}
-		if step.Action == scenario.Crash && step.Lasts > 0 {
+		if step.Action == scenario.Lose {
+			text += " for good"
+		} else if step.Lasts > 0 {
 			text += " for " + quantity.FormatDuration(step.Lasts)
 		}
 		parts = append(parts, text)
