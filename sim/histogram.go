@@ -16,15 +16,12 @@ type Latency struct {
 	Max float64 `json:"max"`
 }
 
-// LatencyPool gathers the waits of many runs, since percentiles cannot be
+// LatencyPool gathers the served spends of many runs, since percentiles cannot be
 // averaged. Its memory does not grow with them. The zero LatencyPool is empty.
 type LatencyPool struct{ all histogram }
 
 // Add takes in a result that [Run] or [Sweep] gave.
 func (p *LatencyPool) Add(r *Result) { p.all.merge(&r.latencies) }
-
-// AddAnswers is like Add, for the wait for any answer: that of [Sales.Answer].
-func (p *LatencyPool) AddAnswers(r *Result) { p.all.merge(&r.answers) }
 
 // Latency returns the figures of all the spends together.
 func (p *LatencyPool) Latency() Latency { return p.all.summary() }

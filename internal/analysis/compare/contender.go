@@ -64,11 +64,11 @@ func chooseContenders(own contender, names []string) ([]contender, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot compare %q: %w", name, err)
 		}
-		c.extra = byDefault && i >= len(names)-len(extraRows)
-		if c.own = c.isSame(own) && !slices.ContainsFunc(all, func(other contender) bool { return c.extra && other.own }); c.own {
-			c.extra = false
-		}
-		if !byDefault && slices.ContainsFunc(all, func(other contender) bool { return other.name == c.name }) {
+		// The second default leader is placed anew, so it is never the scenario's own.
+		repeats := slices.ContainsFunc(all, func(other contender) bool { return other.name == c.name })
+		c.own = c.isSame(own) && !repeats
+		c.extra = byDefault && i >= len(names)-len(extraRows) && !c.own
+		if repeats && !byDefault {
 			return nil, fmt.Errorf("%s is named twice; name each row once", c.name)
 		}
 		all = append(all, c)

@@ -48,16 +48,17 @@ func (r *Report) Outage(ctx context.Context) (*Outage, error) {
 	if len(r.world.Replicas) < 2 || longest < outageSteps {
 		return nil, nil
 	}
-	seeds := min(r.Seeds, maxOutageSeeds)
+	few := r.options.Sweep
+	few.Seeds = min(r.Seeds, maxOutageSeeds)
 	o := &Outage{At: cut.At, Sides: Sides(r.world, cut.Groups)}
 	for step := range time.Duration(outageSteps + 1) {
 		o.Lengths = append(o.Lengths, longest/outageSteps*step)
 	}
-	ran := r.progress(int64(len(r.Rows)*len(o.Lengths)) * seeds)
+	ran := r.progress(int64(len(r.Rows)*len(o.Lengths)) * few.Seeds)
 	for i := range r.Rows {
 		series := Series{Name: r.Rows[i].Label}
 		for _, length := range o.Lengths {
-			row, _, err := r.sweep(ctx, r.Rows[i].contender, withOutage(r.world, cut, length), seeds, ran)
+			row, _, err := r.sweep(ctx, r.Rows[i].contender, withOutage(r.world, cut, length), few, ran)
 			if err != nil {
 				return nil, err
 			}

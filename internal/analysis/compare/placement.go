@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/designs/leader"
+	"github.com/escrowsim/escrowsim/internal/designs/pool"
 	"github.com/escrowsim/escrowsim/internal/muldiv"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
@@ -57,13 +58,14 @@ func splitByDemand(replicas []scenario.Replica, demand []int64) []scenario.Repli
 	for i, replica := range replicas {
 		left, wanted = left+replica.Budget, wanted+demand[i]
 	}
+	if wanted == 0 {
+		return replicas
+	}
 	split := slices.Clone(replicas)
 	for i := range split {
-		if wanted > 0 {
+		if split[i].Budget = 0; demand[i] > 0 {
 			split[i].Budget = muldiv.Floor(left, demand[i], wanted)
 			left, wanted = left-split[i].Budget, wanted-demand[i]
-		} else if slices.Max(demand) > 0 {
-			split[i].Budget = 0
 		}
 	}
 	return split
@@ -126,7 +128,7 @@ func (c contender) about(sc *scenario.Scenario) string {
 		text += "; copies are at " + wording.List(others)
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		if len(c.keepers) == 0 || key != "leader" && key != leader.PrimarySetting {
+		if len(c.keepers) == 0 || key != pool.LeaderSetting && key != leader.PrimarySetting {
 			text += fmt.Sprintf("; %s is %s", key, settings[key])
 		}
 	}

@@ -76,13 +76,14 @@ func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Op
 
 	// Rivals are there to be compared with, so they are checked only if nothing else can be.
 	hasOwn, expects := slices.ContainsFunc(contenders, func(c contender) bool { return c.own }), r.expects(sc.Expect)
-	runs := r.progress(int64(len(contenders)) * r.Seeds)
+	runs, counted := r.progress(int64(len(contenders))*r.Seeds), options.Sweep
+	counted.CountBytes = true
 	for _, c := range contenders {
 		world, checked := r.world, expects && (!hasOwn || c.own)
 		if !checked {
 			world = withoutExpectations(world)
 		}
-		row, sums, err := r.sweep(ctx, c, world, r.Seeds, runs)
+		row, sums, err := r.sweep(ctx, c, world, counted, runs)
 		if err != nil {
 			return nil, err
 		}
@@ -116,9 +117,9 @@ func (r *Report) progress(total int64) func() {
 	}
 }
 
-func (r *Report) sweep(ctx context.Context, c contender, world *scenario.Scenario, seeds int64, ran func()) (Row, *sums, error) {
-	s, options := new(sums), r.options.Sweep
-	options.Seeds, options.Progress, options.CountBytes = seeds, nil, true
+func (r *Report) sweep(ctx context.Context, c contender, world *scenario.Scenario, options sim.SweepOptions, ran func()) (Row, *sums, error) {
+	s := new(sums)
+	options.Progress = nil
 	options.Each = func(result *sim.Result) {
 		s.add(result)
 		ran()
