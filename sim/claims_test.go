@@ -148,6 +148,24 @@ func TestARollbackIsStillExcusedWhenDamageIsUndone(t *testing.T) {
 	}
 }
 
+func TestARetryDoesNotReachAWitnessedRollback(t *testing.T) {
+	sc := simtest.Parse(t, `
+		initial: 0
+		replicas: [a, b]
+		disk: {sync: 50ms}
+		network: {latency: 100ms}
+		script:
+		  - {at: 1s, backup: a}
+		  - {at: 1s, replica: a, deposit: 1}
+		  - {at: 2s, restore: a, announced: false, witnessed: true}
+		  - {at: 2.3s, replica: a, deposit: 1}
+		  - {at: 2.3s, crash: a, unsynced: lost, lasts: 10ms}
+		  - {at: 2.4s, retry: a}`)
+	if run := simtest.Record(t, sc, replica.Design, 1); run.Verdict != sim.Pass || len(run.Of(sim.EventRetry)) != 0 {
+		t.Errorf("%s after %d retries: %v", run.Verdict, len(run.Of(sim.EventRetry)), run.Violations)
+	}
+}
+
 func TestAHaltNeedsACause(t *testing.T) {
 	design := boasting(replica.Design, 0, func(b *boaster, in *node.Input, out *node.Effects) {
 		if b.escrowNode.Step(in, out); len(in.Disk) > 0 {

@@ -53,7 +53,7 @@ func (w *world) open(h *host, r *request) {
 	if w.Observe != nil {
 		w.emitAt(h, r.event(EventRequest))
 	}
-	if h.node == nil || h.ignored && w.shields(h) {
+	if !w.takesClients(h) {
 		w.conclude(h, r, &node.Answer{Outcome: node.Refused, Reason: "down"})
 		r.answered = true
 		h.dropAnswered()
@@ -62,6 +62,9 @@ func (w *world) open(h *host, r *request) {
 	w.notice(spendOfExactBalance, r.Type == node.Spend && r.Amount == h.holder.balance)
 	w.present(h, r)
 }
+
+// takesClients reports whether a request, new or sent again, can reach a replica's process.
+func (w *world) takesClients(h *host) bool { return h.node != nil && (!h.ignored || !w.shields(h)) }
 
 func (r *request) event(kind EventKind) Event {
 	e := Event{Kind: kind, Request: r.Request, Probe: r.probe}

@@ -109,8 +109,8 @@ func (w *world) tryAgain(o *order, hearing time.Duration) bool {
 // attempt brings an order to a replica again.
 func (w *world) attempt(o *order) {
 	h := &w.hosts[o.trip.replica]
-	resends := o.leftAt == h && h.node != nil && o.forgetLeft()
-	if o.first.Type == node.Deposit && o.unknown > 0 && (h.node != nil || h.holder.lost) && !resends {
+	resends := o.leftAt == h && w.takesClients(h) && o.forgetLeft()
+	if o.first.Type == node.Deposit && o.unknown > 0 && (w.takesClients(h) || h.holder.lost) && !resends {
 		w.closeOrder(o, ending{outcome: node.Unknown}) // its replica has lost that disk
 		return
 	}

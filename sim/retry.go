@@ -50,7 +50,7 @@ func (w *world) retryDrawn(e *event) {
 
 // retry sends a replica's unanswered requests again, and reports whether it had any.
 func (w *world) retry(h *host) (retried bool) {
-	for len(h.unanswered) > 0 && h.node != nil {
+	for len(h.unanswered) > 0 && w.takesClients(h) {
 		if retried {
 			w.check()
 			w.step++
