@@ -30,6 +30,8 @@ type key[T any] struct {
 	form[T]
 	name, doc string
 	required  bool
+	// unless names a key that makes a required one needless.
+	unless string
 }
 
 // field is a key that sets one part of a T.
@@ -48,6 +50,11 @@ func section[T any](name string, f form[T], doc string) key[T] {
 
 func (k key[T]) must() key[T] {
 	k.required = true
+	return k
+}
+
+func (k key[T]) mustUnless(other string) key[T] {
+	k.required, k.unless = true, other
 	return k
 }
 
@@ -101,6 +108,7 @@ func (m mapping[T]) read(r *reader, n *node, into *T) {
 		switch value := n.Get(k.name); {
 		case value != nil:
 			r.try(value, func() { k.read(r, value, into) })
+		case k.unless != "" && n.Get(k.unless) != nil:
 		case k.required && !slices.Contains(misspelled, k.name):
 			r.fail(n, k.name+" is missing", "add it: "+k.doc)
 		}
@@ -139,7 +147,7 @@ func (m mapping[T]) schema() schema {
 		property := schema{"description": k.doc}
 		maps.Copy(property, k.schema)
 		properties[k.name] = property
-		if k.required {
+		if k.required && k.unless == "" {
 			required = append(required, k.name)
 		}
 	}

@@ -18,7 +18,15 @@ var streamKeys = mapping[Stream]{
 	section("deposit", streamAmountForm(true), "the amount of each deposit, drawn uniformly from a range"),
 	field("from", durationForm, func(s *Stream) *time.Duration { return &s.From }, "when the stream starts"),
 	field("until", durationForm, func(s *Stream) *time.Duration { return &s.Until }, "when the stream ends; by default at duration"),
+	field("hold", holdForm, func(s *Stream) **Hold { return &s.Hold }, holdDoc),
 }
+
+const holdDoc = "each spend is held for a while, and then kept or released"
+
+var holdForm = optional(mapping[Hold]{
+	field("lasts", durationsForm, func(h *Hold) *Range[time.Duration] { return &h.Lasts }, "how long a hold lasts, such as 1m..10m").must(),
+	field("released", chanceForm, func(h *Hold) *Chance { return &h.Released }, "the share of holds that are given back, such as 70%").must(),
+}.form(Hold{}))
 
 func streamAmountForm(deposit bool) form[Stream] {
 	return form[Stream]{

@@ -14,7 +14,7 @@ const (
 	maxLatency = time.Hour
 )
 
-// Limits on size. docs/scenario.md states them all.
+// Limits on size. docs/scenario.md and docs/files.md state them all.
 const (
 	maxReplicas = 100_000
 	// maxMeshReplicas bounds what grows with the square of the replicas: a mesh,
@@ -36,5 +36,9 @@ const (
 	maxLogs          = 100
 	maxIncidents     = 1_000_000 // of all logs, counting one for each replica that it strikes
 	maxIncidentBytes = 64 << 20
+	maxCounters      = 1_000_000
+	maxStockBytes    = 1 << 30
+	maxHolds         = 255 // different ones, of files
+	maxScale         = 1_000_000_000_000
 	maxErrors        = 20
 )

@@ -78,6 +78,7 @@ func (r *reader) read(text string) {
 		r.requireReplicas()
 		return
 	}
+	r.settleCounters()
 	r.settleDuration()
 	r.validate()
 }

@@ -1,6 +1,10 @@
 package scenario
 
-import "github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
+import (
+	"slices"
+
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
+)
 
 // readOrders adds the orders of a workload entry to the scenario.
 func (r *reader) readOrders(n *node) {
@@ -15,13 +19,9 @@ func (r *reader) readOrders(n *node) {
 		return
 	}
 	file, mistakes := orders.Read[Order](r.dataPath(spec.file), r.ordersOptions(&spec))
-	for _, m := range mistakes.InNames {
-		r.failAt(Position{r.file, m.Line, m.Column}, m.Cause, m.Remedy)
-	}
-	for _, m := range mistakes.InFile {
-		r.failInData(spec.file, m)
-	}
+	r.failInTable(spec.file, mistakes)
 	if r.failed[n] = file == nil; file != nil {
+		r.joinOrders(n, spec.hold, file)
 		r.keepOrders(spec.file.Text, file)
 	}
 }
@@ -29,17 +29,44 @@ func (r *reader) readOrders(n *node) {
 func (r *reader) ordersOptions(spec *ordersSpec) orders.Options {
 	o := spec.Options
 	o.File, o.Replicas, o.Labels, o.EarlierOrders = spec.file.Text, r.names, r.labels, len(r.s.Orders)
-	o.MaxOrders, o.MaxBytes, o.MaxAmount, o.MaxSpan = maxOrders, maxOrdersBytes, MaxTotal, maxTime
+	o.MaxOrders, o.MaxBytes, o.Amounts.Max, o.MaxSpan, o.Counters = maxOrders, maxOrdersBytes, MaxTotal, maxTime, noCounters
 	if r.durationGiven && r.s.Duration >= 0 {
 		o.Duration = &r.s.Duration
 	}
 	return o
 }
 
-func (r *reader) keepOrders(name string, file *orders.File[Order]) {
-	for _, note := range file.Notes {
-		r.note("%s: %s", name, note)
+// joinOrders turns the file's own numbers of counters and baskets into the scenario's, and adds the hold.
+func (r *reader) joinOrders(n *node, hold *Hold, file *orders.File[Order]) {
+	if file.Counters == nil {
+		r.uncounted = n
 	}
+	counters := make([]int32, max(len(file.Counters), 1))
+	for i, name := range file.Counters {
+		counters[i] = r.counters.Add(name)
+	}
+	var held uint8
+	if hold != nil {
+		if !slices.Contains(r.s.Holds, *hold) {
+			r.s.Holds, r.nodes[inHolds] = append(r.s.Holds, *hold), append(r.nodes[inHolds], n)
+		}
+		held = uint8(1 + slices.Index(r.s.Holds, *hold)) // the validator refuses more than fit
+	}
+	for i := range file.Orders {
+		order := &file.Orders[i]
+		order.Counter = counters[order.Counter]
+		if order.Basket != 0 {
+			order.Basket += r.baskets
+		}
+		if !order.Deposit {
+			order.Hold = held
+		}
+	}
+	r.baskets += file.Baskets
+}
+
+func (r *reader) keepOrders(name string, file *orders.File[Order]) {
+	r.noteAbout(name, file.Notes)
 	r.s.Sources = append(r.s.Sources, r.ordersSource(name, file))
 	if r.s.Orders == nil {
 		r.s.Orders, r.firstOrigin = file.Orders, file.Origin
@@ -52,6 +79,7 @@ func (r *reader) keepOrders(name string, file *orders.File[Order]) {
 
 func (r *reader) ordersSource(name string, file *orders.File[Order]) Source {
 	source := Source{File: name, Kind: "orders", RowsKept: len(file.Orders), Start: file.Start, Span: file.Orders[len(file.Orders)-1].At}
+	source.Counters, source.Baskets = len(file.Counters), int(file.Baskets)
 	for _, count := range file.Skipped {
 		source.Skipped, source.RowsSkipped = append(source.Skipped, RowCount(count)), source.RowsSkipped+count.Rows
 	}

@@ -31,7 +31,7 @@ func cakes(more ...string) string {
 	return ordersWith(append(keys, more...)...)
 }
 
-var cakeOrders = []Order{{0, 5, 0, false}, {0, 1200, 1, false}, {24 * time.Hour, 3, 2, true}, {252 * time.Hour, 7, 0, false}}
+var cakeOrders = []Order{{At: 0, Amount: 5, Replica: 0}, {At: 0, Amount: 1200, Replica: 1}, {At: 24 * time.Hour, Amount: 3, Replica: 2, Deposit: true}, {At: 252 * time.Hour, Amount: 7, Replica: 0}}
 
 func swapInOrders(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanOrders) }
 
@@ -96,27 +96,27 @@ func TestSourceSaysWhatWasRead(t *testing.T) {
 func TestRowsThatAreNoOrdersAreSkippedWithANote(t *testing.T) {
 	s := mustLoadWith(t, ordersWith("columns: {time: t, amount: n, replica: at}"),
 		"t,n,at\n0s,1,a\n\ufefft,n,at\n1s,2,b\nTotal,3,\n,3,Summe:\n(2 rows)\nExported on 2 May,,\n")
-	equal(t, s.Orders, []Order{{0, 1, 0, false}, {time.Second, 2, 1, false}})
+	equal(t, s.Orders, []Order{{At: 0, Amount: 1, Replica: 0}, {At: time.Second, Amount: 2, Replica: 1}})
 	equal(t, s.Sources[0].Skipped, []RowCount{{"no order", 5}})
 	equal(t, s.Notes, []string{"data: rows that are a total, a line of text or the header again, which are skipped: 5, the first on line 3"})
 }
 
 func TestCellsNameReplicasWithoutAMap(t *testing.T) {
 	s := mustLoadWith(t, ordersWith("columns: {time: [Day, Time], replica: At}"), "Day,Time,At\n2011-04-03,08:00,B\n2011-04-03,08:01,c\n")
-	equal(t, s.Orders, []Order{{0, 1, 1, false}, {time.Minute, 1, 2, false}})
+	equal(t, s.Orders, []Order{{At: 0, Amount: 1, Replica: 1}, {At: time.Minute, Amount: 1, Replica: 2}})
 }
 
 func TestCodesThatWereSavedAsFractionsStillMatch(t *testing.T) {
 	s := mustLoadWith(t, ordersWith("columns: {time: t, replica: shop}", "where: {sku: [12, 13]}", "map: {7: b}", "otherwise: c"),
 		"t,sku,shop\n0s,12,7\n1s,12.0,7.00\n2s,12.000,7\n3s,120,7\n4s,12,70\n")
-	equal(t, s.Orders, []Order{{0, 1, 1, false}, {time.Second, 1, 1, false}, {4 * time.Second, 1, 2, false}})
+	equal(t, s.Orders, []Order{{At: 0, Amount: 1, Replica: 1}, {At: time.Second, Amount: 1, Replica: 1}, {At: 4 * time.Second, Amount: 1, Replica: 2}})
 	equal(t, s.Notes[1], "data: no row that is kept has these values of where: 13")
 }
 
 func TestFilesAreMergedInOrderOfTime(t *testing.T) {
 	const entry = "- {file: data, columns: {time: When, amount: Qty}, negative: skip, where: {Country: [%s]}, weights: {%s: 1}}\n"
 	s := mustLoadWith(t, base+"workload:\n"+fmt.Sprintf(entry, "United Kingdom", "a")+fmt.Sprintf(entry, "France, España", "b"), cleanOrders)
-	equal(t, s.Orders, []Order{{0, 5, 0, false}, {0, 1, 1, false}, {time.Hour, 1200, 1, false}, {252 * time.Hour, 7, 0, false}})
+	equal(t, s.Orders, []Order{{At: 0, Amount: 5, Replica: 0}, {At: 0, Amount: 1, Replica: 1}, {At: time.Hour, Amount: 1200, Replica: 1}, {At: 252 * time.Hour, Amount: 7, Replica: 0}})
 	equal(t, s.Notes, []string{"data: time 0 is its own earliest row, 2011-04-03 07:00:00, which is not the first file's"})
 }
 

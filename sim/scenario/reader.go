@@ -8,6 +8,8 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/stock"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
@@ -35,6 +37,12 @@ type reader struct {
 	durationGiven, linksUnknown bool
 	// firstOrigin is the time 0 of the first file of orders.
 	firstOrigin int64
+
+	// counters and baskets are those of the files of orders so far, and uncounted is one that names no counter.
+	counters  input.Index
+	baskets   int32
+	uncounted *node
+	stock     *stock.File
 }
 
 func (r *reader) position(n *node) Position { return Position{r.file, n.Line, n.Column} }
@@ -67,6 +75,16 @@ func (r *reader) failInData(n *node, m *input.Mistake) {
 	}
 }
 
+// failInTable reports the mistakes of the table that n names.
+func (r *reader) failInTable(n *node, mistakes table.Mistakes) {
+	for _, m := range mistakes.InNames {
+		r.failAt(Position{r.file, m.Line, m.Column}, m.Cause, m.Remedy)
+	}
+	for _, m := range mistakes.InFile {
+		r.failInData(n, m)
+	}
+}
+
 // dataPath resolves the path that n gives, with either kind of slash.
 func (r *reader) dataPath(n *node) string {
 	path := filepath.FromSlash(strings.ReplaceAll(n.Text, `\`, "/"))
@@ -88,6 +106,12 @@ func (r *reader) try(n *node, read func()) bool {
 
 func (r *reader) note(format string, args ...any) {
 	r.s.Notes = append(r.s.Notes, wording.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (r *reader) noteAbout(file string, notes []string) {
+	for _, note := range notes {
+		r.note("%s: %s", file, note)
+	}
 }
 
 func (r *reader) wrongShape(n *node, wanted, remedy string) {

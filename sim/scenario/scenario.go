@@ -48,6 +48,23 @@ type Scenario struct {
 	// Probe says when to check that a design which claims to be available is.
 	Probe   Probe
 	Clients Clients
+	// Counters is empty unless the orders name their counters.
+	Counters []Counter
+	// Holds are those of Orders.
+	Holds []Hold
+}
+
+// Counter is one of a catalogue of independent counters, which share the floor.
+type Counter struct {
+	Name    string
+	Initial int64
+}
+
+// Hold makes a spend tentative: one that is served lasts a while, and is then
+// kept or, by a chance, released.
+type Hold struct {
+	Lasts    Range[time.Duration]
+	Released Chance
 }
 
 // Probe is when the run makes a spend of its own, of all the budget within reach.
@@ -134,6 +151,8 @@ type Stream struct {
 	// Deposit makes the arrivals deposits instead of spends.
 	Deposit     bool
 	From, Until time.Duration
+	// Hold, if set, applies to each spend.
+	Hold *Hold
 }
 
 // Order is one row of recorded demand.
@@ -142,6 +161,12 @@ type Order struct {
 	Amount  int64
 	Replica int32
 	Deposit bool
+	// Hold is 0 for none, or else 1 + an index in Scenario.Holds. A deposit has none.
+	Hold uint8
+	// Counter is an index in Scenario.Counters, or 0 if that is empty.
+	Counter int32
+	// Basket is 0 for none. Spends that were ordered together share a number; these count from 1, with no gap.
+	Basket int32
 }
 
 // Expect is what must be true of a run, beside the invariants.

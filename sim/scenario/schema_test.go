@@ -46,21 +46,26 @@ func wordsOf(s schema) (words []string) {
 	return append(words, values...)
 }
 
+func manual(t *testing.T) string {
+	t.Helper()
+	return read(t, "../../docs/scenario.md") + read(t, "../../docs/files.md")
+}
+
 func TestManualNamesEveryKeyAndChoice(t *testing.T) {
-	code := strings.Join(regexp.MustCompile("`[^`\n]+`").FindAllString(read(t, "../../docs/scenario.md"), -1), " ")
+	code := strings.Join(regexp.MustCompile("`[^`\n]+`").FindAllString(manual(t), -1), " ")
 	words := wordsOf(scenarioKeys.schema())
 	if len(words) < 100 {
 		t.Fatalf("the schema has only %q", words)
 	}
 	for _, word := range words {
 		if !regexp.MustCompile(`\b` + word + `\b`).MatchString(code) {
-			t.Errorf("docs/scenario.md does not name %s", word)
+			t.Errorf("the manual does not name %s", word)
 		}
 	}
 }
 
 func TestManualsExamplesLoad(t *testing.T) {
-	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, "../../docs/scenario.md"), -1)
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(manual(t), -1)
 	equal(t, len(examples), 4)
 	equal(t, len(mustParse(t, examples[0][1]).Script), 3)
 	equal(t, mustParse(t, examples[1][1]).Clients.Failover, NearestFailover)

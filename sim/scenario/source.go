@@ -5,7 +5,7 @@ import "time"
 // Source says what was read from one data file.
 type Source struct {
 	File string `json:"file"`
-	// Kind is "matrix", "graphml", "dot", "orders" or "incidents".
+	// Kind is "matrix", "graphml", "dot", "orders", "stock" or "incidents".
 	Kind string `json:"kind"`
 	// Nodes counts those in a network file, and Links those taken from it.
 	Nodes int `json:"nodes,omitempty"`
@@ -24,6 +24,9 @@ type Source struct {
 	Demand []Demand `json:"demand,omitempty"`
 	// Otherwise lists the values that fell to otherwise, most frequent first.
 	Otherwise []RowCount `json:"otherwise,omitempty"`
+	// Counters and Baskets count those of the rows that are kept.
+	Counters int `json:"counters,omitempty"`
+	Baskets  int `json:"baskets,omitempty"`
 }
 
 // RowCount is how many rows of a table have something in common.

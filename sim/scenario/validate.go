@@ -35,10 +35,11 @@ const (
 	inStreams
 	inOrders
 	inScript
+	inHolds
 	listCount
 )
 
-var listFields = [listCount]string{"", "Replicas", "Network.Links", "Streams", "Orders", "Script"}
+var listFields = [listCount]string{"", "Replicas", "Network.Links", "Streams", "Orders", "Script", "Holds"}
 
 // place is a value of a Scenario: the dotted key that sets it in a file, below
 // the root or below an element of a list.
@@ -64,6 +65,8 @@ type breach struct {
 func (s *Scenario) breaches() []breach {
 	v := validator{Scenario: s}
 	v.checkCounter()
+	v.checkCounters()
+	v.checkHolds()
 	v.checkTimes()
 	v.checkNetwork()
 	v.checkStreams()

@@ -100,6 +100,7 @@ func (v *validator) checkOrders() {
 		v.checkTurn(at.dot("time"), order.At, previous)
 		previous = order.At
 		v.replica(at, int(order.Replica))
+		v.checkReferences(at, order)
 		if v.amount(at, order.Amount) {
 			v.count(at, order.Amount, order.Deposit)
 		}

@@ -11,13 +11,17 @@ import (
 // MarshalYAML writes a valid scenario as a file that needs no other, with the
 // defaults left out. [Parse] reads it back to an equal Scenario, but for
 // positions, Sources, Notes and fields that have no effect. Orders come back as
-// script steps, after the other steps of their time. A log of incidents cannot be written.
+// script steps, after the other steps of their time. A log of incidents, a catalogue
+// and the holds of Orders cannot be written.
 func (s *Scenario) MarshalYAML() ([]byte, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
 	if len(s.Faults.Logs()) > 0 {
 		return nil, &Error{Cause: "a log of incidents needs a file of its own", Remedy: "write the scenario without Faults.Outages"}
+	}
+	if len(s.Counters)+len(s.Holds) > 0 {
+		return nil, &Error{Cause: "orders with counters or holds need a file of their own", Remedy: "write the scenario without Counters and Holds"}
 	}
 	const shortestStepBytes = len("  - {at: 0s, heal: true}\n")
 	if len(s.Script)+len(s.Orders) <= maxScenarioBytes/shortestStepBytes {

@@ -14,6 +14,9 @@ func Tidy(name string) string { return norm.NFC.String(strings.Join(strings.Fiel
 
 // Fold is like [Tidy], and also ignores case and the accents that a keyboard may lack.
 func Fold(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) { // most codes, and much faster
+		return strings.ToLower(name)
+	}
 	return Tidy(strings.Map(func(r rune) rune {
 		if '\u0300' <= r && r <= '\u036f' { // the marks of other scripts, such as those of kana, make other letters
 			return -1

@@ -47,6 +47,7 @@ func finish[O ~Order](s *scan, orders []O) *File[O] {
 		spread(orders, s.Weights)
 	}
 	f := &File[O]{Orders: orders, Start: s.earliest.text, Origin: s.earliest.nanos, Otherwise: s.places.fallen(), Notes: s.notes()}
+	f.Counters, f.Baskets = renumber(s, orders)
 	for reason, rows := range s.skipped {
 		if rows > 0 {
 			f.Skipped = append(f.Skipped, Count{skipReasons[reason], rows})
@@ -76,5 +77,5 @@ func (s *scan) notes() (notes []string) {
 			notes = append(notes, "no row that is kept has these values of where: "+wording.List(unmet))
 		}
 	}
-	return notes
+	return append(notes, s.Counters.Notes()...)
 }

@@ -4,7 +4,6 @@ package orders
 import (
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
@@ -20,7 +19,9 @@ type Options struct {
 	Where    []yamltree.Named[[]string]
 	Negative Negative
 	Times    timestamp.Style
-	Decimal  quantity.Mark
+	Encoding input.Encoding
+	Amounts  table.Amounts
+	Counters table.Counters
 	// A cell of the replica column is looked up in Map or, if that is nil, in Replicas and
 	// Labels; any other goes to Otherwise. With no such column, rows are spread by Weights, or evenly.
 	Replicas  []string
@@ -32,14 +33,14 @@ type Options struct {
 	Duration *time.Duration
 	// MaxOrders includes the EarlierOrders of other files.
 	MaxOrders, EarlierOrders int
-	MaxBytes, MaxAmount      int64
+	MaxBytes                 int64
 	MaxSpan                  time.Duration
 }
 
-// Columns has the header of each column to read. Amount and Replica may be nil.
+// Columns has the header of each column to read. All but Time may be nil.
 type Columns struct {
-	Time            []*yamltree.Node
-	Amount, Replica *yamltree.Node
+	Time                             []*yamltree.Node
+	Amount, Replica, Counter, Basket *yamltree.Node
 }
 
 // Negative is what becomes of a row whose amount is below zero.
@@ -59,6 +60,9 @@ type Order = struct {
 	Amount  int64
 	Replica int32
 	Deposit bool
+	Hold    uint8
+	Counter int32
+	Basket  int32
 }
 
 // File is what a file holds.
@@ -71,6 +75,9 @@ type File[O ~Order] struct {
 	// Skipped counts rows by reason, and Otherwise by the value that fell to it.
 	Skipped, Otherwise []Count
 	Notes              []string
+	// Counters has the names that the orders index, and Baskets is their highest basket.
+	Counters []string
+	Baskets  int32
 }
 
 // Count is how many rows have something in common.
@@ -79,37 +86,35 @@ type Count struct {
 	Rows  int
 }
 
-// Mistakes are placed in the file, or in the scenario at a name that fits no one column.
-type Mistakes struct{ InFile, InNames []*input.Mistake }
-
 // Read returns the file, or else nil and its first few mistakes.
-func Read[O ~Order](path string, options Options) (*File[O], Mistakes) {
+func Read[O ~Order](path string, options Options) (*File[O], table.Mistakes) {
 	var orders []O
 	keep := func(order Order) { orders = append(orders, O(order)) }
 	s := scanFile(path, options, keep)
-	if !s.failed() && s.times.Misread() {
+	if !s.Failed() && s.times.Misread() {
 		options.Times, orders = s.times.Style, orders[:0]
 		s = scanFile(path, options, keep)
 	}
-	if s.failed() || s.refuse(s.checkWhole()) {
+	if s.Failed() || s.Refuse(s.checkWhole()) {
 		return nil, s.Mistakes
 	}
-	return finish(s, orders), Mistakes{}
+	return finish(s, orders), table.Mistakes{}
 }
 
 // scanFile reads the rows once. Only it knows how a file's bytes become cells.
 func scanFile(path string, options Options, keep func(Order)) *scan {
 	s := &scan{Options: options, places: newPlacer(&options), keep: keep}
 	file, mistake := input.Open(path, s.MaxBytes)
-	if s.refuse(mistake) {
+	if s.Refuse(mistake) {
 		return s
 	}
 	defer func() { _ = file.Close() }()
-	if s.rows, mistake = table.New(file, table.Naming(s.headers()...)); s.refuse(mistake) {
+	if s.rows, mistake = table.New(s.Encoding.Decode(file), table.Naming(s.headers()...)); s.Refuse(mistake) {
 		return s
 	}
-	s.times = timestamp.Column{Style: s.Times, Mark: s.rows.Mark(s.Decimal)}
-	if s.findColumns(); !s.failed() {
+	s.Amounts.Decimal = s.rows.Mark(s.Amounts.Decimal)
+	s.times = timestamp.Column{Style: s.Times, Mark: s.Amounts.Decimal}
+	if s.findColumns(); !s.Failed() {
 		s.readRows()
 	}
 	return s

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
@@ -25,13 +24,15 @@ var skipReasons = [...]string{"where", "negative", "zero", "past duration", "no 
 // scan is the state of one pass over a file of orders.
 type scan struct {
 	Options
-	Mistakes
-	rows   *table.Reader
-	times  timestamp.Column
-	places *placer
+	table.Mistakes
+	rows    *table.Reader
+	times   timestamp.Column
+	places  *placer
+	baskets input.Index
 
 	timeColumns                 []int
 	amountColumn, replicaColumn int
+	counterColumn, basketColumn int
 	filters                     []filter
 	// cellsNeeded is how long a row must be to have all those columns.
 	cellsNeeded int
@@ -52,16 +53,6 @@ type timeCell struct {
 	line  int
 }
 
-// refuse records a mistake in the file, and reports whether there was one.
-func (s *scan) refuse(mistake *input.Mistake) bool {
-	if mistake != nil {
-		s.InFile = append(s.InFile, mistake)
-	}
-	return mistake != nil
-}
-
-func (s *scan) failed() bool { return s.InFile != nil || s.InNames != nil }
-
 // readRows stops early at a few bad rows, since the rest are likely the same, and
 // where the dates have to be read again.
 func (s *scan) readRows() {
@@ -71,13 +62,13 @@ func (s *scan) readRows() {
 		if cells != nil && s.EarlierOrders+s.kept == s.MaxOrders {
 			mistake = input.Wrong(fmt.Sprintf("there are more orders than the limit of %d", s.MaxOrders), "keep fewer with where")
 		}
-		if s.refuse(mistake) || cells == nil {
+		if s.Refuse(mistake) || s.Refuse(s.Counters.Overflow()) || cells == nil {
 			return
 		}
 		switch mistake := s.readRow(cells); {
 		case mistake == nil:
 		case !s.rows.IsNoData(cells, s.timeColumns[0]):
-			s.refuse(mistake)
+			s.Refuse(mistake)
 			badRows++
 		default:
 			if s.skipped[byNoOrder]++; s.firstNoOrder == 0 {
@@ -104,10 +95,18 @@ func (s *scan) readRow(cells []string) *input.Mistake {
 	if order.At, mistake = s.readTime(cells); mistake != nil {
 		return s.rows.InCell(s.timeColumns[0], mistake)
 	}
-	if s.replicaColumn != noColumn {
+	if s.replicaColumn != table.NoColumn {
 		if order.Replica, mistake = s.places.place(cells[s.replicaColumn]); mistake != nil {
 			return s.rows.InCell(s.replicaColumn, mistake)
 		}
+	}
+	if s.counterColumn != table.NoColumn {
+		if order.Counter, mistake = s.Counters.Read(cells[s.counterColumn]); mistake != nil {
+			return s.rows.InCell(s.counterColumn, mistake)
+		}
+	}
+	if s.basketColumn != table.NoColumn && cells[s.basketColumn] != "" && !order.Deposit {
+		order.Basket = 1 + s.baskets.Add(cells[s.basketColumn])
 	}
 	s.keep(order)
 	s.kept++
@@ -116,20 +115,13 @@ func (s *scan) readRow(cells []string) *input.Mistake {
 
 // readAmount returns an order of no amount for a row that is skipped.
 func (s *scan) readAmount(cells []string) (Order, *input.Mistake) {
-	if s.amountColumn == noColumn {
+	if s.amountColumn == table.NoColumn {
 		return Order{Amount: 1}, nil
 	}
 	text := cells[s.amountColumn]
-	number, err := quantity.ParseCell(text, s.times.Mark)
-	if err != nil {
-		return Order{}, input.From(err)
-	}
-	var mistake *input.Mistake
-	switch amount, err := number.Whole(text); {
-	case err != nil:
-		mistake = input.From(err)
-	case max(amount, -amount) > s.MaxAmount:
-		mistake = input.Wrong(fmt.Sprintf("%s is beyond the limit of %d", wording.Quote(text), s.MaxAmount), "count in larger units")
+	amount, mistake := s.Amounts.Read(text)
+	switch {
+	case mistake != nil:
 	case amount > 0:
 		return Order{Amount: amount}, nil
 	case amount == 0:

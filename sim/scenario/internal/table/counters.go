@@ -1,0 +1,56 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+)
+
+// Counters reads a column that names counters.
+type Counters struct {
+	input.Index
+	Max, MaxNameBytes int
+	// respelled counts the cells that spell a name in another way than its first did.
+	respelled int
+	example   string
+}
+
+// Read returns the number of the counter that a cell names.
+func (c *Counters) Read(cell string) (int32, *input.Mistake) {
+	switch garbled := input.Garbled(cell); {
+	case cell == "":
+		return 0, input.Wrong("the cell is empty", "name the counter, or remove the row")
+	case garbled != nil:
+		return 0, garbled
+	case len(cell) > c.MaxNameBytes:
+		return 0, input.Wrong(fmt.Sprintf("%s is longer than the limit of %d bytes", wording.Quote(cell), c.MaxNameBytes), "use a column of codes")
+	}
+	if strings.ContainsFunc(cell, wording.Unprintable) {
+		cell = wording.Printable(input.Tidy(cell))
+	}
+	number := c.Add(cell)
+	if first := c.Names[number]; first != cell {
+		if c.respelled++; c.example == "" {
+			c.example = wording.Quote(cell) + " for " + wording.Quote(first)
+		}
+	}
+	return number, nil
+}
+
+// Overflow refuses more than Max counters.
+func (c *Counters) Overflow() *input.Mistake {
+	if len(c.Names) <= c.Max {
+		return nil
+	}
+	return input.Wrong(fmt.Sprintf("there are more counters than the limit of %d", c.Max), "check that the column names products, or keep fewer rows")
+}
+
+// Notes says which cells were taken for a name that they do not spell exactly.
+func (c *Counters) Notes() []string {
+	if c.respelled == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("rows that spell an earlier row's counter in another way, and count as that one: %d, such as %s", c.respelled, c.example)}
+}

@@ -1,0 +1,36 @@
+package table
+
+import (
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
+)
+
+// NoColumn stands for a column that the scenario does not name.
+const NoColumn = -1
+
+// Mistakes are placed in the file, or in the scenario at a name that fits no one column.
+type Mistakes struct{ InFile, InNames []*input.Mistake }
+
+// Refuse records a mistake in the file, and reports whether there was one.
+func (m *Mistakes) Refuse(mistake *input.Mistake) bool {
+	if mistake != nil {
+		m.InFile = append(m.InFile, mistake)
+	}
+	return mistake != nil
+}
+
+// Failed reports whether there is any.
+func (m *Mistakes) Failed() bool { return m.InFile != nil || m.InNames != nil }
+
+// Column returns the column that the scenario names, if it does and the table has it.
+func (m *Mistakes) Column(t *Reader, name *yamltree.Node, file string) int {
+	if name == nil {
+		return NoColumn
+	}
+	column, mistake := t.Column(name.Text, file)
+	if mistake != nil {
+		m.InNames = append(m.InNames, mistake.At(name.Line, name.Column))
+		return NoColumn
+	}
+	return column
+}

@@ -1,0 +1,107 @@
+package scenario
+
+import (
+	"fmt"
+
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/stock"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
+)
+
+// stockSpec is the value of the key stock.
+type stockSpec struct {
+	stock.Options
+	file *node
+}
+
+var stockKeys = mapping[stockSpec]{
+	field("file", nodeForm, func(o *stockSpec) **node { return &o.file }, "a table of counters, one in a row").must(),
+	field("columns", mapping[stock.Columns]{
+		field("counter", nodeForm, func(c *stock.Columns) **node { return &c.Counter }, "the column that names the counter").must(),
+		field("amount", nodeForm, func(c *stock.Columns) **node { return &c.Amount }, "the column of first values").must(),
+	}.form(stock.Columns{}), func(o *stockSpec) *stock.Columns { return &o.Columns }, "the headers of the columns to read, such as {counter: sku, amount: on_hand}").must(),
+	field("scale", scaleForm, func(o *stockSpec) *int64 { return &o.Amounts.Scale }, scaleDoc),
+	field("decimal", markForm, func(o *stockSpec) *quantity.Mark { return &o.Amounts.Decimal }, "the decimal mark, where it is in doubt"),
+	field("encoding", encodingForm, func(o *stockSpec) *input.Encoding { return &o.Encoding }, encodingDoc),
+}
+
+var stockForm = form[Scenario]{stockKeys.schema(), readStock, func(_, _ *Scenario) string { return "" }}
+
+// noCounters is a column of counters before its first row.
+var noCounters = table.Counters{Max: maxCounters, MaxNameBytes: maxNameBytes}
+
+func readStock(r *reader, n *node, s *Scenario) {
+	if r.root.Get("initial") == nil {
+		s.Initial = s.Floor
+	}
+	var spec stockSpec
+	if !r.try(n, func() { stockKeys.read(r, n, &spec) }) {
+		return
+	}
+	spec.File, spec.Counters, spec.Amounts.Max, spec.MaxBytes = spec.file.Text, noCounters, MaxTotal, maxStockBytes
+	file, mistakes := stock.Read(r.dataPath(spec.file), spec.Options)
+	if r.failInTable(spec.file, mistakes); file == nil {
+		return
+	}
+	r.noteAbout(spec.File, file.Notes)
+	r.stock = file
+	s.Sources = append(s.Sources, Source{File: spec.File, Kind: "stock", RowsKept: file.RowsKept, RowsSkipped: file.Skipped, Counters: len(file.Units)})
+}
+
+// settleCounters gives each counter that the orders or the stock name its first value.
+func (r *reader) settleCounters() {
+	n, ordered := r.root.Get("stock"), len(r.counters.Names)
+	if ordered > 0 && r.uncounted != nil {
+		r.fail(r.uncounted, "this file names no counter, though another does", "add counter to its columns, or move it to a scenario of its own")
+	}
+	if r.stock != nil && ordered == 0 {
+		if !r.failed[r.root.Get("workload")] {
+			r.fail(n, "no order names a counter of the stock", "add counter to the columns of a file of orders, or remove stock")
+		}
+		return
+	}
+	if r.stock != nil {
+		for _, name := range r.stock.Counters.Names {
+			r.counters.Add(name)
+		}
+	}
+	if len(r.counters.Names) > maxCounters {
+		r.fail(r.root.Get("workload"), fmt.Sprintf("the files name more counters than the limit of %d", maxCounters), "keep fewer rows")
+		return
+	}
+	for _, name := range r.counters.Names {
+		r.s.Counters = append(r.s.Counters, Counter{name, r.s.Initial})
+	}
+	if r.stock != nil {
+		r.applyStock(n)
+	}
+}
+
+func (r *reader) applyStock(n *node) {
+	var missing, short []string
+	for i := range r.s.Counters {
+		counter := &r.s.Counters[i]
+		row, found := r.stock.Counters.Find(counter.Name)
+		if !found {
+			missing = append(missing, counter.Name)
+			continue
+		}
+		if counter.Initial = max(r.stock.Units[row], r.s.Floor); r.stock.Units[row] < r.s.Floor {
+			short = append(short, counter.Name)
+		}
+	}
+	file := n.Get("file").Text
+	if short != nil {
+		r.note("%s: counters below the floor of %d, which start at the floor: %d (%s)", file, r.s.Floor, len(short), wording.List(short))
+	}
+	switch {
+	case missing == nil:
+	case r.root.Get("initial") == nil:
+		r.fail(n, fmt.Sprintf("%s has no row for %d of the counters that are ordered: %s", file, len(missing), wording.List(missing)),
+			"add their rows, or give them a first value with initial, such as initial: 0")
+	default:
+		r.note("%s: counters with no row, which start at the initial of %d: %d (%s)", file, r.s.Initial, len(missing), wording.List(missing))
+	}
+}
