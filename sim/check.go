@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // Invariant names something that must hold in every run.
@@ -34,6 +36,8 @@ type Violation struct {
 	Step      int64         `json:"step"`
 	Time      time.Duration `json:"time_ns"`
 	Detail    string        `json:"detail"`
+	// Part is where it failed, in a run of several. Step counts within that; see [PartOf].
+	Part scenario.Part `json:"part,omitzero"`
 }
 
 // invariantSet holds the invariants that have failed, and are no longer checked.
@@ -70,7 +74,7 @@ func (w *world) violate(invariant Invariant, format string, args ...any) {
 	if slices.ContainsFunc(w.violations, func(v Violation) bool { return v.Invariant == invariant }) {
 		return
 	}
-	violation := Violation{invariant, w.step, w.now, fmt.Sprintf(format, args...)}
+	violation := Violation{Invariant: invariant, Step: w.step, Time: w.now, Detail: fmt.Sprintf(format, args...)}
 	w.violations = append(w.violations, violation)
 	w.emit(Event{Kind: EventViolation, Replica: w.stepping, Violation: &violation})
 }

@@ -49,9 +49,9 @@ func (w *world) probe() {
 	for island, h := range poorest {
 		if held[island] > 0 {
 			w.step++
-			w.settling.probing = true
-			w.submit(h, node.Spend, min(held[island], scenario.MaxTotal), nil)
-			w.settling.probing = false
+			r := w.newRequest(h, node.Spend, min(held[island], scenario.MaxTotal))
+			r.probe = true
+			w.submit(h, r)
 			w.check()
 		}
 	}

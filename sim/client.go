@@ -20,27 +20,32 @@ type request struct {
 	order     *order // nil unless its client may try again
 	// waitingSince is the replica's running time when the request last came.
 	waitingSince time.Duration
+	heldFor      time.Duration // before its client releases it; 0 if it is kept
+	basket       int32
 	wakeups      int64 // the host's count at that time
 	debited      bool  // the balance fell by its amount as soon as it was handed over
 	answered     bool
 	probe        bool          // it is a check's, and is in no tally
 	drain        bool          // it is the drain's, and so no sale
+	release      bool          // it is a deposit that gives a hold back
 	crashed      bool          // a crash ended it
 	abandoned    bool          // its client has gone elsewhere
 	waited       time.Duration // until it was left unanswered
 }
 
-// submit sends a new request to a replica. Only a step can make it a grant.
-func (w *world) submit(h *host, kind node.Type, amount int64, step *scenario.Step) {
+// newRequest adds a request to a replica's pending ones, for the caller to submit.
+func (w *world) newRequest(h *host, kind node.Type, amount int64) *request {
 	w.demand.lastOp++
 	r := h.pending.Add()
-	*r = request{probe: w.settling.probing, drain: w.settling.drained, arrivedIn: w.step, home: int32(h.replica)}
-	r.Op, r.Type, r.Amount, r.step, r.arrived = w.demand.lastOp, kind, amount, step, w.now
-	if kind == node.Grant {
-		r.To = step.To
-	}
+	*r = request{drain: w.settling.drained, arrivedIn: w.step, home: int32(h.replica)}
+	r.Op, r.Type, r.Amount, r.arrived = w.demand.lastOp, kind, amount, w.now
+	return r
+}
+
+// submit counts a new request, and sends it to its replica.
+func (w *world) submit(h *host, r *request) {
 	w.stats.countRequest(h.replica, r)
-	if w.sc.Clients.Retries > 0 && kind != node.Grant && !w.settling.begun {
+	if w.sc.Clients.Retries > 0 && r.Type != node.Grant && !w.settling.begun {
 		w.beginOrder(r)
 	}
 	w.open(h, r)
@@ -67,7 +72,7 @@ func (w *world) open(h *host, r *request) {
 func (w *world) takesClients(h *host) bool { return h.node != nil && (!h.ignored || !w.shields(h)) }
 
 func (r *request) event(kind EventKind) Event {
-	e := Event{Kind: kind, Request: r.Request, Probe: r.probe}
+	e := Event{Kind: kind, Request: r.Request, Probe: r.probe, Release: r.release}
 	if r.order != nil {
 		e.Order, e.Attempt = r.order.first.Op, int(r.attempt)
 	}
@@ -186,7 +191,9 @@ func (w *world) endOrder(r *request, end ending) {
 	switch {
 	case r.Type != node.Spend || r.probe:
 	case end.outcome == node.Served:
-		w.stats.countServed(r, end.wait, end.local)
+		if w.stats.countServed(r, end.wait, end.local); r.heldFor > 0 {
+			w.beginHold(r)
+		}
 	case end.outcome == node.Refused:
 		w.stats.countRefused(r, end.wait, end.cause, end.reason)
 	default:

@@ -15,7 +15,7 @@ func configOf(sc *scenario.Scenario) *node.Config {
 		Timeout: sc.Timeout, GossipEvery: sc.GossipEvery, Jitter: sc.Network.Jitter + sc.Network.Margin, DiskSync: sc.DiskSync,
 		NeighboursOnly: sc.GossipScope == scenario.NeighbourScope, Settings: sc.Design.Settings,
 		Policy:  node.Policy{Name: sc.Policy.Name, Settings: sc.Policy.Settings},
-		Retries: sc.Clients.Retries > 0 || sc.Faults.Retries.Chance > 0 || slices.ContainsFunc(sc.Script, isRetry),
+		Retries: sc.Clients.Retries > 0 || sc.Faults.Retries.Chance > 0 || slices.ContainsFunc(sc.Script, isRetry) || hasHolds(sc),
 	}
 	for i, replica := range sc.Replicas {
 		config.Names[i], config.Budgets[i] = replica.Name, replica.Budget

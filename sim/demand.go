@@ -18,7 +18,7 @@ type demand struct {
 func (w *world) startDemand() {
 	w.demand.streams = make([]random.Stream, len(w.sc.Streams))
 	for i := range w.sc.Streams {
-		w.demand.streams[i] = random.New(w.Seed, firstDemandStream+uint64(i))
+		w.demand.streams[i] = random.New(w.luck, firstDemandStream+uint64(i))
 		w.scheduleArrival(i, w.sc.Streams[i].From)
 	}
 	w.scheduleOrder()
@@ -40,10 +40,14 @@ func (w *world) scheduleArrival(i int, after time.Duration) {
 
 func (w *world) arrive(i int) {
 	stream, draws := &w.sc.Streams[i], &w.demand.streams[i]
-	replica := stream.Replicas[draws.Below(len(stream.Replicas))]
+	h := &w.hosts[stream.Replicas[draws.Below(len(stream.Replicas))]]
 	amount := random.Between(draws, stream.Amount.Min, stream.Amount.Max)
 	w.scheduleArrival(i, w.now)
-	w.submit(&w.hosts[replica], requestType(stream.Deposit), amount, nil)
+	r := w.newRequest(h, requestType(stream.Deposit), amount)
+	if stream.Hold != nil {
+		r.heldFor = w.drawHold(stream.Hold)
+	}
+	w.submit(h, r)
 }
 
 func (w *world) scheduleOrder() {
@@ -56,7 +60,12 @@ func (w *world) placeOrder() {
 	order := w.sc.Orders[w.demand.nextOrder]
 	w.demand.nextOrder++
 	w.scheduleOrder()
-	w.submit(&w.hosts[order.Replica], requestType(order.Deposit), order.Amount, nil)
+	h := &w.hosts[order.Replica]
+	r := w.newRequest(h, requestType(order.Deposit), order.Amount)
+	if r.basket = order.Basket; order.Hold > 0 {
+		r.heldFor = w.drawHold(&w.sc.Holds[order.Hold-1])
+	}
+	w.submit(h, r)
 }
 
 func requestType(deposit bool) node.Type {

@@ -49,6 +49,11 @@ type Event struct {
 	Order      node.Op
 	Attempt    int
 	Superseded bool
+	// Release marks the events of a deposit that gives a hold back.
+	Release bool
+	// Part is the counter and the period, where there are several. Their events come one part
+	// after another, each from its own first Step, and a period's may go on past its end.
+	Part scenario.Part
 }
 
 // EventKind is the kind of an [Event], as a trace spells it.
@@ -112,7 +117,7 @@ func IdentityName(sc *scenario.Scenario, id node.Identity) string {
 func (w *world) emit(e Event) {
 	if w.Observe != nil {
 		told := e // only this copy escapes to the heap
-		told.Step, told.Time = w.step, w.now
+		told.Step, told.Time, told.Part = w.step, w.now, w.sc.Part
 		w.Observe(&told)
 	}
 }

@@ -9,9 +9,7 @@ import (
 )
 
 // unmet describes the scenario's expectations that a finished run did not meet.
-func (w *world) unmet(r *Result) []string {
-	unmet := w.unmetInScript()
-	expect := &w.sc.Expect
+func (r *Result) unmet(expect *scenario.Expect) (unmet []string) {
 	if expect.Violation != "" && !r.Broke(Invariant(expect.Violation)) {
 		unmet = append(unmet, fmt.Sprintf("expected %s to break, and it held", expect.Violation))
 	}
@@ -23,7 +21,7 @@ func (w *world) unmet(r *Result) []string {
 				avoidable, requested, formatShare(share), formatShare(most)))
 		}
 	}
-	if limit, p99 := expect.MaxP99, w.stats.latencies.percentile(99); limit != nil && p99 > *limit {
+	if limit, p99 := expect.MaxP99, r.latencies.percentile(99); limit != nil && p99 > *limit {
 		unmet = append(unmet, fmt.Sprintf("p99 latency was %s, above max_p99 of %s", p99, *limit))
 	}
 	if limit := expect.MaxLost; limit != nil && r.Ordered.Units > 0 {

@@ -47,15 +47,16 @@ func outageOf(f *scenario.Faults, kind faultKind) scenario.Outage {
 }
 
 func (w *world) startFaults() {
-	w.faults.aimRandom, w.faults.retryRandom = random.New(w.Seed, aimStream), random.New(w.Seed, retryStream)
+	w.faults.aimRandom, w.faults.retryRandom = random.New(w.luck, aimStream), random.New(w.luck, retryStream)
 	w.script.retries = slices.ContainsFunc(w.sc.Script, isRetry)
 	w.faults.retries = w.script.retries || w.sc.Faults.Retries.Chance > 0
+	seed := seedOf(w.Seed, scenario.Part{Period: w.sc.Part.Period}) // which all counters share
 	for kind := range faultKinds {
 		stream := uint64(firstFaultStream)
 		if kind >= corruptFault {
 			stream = firstLyingDiskStream
 		}
-		w.faults.random[kind] = random.New(w.Seed, stream+uint64(kind))
+		w.faults.random[kind] = random.New(seed, stream+uint64(kind))
 		w.scheduleFault(kind, 0)
 	}
 }

@@ -17,7 +17,6 @@ type incidents struct {
 type playback struct {
 	next   int
 	origin time.Duration // the time in the run at which the log's current round began
-	struck bool
 }
 
 func (w *world) startIncidents() {
@@ -26,6 +25,7 @@ func (w *world) startIncidents() {
 		return
 	}
 	in.logs, in.cutOff, in.crashed = make([]playback, len(logs)), make([]int, len(w.hosts)), make([]int, len(w.hosts))
+	w.faults.struck.logs = make([]bool, len(logs))
 	for i := range logs {
 		draws := random.New(w.Seed, incidentStream) // the same for all, so that logs of one span stay in step
 		in.logs[i].origin = -random.Between(&draws, logs[i].Start.Min, logs[i].Start.Max)
@@ -63,7 +63,7 @@ func (w *world) beginIncidents(i int) {
 	for next, found := w.nextIncident(i); found && next.From <= w.now; next, found = w.nextIncident(i) {
 		h, kind := &w.hosts[next.Replica], partitionFault
 		in.logs[i].next++
-		in.logs[i].struck = in.logs[i].struck || !h.holder.lost
+		w.faults.struck.logs[i] = w.faults.struck.logs[i] || !h.holder.lost
 		w.note(uint64(next.Replica))
 		if crashes {
 			in.crashed[h.replica]++

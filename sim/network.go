@@ -23,7 +23,7 @@ type network struct {
 }
 
 func (n *network) init(w *world) {
-	n.random = random.New(w.Seed, networkStream)
+	n.random = random.New(w.luck, networkStream)
 	n.loss, n.duplicate = w.sc.Network.Loss, w.sc.Network.Duplicate
 }
 

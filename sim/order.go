@@ -43,10 +43,12 @@ func (w *world) beginOrder(r *request) {
 		c.orders, c.free = append(c.orders, o), append(c.free, o)
 	}
 	o := c.free[len(c.free)-1]
-	c.free, c.begun = c.free[:len(c.free)-1], c.begun+1
+	if c.free = c.free[:len(c.free)-1]; !r.release { // those differ from design to design
+		c.begun++
+	}
 	r.order, r.attempt = o, 1
 	*o = order{
-		first: *r, place: o.place, open: true, backoffs: random.New(w.Seed, firstOrderStream+c.begun),
+		first: *r, place: o.place, open: true, backoffs: random.New(w.luck, firstOrderStream+c.begun),
 		attempts: 1, trip: trip{replica: int(r.home)}, sentAt: w.now, pending: 1,
 	}
 }
@@ -62,7 +64,7 @@ func (w *world) endAttempt(h *host, r *request, end ending, final bool) (ends bo
 		o.unknown++
 	}
 	if r.abandoned {
-		w.releaseOrder(o)
+		w.freeOrder(o)
 		return false
 	}
 	if r.crashed {
@@ -89,6 +91,9 @@ func (w *world) tryAgain(o *order, hearing time.Duration) bool {
 		}
 	} else {
 		next = w.tripOf(int(o.first.home), o.attempts)
+	}
+	if o.first.release {
+		return w.releaseAgain(o, next, hearing)
 	}
 	if o.attempts > settings.Retries {
 		return false
@@ -118,6 +123,7 @@ func (w *world) attempt(o *order) {
 	if o.first.Type == node.Spend {
 		w.stats.retries++
 	}
+	w.notice(failedOver, h.replica != int(o.first.home))
 	if resends {
 		o.unknown, o.left.attempt = o.unknown-1, int32(o.attempts)
 		w.resend(h, o.left)
@@ -169,10 +175,10 @@ func (w *world) closeOrder(o *order, end ending) {
 		w.keepForRetry(h, last)
 	}
 	o.open = false
-	w.releaseOrder(o)
+	w.freeOrder(o)
 }
 
-func (w *world) releaseOrder(o *order) {
+func (w *world) freeOrder(o *order) {
 	if o.open || o.pending > 0 {
 		return
 	}

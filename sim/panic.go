@@ -24,11 +24,13 @@ func prepare(design node.Design, config *node.Config) (build func() node.Node, e
 	return design(config)
 }
 
+var errGoroutineEnded = errors.New("a node ended its goroutine")
+
 // afterPanic ends a run in which a node panicked. It is called while the stack still shows where.
 func (w *world) afterPanic(cause any) (*Result, error) {
 	switch cause := cause.(type) {
 	case nil:
-		return nil, errors.New("a node ended its goroutine")
+		return nil, errGoroutineEnded
 	case guest.Abort:
 		if errors.As(cause.Err, new(*node.SettingError)) {
 			return nil, &DesignError{cause.Err}

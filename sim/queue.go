@@ -39,6 +39,7 @@ const (
 	attemptDue
 	patienceDue
 	incidentDue
+	releaseDue
 )
 
 // queue gives out events in order of time. At one time, the script goes first and

@@ -50,7 +50,7 @@ type Result struct {
 	Spends Spends `json:"spends"`
 	// Reasons holds the refusals by the replica's own word for them.
 	Reasons map[string]Tally `json:"reasons"`
-	// Deposited is the units of the deposits that were not refused.
+	// Deposited is the units of the deposits that were not refused, releases among them.
 	Deposited int64 `json:"deposited"`
 	// Oversold is how far the value fell below the floor.
 	Oversold int64 `json:"oversold"`
@@ -64,13 +64,29 @@ type Result struct {
 	// Unstruck names the scenario's faults that never struck: kinds of random fault, logs
 	// with no incident in the run, and steps that found nothing to apply to.
 	Unstruck []string `json:"unstruck"`
+	// Losses has the counters of a catalogue that sold other than the ideal counter, the one that lost most first.
+	Losses []Loss `json:"losses,omitempty"`
+	// Worst is the part that lost most or, if none lost, was asked for most. It is zero in a run of one part.
+	Worst scenario.Part `json:"-"`
 
+	digest             uint64
+	struck             struck
+	lines              lines
 	situations         situations
 	claims             node.Claims
 	latencies, answers histogram
 }
 
-// Value is the counter as clients know it: initial + deposits − served spends.
+// Loss is one counter's part of [Sales], in units.
+type Loss struct {
+	Counter string `json:"counter"`
+	Ordered int64  `json:"ordered"`
+	Ideal   int64  `json:"ideal"`
+	Lost    int64  `json:"lost"`
+}
+
+// Value is the counter as clients know it: initial + deposits − served spends. Of several
+// parts, Final is the sum of the counters in the last period, and Lowest the least of any.
 type Value struct {
 	Final  int64 `json:"final"`
 	Lowest int64 `json:"lowest"`
@@ -103,23 +119,20 @@ func (w *world) result() *Result {
 	l, sc := &w.ledger, w.sc
 	r := &Result{
 		Version: ResultVersion, Scenario: sc.Name, Seed: w.Seed, Design: sc.Design.Name, Policy: sc.Policy.Name,
-		Events: w.step, Messages: w.network.sent, Digest: fmt.Sprintf("%016x", random.Mix(w.digest)),
+		Events: w.step, Messages: w.network.sent, digest: w.digest,
 		Violations: append([]Violation{}, w.violations...), Skipped: w.skipped(), Unapplied: w.unapplied(), Limit: w.limit,
 		Value:     Value{Final: sc.Initial + l.change(), Lowest: sc.Initial + l.lowest},
 		Reasons:   make(map[string]Tally, len(w.stats.reasons)),
 		Deposited: l.deposited, Oversold: max(sc.Floor-sc.Initial-l.lowest, 0), Stranded: l.stranded(),
-		Latency: w.stats.latencies.summary(), Replicas: make([]ReplicaResult, len(w.hosts)),
+		Replicas: make([]ReplicaResult, len(w.hosts)),
 	}
 	for reason, tally := range w.stats.reasons {
 		r.Reasons[reason] = *tally
 	}
 	for i, spends := range w.stats.replicas {
-		r.Replicas[i] = ReplicaResult{Name: w.name(i), Avail: l.holders[i].latest().balance, Spends: spends, ShareServed: 1}
+		r.Replicas[i] = ReplicaResult{Name: w.name(i), Avail: l.holders[i].latest().balance, Spends: spends}
 		if l.holders[i].latest().lost {
 			r.Replicas[i].Avail = 0
-		}
-		if spends.Requested.Units > 0 {
-			r.Replicas[i].ShareServed = float64(spends.Served.Units) / float64(spends.Requested.Units)
 		}
 		w.giveUpUnanswered(&w.hosts[i])
 		r.Spends = r.Spends.plus(spends)
@@ -127,24 +140,37 @@ func (w *world) result() *Result {
 	r.answers = w.stats.otherWaits
 	r.answers.merge(&w.stats.latencies)
 	r.Sales, r.Bytes = w.sales(r), w.network.bytes
-	r.Unstruck = w.unstruck(r.Unapplied)
 	w.noticeEnd(r)
 	r.situations, r.claims, r.latencies = w.stats.situations, w.claims, w.stats.latencies
+	r.struck, r.lines, r.Unmet = w.faults.struck, w.stats.lines, w.unmetInScript()
+	r.finish(sc)
+	return r
+}
 
-	r.Unmet = []string{}
-	if w.limit == "" && !r.Broke(Contract) {
-		r.Unmet = w.unmet(r)
+// finish works out what follows from the counts. Unmet has those of the script by then.
+func (r *Result) finish(sc *scenario.Scenario) {
+	r.Digest, r.Unstruck = fmt.Sprintf("%016x", random.Mix(r.digest)), r.unstruck(sc)
+	r.Latency, r.Answer, r.Baskets = r.latencies.summary(), r.answers.summary(), r.lines.baskets(sc)
+	for i := range r.Replicas {
+		replica := &r.Replicas[i]
+		if replica.ShareServed = 1; replica.Spends.Requested.Units > 0 {
+			replica.ShareServed = float64(replica.Spends.Served.Units) / float64(replica.Spends.Requested.Units)
+		}
+	}
+	if r.Limit == "" && !r.Broke(Contract) {
+		r.Unmet = append(r.Unmet, r.unmet(&sc.Expect)...)
+	} else {
+		r.Unmet = []string{}
 	}
 	expected := r.Broke(Invariant(sc.Expect.Violation)) && !r.Broke(Contract)
 	switch {
 	case len(r.Unmet) > 0 || len(r.Violations) > 0 && !expected:
 		r.Verdict = Fail
-	case w.limit != "":
+	case r.Limit != "":
 		r.Verdict = Inconclusive
 	default:
 		r.Verdict = Pass
 	}
-	return r
 }
 
 func (w *world) skipped() []string {

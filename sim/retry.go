@@ -71,6 +71,7 @@ func (w *world) resend(h *host, r request) {
 	r.crashed = false
 	w.ledger.reopen(&r)
 	w.notice(retryAfterCrash, true)
+	w.notice(releaseAfterCrash, r.release)
 	w.emitAt(h, r.event(EventRetry))
 	w.present(h, h.pendAgain(r))
 }

@@ -30,6 +30,9 @@ type Options struct {
 // Run simulates a scenario with a design. A broken invariant or a panic in the
 // design is part of the result; an error means that the scenario is invalid, that
 // the design rejects it, or that ctx ended.
+//
+// A scenario with many counters or with periods has a world for each [scenario.Part]. These run
+// on all cores unless they are observed, so the design may be called from several goroutines.
 func Run(ctx context.Context, sc *scenario.Scenario, design node.Design, options Options) (*Result, error) {
 	s, err := newStage(sc, design)
 	if err != nil {
@@ -45,9 +48,11 @@ func Run(ctx context.Context, sc *scenario.Scenario, design node.Design, options
 // stage is what runs of one scenario share, when they follow one another.
 type stage struct {
 	sc      *scenario.Scenario
+	design  node.Design
 	config  *node.Config
 	newNode func() node.Node
 
+	jobs             int // the goroutines for its parts, or 0 for one on each core
 	slowestRoundTrip time.Duration
 	trips            [][]trip // for each replica, once a client of it has failed over
 }
@@ -65,20 +70,34 @@ func newStage(sc *scenario.Scenario, design node.Design) (*stage, error) {
 	if err := checkProbeTime(sc); err != nil {
 		return nil, err
 	}
-	config := configOf(sc)
-	newNode, err := prepare(design, config)
-	if err != nil {
-		return nil, &DesignError{err}
-	}
-	s := &stage{sc: sc, config: config, newNode: newNode}
+	s := &stage{sc: sc, design: design}
 	for _, link := range sc.Network.Links {
 		s.slowestRoundTrip = max(s.slowestRoundTrip, link.AToB+link.BToA)
 	}
-	return s, nil
+	return s.with(configOf(sc))
+}
+
+// with returns a stage like this one, on which the design is prepared anew.
+func (s *stage) with(config *node.Config) (*stage, error) {
+	newNode, err := prepare(s.design, config)
+	if err != nil {
+		return nil, &DesignError{err}
+	}
+	return &stage{sc: s.sc, design: s.design, config: config, newNode: newNode, slowestRoundTrip: s.slowestRoundTrip}, nil
 }
 
 // run may return a result together with an error, if no more seeds should follow.
-func (s *stage) run(ctx context.Context, options Options) (result *Result, err error) {
+func (s *stage) run(ctx context.Context, options Options) (*Result, error) {
+	if hasParts(s.sc) {
+		return s.runParts(ctx, options)
+	}
+	return s.runWorld(ctx, options)
+}
+
+// pollEvery is the number of steps between two looks at a context.
+const pollEvery = 1 << 16
+
+func (s *stage) runWorld(ctx context.Context, options Options) (result *Result, err error) {
 	w := newWorld(s, options)
 	var first guest.Node // if the nodes are in another process
 	build := s.newNode
@@ -103,7 +122,7 @@ func (s *stage) run(ctx context.Context, options Options) (result *Result, err e
 	w.begin()
 	for polled := int64(0); !w.over; w.advance() {
 		if w.step >= polled {
-			if polled += 1 << 16; ctx.Err() != nil {
+			if polled += pollEvery; ctx.Err() != nil {
 				return nil, fmt.Errorf("seed %d: %w", options.Seed, ctx.Err())
 			}
 		}

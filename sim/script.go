@@ -79,7 +79,11 @@ func (w *world) applyRequest(h *host, step *scenario.Step) bool {
 			return false
 		}
 	}
-	w.submit(h, kind, amount, step)
+	r := w.newRequest(h, kind, amount)
+	if r.step = step; kind == node.Grant {
+		r.To = step.To
+	}
+	w.submit(h, r)
 	return true
 }
 

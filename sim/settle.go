@@ -14,7 +14,7 @@ type settling struct {
 	begun, drained bool
 	probe          scenario.Probe // that is still to be made
 	probeAt        time.Duration  // the time of an early one, once that is known
-	probing        bool           // its spend is being submitted
+	held           bool           // the last look found holds still to be released
 
 	// The current wait for rest.
 	wait, deadline time.Duration
@@ -36,6 +36,12 @@ func (w *world) settle() {
 		return
 	case w.replaceHalted():
 		s.probeAt = 0
+	case w.now <= w.holds.until:
+		s.held = true
+		w.lookAfter(w.holds.until - w.now + 1)
+		return
+	case s.held:
+		s.held, s.probeAt = false, 0
 	case s.probe == scenario.EarlyProbe && s.probeAt == 0:
 		s.probeAt = w.now + w.recoveryTime()
 		w.lookAfter(s.probeAt - w.now)
@@ -160,7 +166,7 @@ func (w *world) drain() {
 	for i := range w.hosts {
 		if h := &w.hosts[i]; h.holder.balance > 0 && !h.holder.lost {
 			w.step++
-			w.submit(h, node.Spend, min(h.holder.balance, scenario.MaxTotal), nil)
+			w.submit(h, w.newRequest(h, node.Spend, min(h.holder.balance, scenario.MaxTotal)))
 			w.check()
 		}
 	}

@@ -42,6 +42,8 @@ const (
 	foreignFile
 	rollbackFound
 	probeServed
+	releaseAfterCrash
+	failedOver
 	policyStatic
 	policyOnDemand
 	policyDiffuse
@@ -81,6 +83,8 @@ var situationNames = [situationCount]string{
 	foreignFile:         "foreign-file",
 	rollbackFound:       "rollback-found",
 	probeServed:         "probe-served",
+	releaseAfterCrash: "release-retried-after-crash",
+	failedOver: "client-failed-over",
 	policyStatic:        "policy-static",
 	policyOnDemand:      "policy-on-demand",
 	policyDiffuse:       "policy-diffuse",

@@ -14,6 +14,7 @@ type stats struct {
 	latencies, otherWaits histogram
 	drain                 struct{ Requested, Served Tally }
 	ideal                 ideal
+	lines                 lines
 	lows                  lows
 	retries               int64 // attempts at spends, beyond the first
 	situations            situations
@@ -21,7 +22,7 @@ type stats struct {
 }
 
 // maxReasons keeps a design that puts numbers in its reasons from filling memory.
-const maxReasons = 64
+const maxReasons, otherReason = 64, "other"
 
 func (s *stats) countRequest(replica int, r *request) {
 	if r.probe {
@@ -33,8 +34,8 @@ func (s *stats) countRequest(replica int, r *request) {
 	}
 	if r.drain {
 		s.drain.Requested.add(r.Amount)
-	} else {
-		s.ideal.take(r.Type, r.Amount)
+	} else if s.ideal.take(r) && r.basket != 0 {
+		s.lines.ideal = append(s.lines.ideal, r.basket)
 	}
 }
 
@@ -46,6 +47,9 @@ func (s *stats) countServed(r *request, latency time.Duration, local bool) {
 	if r.drain {
 		s.drain.Served.add(r.Amount)
 	}
+	if r.basket != 0 {
+		s.lines.served = append(s.lines.served, r.basket)
+	}
 	s.latencies.add(latency)
 }
 
@@ -53,7 +57,7 @@ func (s *stats) countRefused(r *request, wait time.Duration, cause Cause, reason
 	s.replicas[r.home].Refused.of(cause).add(r.Amount)
 	s.otherWaits.add(wait)
 	if s.reasons[reason] == nil && (reason == "" || len(s.reasons) >= maxReasons) {
-		reason = "other"
+		reason = otherReason
 	}
 	if s.reasons[reason] == nil {
 		if s.reasons == nil {

@@ -72,6 +72,7 @@ func drawWorld(seed uint64, claims node.Claims) *scenario.Scenario {
 	s.sc.Network.Encode = s.oneIn(6)
 	s.testClaims(claims)
 	s.reachFurther()
+	s.drawClients()
 	slices.SortStableFunc(s.sc.Script, func(a, b scenario.Step) int { return cmp.Compare(a.At, b.At) })
 	return s.sc
 }
@@ -260,6 +261,21 @@ func (s *swarm) drawAimedCrashes() {
 			At: random.Between(&s.Stream, 0, s.sc.Duration/2/ms) * ms, Action: scenario.Crash, Replica: s.Below(len(s.sc.Replicas)),
 			When: pick(s, scenario.AfterAnswer, scenario.AfterAnswer, scenario.AfterStore), Lasts: pick[time.Duration](s, 1, 6) * s.latency,
 		})
+	}
+}
+
+// drawClients has clients try again, here or elsewhere, and give spends back.
+func (s *swarm) drawClients() {
+	if s.oneIn(6) {
+		s.sc.Clients = scenario.Clients{Retries: 1 + s.Below(3), Backoff: s.lasts(), Failover: pick(s, scenario.NoFailover, scenario.NearestFailover)}
+	}
+	if s.oneIn(6) {
+		hold := &scenario.Hold{Lasts: s.lasts(), Released: pick(s, 50*percent, scenario.Certain)}
+		for i := range s.sc.Streams {
+			if stream := &s.sc.Streams[i]; !stream.Deposit {
+				stream.Hold = hold
+			}
+		}
 	}
 }
 

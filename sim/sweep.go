@@ -64,9 +64,10 @@ func Sweep(ctx context.Context, worlds Worlds, design node.Design, options Sweep
 	case options.Seeds > 0 && options.First > math.MaxUint64-uint64(options.Seeds-1):
 		return nil, fmt.Errorf("%d seeds from %d go past the largest seed", options.Seeds, options.First)
 	}
-	workers := min(int64(cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))), options.Seeds)
+	jobs := int64(cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)))
+	workers := min(jobs, options.Seeds)
 	s := &sweeper{
-		SweepOptions: options, worlds: worlds, design: design, maxLead: workers * leadPerWorker,
+		SweepOptions: options, worlds: worlds, design: design, maxLead: workers * leadPerWorker, jobsEach: int(jobs / max(workers, 1)),
 		early: map[int64]*seedResult{}, sum: newSweepResult(options.First),
 	}
 	if options.Each != nil {
@@ -101,6 +102,8 @@ type sweeper struct {
 	worlds  Worlds
 	design  node.Design
 	maxLead int64
+	// jobsEach is the goroutines for the parts of one seed.
+	jobsEach int
 
 	mutex   sync.Mutex
 	hasRoom sync.Cond
@@ -196,11 +199,10 @@ func (w *worker) run(ctx context.Context, index int64) (*seedResult, error) {
 	options := Options{Seed: w.First + uint64(index), MaxEvents: w.MaxEvents, CountBytes: w.CountBytes}
 	sc := w.worlds(options.Seed)
 	if w.stage == nil || w.stage.sc != sc {
-		fresh, err := newStage(sc, w.design)
-		if err != nil {
+		var err error
+		if w.stage, err = w.newStage(sc); err != nil {
 			return nil, err
 		}
-		w.stage = fresh
 	}
 	result, err := w.stage.run(ctx, options)
 	if err != nil {
@@ -214,11 +216,23 @@ func (w *worker) run(ctx context.Context, index int64) (*seedResult, error) {
 		done.whole = result
 	}
 	if (w.Offset+index)%recheckEvery == 0 {
-		again, err := Run(ctx, sc, w.design, options)
+		fresh, err := w.newStage(sc)
+		if err != nil {
+			return nil, err
+		}
+		again, err := fresh.run(ctx, options)
 		if err != nil {
 			return nil, err
 		}
 		done.compare(result, again)
 	}
 	return done, nil
+}
+
+func (s *sweeper) newStage(sc *scenario.Scenario) (*stage, error) {
+	fresh, err := newStage(sc, s.design)
+	if err == nil {
+		fresh.jobs = s.jobsEach
+	}
+	return fresh, err
 }

@@ -12,6 +12,17 @@ import (
 type struck struct {
 	drawn          [faultKinds]bool
 	aimed, retried bool
+	logs           []bool
+}
+
+func (s *struck) add(other *struck) {
+	for kind, did := range other.drawn {
+		s.drawn[kind] = s.drawn[kind] || did
+	}
+	s.aimed, s.retried = s.aimed || other.aimed, s.retried || other.retried
+	if s.logs == nil {
+		s.logs = other.logs // they strike all parts alike
+	}
 }
 
 var faultKeys = [faultKinds]string{
@@ -22,8 +33,8 @@ var faultKeys = [faultKinds]string{
 
 // unstruck names the scenario's faults that never struck. No name depends on how its file
 // is laid out, so that those of shards can be compared.
-func (w *world) unstruck(unapplied []UnappliedStep) []string {
-	f, struck, names := &w.sc.Faults, &w.faults.struck, []string{}
+func (r *Result) unstruck(sc *scenario.Scenario) []string {
+	f, struck, names := &sc.Faults, &r.struck, []string{}
 	for kind, key := range faultKeys {
 		if !struck.drawn[kind] && outageOf(f, faultKind(kind)).Every > 0 {
 			names = append(names, key)
@@ -35,14 +46,14 @@ func (w *world) unstruck(unapplied []UnappliedStep) []string {
 	if f.Retries.Chance > 0 && !struck.retried {
 		names = append(names, "faults.retries")
 	}
-	for i, log := range w.incidents.logs {
-		if !log.struck {
+	for i, did := range struck.logs {
+		if !did {
 			names = append(names, fmt.Sprintf("faults.outages (log %d)", i+1))
 		}
 	}
-	for _, idle := range unapplied {
-		if step := &w.sc.Script[idle.Index]; step.Action != scenario.Spend {
-			names = append(names, fmt.Sprintf("step %d (%s %s at %s)", idle.Index+1, step.Action, w.name(step.Replica), quantity.FormatDuration(step.At)))
+	for _, idle := range r.Unapplied {
+		if step := &sc.Script[idle.Index]; step.Action != scenario.Spend {
+			names = append(names, fmt.Sprintf("step %d (%s %s at %s)", idle.Index+1, step.Action, sc.Replicas[step.Replica].Name, quantity.FormatDuration(step.At)))
 		}
 	}
 	return names

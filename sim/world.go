@@ -16,6 +16,8 @@ import (
 type world struct {
 	*stage
 	Options
+	// luck is the seed of all that the parts of a scenario do not share.
+	luck uint64
 
 	now       time.Duration
 	step      int64
@@ -29,6 +31,7 @@ type world struct {
 	network   network
 	demand    demand
 	clients   clients
+	holds     holds
 	faults    faults
 	incidents incidents
 	script    script
@@ -66,12 +69,24 @@ const (
 	reachStream                 = firstLyingDiskStream + uint64(faultKinds)
 	firstOrderStream     uint64 = 1 << 40
 	incidentStream              = firstOrderStream - 1
+	holdStream                  = firstOrderStream - 2
 )
+
+// seedOf gives each part of a scenario a seed of its own, whichever other parts there are.
+func seedOf(seed uint64, part scenario.Part) uint64 {
+	for _, letter := range part.Counter {
+		seed = random.Mix(seed) + uint64(letter)
+	}
+	if part.Period > 0 {
+		seed = random.Mix(seed) - uint64(part.Period)
+	}
+	return seed
+}
 
 func newWorld(s *stage, options Options) *world {
 	options.MaxEvents = cmp.Or(options.MaxEvents, DefaultMaxEvents)
-	w := &world{stage: s, Options: options, hosts: make([]host, len(s.sc.Replicas))}
-	w.diskRandom = random.New(w.Seed, diskStream)
+	w := &world{stage: s, Options: options, luck: seedOf(options.Seed, s.sc.Part), hosts: make([]host, len(s.sc.Replicas))}
+	w.diskRandom, w.holds.random = random.New(w.luck, diskStream), random.New(w.luck, holdStream)
 	w.queue.init(s.slowestRoundTrip + s.sc.Network.Jitter)
 	w.faultsEnd = s.sc.Duration + w.answerTime(nil) + 1 + w.retryTime()
 	w.network.init(w)
@@ -101,7 +116,7 @@ func (w *world) begin() {
 // advance handles the next event, and checks the invariants.
 func (w *world) advance() {
 	if w.step >= w.MaxEvents {
-		w.giveUp(fmt.Sprintf("the run reached its limit of %d events", w.MaxEvents))
+		w.giveUp(eventLimit(w.MaxEvents))
 		return
 	}
 	var e *event
@@ -131,6 +146,8 @@ func (w *world) advance() {
 		w.retryDrawn(e)
 	case attemptDue:
 		w.attempt(w.clients.orders[e.value])
+	case releaseDue:
+		w.releaseHold(&w.hosts[e.to], e.value)
 	case patienceDue:
 		w.losePatience(e)
 	case answerDue:
@@ -142,6 +159,10 @@ func (w *world) advance() {
 	if w.queue.overfull() {
 		w.giveUp(fmt.Sprintf("more than %d messages and timers were pending at once", maxQueued))
 	}
+}
+
+func eventLimit(most int64) string {
+	return fmt.Sprintf("the run reached its limit of %d events", most)
 }
 
 func (w *world) giveUp(why string) { w.over, w.limit = true, why }

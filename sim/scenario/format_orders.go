@@ -81,13 +81,13 @@ func (r *reader) checkOrdersSpec(n *node, spec *ordersSpec) {
 	}
 }
 
-// weightsOf returns a weight for each replica, or nil if none are given.
-func (r *reader) weightsOf(n *node, spec *ordersSpec) []int64 {
-	if n.Get("weights") == nil {
+// weightsOf returns a weight for each replica from the entries of n, or nil if n is.
+func (r *reader) weightsOf(n *node, entries []yamltree.Named[int64]) []int64 {
+	if n == nil {
 		return nil
 	}
 	weights, total := make([]int64, len(r.names)), int64(0)
-	for _, entry := range spec.weights {
+	for _, entry := range entries {
 		var replica int
 		if !r.try(entry.Key, func() { r.readReplica(entry.Key, &replica) }) {
 			return nil
@@ -100,7 +100,7 @@ func (r *reader) weightsOf(n *node, spec *ordersSpec) []int64 {
 		}
 	}
 	if total == 0 {
-		r.fail(n.Get("weights"), "no replica has any weight", "give one a weight above zero")
+		r.fail(n, "no replica has any weight", "give one a weight above zero")
 	}
 	return weights
 }

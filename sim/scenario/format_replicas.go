@@ -80,11 +80,11 @@ func (r *reader) setReplicas(at *node, names []string) {
 }
 
 func evenSplit(names []string, slack int64) []Replica {
-	replicas, count := make([]Replica, len(names)), int64(len(names))
+	replicas := make([]Replica, len(names))
 	for i, name := range names {
-		replicas[i] = Replica{name, slack / count}
+		replicas[i].Name = name
 	}
-	replicas[0].Budget += slack % count
+	splitEvenly(replicas, slack)
 	return replicas
 }
 

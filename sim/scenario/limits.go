@@ -36,6 +36,7 @@ const (
 	maxLogs          = 100
 	maxIncidents     = 1_000_000 // of all logs, counting one for each replica that it strikes
 	maxIncidentBytes = 64 << 20
+	maxPeriods       = 1_000_000
 	maxCounters      = 1_000_000
 	maxStockBytes    = 1 << 30
 	maxHolds         = 255 // different ones, of files

@@ -81,6 +81,7 @@ func (r *reader) read(text string) {
 	r.settleCounters()
 	r.settleDuration()
 	r.validate()
+	r.settleSplit()
 }
 
 // requireReplicas reports that there are none, unless a mistake explains it.

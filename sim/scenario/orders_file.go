@@ -12,7 +12,7 @@ func (r *reader) readOrders(n *node) {
 	if r.try(n, func() { ordersKeys.read(r, n, &spec) }) {
 		r.try(n, func() {
 			r.checkOrdersSpec(n, &spec)
-			spec.Weights = r.weightsOf(n, &spec)
+			spec.Weights = r.weightsOf(n.Get("weights"), spec.weights)
 		})
 	}
 	if r.failed[n] || r.names == nil || r.errors.overflowed() {

@@ -33,6 +33,8 @@ type reader struct {
 	indexes map[string]int
 	// labels is the names, if they came from a data file.
 	labels input.Labels
+	// split has the weights of the key split.
+	split []int64
 
 	durationGiven, linksUnknown bool
 	// firstOrigin is the time 0 of the first file of orders.

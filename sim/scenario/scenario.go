@@ -52,6 +52,12 @@ type Scenario struct {
 	Counters []Counter
 	// Holds are those of Orders.
 	Holds []Hold
+	// Split weighs the replicas' shares in each of Counters that starts at another value than Initial. Nil is an even split.
+	Split []int64
+	// Period, if above zero, is how often every counter starts again from its first value.
+	Period time.Duration
+	// Part is set if this is a part of a larger scenario. Parts differ in all their luck but the outages.
+	Part Part
 }
 
 // Counter is one of a catalogue of independent counters, which share the floor.

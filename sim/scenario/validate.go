@@ -68,6 +68,7 @@ func (s *Scenario) breaches() []breach {
 	v.checkCounters()
 	v.checkHolds()
 	v.checkTimes()
+	v.checkPeriod()
 	v.checkNetwork()
 	v.checkStreams()
 	v.checkOrders()

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
@@ -18,6 +19,12 @@ func (v *validator) checkCounters() {
 	for i := range v.Streams {
 		v.fail(place{list: inStreams, index: i}, "a stream names no counter, though a file of orders does", "move the stream to a scenario of its own")
 	}
+	for i := range v.Script {
+		if action := v.Script[i].Action; action == Spend || action == Deposit || action == Grant {
+			v.fail(place{list: inScript, index: i}, "the step names no counter, though a file of orders does", "remove it, or make it a row of that file")
+		}
+	}
+	v.checkSplit()
 	v.held = 0
 	at := root("initial")
 	for _, counter := range v.Counters {
@@ -27,6 +34,25 @@ func (v *validator) checkCounters() {
 			return
 		}
 		v.count(at, max(counter.Initial, counter.Initial-v.Floor), true)
+	}
+}
+
+func (v *validator) checkSplit() {
+	var sum int64
+	for _, weight := range v.Split {
+		if sum += min(weight, math.MaxInt64-sum); weight < 0 {
+			sum = 0
+			break
+		}
+	}
+	if v.Split != nil && (len(v.Split) != len(v.Replicas) || sum == 0 || sum == math.MaxInt64) {
+		v.fail(root("split"), "the weights of split do not fit the replicas", "give each replica one that is not negative, and some more than 0")
+	}
+}
+
+func (v *validator) checkPeriod() {
+	if v.duration(root("period"), v.Period, 0, maxTime) && v.Periods() > maxPeriods {
+		v.fail(root("period"), fmt.Sprintf("there are %d periods, and the limit is %d", v.Periods(), maxPeriods), "lengthen the period, or shorten the duration")
 	}
 }
 

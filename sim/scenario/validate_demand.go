@@ -24,6 +24,9 @@ func (v *validator) checkStreams() {
 		rateFits := v.checkRate(at.dot("rate"), stream.Rate)
 		if v.checkWindow(at, stream) && amountFits && rateFits {
 			v.count(amountAt, stream.expectedUnits(), stream.Deposit)
+			if stream.Hold != nil { // a release is a deposit
+				v.count(amountAt, stream.expectedUnits(), true)
+			}
 		}
 	}
 }
@@ -103,6 +106,9 @@ func (v *validator) checkOrders() {
 		v.checkReferences(at, order)
 		if v.amount(at, order.Amount) {
 			v.count(at, order.Amount, order.Deposit)
+			if order.Hold != 0 {
+				v.count(at, order.Amount, true)
+			}
 		}
 	}
 }

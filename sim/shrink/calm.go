@@ -42,6 +42,11 @@ func (t *tester) calm(world *scenario.Scenario, seed, attempt uint64) (*scenario
 
 var switchesOff = []func(*scenario.Scenario){
 	func(sc *scenario.Scenario) { sc.Clients = scenario.Clients{} },
+	func(sc *scenario.Scenario) {
+		for i := range sc.Streams {
+			sc.Streams[i].Hold = nil
+		}
+	},
 	func(sc *scenario.Scenario) { sc.Network.Jitter = 0 },
 	func(sc *scenario.Scenario) { sc.Network.Loss = 0 },
 	func(sc *scenario.Scenario) { sc.Network.Duplicate = 0 },

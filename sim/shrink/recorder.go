@@ -138,7 +138,8 @@ func (r *recorder) scenario(world *scenario.Scenario) *scenario.Scenario {
 		return cmp.Or(cmp.Compare(a.At, b.At), count(liesInWait(&b))-count(liesInWait(&a)))
 	})
 	sc.Streams, sc.Orders, sc.Faults, sc.Drain = nil, nil, scenario.Faults{}, false
-	sc.Clients = scenario.Clients{} // each attempt is a step
+	sc.Clients, sc.Holds = scenario.Clients{}, nil // each attempt and each release is a step
+	sc.Period, sc.Part = 0, scenario.Part{}
 	sc.Network = scenario.Network{Links: sc.Network.Links, Margin: sc.Network.Margin + sc.Network.Jitter, Encode: sc.Network.Encode}
 	if !showsAtRest(r.invariant) {
 		sc.Probe = scenario.NoProbe // its spend is in the script

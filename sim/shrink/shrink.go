@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/escrowsim/escrowsim/model/node"
@@ -59,7 +60,7 @@ const baseEffort, effortInRuns = 3_000_000, 60
 
 // Shrink returns the smallest scenario that it can find in which the design breaks
 // the invariant. If the design has several flaws that break it, the scenario may
-// show another than the seed does.
+// show another than the seed does. Of many counters or periods, it keeps the one that failed first.
 func Shrink(ctx context.Context, sc *scenario.Scenario, design node.Design, options Options) (*Failure, error) {
 	first, err := sim.Run(ctx, sc, design, sim.Options{Seed: options.Seed, MaxEvents: options.MaxEvents})
 	if err != nil {
@@ -71,6 +72,13 @@ func Shrink(ctx context.Context, sc *scenario.Scenario, design node.Design, opti
 	}
 	if !first.Broke(invariant) {
 		return nil, holds(first)
+	}
+	if part := first.Violations[slices.IndexFunc(first.Violations, func(v sim.Violation) bool { return v.Invariant == invariant })].Part; part != (scenario.Part{}) {
+		if sc, err = sim.PartOf(ctx, sc, options.Seed, part); err != nil {
+			return nil, err
+		}
+		options.Invariant = invariant
+		return Shrink(ctx, sc, design, options)
 	}
 	t := newTester(ctx, design, invariant, first.Events)
 	var violation *sim.Violation

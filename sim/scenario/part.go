@@ -1,0 +1,82 @@
+package scenario
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+)
+
+// Part names a counter of a catalogue, a period, or both. The parts of a scenario
+// share its outages and nothing else, so each is simulated on its own.
+type Part struct {
+	Counter string `json:"counter,omitempty"`
+	// Period counts from 1.
+	Period int64 `json:"period,omitempty"`
+}
+
+// String returns something like `counter "mug", period 3`, or nothing for the zero Part.
+func (p Part) String() string {
+	var words []string
+	if p.Counter != "" {
+		words = append(words, "counter "+wording.Quote(p.Counter))
+	}
+	if p.Period > 0 {
+		words = append(words, fmt.Sprint("period ", p.Period))
+	}
+	return strings.Join(words, ", ")
+}
+
+// Periods returns how many periods a run has, or 0 if the counter never starts again.
+// A period that would begin as the run ends counts only if an order or a step is in it.
+func (s *Scenario) Periods() int64 {
+	if s.Period <= 0 || s.Part.Period > 0 {
+		return 0
+	}
+	last := max(s.Duration-1, 0)
+	if len(s.Orders) > 0 {
+		last = max(last, s.Orders[len(s.Orders)-1].At)
+	}
+	if len(s.Script) > 0 {
+		last = max(last, s.Script[len(s.Script)-1].At)
+	}
+	return int64(last/s.Period) + 1
+}
+
+// FindCounter returns the index of a counter, whatever the case of its name.
+func (s *Scenario) FindCounter(name string) (int, error) {
+	var known input.Index
+	names := make([]string, len(s.Counters))
+	for i, counter := range s.Counters {
+		if names[i] = counter.Name; counter.Name == name {
+			return i, nil
+		}
+	}
+	if len(names) == 0 {
+		return 0, fmt.Errorf("there is no counter %s, as no file of orders has columns.counter", wording.Quote(name))
+	}
+	known.Add(name)
+	for i, other := range names {
+		if _, same := known.Find(other); same {
+			return i, nil
+		}
+	}
+	return 0, fmt.Errorf("there is no counter %s; %s", wording.Quote(name), wording.Suggest(name, names))
+}
+
+// ForCounter returns the scenario of one of Counters.
+func (s *Scenario) ForCounter(index int) *Scenario {
+	one, counter := *s, s.Counters[index]
+	one.Counters, one.Split, one.Orders, one.Part.Counter = nil, nil, nil, counter.Name
+	if one.Initial = counter.Initial; one.Initial != s.Initial {
+		one.Replicas = shareOut(s.Replicas, one.Initial-s.Floor, s.Split)
+	}
+	for _, order := range s.Orders {
+		if int(order.Counter) == index {
+			order.Counter = 0
+			one.Orders = append(one.Orders, order)
+		}
+	}
+	return &one
+}
