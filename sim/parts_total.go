@@ -26,7 +26,7 @@ func newTotal(sc *scenario.Scenario, options Options) *total {
 	t := &total{
 		sc: sc, maxEvents: options.MaxEvents, losses: make([]Loss, len(sc.Counters)), had: make([]int, len(sc.Script)), idle: make([]int, len(sc.Script)),
 		sum: Result{
-			Version: ResultVersion, Scenario: sc.Name, Seed: options.Seed, Design: sc.Design.Name, Policy: sc.Policy.Name,
+			Version: ResultVersion, Scenario: sc.Name, Part: sc.Part, Seed: options.Seed, Design: sc.Design.Name, Policy: sc.Policy.Name,
 			Violations: []Violation{}, Unmet: []string{}, Skipped: []string{}, Unapplied: []UnappliedStep{}, Reasons: map[string]Tally{},
 			Value: Value{Lowest: scenario.MaxTotal},
 		},

@@ -64,6 +64,8 @@ type Result struct {
 	// Unstruck names the scenario's faults that never struck: kinds of random fault, logs
 	// with no incident in the run, and steps that found nothing to apply to.
 	Unstruck []string `json:"unstruck"`
+	// Part is set if the run was of one part of a larger scenario.
+	Part scenario.Part `json:"part,omitzero"`
 	// Losses has the counters of a catalogue that sold other than the ideal counter, the one that lost most first.
 	Losses []Loss `json:"losses,omitempty"`
 	// Worst is the part that lost most or, if none lost, was asked for most. It is zero in a run of one part.
@@ -118,7 +120,7 @@ func (r *Result) Broke(invariant Invariant) bool {
 func (w *world) result() *Result {
 	l, sc := &w.ledger, w.sc
 	r := &Result{
-		Version: ResultVersion, Scenario: sc.Name, Seed: w.Seed, Design: sc.Design.Name, Policy: sc.Policy.Name,
+		Version: ResultVersion, Scenario: sc.Name, Part: sc.Part, Seed: w.Seed, Design: sc.Design.Name, Policy: sc.Policy.Name,
 		Events: w.step, Messages: w.network.sent, digest: w.digest,
 		Violations: append([]Violation{}, w.violations...), Skipped: w.skipped(), Unapplied: w.unapplied(), Limit: w.limit,
 		Value:     Value{Final: sc.Initial + l.change(), Lowest: sc.Initial + l.lowest},

@@ -28,7 +28,9 @@ is its own balance, and its ceiling, the most that it could spend if its whole
 group helped. Without --isolate, the partition is the script's at that time.
 
 With --cut-links it tries every set of that many links, and ranks those that
-disconnect the network by the demand that they strand.`,
+disconnect the network by the demand that they strand.
+
+Of many counters, it is about --counter, or the one with the most spends.`,
 		Example: `  escrowsim advise scenario.yaml --isolate us
   escrowsim advise scenario.yaml --isolate us,eu --at 20s --policy diffuse
   escrowsim advise scenario.yaml --cut-links 2`,
@@ -43,6 +45,7 @@ disconnect the network by the demand that they strand.`,
 		},
 	}
 	a.addFlags(cmd, "the seed of the run up to --at")
+	a.addCounterFlag(cmd)
 	cmd.Flags().StringArrayVar(&a.isolate, "isolate", nil, "cut these `replicas` off together; repeat it for more groups")
 	cmd.Flags().StringVar(&a.at, "at", "0s", "the `time` in the run at which the partition begins")
 	cmd.Flags().IntVar(&a.cutLinks, "cut-links", 0, "try every set of `N` links")

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +27,8 @@ func initCommand() *cobra.Command {
 		Use:   "init [EXAMPLE]",
 		Short: "Write a commented scenario to start from",
 		Long: `Init writes scenario.yaml, with comments on how to add your own latencies and
-orders. With the name of an example, it writes that one as EXAMPLE.yaml.`,
+orders. With the name of an example, it writes that one as EXAMPLE.yaml, with any
+data files that it reads beside it.`,
 		Example: `  escrowsim init
   escrowsim init --list
   escrowsim init flash-sale -o sale.yaml`,
@@ -68,22 +72,44 @@ func (f *initFlags) write(cmd *cobra.Command, args []string) error {
 		path = chosen.Name + ".yaml"
 	}
 	if path == "-" {
+		if len(chosen.DataFiles()) > 0 {
+			cmd.PrintErrln("note: this example reads data files, which are written only with a scenario file")
+		}
 		_, err := io.WriteString(cmd.OutOrStdout(), chosen.Text)
 		return err
 	}
-	if _, err := os.Lstat(path); err == nil && !f.force {
-		return fmt.Errorf("%s exists already; name another file with -o, or replace it with --force", path)
-	}
-	if err := atomicfile.WriteBytes(path, []byte(chosen.Text)); err != nil {
+	written, err := f.writeFiles(path, chosen)
+	if err != nil {
 		return err
 	}
 	if f.json {
 		return printJSON(cmd, map[string]any{"version": sim.ResultVersion, "example": chosen.Name, "file": path})
 	}
 	text := newText()
-	text.Linef("Wrote %s.\n\nTo run it, and then to run it under many seeds:\n  %s\n  %s\n\nTo see what is read from it, after an edit:\n  %s", path,
+	text.Linef("Wrote %s.\n\nTo run it, and then to run it under many seeds:\n  %s\n  %s\n\nTo see what is read from it, after an edit:\n  %s", strings.Join(written, ", "),
 		commandLine("run", asArgument(path)), commandLine("sweep", asArgument(path), "--seeds", "100"), commandLine("check", asArgument(path)))
 	return printText(cmd, text)
+}
+
+// writeFiles writes none if one is in the way. A data file that is as it would be written is not.
+func (f *initFlags) writeFiles(path string, chosen examples.Example) (paths []string, err error) {
+	if _, err := os.Lstat(path); err == nil && !f.force {
+		return nil, fmt.Errorf("%s exists already; name another file with -o, or replace it with --force", path)
+	}
+	paths, contents := []string{path}, [][]byte{[]byte(chosen.Text)}
+	for _, file := range chosen.DataFiles() {
+		beside := filepath.Join(filepath.Dir(path), file.Name)
+		if old, err := os.ReadFile(beside); err == nil && !bytes.Equal(old, file.Data) && !f.force {
+			return nil, fmt.Errorf("%s exists already; write into another folder with -o, or replace it with --force", beside)
+		}
+		paths, contents = append(paths, beside), append(contents, file.Data)
+	}
+	for i, path := range paths {
+		if err := atomicfile.WriteBytes(path, contents[i]); err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
 }
 
 func completeExamples(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {

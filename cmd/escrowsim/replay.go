@@ -41,8 +41,11 @@ A seed gives the same run only within one build. To keep a failure, shrink it.`,
 				cmd.PrintErrf("note: %s holds in this run\n", invariant)
 				violation = story.Choose(result, "")
 			}
-			outcome := cmp.Or(r.draw(cmd, sc, result, violation), exitFor(result.Verdict))
-			if r.json {
+			one, outcome := r.focus(cmd, story.Subject{Scenario: sc, Result: result, Violation: violation})
+			if one.Result == nil {
+				return outcome
+			}
+			if outcome = cmp.Or(outcome, exitFor(result.Verdict)); r.json {
 				return cmp.Or(printJSON(cmd, result), outcome)
 			}
 			text := newText()
@@ -51,7 +54,7 @@ A seed gives the same run only within one build. To keep a failure, shrink it.`,
 			if err := printText(cmd, text); err != nil {
 				return err
 			}
-			err = story.Tell(cmd.Context(), cmd.OutOrStdout(), sc, r.design, r.options(), story.Options{Violation: violation, All: all})
+			err = story.Tell(cmd.Context(), cmd.OutOrStdout(), one.Scenario, r.design, r.options(), story.Options{Violation: one.Violation, All: all})
 			return cmp.Or(err, outcome)
 		},
 	}

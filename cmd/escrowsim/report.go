@@ -50,7 +50,7 @@ scenario's own design and policy or, if --compare leaves that out, to every row.
 		Args: scenarioArgs(true),
 		RunE: c.run,
 	}
-	c.addFlags(cmd, 30, "how many seeds to run for each row")
+	c.addFlags(cmd, 30, "how many seeds to run for each row; if not given, a large catalogue has fewer")
 	flags := cmd.Flags()
 	flags.StringSliceVar(&c.compare, "compare", nil,
 		"the `rows`, each DESIGN[/POLICY][:SETTING=VALUE] (default: escrow under each policy, and its rivals)")
@@ -113,7 +113,7 @@ func (c *comparison) print(cmd *cobra.Command) error {
 
 // commandLine returns the command that gives the same report.
 func (c *comparison) commandLine() string {
-	words := []string{"--seeds", fmt.Sprint(c.seeds)}
+	words := []string{"--seeds", fmt.Sprint(c.report.Seeds)}
 	if len(c.compare) > 0 {
 		var list strings.Builder // the flag is read as CSV
 		_ = csv.NewWriter(&list).WriteAll([][]string{c.compare})
@@ -125,7 +125,7 @@ func (c *comparison) commandLine() string {
 func (c *comparison) simulate(cmd *cobra.Command, withCharts bool) (err error) {
 	defer runtime.KeepAlive(c.ballast())
 	options := compare.Options{
-		Compare: c.compare, Command: c.commandLine(),
+		Compare: c.compare, FitSeeds: !cmd.Flags().Changed("seeds"),
 		Sweep: sim.SweepOptions{First: c.seed, Seeds: c.seeds, Jobs: c.jobs, MaxEvents: c.maxEvents},
 	}
 	if isTerminal(os.Stderr) {
@@ -133,7 +133,10 @@ func (c *comparison) simulate(cmd *cobra.Command, withCharts bool) (err error) {
 		options.Progress = func(done, total int64) { _ = bar.Set64(99 * done / total) }
 		defer func() { _ = bar.Clear() }()
 	}
-	if c.report, err = compare.Run(cmd.Context(), c.file, c.design, options); err == nil && withCharts {
+	if c.report, err = compare.Run(cmd.Context(), c.file, c.design, options); err != nil {
+		return err
+	}
+	if c.report.Command = c.commandLine(); withCharts {
 		c.charts, err = chart.All(cmd.Context(), c.report)
 	}
 	return err

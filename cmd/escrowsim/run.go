@@ -40,7 +40,11 @@ func runCommand() *cobra.Command {
 				return err
 			}
 			// The result is printed even if its page cannot be written.
-			outcome := cmp.Or(r.draw(cmd, sc, result, story.Choose(result, "")), exitFor(result.Verdict))
+			var outcome error
+			if r.htmlPath != "" {
+				_, outcome = r.focus(cmd, story.Subject{Scenario: sc, Result: result, Violation: story.Choose(result, "")})
+			}
+			outcome = cmp.Or(outcome, exitFor(result.Verdict))
 			advice := ""
 			if result.Verdict == sim.Fail || len(result.Violations) > 0 {
 				advice = "To see it step by step:\n  " + r.command("replay", r.seed)
@@ -64,6 +68,7 @@ func runCommand() *cobra.Command {
 
 func (r *oneRun) addFlags(cmd *cobra.Command) {
 	r.subject.addFlags(cmd, "the seed of all that is random")
+	r.addPartFlags(cmd)
 	cmd.Flags().StringVar(&r.tracePath, "trace", "", "write every event to this `file`, as JSON lines")
 	cmd.Flags().StringVar(&r.htmlPath, "html", "", "draw the run as a timeline in this `file`, a page that works offline")
 	cmd.Flags().Var(&r.window, "window", "the times that --html shows in detail, as in 12s..14s (default: all that fits, around the violation or from the start)")
@@ -80,7 +85,7 @@ func (r *oneRun) run(cmd *cobra.Command, args []string) (*scenario.Scenario, *si
 		return nil, nil, err
 	}
 	sc := r.world(r.seed)
-	result, err := r.simulate(cmd.Context(), sc)
+	result, err := r.simulate(cmd, sc)
 	if err != nil {
 		return nil, nil, r.locate(err)
 	}
@@ -92,12 +97,25 @@ func (r *oneRun) run(cmd *cobra.Command, args []string) (*scenario.Scenario, *si
 	return sc, result, nil
 }
 
-func (r *oneRun) simulate(ctx context.Context, sc *scenario.Scenario) (result *sim.Result, err error) {
+func (r *oneRun) simulate(cmd *cobra.Command, sc *scenario.Scenario) (*sim.Result, error) {
 	options := r.options()
 	options.CountBytes = true
-	if r.tracePath == "" {
-		return sim.Run(ctx, sc, r.design, options)
+	if r.tracePath != "" && len(sc.Counters) == 0 {
+		return r.trace(cmd.Context(), sc, options)
 	}
+	result, err := sim.Run(cmd.Context(), sc, r.design, options)
+	if err != nil || r.tracePath == "" {
+		return result, err
+	}
+	chosen := scenario.Part{Counter: story.Subject{Result: result, Violation: story.Choose(result, "")}.Focus().Counter}
+	cmd.PrintErrf("note: the trace is of %s; --counter picks another\n", chosen)
+	if sc, err = sim.PartOf(cmd.Context(), sc, r.seed, chosen); err == nil {
+		_, err = r.trace(cmd.Context(), sc, options)
+	}
+	return result, err
+}
+
+func (r *oneRun) trace(ctx context.Context, sc *scenario.Scenario, options sim.Options) (result *sim.Result, err error) {
 	err = atomicfile.Write(r.tracePath, func(file io.Writer) error {
 		lines := trace.NewWriter(file, sc)
 		options.Observe = lines.Observe
@@ -107,17 +125,29 @@ func (r *oneRun) simulate(ctx context.Context, sc *scenario.Scenario) (result *s
 	return result, err
 }
 
-// draw writes the timeline, if one is asked for.
-func (r *oneRun) draw(cmd *cobra.Command, sc *scenario.Scenario, result *sim.Result, violation *sim.Violation) error {
-	if r.htmlPath == "" {
-		return nil
+// focus narrows a run to one counter and one period, and draws that if a timeline is asked for.
+func (r *oneRun) focus(cmd *cobra.Command, whole story.Subject) (story.Subject, error) {
+	part, why := whole.Focus(), "which lost most"
+	if whole.Violation != nil {
+		why = "where " + string(whole.Violation.Invariant) + " broke"
+	}
+	if part != (scenario.Part{}) {
+		cmd.PrintErrf("note: what is shown step by step is %s, %s; --counter and --period pick another\n", part, why)
+	}
+	one, err := whole.Narrow(cmd.Context(), r.design, r.options())
+	if err != nil || r.htmlPath == "" {
+		return one, err
+	}
+	return one, r.draw(cmd, one.Scenario, one.Result, one.Violation, partWords(part))
+}
+
+func (r *oneRun) draw(cmd *cobra.Command, sc *scenario.Scenario, result *sim.Result, violation *sim.Violation, flags []string) error {
+	if violation != nil && cmd.Flags().Changed("invariant") {
+		flags = append(flags, "--invariant", string(violation.Invariant))
 	}
 	timeline := html.Timeline{
 		Scenario: sc, Design: r.design, Run: r.options(), Result: result, Violation: violation,
-		Window: r.window, Command: r.command(cmd.Name(), r.seed),
-	}
-	if violation != nil && cmd.Flags().Changed("invariant") {
-		timeline.Command = r.command(cmd.Name(), r.seed, "--invariant", string(violation.Invariant))
+		Window: r.window, Command: r.command(cmd.Name(), r.seed, flags...),
 	}
 	return atomicfile.Write(r.htmlPath, func(file io.Writer) error {
 		note, err := timeline.Write(cmd.Context(), file)

@@ -61,6 +61,7 @@ limit came first, or it found no script that repeats the failure.`,
 		},
 	}
 	s.addFlags(cmd, "the seed that fails")
+	s.addPartFlags(cmd)
 	cmd.Flags().Var(&invariant, "invariant", "the invariant that must go on breaking (default: the first that breaks)")
 	cmd.Flags().StringVarP(&path, "output", "o", "", "the `file` to write")
 	return cmd

@@ -24,6 +24,7 @@ type subject struct {
 	maxEvents              int64
 	json                   bool
 	exec                   execFlags
+	part                   scenario.Part
 
 	path   string
 	file   *scenario.Scenario // nil for the swarm
@@ -83,7 +84,7 @@ func (s *subject) load(cmd *cobra.Command, args []string) error {
 	} else {
 		s.swarm = sim.SwarmFor(s.design)
 	}
-	return nil
+	return s.narrow(cmd.Context())
 }
 
 func (s *subject) chooseBuiltIn(cmd *cobra.Command, chosen scenario.Choice) (err error) {
@@ -143,6 +144,9 @@ func (s *subject) command(name string, seed uint64, more ...string) string {
 	if s.policyFlag != "" {
 		words = append(words, "--policy", s.policyFlag)
 	}
+	if name != "sweep" { // which takes the whole
+		words = append(words, partWords(s.part)...)
+	}
 	if s.maxEvents != usualMaxEvents(s.file != nil) {
 		words = append(words, "--max-events", fmt.Sprint(s.maxEvents))
 	}
@@ -162,7 +166,7 @@ func asArgument(path string) string {
 	return path
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:@%+,-]+$`)
+var plainWord = regexp.MustCompile(`^([\w./:@%+,-]+|--counter=[\w./:@%+,-]+)$`)
 
 // commandLine quotes words for a POSIX shell.
 func commandLine(words ...string) string {

@@ -16,11 +16,27 @@ import (
 // Default names the example for someone who is new.
 const Default = "starter"
 
-// Example is a scenario file that needs no other.
+// Example is a scenario file.
 type Example struct {
 	Name    string `json:"name"`
 	Summary string `json:"summary"`
 	Text    string `json:"-"`
+}
+
+// DataFile is a file that an example reads, and so needs beside it.
+type DataFile struct {
+	Name string
+	Data []byte
+}
+
+// DataFiles returns the example's, in order of name.
+func (e Example) DataFiles() (files []DataFile) {
+	names, _ := fs.Glob(scenarios.Files, e.Name+"-*.csv")
+	for _, name := range names {
+		data, _ := scenarios.Files.ReadFile(name)
+		files = append(files, DataFile{name, data})
+	}
+	return files
 }
 
 // All returns the examples: the default, and then the others by name.

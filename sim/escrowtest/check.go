@@ -86,7 +86,7 @@ func checkSaved(t testing.TB, design node.Design, maxEvents int64) {
 			t.Fatalf("%s: %s", path, result.Limit)
 		case result.Verdict == sim.Fail:
 			v := story.Choose(result, "")
-			t.Fatalf("%s breaks %s: %s\n\n%s", path, v.Invariant, v.Detail, tell(t.Context(), sc, design, run, v))
+			t.Fatalf("%s breaks %s: %s\n\n%s", path, v.Invariant, v.Detail, tell(t.Context(), story.Subject{Scenario: sc, Result: result, Violation: v}, design, run))
 		}
 	}
 }

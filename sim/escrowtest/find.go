@@ -115,15 +115,19 @@ func (f *Failure) explain(ctx context.Context, design node.Design, options Optio
 	}
 	result, err := sim.Run(ctx, world, design, run)
 	if err == nil {
-		f.Story = tell(ctx, world, design, run, story.Choose(result, f.Invariant))
+		f.Story = tell(ctx, story.Subject{Scenario: world, Result: result, Violation: story.Choose(result, f.Invariant)}, design, run)
 	}
 	return err
 }
 
 // tell returns a story, or why there is none: the failure matters more.
-func tell(ctx context.Context, world *scenario.Scenario, design node.Design, run sim.Options, v *sim.Violation) string {
+func tell(ctx context.Context, whole story.Subject, design node.Design, run sim.Options) string {
 	var text strings.Builder
-	if err := story.Tell(ctx, &text, world, design, run, story.Options{Violation: v}); err != nil {
+	one, err := whole.Narrow(ctx, design, run)
+	if err == nil {
+		err = story.Tell(ctx, &text, one.Scenario, design, run, story.Options{Violation: one.Violation})
+	}
+	if err != nil {
 		return err.Error() + "\n"
 	}
 	return strings.Replace(text.String(), "; --all tells every one", "", 1) // a flag that go test lacks

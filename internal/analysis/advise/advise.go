@@ -22,6 +22,8 @@ type Subject struct {
 	Design  node.Design
 	Options sim.Options
 	At      time.Duration
+	// start is that of the period, once At counts from it.
+	start time.Duration
 }
 
 // Header says which moment a result is about.
@@ -32,11 +34,13 @@ type Header struct {
 	Policy   string        `json:"policy"`
 	Seed     uint64        `json:"seed"`
 	At       time.Duration `json:"at_ns"`
+	// Part is the counter and the period that it is about, if there are several.
+	Part scenario.Part `json:"part,omitzero"`
 }
 
 func (s Subject) header() Header {
 	sc := s.Scenario
-	return Header{Version, sc.Name, sc.Design.Name, sc.Policy.Name, s.Options.Seed, s.At}
+	return Header{Version, sc.Name, sc.Design.Name, sc.Policy.Name, s.Options.Seed, s.start + s.At, sc.Part}
 }
 
 // Advice is what a partition that begins at one moment, and does not end, leaves to spend.
@@ -78,6 +82,10 @@ type Replica struct {
 // Partition advises on a partition into sides. The replicas that are on none form one
 // more, and a side falls into several groups if its own links do not connect it.
 func Partition(ctx context.Context, s Subject, sides [][]int) (*Advice, error) {
+	s, err := s.narrow(ctx)
+	if err != nil {
+		return nil, err
+	}
 	sc := s.Scenario
 	groupOf, groups := findGroups(sc, sides)
 	m, err := capture(ctx, s, groupOf)

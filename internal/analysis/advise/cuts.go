@@ -44,6 +44,10 @@ type Cut struct {
 
 // CutLinks tries every set of size links.
 func CutLinks(ctx context.Context, s Subject, size int) (*Cuts, error) {
+	s, err := s.narrow(ctx)
+	if err != nil {
+		return nil, err
+	}
 	sc := s.Scenario
 	if err := checkSize(len(sc.Network.Links), size); err != nil {
 		return nil, err

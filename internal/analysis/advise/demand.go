@@ -108,7 +108,7 @@ func (t *tank) apply(at time.Duration, change turn) {
 
 // lifetimes returns how long each supply meets the demand of the replicas that draw
 // on it, or nil for one that always does. A stream that runs to the end of the
-// scenario is taken to go on.
+// scenario is taken to go on, until its period ends.
 func lifetimes(sc *scenario.Scenario, from time.Duration, supplies []int64, supplyOf func(replica int) int) []*time.Duration {
 	tanks := make([]tank, len(supplies))
 	for i, supply := range supplies {
@@ -128,8 +128,12 @@ func lifetimes(sc *scenario.Scenario, from time.Duration, supplies []int64, supp
 	})
 	turnUpTo(sc.Duration)
 	lasts := make([]*time.Duration, len(tanks))
+	end := horizon
+	if sc.Period > 0 {
+		end = max(sc.Period, sc.Duration) - from
+	}
 	for i := range tanks {
-		tanks[i].advance(horizon)
+		tanks[i].advance(end)
 		lasts[i] = tanks[i].lasts
 	}
 	return lasts

@@ -49,8 +49,7 @@ type flight struct {
 
 func capture(ctx context.Context, s Subject, groupOf []int) (*moment, error) {
 	if s.At < 0 || s.At > s.Scenario.Duration && !endsWithItsScript(s.Scenario) {
-		return nil, fmt.Errorf("%s is outside the run; give a time from 0s to its duration of %s, or give the scenario a longer one",
-			quantity.FormatDuration(s.At), quantity.FormatDuration(s.Scenario.Duration))
+		return nil, outsideRun(s)
 	}
 	m := &moment{
 		at: s.At, groupOf: groupOf, replicas: make([]holding, len(groupOf)),

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // Slots is how many equal parts a [History] cuts its time into.
@@ -18,6 +20,8 @@ type Budgets struct {
 	End time.Duration
 	// CutShort says that a limit ended the run. Each History then stops where it did.
 	CutShort bool
+	// Counter is the one with the most spends, if there are several.
+	Counter string
 	// Replicas counts them all. Busiest has the leader, if any, and those with the most demand, in the scenario's order.
 	Replicas int
 	Busiest  []History
@@ -38,13 +42,17 @@ type Slot struct {
 // Budgets runs a row's first seed again, and keeps at most so many replicas.
 func (r *Report) Budgets(ctx context.Context, row, most int) (*Budgets, error) {
 	c := r.Rows[row].contender
-	recorded := newRecorder(len(r.world.Replicas), r.world.Duration)
-	result, err := sim.Run(ctx, c.enter(r.world), c.run,
+	sc, err := sim.PartOf(ctx, c.enter(r.world), r.FirstSeed, scenario.Part{Counter: inventory.Busiest(r.world)})
+	if err != nil {
+		return nil, err
+	}
+	recorded := newRecorder(sc)
+	result, err := sim.Run(ctx, sc, c.run,
 		sim.Options{Seed: r.FirstSeed, MaxEvents: r.options.Sweep.MaxEvents, Observe: recorded.observe})
 	if err != nil {
 		return nil, err
 	}
-	b, ran := &Budgets{End: recorded.end, CutShort: result.Limit != "", Replicas: len(r.world.Replicas)}, Slots
+	b, ran := &Budgets{End: recorded.end, CutShort: result.Limit != "", Counter: sc.Part.Counter, Replicas: len(r.world.Replicas)}, Slots
 	if b.CutShort {
 		ran = recorded.slot + 1
 	}
@@ -71,9 +79,10 @@ func (r *Report) busiestFirst() []int {
 // recorder sorts the events of a run into slots, so that its memory does
 // not grow with the run. An outage marks every slot that it touches.
 type recorder struct {
-	end      time.Duration
-	slot     int
-	replicas []replicaRecord
+	end, period time.Duration
+	periods     int64
+	slot        int
+	replicas    []replicaRecord
 }
 
 type replicaRecord struct {
@@ -83,9 +92,9 @@ type replicaRecord struct {
 	cuts                int
 }
 
-func newRecorder(replicas int, duration time.Duration) *recorder {
+func newRecorder(sc *scenario.Scenario) *recorder {
 	// The margin shows what came of the last requests.
-	rec := &recorder{end: max(duration+duration/50, time.Second), replicas: make([]replicaRecord, replicas)}
+	rec := &recorder{end: max(sc.Duration+sc.Duration/50, time.Second), period: sc.Period, periods: sc.Periods(), replicas: make([]replicaRecord, len(sc.Replicas))}
 	for i := range rec.replicas {
 		rec.replicas[i].slots = make([]Slot, Slots)
 	}
@@ -109,9 +118,14 @@ func (r *replicaRecord) markOutages(slot int) {
 }
 
 func (rec *recorder) observe(e *sim.Event) {
+	if number := e.Part.Period; number > 0 && number < rec.periods && e.Time >= rec.period*time.Duration(number) {
+		return // the next period has taken over
+	}
 	rec.advance(int(min(e.Time/(rec.end/Slots), Slots-1)))
 	r := &rec.replicas[max(e.Replica, 0)]
 	switch e.Kind {
+	case sim.EventStart:
+		*r = replicaRecord{slots: r.slots}
 	case sim.EventBalance:
 		r.balance = e.Amount
 	case sim.EventAnswer:

@@ -24,8 +24,8 @@ type contender struct {
 	own, extra bool
 
 	// Once it is prepared:
-	keepers  []int              // of the counter, the leader first, if it has one
-	replicas []scenario.Replica // if its budgets are not the scenario's
+	keepers []int   // of the counter, the leader first, if it has one
+	split   []int64 // the weights of its budgets, if these are not the scenario's
 }
 
 const demandSplit = "split=demand"
@@ -147,8 +147,8 @@ func (c contender) isSame(other contender) bool {
 func (c contender) enter(world *scenario.Scenario) *scenario.Scenario {
 	sc := *world
 	sc.Design, sc.Policy = c.design, c.policy
-	if c.replicas != nil {
-		sc.Replicas = c.replicas
+	if c.split != nil {
+		return sc.SplitBy(c.split)
 	}
 	return &sc
 }

@@ -49,7 +49,9 @@ func (r *Report) Outage(ctx context.Context) (*Outage, error) {
 		return nil, nil
 	}
 	few := r.options.Sweep
-	few.Seeds = min(r.Seeds, maxOutageSeeds)
+	if few.Seeds = min(r.Seeds, maxOutageSeeds); len(r.world.Counters) > 0 {
+		few.Seeds = 1 // its orders and this outage are the same in all
+	}
 	o := &Outage{At: cut.At, Sides: Sides(r.world, cut.Groups)}
 	for step := range time.Duration(outageSteps + 1) {
 		o.Lengths = append(o.Lengths, longest/outageSteps*step)

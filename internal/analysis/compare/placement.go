@@ -9,7 +9,6 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/designs/leader"
 	"github.com/escrowsim/escrowsim/internal/designs/pool"
-	"github.com/escrowsim/escrowsim/internal/muldiv"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
@@ -39,7 +38,7 @@ func (r *Report) prepare(ctx context.Context, contenders []contender) (ready []c
 			c.design.Settings = config.Settings
 		}
 		if c.keepers = c.entry.Keepers(&config); c.splitByDemand {
-			c.replicas = splitByDemand(r.world.Replicas, r.demand)
+			c.split = r.demand
 		}
 		if c.entry.Name == "leader" && c.extra {
 			if slices.ContainsFunc(ready, func(other contender) bool { return other.name == c.name && slices.Equal(other.keepers, c.keepers) }) {
@@ -50,25 +49,6 @@ func (r *Report) prepare(ctx context.Context, contenders []contender) (ready []c
 		ready = append(ready, c)
 	}
 	return ready, nil
-}
-
-// splitByDemand shares out the same sum of budgets. With no demand, it changes nothing.
-func splitByDemand(replicas []scenario.Replica, demand []int64) []scenario.Replica {
-	var left, wanted int64
-	for i, replica := range replicas {
-		left, wanted = left+replica.Budget, wanted+demand[i]
-	}
-	if wanted == 0 {
-		return replicas
-	}
-	split := slices.Clone(replicas)
-	for i := range split {
-		if split[i].Budget = 0; demand[i] > 0 {
-			split[i].Budget = muldiv.Floor(left, demand[i], wanted)
-			left, wanted = left-split[i].Budget, wanted-demand[i]
-		}
-	}
-	return split
 }
 
 // Holdings spells the first budgets, as in "a (5), b (3)".
@@ -115,7 +95,12 @@ func (c contender) about(sc *scenario.Scenario) string {
 		}
 	}
 	if c.splitByDemand {
-		text += "; first budgets are in proportion to the whole run's demand: " + Holdings(c.replicas)
+		text += "; first budgets are in proportion to the whole run's demand"
+		if len(sc.Counters) > 0 {
+			text += " for all counters together"
+		} else {
+			text += ": " + Holdings(c.enter(sc).Replicas)
+		}
 	}
 	if len(c.keepers) == 1 && c.entry.Name != "leader" {
 		text += "; here only one replica keeps the counter, so there is no copy and no failover"

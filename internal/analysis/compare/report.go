@@ -3,6 +3,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,10 +26,10 @@ type Options struct {
 	Compare []string
 	// Sweep gives the seeds and the limits. Its Each and Progress are not used.
 	Sweep sim.SweepOptions
+	// FitSeeds lets a catalogue that is slow to run have fewer seeds than Sweep says.
+	FitSeeds bool
 	// Progress, if set, is told how many runs are done. Its calls do not overlap.
 	Progress func(done, total int64)
-	// Command is the command line that gives the same report.
-	Command string
 }
 
 // Report is a comparison.
@@ -46,7 +47,8 @@ type Report struct {
 	Ideal sim.Tally `json:"ideal"`
 	// Recommended is nil if no safe row ran to its end, or nothing was ordered.
 	Recommended *Recommendation `json:"recommended"`
-	Command     string          `json:"-"`
+	// Command is for the caller to set: the command line that gives the same report.
+	Command string `json:"-"`
 
 	world   *scenario.Scenario
 	demand  []int64 // the units that each replica is asked for in a mean run
@@ -61,7 +63,7 @@ func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Op
 	}
 	r := &Report{
 		Version: Version, Scenario: sc.Name, FirstSeed: options.Sweep.First, Seeds: options.Sweep.Seeds,
-		Command: options.Command, options: options,
+		options: options,
 	}
 	var leftOut []string
 	r.world, leftOut = level(sc)
@@ -73,10 +75,15 @@ func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Op
 		return nil, err
 	}
 	r.Assumptions = append(r.Assumptions, r.placements(contenders)...)
+	if options.FitSeeds && len(sc.Counters) > 0 {
+		if err := r.fitSeeds(ctx, contenders); err != nil {
+			return nil, err
+		}
+	}
 
 	// Rivals are there to be compared with, so they are checked only if nothing else can be.
 	hasOwn, expects := slices.ContainsFunc(contenders, func(c contender) bool { return c.own }), r.expects(sc.Expect)
-	runs, counted := r.progress(int64(len(contenders))*r.Seeds), options.Sweep
+	runs, counted := r.progress(int64(len(contenders))*r.Seeds), r.options.Sweep
 	counted.CountBytes = true
 	for _, c := range contenders {
 		world, checked := r.world, expects && (!hasOwn || c.own)
@@ -94,6 +101,22 @@ func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Op
 	}
 	r.Verdict, r.Ideal, r.Recommended = r.verdict(), r.Ranked()[0].Ideal, r.recommend()
 	return r, nil
+}
+
+// fitSeeds goes by the events of one run, and not by the time that it took, so that a report
+// is the same on every machine. Each counter meets each outage, which makes a catalogue slow.
+func (r *Report) fitSeeds(ctx context.Context, contenders []contender) error {
+	const eventsInAll, fewestSeeds = 30_000_000, 3
+	c := contenders[0]
+	pilot, err := sim.Run(ctx, c.enter(r.world), c.run, sim.Options{Seed: r.FirstSeed, MaxEvents: min(cmp.Or(r.options.Sweep.MaxEvents, eventsInAll), eventsInAll)})
+	if err != nil {
+		return c.rejected(r.world, err)
+	}
+	if seeds := max(eventsInAll/(int64(len(contenders))*max(pilot.Events, 1)), fewestSeeds); seeds < r.Seeds {
+		r.Assumptions = append(r.Assumptions, fmt.Sprintf("So many counters are slow to run, so there are %d seeds in place of %d; --seeds sets more.", seeds, r.Seeds))
+		r.Seeds, r.options.Sweep.Seeds = seeds, seeds
+	}
+	return nil
 }
 
 // World returns the scenario that all rows met, without what was left out.
@@ -118,7 +141,7 @@ func (r *Report) progress(total int64) func() {
 }
 
 func (r *Report) sweep(ctx context.Context, c contender, world *scenario.Scenario, options sim.SweepOptions, ran func()) (Row, *sums, error) {
-	s := new(sums)
+	s := &sums{byCounter: map[string]int64{}}
 	options.Progress = nil
 	options.Each = func(result *sim.Result) {
 		s.add(result)

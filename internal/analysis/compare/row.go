@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/sim"
@@ -37,6 +38,8 @@ type Row struct {
 	About string `json:"about"`
 	// Replicas is in the scenario's order.
 	Replicas []ReplicaShare `json:"replicas"`
+	// Losses has the counters of a catalogue that lost most over all seeds.
+	Losses []Loss `json:"losses,omitempty"`
 
 	contender contender
 	bySeed    []seedLoss
@@ -49,6 +52,12 @@ type ReplicaShare struct {
 	ShareServed float64 `json:"share_served"`
 	// Budget is its first, in this row.
 	Budget int64 `json:"budget"`
+}
+
+// Loss is the units that one counter lost.
+type Loss struct {
+	Counter string `json:"counter"`
+	Lost    int64  `json:"lost"`
 }
 
 // seedLoss is in units.
@@ -104,6 +113,7 @@ type sums struct {
 	bySeed                              []seedLoss
 	messages, bytes, stranded, cutShort int64
 	replicas                            []replicaSums
+	byCounter                           map[string]int64 // units lost
 	// firstUnmet is what the first seed that missed an expectation of the script missed.
 	firstUnmet []string
 }
@@ -131,6 +141,9 @@ func (s *sums) add(r *sim.Result) {
 		s.replicas[i].served += float64(r.Replicas[i].Spends.Served.Units)
 		s.replicas[i].requested += float64(r.Replicas[i].Spends.Requested.Units)
 	}
+	for _, loss := range r.Losses {
+		s.byCounter[loss.Counter] += loss.Lost
+	}
 	if s.firstUnmet == nil {
 		for _, unmet := range r.Unmet {
 			s.firstUnmet = append(s.firstUnmet, fmt.Sprintf("seed %d: %s", r.Seed, unmet))
@@ -143,7 +156,7 @@ func (s *sums) row(c contender, sweep *sim.SweepResult, sc *scenario.Scenario) R
 		Name: c.name, SweepResult: *sweep, Latency: s.latencies.Latency(), Messages: s.messages, Stranded: s.stranded,
 		Unmet: []string{}, contender: c, CutShort: s.cutShort,
 		Sales: *cmp.Or(sweep.Sales, &sim.Sales{}), Unstruck: append([]string{}, sweep.Unstruck...), Bytes: s.bytes,
-		Label: c.label(sc), About: c.about(sc), bySeed: s.bySeed,
+		Label: c.label(sc), About: c.about(sc), bySeed: s.bySeed, Losses: s.greatestLosses(),
 	}
 	row.AnswerPool, row.Unclaimed = nil, nil // a report is not merged, and tests no claim
 	row.Shares.Lost, row.Shares.LostOrders = s.lost.signedShare(), s.lostOrders.signedShare()
@@ -162,6 +175,17 @@ func (s *sums) row(c contender, sweep *sim.SweepResult, sc *scenario.Scenario) R
 		}
 	}
 	return row
+}
+
+func (s *sums) greatestLosses() (losses []Loss) {
+	const mostKept = 10
+	for counter, lost := range s.byCounter {
+		if lost > 0 {
+			losses = append(losses, Loss{counter, lost})
+		}
+	}
+	slices.SortFunc(losses, func(a, b Loss) int { return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(a.Counter, b.Counter)) })
+	return slices.Clone(losses[:min(len(losses), mostKept)])
 }
 
 // check holds the row to the scenario's expectations: the limits over all seeds

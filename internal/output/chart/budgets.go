@@ -30,6 +30,9 @@ func Budgets(ctx context.Context, r *compare.Report, row int) (Chart, error) {
 		return Chart{}, err
 	}
 	title, note := "Budget per replica: "+r.Rows[row].Label, fmt.Sprintf("%s, seed %d", r.Scenario, r.FirstSeed)
+	if b.Counter != "" {
+		note += "; the counter with the most orders, " + b.Counter
+	}
 	if b.Replicas > maxStrips {
 		note += fmt.Sprintf("; %d of %d replicas: any leader, and those with the most demand", maxStrips, b.Replicas)
 	}

@@ -51,6 +51,8 @@ func clientPhrase(sc *scenario.Scenario, e *sim.Event) string {
 	switch {
 	case e.Kind == sim.EventRequest && e.Probe:
 		return fmt.Sprintf("as a probe, %s is asked to spend all %d within its reach", name, request.Amount)
+	case e.Kind == sim.EventRequest && e.Release:
+		return fmt.Sprintf("%s is asked to deposit %d, to release a hold", name, request.Amount)
 	case e.Kind == sim.EventRequest && e.Attempt > 1:
 		return fmt.Sprintf("%s is asked to %s %d, in its client's attempt %d", name, request.Type, request.Amount, e.Attempt)
 	case e.Kind == sim.EventRequest:

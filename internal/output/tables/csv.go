@@ -69,6 +69,10 @@ func csvLine(r *compare.Report, row *compare.Row) (header, cells []string) {
 	count("charged_twice_units", row.ChargedTwice)
 	add("label", asText(row.Label))
 	add("recommended", strconv.FormatBool(r.Recommended != nil && r.Recommended.Name == row.Name))
+	count("released_units", row.Released)
+	count("counters", int64(row.Counters))
+	count("baskets", row.Baskets.Count)
+	count("whole_baskets", row.Baskets.Whole)
 	return header, cells
 }
 

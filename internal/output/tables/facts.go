@@ -30,15 +30,15 @@ func Setting(r *compare.Report) []Fact {
 	if inv.Streams > 0 {
 		demand += " on average, from " + figures.Count(int64(inv.Streams), "random stream")
 	}
-	demand += filesOf(sc, "orders", "; recorded orders are from ") + busiestOf(inv.Units, requested)
+	demand += filesOf(sc, "orders", "; recorded orders are from ") + busiestOf(inv.Units, requested) + holdsText(sc)
 	network := figures.Count(int64(inv.Links), "link")
 	if inv.Links > 0 {
 		network += fmt.Sprintf(" of %s one way, with up to %s of jitter; %.4g%% of messages are lost",
 			quantity.FormatDurations(inv.Fastest, inv.Slowest), duration(sc.Network.Jitter), 100*float64(sc.Network.Loss)/float64(scenario.Certain))
 	}
 	return []Fact{
-		{"Counter", figures.Grouped.Sprintf("starts at %d, and must not fall below %d", sc.Initial, sc.Floor)},
-		{"Replicas", figures.Grouped.Sprintf("%d, each with its first budget: %s", len(sc.Replicas), compare.Holdings(sc.Replicas))},
+		counterFact(sc),
+		replicasFact(sc),
 		{"Network", network + filesOf(sc, "matrix graphml dot", "; from ")},
 		{"Demand", demand},
 		{"Clients", clientsOf(sc.Clients)},

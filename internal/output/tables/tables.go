@@ -65,12 +65,12 @@ const outcomeTerms = "An order was refused because too little existed (sold out)
 
 // Of returns what each row lost, its price, and what became of the demand. The row that lost least comes first.
 func Of(r *compare.Report) []Table {
-	return []Table{
+	return append([]Table{
 		table(r, "Sales lost, and the wait for an answer", lossColumns, lossTerms),
 		table(r, "At what price", priceColumns, priceTerms),
 		table(r, "What became of the units ordered", outcomeColumns, outcomeTerms),
 		servedByReplica(r),
-	}
+	}, workloadTables(r)...)
 }
 
 func table(r *compare.Report, title string, columns []column, terms string) Table {

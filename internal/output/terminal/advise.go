@@ -15,6 +15,9 @@ func (t *Text) moment(h advise.Header, finding string) {
 	if h.At > 0 {
 		when = fmt.Sprintf("at %s of seed %d", quantity.FormatDuration(h.At), h.Seed)
 	}
+	if part := h.Part.String(); part != "" {
+		when += ", in " + part
+	}
 	t.Linef("%s (%s, %s) %s: %s\n", h.Scenario, h.Design, h.Policy, when, finding)
 }
 

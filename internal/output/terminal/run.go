@@ -27,6 +27,7 @@ func (t *Text) Run(sc *scenario.Scenario, r *sim.Result) {
 		t.Linef("")
 		t.replicas(r)
 		t.Linef("")
+		t.losses(r)
 		t.shares(r.Spends)
 	}
 	if len(r.Reasons) > 0 {
@@ -39,7 +40,7 @@ func (t *Text) Run(sc *scenario.Scenario, r *sim.Result) {
 	if r.Spends.Served.Count > 0 {
 		t.Linef("latency    %s, of served spends", percentiles(r.Latency))
 	}
-	value := figures.Grouped.Sprintf("value      %d → %d, lowest %d, floor %d", sc.Initial, r.Value.Final, r.Value.Lowest, sc.Floor)
+	value := "value      " + valueOf(sc, r.Value)
 	for _, extra := range []struct {
 		name  string
 		units int64
@@ -56,9 +57,47 @@ func (t *Text) Run(sc *scenario.Scenario, r *sim.Result) {
 	t.Linef("run        %s, %s, digest %s", figures.Count(r.Events, "event"), messages, r.Digest)
 }
 
+func valueOf(sc *scenario.Scenario, v sim.Value) string {
+	initial, of := sc.Initial, ""
+	if len(sc.Counters) > 0 {
+		initial, of = 0, " over "+figures.Count(int64(len(sc.Counters)), "counter")
+		for _, counter := range sc.Counters {
+			initial += counter.Initial
+		}
+	}
+	if periods := sc.Periods(); periods > 1 {
+		of += " in the last of " + figures.Count(periods, "period")
+	}
+	lowest := "lowest"
+	if of != "" {
+		lowest += " of any"
+	}
+	return figures.Grouped.Sprintf("%d → %d%s, %s %d, floor %d", initial, v.Final, of, lowest, v.Lowest, sc.Floor)
+}
+
+// losses adds the counters of a catalogue that lost most.
+func (t *Text) losses(r *sim.Result) {
+	const mostShown = 5
+	rows := [][]string{{"", "ordered", "ideal sold", "lost"}}
+	for _, loss := range r.Losses[:min(len(r.Losses), mostShown)] {
+		if loss.Lost > 0 {
+			rows = append(rows, []string{loss.Counter, figures.Grouped.Sprint(loss.Ordered), figures.Grouped.Sprint(loss.Ideal), figures.Grouped.Sprint(loss.Lost)})
+		}
+	}
+	if len(rows) > 1 {
+		t.Linef("The counters that lost most, in units (--json has all, and --counter runs one):")
+		t.table(rows)
+		t.Linef("")
+	}
+}
+
 // Verdict adds whether a run passed, and all that speaks against it.
 func (t *Text) Verdict(sc *scenario.Scenario, r *sim.Result) {
-	t.Linef("%s  %s (%s, %s, seed %s)", t.verdict(r.Verdict), r.Scenario, r.Design, wording.Printable(r.Policy), fmt.Sprint(r.Seed))
+	title := r.Scenario
+	if part := r.Part.String(); part != "" {
+		title += ", " + part
+	}
+	t.Linef("%s  %s (%s, %s, seed %s)", t.verdict(r.Verdict), title, r.Design, wording.Printable(r.Policy), fmt.Sprint(r.Seed))
 	switch {
 	case len(r.Violations) == 0 && len(r.Skipped) == 0:
 		t.Linef("      every invariant held after every event")

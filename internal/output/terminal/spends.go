@@ -55,6 +55,13 @@ func (t *Text) sales(s *sim.Sales, spends sim.Spends) {
 	if s.Attempts > spends.Requested.Count {
 		t.Linef("attempts   %d for %s; %s charged twice", s.Attempts, figures.Count(spends.Requested.Count, "order"), figures.Count(s.ChargedTwice, "unit"))
 	}
+	if s.Released > 0 {
+		t.Linef("released   %d of the %s served were held and given back, and count as not sold", s.Released, figures.Count(spends.Served.Units, "unit"))
+	}
+	if b := s.Baskets; b.Count > 0 {
+		t.Linef("baskets    %s of %d had every line served, against %s under the ideal counter; each line is served or refused on its own",
+			share(b.Whole, b.Count), b.Count, share(b.Ideal, b.Count))
+	}
 }
 
 func (t *Text) shares(s sim.Spends) {

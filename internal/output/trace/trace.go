@@ -54,6 +54,9 @@ func (w *Writer) Observe(e *sim.Event) {
 	default:
 		w.process(e)
 	}
+	if e.Part.Period > 0 {
+		w.number("period", e.Part.Period)
+	}
 	w.line = append(w.line, "}\n"...)
 	_, _ = w.out.Write(w.line) // Flush reports it
 }
@@ -84,10 +87,8 @@ func (w *Writer) client(e *sim.Event) {
 		w.number("order", int64(e.Order))
 		w.number("attempt", int64(e.Attempt))
 	}
-	if e.Superseded {
-		w.key("superseded")
-		w.line = append(w.line, "true"...)
-	}
+	w.flag("superseded", e.Superseded)
+	w.flag("release", e.Release)
 }
 
 func (w *Writer) world(e *sim.Event) {
@@ -118,6 +119,7 @@ func (w *Writer) process(e *sim.Event) {
 	switch e.Kind {
 	case sim.EventStart:
 		w.number("version", sim.ResultVersion)
+		w.text("counter", e.Part.Counter)
 	case sim.EventBalance:
 		w.number("balance", e.Amount)
 	case sim.EventStore:
@@ -145,6 +147,13 @@ func (w *Writer) key(key string) {
 func (w *Writer) number(key string, value int64) {
 	w.key(key)
 	w.line = strconv.AppendInt(w.line, value, 10)
+}
+
+func (w *Writer) flag(key string, set bool) {
+	if set {
+		w.key(key)
+		w.line = append(w.line, "true"...)
+	}
 }
 
 func (w *Writer) name(key string, replica int) {

@@ -1,0 +1,44 @@
+package story
+
+import (
+	"context"
+	"slices"
+
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// Subject is a run, and the violation in it to explain, if any.
+type Subject struct {
+	Scenario  *scenario.Scenario
+	Result    *sim.Result
+	Violation *sim.Violation
+}
+
+// Focus returns the part of a run of many counters or periods that is worth telling: that of
+// the violation, or else the one that lost most. It is zero for a run of one part.
+func (s Subject) Focus() scenario.Part {
+	if s.Violation != nil {
+		return s.Violation.Part
+	}
+	return s.Result.Worst
+}
+
+// Narrow runs that part alone, since a story or a timeline follows one counter through one period.
+func (s Subject) Narrow(ctx context.Context, design node.Design, run sim.Options) (narrow Subject, err error) {
+	if s.Focus() == (scenario.Part{}) {
+		return s, nil
+	}
+	if narrow.Scenario, err = sim.PartOf(ctx, s.Scenario, run.Seed, s.Focus()); err != nil {
+		return narrow, err
+	}
+	narrow.Scenario.Expect = scenario.Expect{} // which is about the whole
+	if narrow.Result, err = sim.Run(ctx, narrow.Scenario, design, run); err != nil || s.Violation == nil {
+		return narrow, err
+	}
+	if i := slices.IndexFunc(narrow.Result.Violations, func(v sim.Violation) bool { return v.Invariant == s.Violation.Invariant }); i >= 0 {
+		narrow.Violation = &narrow.Result.Violations[i]
+	}
+	return narrow, nil
+}
