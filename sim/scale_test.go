@@ -107,3 +107,23 @@ func BenchmarkTenTimesAsLong(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkCatalogue gives each counter ten orders, over four replicas with outages.
+func BenchmarkCatalogue(b *testing.B) {
+	const world = `
+		initial: 20
+		replicas: 4
+		duration: 1h
+		faults: {partitions: {every: 20m, lasts: 1m..5m}, crashes: {every: 30m, lasts: 10s..2m}}`
+	small, large := catalogue(b, world, 10_000, 100_000), catalogue(b, world, 100_000, 1_000_000)
+	var few, many cost
+	for b.Loop() {
+		few.time(b, small, nil)
+		many.time(b, large, nil)
+	}
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	b.ReportMetric(many.cpu/few.cpu, "100k/10k")
+	b.ReportMetric(many.cpu/1e9, "cpu-s/100k")
+	b.ReportMetric(float64(stats.Sys)/1e6, "peak-MB")
+}

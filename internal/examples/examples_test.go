@@ -17,6 +17,11 @@ func TestEveryExampleIsDescribedAndLoadsInAnEmptyFolder(t *testing.T) {
 		if example.Summary == "" {
 			t.Errorf("%s does not open with a comment", example.Name)
 		}
+		for _, file := range example.DataFiles() {
+			if err := os.WriteFile(file.Name, file.Data, 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
 		if _, err := scenario.Parse(example.Name+".yaml", []byte(example.Text)); err != nil {
 			t.Error(err)
 		}

@@ -73,6 +73,9 @@ func TestTheCeilingIsNeverExceeded(t *testing.T) {
 				sc.Faults.RestoreEvery, sc.Faults.WipeEvery, sc.Faults.Pauses = 0, 0, scenario.Outage{}
 			}
 			sc.Streams = slices.DeleteFunc(sc.Streams, func(s scenario.Stream) bool { return s.Deposit })
+			for i := range sc.Streams { // a release is a deposit too
+				sc.Streams[i].Hold = nil
+			}
 			sc.Script = slices.DeleteFunc(sc.Script, func(s scenario.Step) bool { return s.Action != scenario.Spend && s.Action != scenario.Grant })
 			sc.Streams[0].From = rapid.SampledFrom([]time.Duration{0, 0, sc.Duration / 2}).Draw(t, "from")
 			s, sides := drawSplit(t, sc, entry.Design, seed)
@@ -145,7 +148,7 @@ func TestTheCeilingCanBeReached(t *testing.T) {
 			seed := rapid.Uint64().Draw(t, "seed")
 			sc := sim.Swarm(seed)
 			sc.Policy, sc.GossipScope, sc.Timeout = scenario.Choice{Name: policy.OnDemand}, scenario.ClusterScope, 20*time.Second
-			sc.Streams, sc.Faults, sc.Network.Loss, sc.Drain = nil, scenario.Faults{}, 0, false
+			sc.Streams, sc.Faults, sc.Clients, sc.Network.Loss, sc.Drain = nil, scenario.Faults{}, scenario.Clients{}, 0, false
 			sc.Script = slices.DeleteFunc(sc.Script, func(s scenario.Step) bool { return s.Action != scenario.Grant })
 			if len(sc.Script) > 0 && rapid.Bool().Draw(t, "loses") {
 				lost := scenario.Step{Action: scenario.Drop, Traffic: scenario.TransferTraffic, Replica: sc.Script[0].Replica, To: sc.Script[0].To}

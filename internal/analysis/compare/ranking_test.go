@@ -53,16 +53,26 @@ func TestLeadersArePlacedByDemandAndLatencyUnlessNamed(t *testing.T) {
 	}
 }
 
-func TestASplitByDemandKeepsTheSum(t *testing.T) {
-	replicas := []scenario.Replica{{Budget: 4}, {Budget: 3}, {Budget: 3}}
-	for want, demand := range map[string][]int64{"[3 3 4]": {1, 1, 1}, "[0 10 0]": {0, 7, 0}, "[4 3 3]": {0, 0, 0}, "[7 0 3]": {3 << 50, 0, 1 << 50}} {
-		var budgets []int64
-		for _, replica := range splitByDemand(replicas, demand) {
-			budgets = append(budgets, replica.Budget)
-		}
-		if got := fmt.Sprint(budgets); got != want {
-			t.Errorf("%v gave %s, want %s", demand, got, want)
-		}
+func TestALargeCatalogueHasFewerSeedsUnlessTheyAreGiven(t *testing.T) {
+	sc := simtest.Parse(t, "initial: 4\nreplicas: 2\nduration: 1h\nfaults: {crashes: {every: 1m, lasts: 1s}}")
+	for i := range int32(50) {
+		sc.Counters = append(sc.Counters, scenario.Counter{Name: fmt.Sprint("c", i), Initial: 4})
+		sc.Orders = append(sc.Orders, scenario.Order{Counter: i, Amount: 3 + int64(i/49)})
+	}
+	options := Options{Compare: []string{"static"}, Sweep: sim.SweepOptions{First: 1, Seeds: 2}, FitSeeds: true}
+	r, err := Run(t.Context(), sc, replica.Design, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if row := r.Rows[0]; r.Seeds != 2 || row.Counters != 50 || len(row.Losses) != 10 || row.Losses[0] != (Loss{"c49", 8}) {
+		t.Errorf("%d seeds, %d counters and the losses %v", r.Seeds, row.Counters, row.Losses)
+	}
+	r.Seeds = 1_000_000
+	if err := r.fitSeeds(t.Context(), []contender{r.Rows[0].contender}); err != nil {
+		t.Fatal(err)
+	}
+	if events := r.Seeds * r.Rows[0].Events / 2; events < 20_000_000 || events > 40_000_000 || r.options.Sweep.Seeds != r.Seeds {
+		t.Errorf("%d seeds would take %d events", r.Seeds, events)
 	}
 }
 

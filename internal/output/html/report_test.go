@@ -20,11 +20,12 @@ import (
 func openReport(t *testing.T, sc *scenario.Scenario, rows ...string) (*compare.Report, []chart.Chart, *tab) {
 	t.Helper()
 	r, err := compare.Run(t.Context(), sc, replica.Design, compare.Options{
-		Compare: rows, Sweep: sim.SweepOptions{First: 1, Seeds: 2}, Command: "escrowsim report '" + hostile + "'",
+		Compare: rows, Sweep: sim.SweepOptions{First: 1, Seeds: 2},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
+	r.Command = "escrowsim report '" + hostile + "'"
 	charts, err := chart.All(t.Context(), r)
 	if err != nil {
 		t.Fatal(err)

@@ -131,6 +131,8 @@ func (g *generator) fill(t *testing.T, doc string, words []string) string {
 	switch kind {
 	case "tables":
 		return tablesText(r, tables.Of(r)[:2])
+	case "workload":
+		return tablesText(r, slices.Delete(tables.Of(r), 2, 4))
 	case "losses":
 		return tablesText(r, tables.Of(r)[:1])
 	case "outage":
@@ -163,8 +165,10 @@ func rowIndex(t *testing.T, r *compare.Report, name string) int {
 	return i
 }
 
+var withRealData = []string{"retail-year", "retail-day", "llm-quota"}
+
 func load(t *testing.T, name string) (sc *scenario.Scenario, path string) {
-	if path = "scenarios/" + name + ".yaml"; name != "retail-year" {
+	if path = "scenarios/" + name + ".yaml"; !slices.Contains(withRealData, name) {
 		return must(scenario.Load(filepath.Join(root, path)))(t), path
 	}
 	// It is read as if it lay beside its data.
@@ -179,9 +183,11 @@ func (g *generator) report(t *testing.T, name string) *compare.Report {
 		if len(sc.Orders) > 0 { // a year takes long
 			seeds /= 2
 		}
-		g.reports[name] = must(compare.Run(t.Context(), sc, replica.Design, compare.Options{
-			Sweep: sim.SweepOptions{First: 1, Seeds: seeds}, Command: fmt.Sprintf("escrowsim report %s --seeds %d", path, seeds),
-		}))(t)
+		if len(sc.Counters) > 0 {
+			seeds = 2
+		}
+		g.reports[name] = must(compare.Run(t.Context(), sc, replica.Design, compare.Options{Sweep: sim.SweepOptions{First: 1, Seeds: seeds}}))(t)
+		g.reports[name].Command = fmt.Sprintf("escrowsim report %s --seeds %d", path, seeds)
 	}
 	return g.reports[name]
 }
