@@ -20,6 +20,7 @@ var defaults = Scenario{
 // scenarioKeys is the file format. Replicas, which network.file may supply, come
 // before the keys that refer to them.
 var scenarioKeys = mapping[Scenario]{
+	section("$schema", checked[Scenario](schema{"type": "string"}, "scenario.schema.json", func(string) error { return nil }), "the JSON Schema, for an editor"),
 	section("version", versionForm, "the version of the format"),
 	field("name", textForm.writtenIf(func(name *string) bool { return *name != "" }),
 		func(s *Scenario) *string { return &s.Name }, "the name in reports; by default the file's"),

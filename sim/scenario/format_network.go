@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
@@ -51,14 +52,16 @@ type networkSpec struct {
 	latency  time.Duration
 	file     *node
 	decimal  quantity.Mark
+	encoding input.Encoding
 }
 
 var defaultNetwork = networkSpec{latency: 20 * time.Millisecond}
 
 var networkKeys = mapping[networkSpec]{
 	field("topology", oneOf[topology](topologyNames...), func(n *networkSpec) *topology { return &n.topology }, "how the replicas are joined; the first is the centre of a star"),
-	field("file", nodeForm.writtenIf(never), func(n *networkSpec) **node { return &n.file }, "a matrix of round trips in ms, or a graph in GraphML or DOT"),
-	field("decimal", markForm, func(n *networkSpec) *quantity.Mark { return &n.decimal }, "the decimal mark of the matrix, where it is in doubt"),
+	field("file", nodeForm.writtenIf(never), func(n *networkSpec) **node { return &n.file }, "a matrix of round trips in ms, a list of from,to,rtt, or a graph in GraphML or DOT"),
+	field("decimal", markForm, func(n *networkSpec) *quantity.Mark { return &n.decimal }, "the decimal mark of the file, where it is in doubt"),
+	field("encoding", encodingForm.writtenIf(never), func(n *networkSpec) *input.Encoding { return &n.encoding }, encodingDoc),
 	field("latency", durationForm, func(n *networkSpec) *time.Duration { return &n.latency }, "one way, for links that state none"),
 	field("jitter", durationForm, func(n *networkSpec) *time.Duration { return &n.Jitter }, "the most that is added to a latency, uniformly from 0"),
 	field("margin", durationForm, func(n *networkSpec) *time.Duration { return &n.Margin }, "delay that replicas allow for in their timeouts, beyond jitter"),

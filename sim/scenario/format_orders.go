@@ -2,9 +2,9 @@ package scenario
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
-	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
@@ -32,27 +32,13 @@ var ordersKeys = mapping[ordersSpec]{
 	field("decimal", markForm, func(o *ordersSpec) *quantity.Mark { return &o.Amounts.Decimal }, "the decimal mark, where it is in doubt"),
 	field("scale", scaleForm, func(o *ordersSpec) *int64 { return &o.Amounts.Scale }, scaleDoc),
 	field("encoding", encodingForm, func(o *ordersSpec) *input.Encoding { return &o.Encoding }, encodingDoc),
+	field("zone", zoneForm, func(o *ordersSpec) **time.Location { return &o.Zone }, zoneDoc),
 	field("hold", holdForm, func(o *ordersSpec) **Hold { return &o.hold }, holdDoc),
 }
 
-const (
-	scaleDoc    = "the units in an amount of 1; with 100, 19.99 is 1999 units"
-	encodingDoc = "the encoding of a file that is not UTF-8, such as windows-1252"
-)
-
-var encodingForm = scalar(schema{"type": "string", "examples": []string{"windows-1252"}}, "windows-1252", input.ParseEncoding, nil)
-
-var scaleForm = scalar(spelled(100), "100", func(text string) (int64, error) {
-	scale, err := quantity.ParseWhole(text)
-	if err != nil || scale < 1 || scale > maxScale {
-		err = input.Wrong("scale is "+wording.Quote(text), fmt.Sprintf("use a whole number from 1 to %d, such as 100 for cents", int64(maxScale)))
-	}
-	return scale, err
-}, nil)
-
 var columnKeys = mapping[orders.Columns]{
 	field("time", listOf(nodeForm), func(c *orders.Columns) *[]*node { return &c.Time }, "the column of times, or [date, time of day]").must(),
-	field("amount", nodeForm, func(c *orders.Columns) **node { return &c.Amount }, "the column of amounts; without it each row spends 1"),
+	field("amount", columnsForm, func(c *orders.Columns) *[]*node { return &c.Amount }, "the column of amounts, or several that add up; without it each row spends 1"),
 	field("replica", nodeForm, func(c *orders.Columns) **node { return &c.Replica }, "the column that says where an order arrives; without it rows are spread by weights"),
 	field("counter", nodeForm, func(c *orders.Columns) **node { return &c.Counter }, "the column that names the counter, such as a product's code; without it there is one counter"),
 	field("basket", nodeForm, func(c *orders.Columns) **node { return &c.Basket }, "the column that rows share if they were ordered together"),

@@ -1,7 +1,9 @@
 package scenario
 
 import (
+	"bytes"
 	"cmp"
+	"io"
 	"slices"
 	"strings"
 
@@ -18,8 +20,14 @@ func (r *reader) readNetworkFile(spec *networkSpec) {
 		r.failInData(spec.file, mistake)
 		return
 	}
-	network, mistake := netfile.Read(path, data, netfile.Options{
-		Latency: spec.latency, Mark: spec.decimal, MaxColumns: maxMeshReplicas, MaxNodes: maxReplicas, MaxLinks: maxLinks, MaxLatency: maxLatency,
+	text, err := io.ReadAll(input.Text(spec.encoding.Decode(bytes.NewReader(data))))
+	if err != nil {
+		r.failInData(spec.file, input.Unreadable(err))
+		return
+	}
+	network, mistake := netfile.Read(path, text, netfile.Options{
+		Replicas: r.names,
+		Latency:  spec.latency, Mark: spec.decimal, MaxColumns: maxMeshReplicas, MaxNodes: maxReplicas, MaxLinks: maxLinks, MaxLatency: maxLatency,
 	})
 	if mistake != nil {
 		r.failInData(spec.file, mistake)
@@ -28,6 +36,8 @@ func (r *reader) readNetworkFile(spec *networkSpec) {
 	if r.root.Get("replicas") == nil {
 		r.setReplicas(spec.file, network.Labels)
 		r.labels = input.NewLabels(network.Labels)
+		r.spellOutSettings(&r.s.Design)
+		r.spellOutSettings(&r.s.Policy)
 	}
 	r.s.Network.Links = linksAmong(network, r.matchReplicas(network.Labels, spec.file))
 	r.recordNetwork(spec, network)
@@ -66,30 +76,29 @@ func suggestLabel(name string, labels []string) string {
 	return wording.Suggest(name, labels)
 }
 
-// linksAmong keeps the links between replicas. Those of a matrix come in the order
+// linksAmong keeps the links between replicas. Those of a table come in the order
 // of a mesh, so that the order of its rows and columns changes nothing.
 func linksAmong(network *netfile.Network, replicas []int) (links []Link) {
-	isMatrix := network.Kind == netfile.Matrix
+	isTable := network.Kind == netfile.Matrix || network.Kind == netfile.List
 	for _, link := range network.Links {
 		switch a, b := replicas[link.A], replicas[link.B]; {
 		case a < 0 || b < 0:
-		case isMatrix && a > b:
+		case isTable && a > b:
 			links = append(links, Link{b, a, link.BToA, link.AToB})
 		default:
 			links = append(links, Link{a, b, link.AToB, link.BToA})
 		}
 	}
-	if isMatrix {
-		slices.SortFunc(links, func(x, y Link) int { return cmp.Or(cmp.Compare(x.A, y.A), cmp.Compare(x.B, y.B)) })
+	if isTable {
+		slices.SortStableFunc(links, func(x, y Link) int { return cmp.Or(cmp.Compare(x.A, y.A), cmp.Compare(x.B, y.B)) })
 	}
 	return links
 }
 
 func (r *reader) recordNetwork(spec *networkSpec, network *netfile.Network) {
 	source := Source{File: spec.file.Text, Kind: network.Kind, Nodes: len(network.Labels), Links: len(r.s.Network.Links)}
-	for _, note := range network.Notes {
-		r.note("%s: %s", source.File, note)
-	}
+	r.noteAbout(source.File, network.Notes)
+	source.RowsKept, source.RowsSkipped = network.KeptRows, network.SkippedRows
 	unused := len(network.Labels) - len(r.names)
 	if network.Kind == netfile.Matrix {
 		source.RowsKept, source.RowsSkipped = len(r.names), unused+network.SkippedRows

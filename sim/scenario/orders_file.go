@@ -81,7 +81,7 @@ func (r *reader) ordersSource(name string, file *orders.File[Order]) Source {
 	source := Source{File: name, Kind: "orders", RowsKept: len(file.Orders), Start: file.Start, Span: file.Orders[len(file.Orders)-1].At}
 	source.Counters, source.Baskets = len(file.Counters), int(file.Baskets)
 	for _, count := range file.Skipped {
-		source.Skipped, source.RowsSkipped = append(source.Skipped, RowCount(count)), source.RowsSkipped+count.Rows
+		source.skip(RowCount(count))
 	}
 	for _, count := range file.Otherwise {
 		source.Otherwise = append(source.Otherwise, RowCount(count))

@@ -139,15 +139,14 @@ func TestBadOrders(t *testing.T) {
 		{cakes(), swapInOrders("2011-04-04 08:00:00", "40637"), `data:5:1: …"40637" is a number with no unit; add times`},
 		{cakes(), swapInOrders("2011-04-04", "1900-01-01"), `data:5: "1900-01-01 08:00:00" is more than the limit of 18250d before …on line 6`},
 		{cakes(), swapInOrders("1200", "1.5"), `data:3:26: in the column "Qty", "1.5" is not a whole number`},
-		{cakes(), swapInOrders("1200", ""), `data:3:26: in the column "Qty", "" is not a number`},
 		{cakes(), swapInOrders("1200", "1e16"), `data:3:26: …"1e16" is beyond the limit`},
 		{cakes(), swapInOrders("1200", "9e15", ",7,", ",9e15,"), `s.yaml:4:1: the units requested add up`},
 		{cakes(), swapInOrders("1200", `"1,200"`), `data:3:26: …"1,200" may hold thousands or a fraction; …decimal: point`},
 		{cakes(), swapInOrders("1200", "1,200"), `data:3:32: the row has 5 cells, and the header 4`},
 		{cakes(), swapInOrders("ñ", "\xf1"), `data:3:31: …save the file as UTF-8`},
-		{cakes(), swapInOrders("tea", `"Best" pot`), `data:4: a quoted cell of this row does not end at a quote`},
+		{cakes(), swapInOrders("tea", `"Best, pot`), `data:4: a quoted cell of this row does not end at a quote`},
 		{cakes(), withTimes("24/04/03", "24/04/04", "24/04/13"), `data:5:1: …"24/04/04" may have the year first or last; add times: year-first`},
-		{cakes(), cleanOrders + ",cake,1,France", `data:7:1: in the column "When", "" is not a time`},
+		{cakes(), cleanOrders + ",cake,1,France", `data:7:1: in the column "When", the cell is empty; …columns.basket`},
 		{cakes(), cleanOrders + "2011-04-14 08:", `data:7:1: the row "2011-04-14 08:" ends before`},
 		{cakes(), cleanOrders + "Apr 14 2011;cake;1;France", `data:7:1: the row …ends before`},
 		{cakes(), cleanOrders + "2011-04-14,cake,1", `data:7:17: the row "2011-04-14" ends before the column "Country"`},
@@ -212,5 +211,28 @@ func writeManyOrders(b *testing.B, rows int) {
 	}
 	if err := errors.Join(out.Flush(), file.Close()); err != nil {
 		b.Fatal(err)
+	}
+}
+
+// BenchmarkLoadCatalogue reads a million orders in baskets of four, for few counters and for many.
+func BenchmarkLoadCatalogue(b *testing.B) {
+	const rows = 1_000_000
+	for _, counters := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprint(counters), func(b *testing.B) {
+			b.Chdir(b.TempDir())
+			write(b, "s.yaml", ordersWith("columns: {time: t, counter: sku, basket: cart}"))
+			data := []byte("t,sku,cart\n")
+			for i := range rows {
+				data = fmt.Appendf(data, "%d,SKU-%d,%d\n", 1_300_000_000+int64(i/4)*1_000_003%31_536_000, int64(i)*7919%int64(counters), i/4)
+			}
+			if err := os.WriteFile("data", data, 0o600); err != nil {
+				b.Fatal(err)
+			}
+			for b.Loop() {
+				if s, err := Load("s.yaml"); err != nil || len(s.Counters) != counters {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/incidents"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
@@ -25,6 +27,8 @@ var outagesKeys = mapping[outagesSpec]{
 	field("start", nodeForm, func(o *outagesSpec) **node { return &o.Start }, "the time in the log that is time 0; by default each seed draws one"),
 	field("map", entriesOf(replicaForm), func(o *outagesSpec) *[]yamltree.Named[int] { return &o.Map }, "the replica for a name in the log"),
 	field("times", oneOf[timestamp.Style](timestamp.StyleNames...), func(o *outagesSpec) *timestamp.Style { return &o.Times }, "the order of day, month and year, or the unit of times that are numbers"),
+	field("zone", zoneForm, func(o *outagesSpec) **time.Location { return &o.Zone }, zoneDoc),
+	field("encoding", encodingForm, func(o *outagesSpec) *input.Encoding { return &o.Encoding }, encodingDoc),
 }
 
 var incidentColumnKeys = mapping[incidents.Columns]{
@@ -72,21 +76,18 @@ func (r *reader) readOutages(spec *outagesSpec, f *Faults) {
 	}
 	f.Outages = new(append(f.Logs(), log))
 	r.s.Sources = append(r.s.Sources, incidentsSource(o.File, file))
+	r.noteAbout(o.File, file.Notes)
 	if len(file.Unknown) > 0 {
 		r.note("%s: these names are no replica, and are left out: %s", o.File, wording.List(file.Unknown))
 	}
 	if file.NoIncident > 0 {
-		r.note("%s: rows that are a total, a line of text or the header again, which are skipped: %d", o.File, file.NoIncident)
+		r.note("%s: %s: %d", o.File, table.NoData, file.NoIncident)
 	}
 }
 
 func incidentsSource(name string, file *incidents.Log) Source {
 	source := Source{File: name, Kind: "incidents", RowsKept: file.Kept, Start: file.First, Span: file.Span}
-	for _, count := range []RowCount{{"no replica", file.Elsewhere}, {"no length", file.Instant}, {"no incident", file.NoIncident}} {
-		if count.Rows > 0 {
-			source.Skipped, source.RowsSkipped = append(source.Skipped, count), source.RowsSkipped+count.Rows
-		}
-	}
+	source.skip(RowCount{"no replica", file.Elsewhere}, RowCount{"no length", file.Instant}, RowCount{"no incident", file.NoIncident})
 	return source
 }
 

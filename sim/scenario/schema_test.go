@@ -58,7 +58,7 @@ func TestManualNamesEveryKeyAndChoice(t *testing.T) {
 		t.Fatalf("the schema has only %q", words)
 	}
 	for _, word := range words {
-		if !regexp.MustCompile(`\b` + word + `\b`).MatchString(code) {
+		if !regexp.MustCompile(`\W` + regexp.QuoteMeta(word) + `\b`).MatchString(code) {
 			t.Errorf("the manual does not name %s", word)
 		}
 	}

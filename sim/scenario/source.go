@@ -5,7 +5,7 @@ import "time"
 // Source says what was read from one data file.
 type Source struct {
 	File string `json:"file"`
-	// Kind is "matrix", "graphml", "dot", "orders", "stock" or "incidents".
+	// Kind is "matrix", "list", "graphml", "dot", "orders", "stock" or "incidents".
 	Kind string `json:"kind"`
 	// Nodes counts those in a network file, and Links those taken from it.
 	Nodes int `json:"nodes,omitempty"`
@@ -13,8 +13,8 @@ type Source struct {
 	// RowsKept and RowsSkipped count a table's rows below its header, but for blank ones.
 	RowsKept    int `json:"rows_kept"`
 	RowsSkipped int `json:"rows_skipped"`
-	// Skipped splits the skipped orders by reason: "where", "negative", "zero"
-	// and "past duration"; or incidents: "no replica", "no length" and "no incident".
+	// Skipped splits the skipped orders by reason: "where", "negative", "zero", "past duration",
+	// "no order" and "no amount"; or stock: "no amount" and "no stock"; or incidents: "no replica", "no length" and "no incident".
 	Skipped []RowCount `json:"skipped,omitempty"`
 	// Start is the time cell of the earliest order, as the file spells it, and
 	// Span is the time from there to the last order kept. For incidents, they cover the whole log.
@@ -27,6 +27,15 @@ type Source struct {
 	// Counters and Baskets count those of the rows that are kept.
 	Counters int `json:"counters,omitempty"`
 	Baskets  int `json:"baskets,omitempty"`
+}
+
+// skip adds the counts that are not zero to those of skipped rows.
+func (s *Source) skip(counts ...RowCount) {
+	for _, count := range counts {
+		if count.Rows > 0 {
+			s.Skipped, s.RowsSkipped = append(s.Skipped, count), s.RowsSkipped+count.Rows
+		}
+	}
 }
 
 // RowCount is how many rows of a table have something in common.

@@ -20,7 +20,7 @@ var stockKeys = mapping[stockSpec]{
 	field("file", nodeForm, func(o *stockSpec) **node { return &o.file }, "a table of counters, one in a row").must(),
 	field("columns", mapping[stock.Columns]{
 		field("counter", nodeForm, func(c *stock.Columns) **node { return &c.Counter }, "the column that names the counter").must(),
-		field("amount", nodeForm, func(c *stock.Columns) **node { return &c.Amount }, "the column of first values").must(),
+		field("amount", columnsForm, func(c *stock.Columns) *[]*node { return &c.Amount }, "the column of first values, or several that add up").must(),
 	}.form(stock.Columns{}), func(o *stockSpec) *stock.Columns { return &o.Columns }, "the headers of the columns to read, such as {counter: sku, amount: on_hand}").must(),
 	field("scale", scaleForm, func(o *stockSpec) *int64 { return &o.Amounts.Scale }, scaleDoc),
 	field("decimal", markForm, func(o *stockSpec) *quantity.Mark { return &o.Amounts.Decimal }, "the decimal mark, where it is in doubt"),
@@ -47,7 +47,9 @@ func readStock(r *reader, n *node, s *Scenario) {
 	}
 	r.noteAbout(spec.File, file.Notes)
 	r.stock = file
-	s.Sources = append(s.Sources, Source{File: spec.File, Kind: "stock", RowsKept: file.RowsKept, RowsSkipped: file.Skipped, Counters: len(file.Units)})
+	source := Source{File: spec.File, Kind: "stock", RowsKept: file.Kept, Counters: len(file.Units)}
+	source.skip(RowCount{"no amount", file.NoAmount}, RowCount{"no stock", file.NoStock})
+	s.Sources = append(s.Sources, source)
 }
 
 // settleCounters gives each counter that the orders or the stock name its first value.

@@ -95,3 +95,10 @@ func TestSharedDayOfOrdersAsACatalogue(t *testing.T) {
 		", columns: {time: InvoiceDate, amount: Quantity, counter: StockCode, basket: InvoiceNo}, negative: skip}]}")
 	equal(t, len(s.Counters), 1072)
 }
+
+func TestStockAsPeopleSaveIt(t *testing.T) {
+	s, err := loadShop(t, "initial: 1", gzipped("Stock, 2 May\n\nSKU;On_Hand\ntea;1 200\ncake;\nsku;on hand\nTotal;1 200\n"))
+	equal(t, err, nil)
+	equal(t, s.Counters, []Counter{{"cake", 1}, {"Tea", 1200}})
+	equal(t, s.Sources[0].Skipped, []RowCount{{"no amount", 1}, {"no stock", 2}})
+}

@@ -19,6 +19,8 @@ type contender struct {
 	run            node.Design
 	design, policy scenario.Choice
 	splitByDemand  bool
+	// world has the replicas that its settings may name.
+	world *scenario.Scenario
 	// own is set if it is the scenario's choice. An extra row is one that the first release did
 	// not run by default, so it never bears on the verdict unless it was asked for.
 	own, extra bool
@@ -45,7 +47,7 @@ func DefaultRows() (names []string) {
 // ownContender is the scenario's own design and policy.
 func ownContender(sc *scenario.Scenario, run node.Design) contender {
 	entry, _ := designs.Find(sc.Design.Name) // a design from outside has no entry
-	c := contender{name: strings.ToLower(sc.Design.Name), entry: entry, run: run, design: sc.Design, policy: sc.Policy}
+	c := contender{name: strings.ToLower(sc.Design.Name), entry: entry, run: run, design: sc.Design, policy: sc.Policy, world: sc}
 	if !entry.NoBudgets {
 		c.name += "/" + strings.ToLower(sc.Policy.Name)
 	}
@@ -120,6 +122,10 @@ func (c *contender) applySettings(text string) error {
 		key, value, found := strings.Cut(setting, "=")
 		if !found {
 			return fmt.Errorf("the setting %q has no value; write it like leader:primary=b", setting)
+		}
+		key, value, err := c.world.SpellOut(key, value)
+		if err != nil {
+			return err
 		}
 		choice := &c.policy
 		if c.entry.NoBudgets || slices.Contains(c.entry.Settings, key) {

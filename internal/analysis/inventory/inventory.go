@@ -31,6 +31,20 @@ type Inventory struct {
 	Notes []string          `json:"notes"`
 	// Clients is nil if they never try again.
 	Clients *Clients `json:"clients,omitempty"`
+	// Catalogue is nil if there is one counter.
+	Catalogue *Catalogue `json:"catalogue,omitempty"`
+	Baskets   int        `json:"baskets,omitempty"`
+}
+
+// Catalogue sums up many counters.
+type Catalogue struct {
+	Counters int `json:"counters"`
+	// Ordered counts those that some order names.
+	Ordered int `json:"ordered"`
+	// Stock is the sum of their first values, which are from Least to Most.
+	Stock int64 `json:"stock"`
+	Least int64 `json:"min_initial"`
+	Most  int64 `json:"max_initial"`
 }
 
 // Clients is how clients try again, with the defaults filled in.
@@ -61,6 +75,7 @@ func Of(sc *scenario.Scenario) *Inventory {
 	if c := sc.Clients; c.Retries > 0 {
 		inv.Clients = &Clients{c.Retries, c.Backoff.Min, c.Backoff.Max, c.Failover.String()}
 	}
+	inv.Catalogue = catalogueOf(sc)
 	for _, replica := range sc.Replicas {
 		inv.Replicas, inv.Units = append(inv.Replicas, replica.Name), append(inv.Units, Units{Replica: replica.Name, Budget: replica.Budget})
 	}
@@ -72,6 +87,7 @@ func Of(sc *scenario.Scenario) *Inventory {
 	}
 	for _, order := range sc.Orders {
 		inv.Units[order.Replica].add(order.Amount, order.Deposit)
+		inv.Baskets = max(inv.Baskets, int(order.Basket))
 	}
 	for _, step := range sc.Script {
 		if (step.Action == scenario.Spend || step.Action == scenario.Deposit) && step.Amount != scenario.All {
@@ -79,6 +95,24 @@ func Of(sc *scenario.Scenario) *Inventory {
 		}
 	}
 	return inv
+}
+
+func catalogueOf(sc *scenario.Scenario) *Catalogue {
+	if len(sc.Counters) == 0 {
+		return nil
+	}
+	c := &Catalogue{Counters: len(sc.Counters), Least: sc.Counters[0].Initial, Most: sc.Counters[0].Initial}
+	for _, counter := range sc.Counters {
+		c.Stock, c.Least, c.Most = c.Stock+counter.Initial, min(c.Least, counter.Initial), max(c.Most, counter.Initial)
+	}
+	ordered := make([]bool, len(sc.Counters))
+	for _, order := range sc.Orders {
+		if !ordered[order.Counter] {
+			ordered[order.Counter] = true
+			c.Ordered++
+		}
+	}
+	return c
 }
 
 func (u *Units) add(units int64, deposit bool) {

@@ -55,3 +55,14 @@ script: [{at: 0s, replica: a, spend: 5}, {at: 0s, replica: a, spend: all}, {at: 
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestCatalogueIsSummedUp(t *testing.T) {
+	inv := Of(&scenario.Scenario{
+		Replicas: []scenario.Replica{{Name: "a"}},
+		Counters: []scenario.Counter{{Name: "tea", Initial: 5}, {Name: "jam", Initial: 2}, {Name: "bun", Initial: 9}},
+		Orders:   []scenario.Order{{Basket: 1}, {Counter: 2, Basket: 2}, {Basket: 1}},
+	})
+	if want := (Catalogue{Counters: 3, Ordered: 2, Stock: 16, Least: 2, Most: 9}); *inv.Catalogue != want || inv.Baskets != 2 {
+		t.Errorf("got %+v and %d baskets, want %+v and 2", inv.Catalogue, inv.Baskets, want)
+	}
+}

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
@@ -18,10 +19,18 @@ const maxValuesListed = 8
 // Inventory adds what was read from a scenario and its files.
 func (t *Text) Inventory(inv *inventory.Inventory) {
 	t.Linef("%s  %s (%s, %s)\n", t.paint("OK", sim.Pass), inv.Scenario, inv.Design, inv.Policy)
-	t.Linef("counter    %d, floor %d", inv.Initial, inv.Floor)
+	if c := inv.Catalogue; c != nil {
+		t.Linef("counters   %d, of which %d are ordered; floor %d", c.Counters, c.Ordered, inv.Floor)
+		t.Linef("stock      %d in all, %s", c.Stock, describeStock(c))
+	} else {
+		t.Linef("counter    %d, floor %d", inv.Initial, inv.Floor)
+	}
 	t.Linef("network    %s, %s", figures.Count(int64(len(inv.Replicas)), "replica"), describeLinks(inv.Network))
 	t.Linef("duration   %s, with %s, %s and %s", quantity.FormatDuration(inv.Duration),
 		figures.Count(int64(inv.Streams), "stream"), figures.Count(int64(inv.Orders), "order"), figures.Count(int64(inv.Steps), "script step"))
+	if inv.Baskets > 0 {
+		t.Linef("baskets    %d", inv.Baskets)
+	}
 	if c := inv.Clients; c != nil {
 		t.Linef("clients    try again up to %s, after %s; failover %s", figures.Count(int64(c.Retries), "time"), quantity.FormatDurations(c.Shortest, c.Longest), c.Failover)
 	}
@@ -29,10 +38,17 @@ func (t *Text) Inventory(inv *inventory.Inventory) {
 		t.source(file)
 	}
 	t.Linef("")
-	t.units(inv.Units)
+	t.units(inv.Units, inv.Catalogue == nil)
 	if inv.Streams > 0 {
 		t.Linef("Streams are random, and count their mean.")
 	}
+}
+
+func describeStock(c *inventory.Catalogue) string {
+	if c.Least == c.Most {
+		return figures.Grouped.Sprintf("%d of each", c.Most)
+	}
+	return figures.Grouped.Sprintf("%d to %d of each", c.Least, c.Most)
 }
 
 func describeLinks(n inventory.Network) string {
@@ -61,6 +77,9 @@ func (t *Text) source(s scenario.Source) {
 		}
 		t.Linef("%s", strings.TrimSuffix(figures.Grouped.Sprintf("  rows       %d kept, %d skipped: %s", s.RowsKept, s.RowsSkipped, strings.Join(reasons, ", ")), ": "))
 	}
+	if s.Counters > 0 {
+		t.Linef("  counters   %d", s.Counters)
+	}
 	if s.Start != "" {
 		t.Linef("  span       %s from %s", quantity.FormatDuration(s.Span), wording.Printable(s.Start))
 	}
@@ -83,7 +102,8 @@ func describeValues(counts []scenario.RowCount) string {
 	return fmt.Sprintf("%s: %s", figures.Count(rows, "row"), strings.Join(values, ", "))
 }
 
-func (t *Text) units(replicas []inventory.Units) {
+// units leaves out the budgets of a catalogue, where each counter has its own.
+func (t *Text) units(replicas []inventory.Units, withBudgets bool) {
 	rows := [][]string{{"", "budget", "requested", "deposited"}}
 	add := func(u inventory.Units) {
 		rows = append(rows, []string{u.Replica, figures.Grouped.Sprint(u.Budget), figures.Grouped.Sprint(u.Requested), figures.Grouped.Sprint(u.Deposited)})
@@ -99,5 +119,8 @@ func (t *Text) units(replicas []inventory.Units) {
 		t.Linef("The first %d of %d replicas (--json has all):", maxReplicaRows, len(replicas))
 	}
 	add(total)
+	for i := 0; !withBudgets && i < len(rows); i++ {
+		rows[i] = slices.Delete(rows[i], 1, 2)
+	}
 	t.table(rows)
 }

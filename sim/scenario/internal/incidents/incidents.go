@@ -16,10 +16,10 @@ import (
 
 // Options is what the scenario says about the file, and its limits.
 type Options struct {
-	// File is the file's name in messages.
-	File    string
+	table.Source
 	Columns Columns
 	Times   timestamp.Style
+	Zone    *time.Location
 	// Start, if set, is the time in the log that is time 0 of a run.
 	Start *yamltree.Node
 	// A name in the replica column is looked up in Map, then in Replicas, then in Labels.
@@ -28,7 +28,6 @@ type Options struct {
 	Labels   input.Labels
 	// MaxIncidents counts an incident once for each replica that it strikes.
 	MaxIncidents int
-	MaxBytes     int64
 	MaxSpan      time.Duration
 }
 
@@ -52,6 +51,7 @@ type Log struct {
 	Kept, Elsewhere, Instant, NoIncident int
 	// Unknown holds the first names that are no replica.
 	Unknown []string
+	Notes   []string
 }
 
 // Read returns the log, or else its first mistake: in the file, or in what the scenario says of it.
@@ -86,16 +86,15 @@ type scan struct {
 
 func scanFile(path string, options Options) *scan {
 	s := &scan{Options: options, names: newNames(&options)}
-	file, mistake := input.Open(path, s.MaxBytes)
-	if s.inFile = mistake; mistake != nil {
-		return s
+	if mistake := s.Source.Read(path, table.Headers(s.Columns.Start, s.Columns.End, s.Columns.Replica), s.readRows); mistake != nil {
+		s.inFile = mistake
 	}
-	defer func() { _ = file.Close() }()
+	return s
+}
+
+func (s *scan) readRows(rows *table.Reader) {
 	c := s.Columns
-	if s.rows, s.inFile = table.New(file, table.Naming(c.Start.Text, c.End.Text, c.Replica.Text)); s.inFile != nil {
-		return s
-	}
-	s.times = timestamp.Column{Style: s.Times, Mark: s.rows.Mark(quantity.UnknownMark)}
+	s.rows, s.times = rows, timestamp.Column{Style: s.Times, Zone: s.Zone, Mark: rows.Mark(quantity.UnknownMark)}
 	s.start, s.end, s.replica = s.findColumn(c.Start), s.findColumn(c.End), s.findColumn(c.Replica)
 	for s.inFile == nil && s.inOptions == nil && !s.times.Misread() {
 		var cells []string
@@ -106,7 +105,7 @@ func scanFile(path string, options Options) *scan {
 			s.inFile, s.log.NoIncident = nil, s.log.NoIncident+1
 		}
 	}
-	return s
+	s.log.Notes = rows.Notes()
 }
 
 func (s *scan) findColumn(name *yamltree.Node) int {

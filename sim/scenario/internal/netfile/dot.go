@@ -1,9 +1,7 @@
 package netfile
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,28 +29,21 @@ type dotGraph struct {
 	spelled int
 }
 
-// dotDefaults is what node [...] and edge [...] have set, until the closing brace.
-type dotDefaults struct{ node, edge attributes }
-
 func readDOT(data []byte, options Options) (*Network, *input.Mistake) {
 	tree, mistake := parseDOT(data)
 	if mistake != nil {
 		return nil, mistake
 	}
 	g := &dotGraph{graph: newGraph(options), strict: tree.Strict, joined: map[[2]string]int{}}
-	if _, mistake := g.walk(tree.Stmts, dotDefaults{}); mistake != nil {
+	if mistake := g.walk(tree.Stmts, newSubgraph(nil)); mistake != nil {
 		return nil, mistake
 	}
 	return g.network(DOT)
 }
 
-func parseDOT(data []byte) (*ast.Graph, *input.Mistake) {
-	if len(data) > maxDOTBytes {
+func parseDOT(text []byte) (*ast.Graph, *input.Mistake) {
+	if len(text) > maxDOTBytes {
 		return nil, input.TooLarge(maxDOTBytes)
-	}
-	text, err := io.ReadAll(input.Text(bytes.NewReader(data)))
-	if err != nil {
-		return nil, input.Unreadable(err)
 	}
 	depth := 0
 	for _, c := range text {
@@ -65,7 +56,7 @@ func parseDOT(data []byte) (*ast.Graph, *input.Mistake) {
 			}
 		}
 	}
-	file, err := dot.ParseBytes(append(text, '\n')) // a comment must end in a newline
+	file, err := dot.ParseBytes(append(slices.Clip(text), '\n')) // a comment must end in a newline
 	if err != nil {
 		return nil, dotSyntaxMistake(err)
 	}
@@ -89,68 +80,67 @@ func dotSyntaxMistake(err error) *input.Mistake {
 	return input.Wrong("not valid DOT: "+message, `put quotes around values such as "10ms" and "eu-west"`).At(line, column)
 }
 
-// walk returns the ids of the nodes that the statements name, each once.
-func (g *dotGraph) walk(statements []ast.Stmt, defaults dotDefaults) (ids []string, mistake *input.Mistake) {
-	seen := map[string]bool{}
+func (g *dotGraph) walk(statements []ast.Stmt, in *subgraph) (mistake *input.Mistake) {
 	for _, statement := range statements {
-		var named []string
 		switch s := statement.(type) {
 		case *ast.AttrStmt:
 			switch s.Kind {
 			case ast.NodeKind:
-				setAll(&defaults.node, s.Attrs)
+				setAll(&in.own.node, s.Attrs)
+				setAll(&in.defaults.node, s.Attrs)
 			case ast.EdgeKind:
-				setAll(&defaults.edge, s.Attrs)
+				setAll(&in.own.edge, s.Attrs)
+				setAll(&in.defaults.edge, s.Attrs)
 			}
 		case *ast.NodeStmt:
-			if named, mistake = g.vertex(s.Node, defaults); mistake == nil {
-				setAll(&g.nodes[g.indexes[named[0]]].attributes, s.Attrs)
+			if _, mistake = g.vertex(s.Node, in); mistake == nil {
+				setAll(&g.nodes[g.indexes[unquote(s.Node.ID)]].attributes, s.Attrs)
 			}
 		case *ast.EdgeStmt:
-			named, mistake = g.chain(s, defaults)
+			mistake = g.chain(s, in)
 		case *ast.Subgraph:
-			named, mistake = g.walk(s.Stmts, defaults)
+			_, mistake = g.vertex(s, in)
 		}
 		if mistake != nil {
-			return nil, mistake
-		}
-		for _, id := range named {
-			if !seen[id] {
-				ids, seen[id] = append(ids, id), true
-			}
+			return mistake
 		}
 	}
-	return ids, nil
+	return nil
 }
 
-func (g *dotGraph) vertex(v ast.Vertex, defaults dotDefaults) (ids []string, mistake *input.Mistake) {
+// vertex returns the nodes that one end of an edge stands for. A subgraph's may yet grow.
+func (g *dotGraph) vertex(v ast.Vertex, in *subgraph) (ids *[]string, mistake *input.Mistake) {
 	switch v := v.(type) {
 	case *ast.Subgraph:
-		return g.walk(v.Stmts, defaults)
+		inner := in.open(unquote(v.ID))
+		return &inner.ids, g.walk(v.Stmts, inner)
 	case *ast.Node:
 		id := unquote(v.ID)
 		if _, known := g.indexes[id]; !known {
-			mistake = g.addNode(graphNode{attributes: defaults.node, id: id})
+			mistake = g.addNode(graphNode{attributes: in.defaults.node, id: id})
 		}
-		ids = []string{id}
+		in.add(id)
+		ids = &[]string{id}
 	}
 	return ids, mistake
 }
 
-// chain adds the edges of a statement such as a -- b -- {c d}.
-func (g *dotGraph) chain(s *ast.EdgeStmt, defaults dotDefaults) (ids []string, mistake *input.Mistake) {
-	tails, mistake := g.vertex(s.From, defaults)
-	ids = slices.Clone(tails)
+// chain adds the edges of a statement such as a -- b -- {c d}, once all of it is read, as Graphviz does.
+func (g *dotGraph) chain(s *ast.EdgeStmt, in *subgraph) *input.Mistake {
+	end, mistake := g.vertex(s.From, in)
+	ends := []*[]string{end}
 	for hop := s.To; hop != nil && mistake == nil; hop = hop.To {
-		var heads []string
-		heads, mistake = g.vertex(hop.Vertex, defaults)
+		end, mistake = g.vertex(hop.Vertex, in)
+		ends = append(ends, end)
+	}
+	for hop := 1; hop < len(ends); hop++ {
+		tails, heads := *ends[hop-1], *ends[hop]
 		for i := 0; i < len(tails)*len(heads) && mistake == nil; i++ {
-			edge := graphEdge{attributes: defaults.edge, from: tails[i/len(heads)], to: heads[i%len(heads)], directed: hop.Directed}
+			edge := graphEdge{attributes: in.defaults.edge, from: tails[i/len(heads)], to: heads[i%len(heads)], directed: s.To.Directed}
 			mistake = g.join(edge, s.Attrs)
 		}
-		ids, tails = append(ids, heads...), heads
 	}
-	return ids, mistake
+	return mistake
 }
 
 // join adds an edge or, in a strict graph that has it, updates it.

@@ -8,12 +8,13 @@ import (
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 )
 
 // attributes holds what a node or an edge says about itself, as the file spells it.
 type attributes struct {
-	label, latitude, longitude string
-	oneWay, roundTrip          string
+	label, name, latitude, longitude string
+	oneWay, roundTrip                string
 }
 
 // set keeps the attribute if its name is one that matters.
@@ -23,7 +24,7 @@ func (a *attributes) set(name, value string) {
 	case "label":
 		a.label = value
 	case "name":
-		a.label = cmp.Or(a.label, value)
+		a.name = value
 	case "latitude", "lat":
 		a.latitude = value
 	case "longitude", "lon", "lng", "long":
@@ -35,7 +36,15 @@ func (a *attributes) set(name, value string) {
 	}
 }
 
-// graph is what GraphML and DOT have in common. A line is 0 where it is not known.
+// over returns a, with what it leaves unset taken from defaults.
+func (a attributes) over(defaults attributes) attributes {
+	return attributes{
+		cmp.Or(a.label, defaults.label), cmp.Or(a.name, defaults.name), cmp.Or(a.latitude, defaults.latitude), cmp.Or(a.longitude, defaults.longitude),
+		cmp.Or(a.oneWay, defaults.oneWay), cmp.Or(a.roundTrip, defaults.roundTrip),
+	}
+}
+
+// graph is what GraphML, DOT and lists have in common. A line is 0 where it is not known.
 type graph struct {
 	Options
 	nodes   []graphNode
@@ -56,7 +65,10 @@ type graphEdge struct {
 	line     int
 }
 
-func newGraph(options Options) graph { return graph{Options: options, indexes: map[string]int{}} }
+func newGraph(options Options) graph {
+	options.Mark = cmp.Or(options.Mark, quantity.LikelyPoint)
+	return graph{Options: options, indexes: map[string]int{}}
+}
 
 func (g *graph) addNode(node graphNode) *input.Mistake {
 	if _, repeated := g.indexes[node.id]; repeated {
@@ -93,7 +105,7 @@ func (g *graph) network(kind string) (*Network, *input.Mistake) {
 func (g *graph) label(n *Network) *input.Mistake {
 	uses := map[string]int{}
 	for _, node := range g.nodes {
-		label := cmp.Or(node.label, node.id)
+		label := cmp.Or(node.label, node.name, node.id)
 		if mistake := input.Garbled(label); mistake != nil {
 			return mistake.At(node.line, 0)
 		}
@@ -188,12 +200,13 @@ func (g *graph) latency(edge graphEdge, a, b graphNode) (time.Duration, origin, 
 	if text == "" {
 		text, ways = edge.roundTrip, 2
 	}
+	edge.label = cmp.Or(edge.label, edge.name)
 	if _, unit := cutUnit(edge.label); text == "" && strings.EqualFold(unit, "ms") && len(strings.Fields(edge.label)) <= 2 &&
 		startsWithDigit(edge.label) {
 		text, ways = edge.label, 1
 	}
 	if text != "" {
-		latency, mistake := g.parseLatency(text, time.Millisecond, cmp.Or(g.Mark, quantity.LikelyPoint), ways)
+		latency, mistake := g.parseLatency(text, time.Millisecond, g.Mark, ways)
 		if mistake != nil {
 			mistake.Cause = "the edge from " + wording.Quote(edge.from) + " to " + wording.Quote(edge.to) + ": " + mistake.Cause
 			mistake.Line = edge.line
@@ -211,7 +224,7 @@ func (g *graph) latency(edge graphEdge, a, b graphNode) (time.Duration, origin, 
 	return fibreLatency(here, there), fromCoordinates, mistake
 }
 
-func (n *graphNode) located() bool { return !isGap(n.latitude) && !isGap(n.longitude) }
+func (n *graphNode) located() bool { return !table.IsGap(n.latitude) && !table.IsGap(n.longitude) }
 
 func (n *graphNode) point() (point, *input.Mistake) {
 	latitude, latitudeFits := parseDegrees(n.latitude, 90)

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
@@ -24,6 +26,8 @@ type graphML struct {
 	keyNames                   map[string]string
 	nodeDefaults, edgeDefaults attributes
 	graphs                     int
+	// groups has the ids of the nodes that are boxes around others.
+	groups map[string]bool
 }
 
 // scope is what an element inherits from those around it.
@@ -36,14 +40,35 @@ type scope struct {
 }
 
 func readGraphML(data []byte, options Options) (*Network, *input.Mistake) {
-	g := &graphML{graph: newGraph(options), decoder: xml.NewDecoder(input.Text(bytes.NewReader(data))), keyNames: map[string]string{}}
+	g := &graphML{graph: newGraph(options), decoder: xml.NewDecoder(bytes.NewReader(data)), keyNames: map[string]string{}}
+	g.groups = map[string]bool{}
 	// The text is decoded already, whatever the file declares.
 	g.decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
 	g.decoder.Entity = xml.HTMLEntity
 	if _, mistake := g.readContent(scope{}); mistake != nil {
 		return nil, mistake
 	}
-	return g.network(GraphML)
+	boxes, linked := g.dropGroups()
+	n, mistake := g.network(GraphML)
+	if mistake == nil {
+		n.noteCount(boxes, "groups of nodes, which are no replicas themselves")
+		n.noteCount(linked, "groups of nodes that are replicas themselves, as an edge ends at them")
+	}
+	return n, mistake
+}
+
+// dropGroups removes the groups at which no edge ends, and counts them and the others.
+func (g *graphML) dropGroups() (dropped, kept int) {
+	all := len(g.groups)
+	for _, edge := range g.edges {
+		delete(g.groups, edge.from)
+		delete(g.groups, edge.to)
+	}
+	g.nodes = slices.DeleteFunc(g.nodes, func(node graphNode) bool { return g.groups[node.id] })
+	for i, node := range g.nodes {
+		g.indexes[node.id] = i
+	}
+	return len(g.groups), all - len(g.groups)
 }
 
 // readContent reads to the end of the current element, and returns its own text.
@@ -99,13 +124,15 @@ func (g *graphML) readElement(element xml.StartElement, s scope) *input.Mistake 
 	case "data":
 		id := attribute(element, "key")
 		g.owner(s).set(cmp.Or(g.keyNames[id], id), text)
-	case "NodeLabel": // as yEd draws it
-		g.owner(s).set("name", text)
+	case "NodeLabel": // as yEd draws it; a node may have several
+		if owner := g.owner(s); s.node > 0 && (owner.name == "" || owner.name == g.nodeDefaults.name) {
+			owner.set("name", text)
+		}
 	case "default":
-		if s.keyFor != "edge" && s.keyFor != "graph" {
+		if s.keyFor == "node" || s.keyFor == "all" {
 			g.nodeDefaults.set(g.keyNames[s.keyID], text)
 		}
-		if s.keyFor != "node" && s.keyFor != "graph" {
+		if s.keyFor == "edge" || s.keyFor == "all" {
 			g.edgeDefaults.set(g.keyNames[s.keyID], text)
 		}
 	}
@@ -122,26 +149,37 @@ func (g *graphML) enter(element xml.StartElement, s *scope) *input.Mistake {
 	case s.depth == 1 && name != "graphml":
 		return input.Wrong("this XML is "+wording.Quote(name)+", not GraphML", "export the graph as GraphML").At(line, 0)
 	case name == "key":
-		s.keyID, s.keyFor = attribute(element, "id"), attribute(element, "for")
+		s.keyID, s.keyFor = attribute(element, "id"), cmp.Or(attribute(element, "for"), "all")
 		g.keyNames[s.keyID] = cmp.Or(attribute(element, "attr.name"), s.keyID)
 	case name == "graph":
 		if g.graphs++; g.graphs > 1 && s.depth == 2 {
 			return input.Wrong("a second graph starts here", "keep one graph in a file").At(line, 0)
 		}
-		s.directed, s.node, s.edge = attribute(element, "edgedefault") == "directed", 0, 0
+		if s.node > 0 {
+			g.groups[g.nodes[s.node-1].id] = true
+		}
+		if edges := attribute(element, "edgedefault"); edges != "" {
+			s.directed = strings.EqualFold(edges, "directed")
+		}
+		s.node, s.edge = 0, 0
+	case name == "port": // its data is its own
+		s.node = 0
 	case name == "node":
 		s.node, s.edge = len(g.nodes)+1, 0
 		if attribute(element, "id") == "" {
 			return input.Wrong("a node has no id", "give it one").At(line, 0)
 		}
+		if attribute(element, "yfiles.foldertype") != "" {
+			g.groups[attribute(element, "id")] = true
+		}
 		return g.addNode(graphNode{g.nodeDefaults, attribute(element, "id"), line})
 	case name == "edge":
 		s.node, s.edge = 0, len(g.edges)+1
-		directed := attribute(element, "directed")
-		return g.addEdge(graphEdge{
-			g.edgeDefaults, attribute(element, "source"), attribute(element, "target"),
-			directed == "true" || directed == "" && s.directed, line,
-		})
+		directed, err := strconv.ParseBool(cmp.Or(attribute(element, "directed"), strconv.FormatBool(s.directed)))
+		if err != nil {
+			return input.Wrong("directed is "+wording.Quote(attribute(element, "directed")), "write true or false").At(line, 0)
+		}
+		return g.addEdge(graphEdge{g.edgeDefaults, attribute(element, "source"), attribute(element, "target"), directed, line})
 	case name == "hyperedge":
 		return input.Wrong("a hyperedge is no link between two nodes", "replace it with edges").At(line, 0)
 	}

@@ -32,12 +32,12 @@ type matrix struct {
 	ways  int64
 	index input.Labels
 	// oneWay is nil for a label whose row has yet to come.
-	oneWay [][]time.Duration
+	oneWay    [][]time.Duration
+	summaries []string
 }
 
-func readMatrix(data []byte, options Options) (*Network, *input.Mistake) {
-	m := &matrix{Options: options, Network: Network{Kind: Matrix}, unit: time.Millisecond, ways: 2}
-	data, m.aligned = tabsForSpaces(data)
+func readMatrix(data []byte, aligned bool, options Options) (*Network, *input.Mistake) {
+	m := &matrix{Options: options, Network: Network{Kind: Matrix}, unit: time.Millisecond, ways: 2, aligned: aligned}
 	rateHeader := headerRating(data)
 	for _, pass := range []func(*table.Reader) *input.Mistake{m.learnLayout, m.readRows} {
 		rows, mistake := table.New(bytes.NewReader(data), rateHeader)
@@ -48,12 +48,11 @@ func readMatrix(data []byte, options Options) (*Network, *input.Mistake) {
 			return nil, mistake
 		}
 	}
+	if m.summaries != nil {
+		m.Notes = append(m.Notes, "rows and columns that sum up the others, which are left out: "+wording.List(m.summaries))
+	}
 	m.join()
 	return &m.Network, nil
-}
-
-func isGap(cell string) bool {
-	return slices.Contains([]string{"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null"}, strings.ToLower(cell))
 }
 
 func (m *matrix) readRows(rows *table.Reader) *input.Mistake {
@@ -69,6 +68,7 @@ func (m *matrix) readRows(rows *table.Reader) *input.Mistake {
 			return mistake.At(rows.Place(cell))
 		}
 	}
+	m.Notes = append(m.Notes, rows.Notes()...)
 	if missing := slices.IndexFunc(m.oneWay, func(row []time.Duration) bool { return row == nil }); missing >= 0 {
 		return input.Wrong("the column "+wording.Quote(m.Labels[missing])+" has no row", matrixRemedy).At(rows.HeaderLine, 0)
 	}
@@ -85,6 +85,9 @@ func (m *matrix) readRow(cells []string) (cell int, mistake *input.Mistake) {
 	}
 	matches := m.index.Match(label)
 	switch {
+	case m.leavesOut(label):
+		m.SkippedRows++
+		return 0, nil
 	case len(matches) != 1 && !slices.ContainsFunc(values, func(cell string) bool { return strings.ContainsAny(cell, "0123456789") }):
 		m.SkippedRows++ // a footnote
 		return 0, nil
@@ -95,7 +98,7 @@ func (m *matrix) readRow(cells []string) (cell int, mistake *input.Mistake) {
 		}
 		return m.labelCell, input.Wrong("the row "+wording.Quote(label)+" has no column of its own", remedy)
 	case m.oneWay[matches[0]] != nil:
-		return m.labelCell, input.Wrong("there are two rows for "+wording.Quote(m.Labels[matches[0]]), "keep one of them")
+		return m.labelCell, input.Wrong("there are two rows for "+wording.Quote(m.Labels[matches[0]]), "keep one of them, or "+listRemedy)
 	}
 	own := matches[0]
 	if mistake := table.Overhang(cells, m.width); mistake != nil {
@@ -107,7 +110,7 @@ func (m *matrix) readRow(cells []string) (cell int, mistake *input.Mistake) {
 	}
 	m.oneWay[own] = slices.Repeat([]time.Duration{unmeasured}, len(m.Labels))
 	for column, value := range values {
-		if column == own || isGap(value) {
+		if column == own || table.IsGap(value) {
 			continue
 		}
 		if m.oneWay[own][column], mistake = m.parseLatency(value, m.unit, m.Mark, m.ways); mistake != nil {
@@ -115,6 +118,20 @@ func (m *matrix) readRow(cells []string) (cell int, mistake *input.Mistake) {
 		}
 	}
 	return 0, nil
+}
+
+// summaryLabel is how spreadsheets name a row or a column that is worked out from the others.
+var summaryLabel = regexp.MustCompile(`(?i)^((row|column|overall|grand) )?(averages?|avg|mean|median|min(imum)?|max(imum)?|totals?|sum|std\.? ?dev|stdev|mittelwert|durchschnitt|moyenne|promedio|平均)\.?( (rtt|latency|ping))?( \(\pL+\))?:?$`)
+
+// leavesOut reports, and records, a label such as Average that the scenario does not name as a replica.
+func (m *matrix) leavesOut(label string) bool {
+	if !summaryLabel.MatchString(label) || slices.ContainsFunc(m.Replicas, func(name string) bool { return strings.EqualFold(name, label) }) {
+		return false
+	}
+	if !slices.Contains(m.summaries, label) {
+		m.summaries = append(m.summaries, label)
+	}
+	return true
 }
 
 // direction finds the first word of a corner such as "To \ From", which names the rows.

@@ -15,17 +15,20 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 )
 
-const matrixRemedy = "give a square table, with the same labels above the columns and before the rows"
+const (
+	listRemedy   = "give a list of links the header from,to,rtt"
+	matrixRemedy = "give a square table, with the same labels above the columns and before the rows, or " + listRemedy
+)
 
 // headerRating rates the labels of rows above other words, which a title has too;
 // words above numbers; and all above what a wrong delimiter yields.
 func headerRating(data []byte) func(cells []string) int {
 	const enoughRows = 200
 	rowLabels := map[string]bool{}
-	lines := bufio.NewScanner(input.Text(bytes.NewReader(data)))
+	lines := bufio.NewScanner(bytes.NewReader(data))
 	for i := 0; i < enoughRows && lines.Scan(); i++ {
 		line := strings.TrimLeft(lines.Text(), ",;\t| \"")
-		if end := strings.IndexAny(line, ",;\t|\""); end > 0 && !isGap(line[:end]) {
+		if end := strings.IndexAny(line, ",;\t|\""); end > 0 && !table.IsGap(line[:end]) {
 			rowLabels[input.Fold(line[:end])] = true
 		}
 	}
@@ -37,7 +40,7 @@ func headerRating(data []byte) func(cells []string) int {
 			}
 			switch {
 			case i == 0 || cell == "" || strings.ContainsAny(cell, ";\t"):
-			case isGap(cell) || startsWithDigit(cell):
+			case table.IsGap(cell) || startsWithDigit(cell):
 				rating++
 			default:
 				rating += 2
@@ -83,7 +86,7 @@ func (s *survey) add(cells []string) {
 		}
 		if last = i; i < len(s.numeric) {
 			s.numeric[i] = s.numeric[i] || startsWithDigit(cell)
-			s.worded[i] = s.worded[i] || !startsWithDigit(cell) && !isGap(cell)
+			s.worded[i] = s.worded[i] || !startsWithDigit(cell) && !table.IsGap(cell)
 		}
 		if number, _ := cutUnit(cell); i > first && strings.Trim(number, "0123456789.,") == "" {
 			s.marks[quantity.MarkOf(number)] = true
@@ -135,7 +138,7 @@ func tooWide(what string, limit int) *input.Mistake {
 
 func (m *matrix) readHeader(header []string, s *survey) *input.Mistake {
 	if s.left.cell >= len(header) {
-		return input.Wrong("this is no matrix of round trips", matrixRemedy+", separated by commas, semicolons or tabs")
+		return input.Wrong("this is no matrix of round trips", "separate cells by commas, semicolons or tabs, and "+matrixRemedy)
 	}
 	labels := s.left
 	if s.right.matches(header) > s.left.matches(header) && s.right.cell < len(header) {
@@ -153,7 +156,7 @@ func (m *matrix) readHeader(header []string, s *survey) *input.Mistake {
 	var remarks []string
 	for cell := s.left.cell; cell < m.width; cell++ {
 		switch label := strings.Join(strings.Fields(header[cell]), " "); {
-		case cell == m.labelCell:
+		case cell == m.labelCell || m.leavesOut(label):
 		case !s.numeric[cell] && s.worded[cell] && !labels.texts[input.Fold(label)]:
 			remarks = append(remarks, label)
 		default:
@@ -194,11 +197,11 @@ var (
 // tabsForSpaces gives delimiters to a table that has none, as one pasted from a
 // terminal. Where its columns stand further apart, a single space is part of a cell.
 func tabsForSpaces(data []byte) (delimited []byte, wasAligned bool) {
-	if bytes.ContainsAny(data, ",;\t|\x00") { // UTF-16 has NULs, and spaces of two bytes
+	if bytes.ContainsAny(data, ",;\t|") {
 		return data, false
 	}
 	gap := wideSpaces
-	if numbersSpaceApart.Match(data[max(bytes.IndexByte(data, '\n'), 0):]) { // a title may have a date
+	if !wideSpaces.Match(data) || numbersSpaceApart.Match(data[max(bytes.IndexByte(data, '\n'), 0):]) { // a title may have a date
 		gap = spaces
 	}
 	for line := range bytes.Lines(data) {

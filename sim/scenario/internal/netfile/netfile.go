@@ -1,4 +1,4 @@
-// Package netfile reads a network from a matrix of round trips, from GraphML or from DOT.
+// Package netfile reads a network from a matrix of round trips, a list of links, GraphML or DOT.
 package netfile
 
 import (
@@ -18,6 +18,7 @@ import (
 // The kinds of file.
 const (
 	Matrix  = "matrix"
+	List    = "list"
 	GraphML = "graphml"
 	DOT     = "dot"
 )
@@ -27,6 +28,8 @@ type Options struct {
 	// Latency is for links that have neither a latency nor coordinates.
 	Latency time.Duration
 	Mark    quantity.Mark
+	// Replicas is the names that the scenario gives, if any.
+	Replicas []string
 	// MaxColumns limits a matrix, and MaxNodes and MaxLinks a graph.
 	MaxColumns, MaxNodes, MaxLinks int
 	MaxLatency                     time.Duration
@@ -38,9 +41,9 @@ type Network struct {
 	// Labels differ from each other.
 	Labels []string
 	Links  []Link
-	// SkippedRows counts the rows of a matrix that belong to no label.
-	SkippedRows int
-	Notes       []string
+	// KeptRows counts those of a list, and SkippedRows those of a table that give no link.
+	KeptRows, SkippedRows int
+	Notes                 []string
 }
 
 // Link joins two different indexes of Labels.
@@ -49,7 +52,7 @@ type Link struct {
 	AToB, BToA time.Duration
 }
 
-// Read reads the bytes of a file, whose name or start tells its kind.
+// Read reads the UTF-8 text of a file, whose name or start tells its kind.
 func Read(name string, data []byte, options Options) (*Network, *input.Mistake) {
 	switch kindOf(name, data) {
 	case GraphML:
@@ -57,13 +60,13 @@ func Read(name string, data []byte, options Options) (*Network, *input.Mistake) 
 	case DOT:
 		return readDOT(data, options)
 	}
-	return readMatrix(data, options)
+	return readTable(data, options)
 }
 
 var dotStart = regexp.MustCompile(`(?im)^\s*(strict\s+)?(di)?graph\b[^,;{]*\{`)
 
 func kindOf(name string, data []byte) string {
-	extension := strings.ToLower(filepath.Ext(name))
+	extension := strings.ToLower(filepath.Ext(strings.TrimSuffix(name, ".gz")))
 	head := data[:min(len(data), 4096)]
 	switch {
 	case extension == ".graphml" || extension == ".xml" || bytes.Contains(head, []byte("<graphml")):

@@ -1,30 +1,39 @@
 package orders
 
-import "github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
+import (
+	"slices"
+
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
+)
 
 // headers returns those of all the columns that the scenario names.
-func (o *Options) headers() (names []string) {
-	wanted := append([]*yamltree.Node{o.Columns.Amount, o.Columns.Replica, o.Columns.Counter, o.Columns.Basket}, o.Columns.Time...)
+func (o *Options) headers() []string {
+	c := o.Columns
+	wanted := slices.Concat(c.Time, c.Amount, []*yamltree.Node{c.Replica, c.Counter, c.Basket})
 	for _, where := range o.Where {
 		wanted = append(wanted, where.Key)
 	}
-	for _, name := range wanted {
-		if name != nil {
-			names = append(names, name.Text)
-		}
-	}
-	return names
+	return table.Headers(wanted...)
 }
 
 func (s *scan) findColumns() {
 	for _, name := range s.Columns.Time {
 		s.timeColumns = append(s.timeColumns, s.findColumn(name))
 	}
-	s.amountColumn, s.replicaColumn = s.findColumn(s.Columns.Amount), s.findColumn(s.Columns.Replica)
-	s.counterColumn, s.basketColumn = s.findColumn(s.Columns.Counter), s.findColumn(s.Columns.Basket)
-	for _, where := range s.Where {
-		s.filters = append(s.filters, newFilter(s.findColumn(where.Key), where.Value))
+	for _, name := range s.Columns.Amount {
+		s.amountColumns = append(s.amountColumns, s.findColumn(name))
 	}
+	s.replicaColumn, s.counterColumn, s.basketColumn = s.findColumn(s.Columns.Replica), s.findColumn(s.Columns.Counter), s.findColumn(s.Columns.Basket)
+	shared := append(slices.Clone(s.timeColumns), s.replicaColumn)
+	for _, where := range s.Where {
+		column := s.findColumn(where.Key)
+		s.filters, shared = append(s.filters, newFilter(column, where.Value)), append(shared, column)
+	}
+	ofOneLine := func(column int) bool {
+		return column == table.NoColumn || column == s.counterColumn || slices.Contains(s.amountColumns, column)
+	}
+	s.baskets = baskets{shared: slices.DeleteFunc(shared, ofOneLine), numbers: map[string]int32{}}
 }
 
 func (s *scan) findColumn(name *yamltree.Node) int {

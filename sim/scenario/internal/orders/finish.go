@@ -9,6 +9,7 @@ import (
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 )
 
 // checkWhole finds what only the end of the file shows.
@@ -48,6 +49,7 @@ func finish[O ~Order](s *scan, orders []O) *File[O] {
 	}
 	f := &File[O]{Orders: orders, Start: s.earliest.text, Origin: s.earliest.nanos, Otherwise: s.places.fallen(), Notes: s.notes()}
 	f.Counters, f.Baskets = renumber(s, orders)
+	s.skipped[byNoOrder], s.skipped[byNoAmount] = s.noOrder.Rows, s.noAmount.Rows
 	for reason, rows := range s.skipped {
 		if rows > 0 {
 			f.Skipped = append(f.Skipped, Count{skipReasons[reason], rows})
@@ -66,9 +68,7 @@ func (s *scan) notes() (notes []string) {
 	if s.Columns.Replica == nil && s.Weights == nil && len(s.Replicas) > 1 {
 		notes = append(notes, "columns names no replica, so the rows are spread evenly")
 	}
-	if rows := s.skipped[byNoOrder]; rows > 0 {
-		notes = append(notes, fmt.Sprintf("rows that are a total, a line of text or the header again, which are skipped: %d, the first on line %d", rows, s.firstNoOrder))
-	}
+	notes = slices.Concat(notes, s.noOrder.Note(table.NoData), s.noAmount.Note(table.NoAmount), s.blankNotes(), s.rows.Notes())
 	if unused := s.places.unusedKeys(); len(unused) > 0 {
 		notes = append(notes, "no row has these values of map: "+wording.List(unused))
 	}
@@ -78,4 +78,18 @@ func (s *scan) notes() (notes []string) {
 		}
 	}
 	return append(notes, s.Counters.Notes()...)
+}
+
+func (s *scan) blankNotes() (notes []string) {
+	blankIn := func(column int, fate string, rows table.Tally) {
+		if rows.Rows > 0 {
+			notes = append(notes, rows.Note("rows with nothing under " + wording.Quote(s.rows.Header[column]) + ", which " + fate)[0]+s.basketAdvice())
+		}
+	}
+	for _, f := range s.filters {
+		blankIn(f.index, "where skips", f.blank)
+	}
+	blankIn(s.replicaColumn, "go to otherwise", s.blankPlace)
+	blankIn(s.basketColumn, "are in no basket", s.baskets.none)
+	return append(notes, s.baskets.filled.Note("rows whose empty cells are filled from the first line of their basket")...)
 }

@@ -12,14 +12,13 @@ import (
 
 // Options is what the scenario says about the file, and its limits.
 type Options struct {
-	// File is the file's name in messages.
-	File    string
+	table.Source
 	Columns Columns
 	// Where has, for some columns, the values with which a row is kept.
 	Where    []yamltree.Named[[]string]
 	Negative Negative
 	Times    timestamp.Style
-	Encoding input.Encoding
+	Zone     *time.Location
 	Amounts  table.Amounts
 	Counters table.Counters
 	// A cell of the replica column is looked up in Map or, if that is nil, in Replicas and
@@ -33,14 +32,13 @@ type Options struct {
 	Duration *time.Duration
 	// MaxOrders includes the EarlierOrders of other files.
 	MaxOrders, EarlierOrders int
-	MaxBytes                 int64
 	MaxSpan                  time.Duration
 }
 
-// Columns has the header of each column to read. All but Time may be nil.
+// Columns has the header of each column to read. All but Time may be nil. Those of Amount add up.
 type Columns struct {
-	Time                             []*yamltree.Node
-	Amount, Replica, Counter, Basket *yamltree.Node
+	Time, Amount             []*yamltree.Node
+	Replica, Counter, Basket *yamltree.Node
 }
 
 // Negative is what becomes of a row whose amount is below zero.
@@ -101,21 +99,14 @@ func Read[O ~Order](path string, options Options) (*File[O], table.Mistakes) {
 	return finish(s, orders), table.Mistakes{}
 }
 
-// scanFile reads the rows once. Only it knows how a file's bytes become cells.
+// scanFile reads the rows once.
 func scanFile(path string, options Options, keep func(Order)) *scan {
 	s := &scan{Options: options, places: newPlacer(&options), keep: keep}
-	file, mistake := input.Open(path, s.MaxBytes)
-	if s.Refuse(mistake) {
-		return s
-	}
-	defer func() { _ = file.Close() }()
-	if s.rows, mistake = table.New(s.Encoding.Decode(file), table.Naming(s.headers()...)); s.Refuse(mistake) {
-		return s
-	}
-	s.Amounts.Decimal = s.rows.Mark(s.Amounts.Decimal)
-	s.times = timestamp.Column{Style: s.Times, Mark: s.Amounts.Decimal}
-	if s.findColumns(); !s.Failed() {
-		s.readRows()
-	}
+	s.Refuse(s.Source.Read(path, s.headers(), func(rows *table.Reader) {
+		s.rows, s.times = rows, timestamp.Column{Style: s.Times, Zone: s.Zone, Mark: rows.Mark(s.Amounts.Decimal)}
+		if s.findColumns(); !s.Failed() {
+			s.readRows()
+		}
+	}))
 	return s
 }

@@ -107,6 +107,12 @@ func (p *placer) resolve(cell string) (replica int, fell bool, mistake *input.Mi
 	return 0, false, input.Wrong(cause, remedy)
 }
 
+// blankFalls reports that an empty cell has no replica of its own.
+func (p *placer) blankFalls() bool {
+	_, mapped := p.folded[""]
+	return !mapped
+}
+
 // unusedKeys returns the keys of map that no row had.
 func (p *placer) unusedKeys() (unused []string) {
 	for i := range p.options.Map {

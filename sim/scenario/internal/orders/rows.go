@@ -17,9 +17,10 @@ const (
 	byZero
 	byDuration
 	byNoOrder
+	byNoAmount
 )
 
-var skipReasons = [...]string{"where", "negative", "zero", "past duration", "no order"}
+var skipReasons = [...]string{"where", "negative", "zero", "past duration", "no order", "no amount"}
 
 // scan is the state of one pass over a file of orders.
 type scan struct {
@@ -28,23 +29,24 @@ type scan struct {
 	rows    *table.Reader
 	times   timestamp.Column
 	places  *placer
-	baskets input.Index
+	baskets baskets
 
-	timeColumns                 []int
-	amountColumn, replicaColumn int
-	counterColumn, basketColumn int
-	filters                     []filter
+	timeColumns, amountColumns                 []int
+	replicaColumn, counterColumn, basketColumn int
+	filters                                    []filter
 	// cellsNeeded is how long a row must be to have all those columns.
 	cellsNeeded int
 
 	// keep takes the orders in the file's order, at the file's own times.
-	keep             func(Order)
-	kept             int
-	skipped          [len(skipReasons)]int
-	earliest, latest timeCell
-	doubt            *input.Mistake
-	firstFiltered    string
-	firstNoOrder     int // its line
+	keep              func(Order)
+	kept              int
+	skipped           [len(skipReasons)]int
+	earliest, latest  timeCell
+	doubt             *input.Mistake
+	firstFiltered     string
+	noOrder, noAmount table.Tally
+	// blankPlace counts the rows that fell to otherwise with no value.
+	blankPlace table.Tally
 }
 
 type timeCell struct {
@@ -62,6 +64,9 @@ func (s *scan) readRows() {
 		if cells != nil && s.EarlierOrders+s.kept == s.MaxOrders {
 			mistake = input.Wrong(fmt.Sprintf("there are more orders than the limit of %d", s.MaxOrders), "keep fewer with where")
 		}
+		if len(s.baskets.firstLines) > s.MaxOrders {
+			mistake = input.Wrong(fmt.Sprintf("there are more baskets than the limit of %d", s.MaxOrders), "use a part of the file")
+		}
 		if s.Refuse(mistake) || s.Refuse(s.Counters.Overflow()) || cells == nil {
 			return
 		}
@@ -71,9 +76,7 @@ func (s *scan) readRows() {
 			s.Refuse(mistake)
 			badRows++
 		default:
-			if s.skipped[byNoOrder]++; s.firstNoOrder == 0 {
-				s.firstNoOrder, _ = s.rows.Place(0)
-			}
+			s.noOrder.Add(s.rows.Line())
 		}
 	}
 }
@@ -82,22 +85,23 @@ func (s *scan) readRow(cells []string) *input.Mistake {
 	if mistake := s.rows.CheckWidth(cells, s.cellsNeeded); mistake != nil {
 		return mistake
 	}
+	basket := s.readBasket(cells)
 	if keep, mistake := s.filter(cells); !keep {
 		return mistake
 	}
 	order, mistake := s.readAmount(cells)
-	if mistake != nil {
-		return s.rows.InCell(s.amountColumn, mistake)
-	}
 	if order.Amount == 0 {
-		return nil
+		return mistake
 	}
 	if order.At, mistake = s.readTime(cells); mistake != nil {
-		return s.rows.InCell(s.timeColumns[0], mistake)
+		return s.inSharedCell(cells, s.timeColumns[0], mistake)
 	}
 	if s.replicaColumn != table.NoColumn {
 		if order.Replica, mistake = s.places.place(cells[s.replicaColumn]); mistake != nil {
-			return s.rows.InCell(s.replicaColumn, mistake)
+			return s.inSharedCell(cells, s.replicaColumn, mistake)
+		}
+		if cells[s.replicaColumn] == "" && s.places.blankFalls() {
+			s.blankPlace.Add(s.rows.Line())
 		}
 	}
 	if s.counterColumn != table.NoColumn {
@@ -105,23 +109,39 @@ func (s *scan) readRow(cells []string) *input.Mistake {
 			return s.rows.InCell(s.counterColumn, mistake)
 		}
 	}
-	if s.basketColumn != table.NoColumn && cells[s.basketColumn] != "" && !order.Deposit {
-		order.Basket = 1 + s.baskets.Add(cells[s.basketColumn])
+	if s.basketColumn != table.NoColumn && !order.Deposit {
+		if order.Basket = basket; basket == 0 {
+			s.baskets.none.Add(s.rows.Line())
+		}
 	}
 	s.keep(order)
 	s.kept++
 	return nil
 }
 
-// readAmount returns an order of no amount for a row that is skipped.
+// inSharedCell places a mistake at a cell that the lines of a basket share.
+func (s *scan) inSharedCell(cells []string, column int, mistake *input.Mistake) *input.Mistake {
+	if cells[column] == "" {
+		mistake = input.Wrong("the cell is empty", "fill it, or remove the row"+s.basketAdvice())
+		if column == s.replicaColumn {
+			mistake.Remedy = "give such rows a replica with otherwise" + s.basketAdvice()
+		}
+	}
+	return s.rows.InCell(column, mistake)
+}
+
+// readAmount returns an order of no amount for a row that is skipped, or has a mistake.
 func (s *scan) readAmount(cells []string) (Order, *input.Mistake) {
-	if s.amountColumn == table.NoColumn {
+	if s.amountColumns == nil {
 		return Order{Amount: 1}, nil
 	}
-	text := cells[s.amountColumn]
-	amount, mistake := s.Amounts.Read(text)
+	amount, given, mistake := s.Amounts.Sum(s.rows, cells, s.amountColumns)
 	switch {
 	case mistake != nil:
+	case !given && s.rows.IsNoData(cells, s.timeColumns[0]):
+		s.noOrder.Add(s.rows.Line())
+	case !given:
+		s.noAmount.Add(s.rows.Line())
 	case amount > 0:
 		return Order{Amount: amount}, nil
 	case amount == 0:
@@ -131,7 +151,11 @@ func (s *scan) readAmount(cells []string) (Order, *input.Mistake) {
 	case s.Negative == SkipNegative:
 		s.skipped[byNegative]++
 	default:
-		mistake = input.Wrong(wording.Quote(text)+" is negative", "add negative: deposit to put such units back, or negative: skip")
+		what := wording.Quote(cells[s.amountColumns[0]])
+		if len(s.amountColumns) > 1 {
+			what = "the sum that starts at " + what
+		}
+		mistake = s.rows.InCell(s.amountColumns[0], input.Wrong(what+" is negative", "add negative: deposit to put such units back, or negative: skip"))
 	}
 	return Order{}, mistake
 }

@@ -3,6 +3,7 @@ package stock
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
@@ -12,98 +13,101 @@ import (
 
 // Options is what the scenario says about the file, and its limits.
 type Options struct {
-	// File is the file's name in messages.
-	File     string
+	table.Source
 	Columns  Columns
-	Encoding input.Encoding
 	Amounts  table.Amounts
 	Counters table.Counters
-	MaxBytes int64
 }
 
-// Columns has the header of each column to read.
-type Columns struct{ Counter, Amount *yamltree.Node }
+// Columns has the header of each column to read. Those of Amount add up.
+type Columns struct {
+	Counter *yamltree.Node
+	Amount  []*yamltree.Node
+}
 
 // File is what a file holds.
 type File struct {
 	// Units has the sum of the rows of each of Counters.
-	Counters          input.Index
-	Units             []int64
-	RowsKept, Skipped int
-	Notes             []string
+	Counters input.Index
+	Units    []int64
+	// The rows that were kept, that have no amount, and that are no stock.
+	Kept, NoAmount, NoStock int
+	Notes                   []string
 }
 
 type scan struct {
 	Options
-	File
-	rows            *table.Reader
-	counter, amount int
+	table.Mistakes
+	rows    *table.Reader
+	counter int
+	amounts []int
+
+	units                      []int64
+	repeats, noAmount, noStock table.Tally
 }
 
 // Read returns the file, or else nil and its first mistakes.
 func Read(path string, options Options) (*File, table.Mistakes) {
-	var mistakes table.Mistakes
-	file, mistake := input.Open(path, options.MaxBytes)
-	if mistakes.Refuse(mistake) {
-		return nil, mistakes
+	s := scan{Options: options}
+	s.Refuse(s.Source.Read(path, append(table.Headers(s.Columns.Amount...), s.Columns.Counter.Text), s.readRows))
+	if !s.Failed() && len(s.units) == 0 {
+		s.Refuse(input.Wrong("the table holds no stock", "check that this is the right file and column of amounts"))
 	}
-	defer func() { _ = file.Close() }()
-	rows, mistake := table.New(options.Encoding.Decode(file), table.Naming(options.Columns.Counter.Text, options.Columns.Amount.Text))
-	if mistakes.Refuse(mistake) {
-		return nil, mistakes
+	if s.Failed() {
+		return nil, s.Mistakes
 	}
-	s := scan{Options: options, rows: rows}
-	s.counter, s.amount = mistakes.Column(rows, s.Columns.Counter, options.File), mistakes.Column(rows, s.Columns.Amount, options.File)
-	s.Amounts.Decimal = rows.Mark(s.Amounts.Decimal)
-	if mistakes.Failed() || mistakes.Refuse(s.readRows()) {
-		return nil, mistakes
-	}
-	s.File.Counters, s.Notes = s.Options.Counters.Index, s.Options.Counters.Notes()
-	if repeats := s.RowsKept - len(s.Units); repeats > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("rows that repeat a counter, and add to its stock: %d", repeats))
-	}
-	return &s.File, mistakes
+	return &File{
+		Counters: s.Counters.Index, Units: s.units, Kept: len(s.units) + s.repeats.Rows, NoAmount: s.noAmount.Rows, NoStock: s.noStock.Rows,
+		Notes: slices.Concat(s.repeats.Note("rows that repeat a counter, and add to its stock"), s.noAmount.Note(table.NoAmount),
+			s.noStock.Note(table.NoData), s.Counters.Notes(), s.rows.Notes()),
+	}, s.Mistakes
 }
 
-func (s *scan) readRows() *input.Mistake {
-	for {
-		cells, mistake := s.rows.Next()
-		switch {
-		case mistake != nil:
-			return mistake
-		case cells == nil && s.RowsKept == 0:
-			return input.Wrong("the table holds no stock", "check that this is the right file")
-		case cells == nil:
-			return nil
+func (s *scan) readRows(rows *table.Reader) {
+	s.rows, s.counter = rows, s.Column(rows, s.Columns.Counter, s.File)
+	for _, name := range s.Columns.Amount {
+		s.amounts = append(s.amounts, s.Column(rows, name, s.File))
+	}
+	for !s.Failed() {
+		cells, mistake := rows.Next()
+		if s.Refuse(mistake) || cells == nil {
+			return
 		}
-		if mistake := s.readRow(cells); mistake != nil {
-			return mistake
+		if mistake = s.readRow(cells); mistake != nil && rows.IsNoData(cells, s.counter) {
+			s.noStock.Add(rows.Line())
+		} else if !s.Refuse(mistake) {
+			s.Refuse(s.Counters.Overflow())
 		}
 	}
 }
 
 func (s *scan) readRow(cells []string) *input.Mistake {
-	if mistake := s.rows.CheckWidth(cells, max(s.counter, s.amount)+1); mistake != nil {
+	if mistake := s.rows.CheckWidth(cells, max(s.counter, slices.Max(s.amounts))+1); mistake != nil {
 		return mistake
 	}
-	units, mistake := s.Amounts.Read(cells[s.amount])
-	if mistake != nil {
-		return s.rows.InCell(s.amount, mistake)
+	units, given, mistake := s.Amounts.Sum(s.rows, cells, s.amounts)
+	switch {
+	case mistake != nil:
+		return mistake
+	case table.IsTotal(cells[s.counter]):
+		s.noStock.Add(s.rows.Line())
+		return nil
+	case !given:
+		s.noAmount.Add(s.rows.Line())
+		return nil
 	}
-	counter, mistake := s.Options.Counters.Read(cells[s.counter])
-	if mistake == nil {
-		mistake = s.Options.Counters.Overflow()
-	}
-	if mistake != nil {
+	counter, mistake := s.Counters.Read(cells[s.counter])
+	switch {
+	case mistake != nil:
 		return s.rows.InCell(s.counter, mistake)
+	case int(counter) == len(s.units):
+		s.units = append(s.units, units)
+		return nil
 	}
-	if int(counter) == len(s.Units) {
-		s.Units = append(s.Units, 0)
-	}
-	if s.Units[counter] += units; max(s.Units[counter], -s.Units[counter]) > s.Amounts.Max {
-		return s.rows.InCell(s.amount, input.Wrong(fmt.Sprintf("the rows of %s add up to more than the limit of %d",
+	s.repeats.Add(s.rows.Line())
+	if s.units[counter] += units; max(s.units[counter], -s.units[counter]) > s.Amounts.Max {
+		return s.rows.InCell(s.counter, input.Wrong(fmt.Sprintf("the rows of %s add up to more than the limit of %d",
 			wording.Quote(cells[s.counter]), s.Amounts.Max), "count in larger units"))
 	}
-	s.RowsKept++
 	return nil
 }

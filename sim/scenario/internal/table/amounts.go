@@ -2,6 +2,8 @@ package table
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
@@ -13,13 +15,43 @@ type Amounts struct {
 	Decimal quantity.Mark
 	// Scale is the units in 1; 0 stands for 1.
 	Scale, Max int64
+	// currency is the first that a cell named, which all must.
+	currency string
 }
 
-// Read returns the units in a cell, which may be below zero.
-func (a *Amounts) Read(cell string) (int64, *input.Mistake) {
-	number, err := quantity.ParseCell(cell, a.Decimal)
-	if err != nil {
+// gaps is how exports spell a cell with no value.
+var gaps = []string{"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", `\n`}
+
+// IsGap reports a cell with no value.
+func IsGap(cell string) bool { return len(cell) <= 4 && slices.Contains(gaps, strings.ToLower(cell)) }
+
+// Sum adds up some cells of the last row of t. It may be below zero, and is not given if all are gaps.
+func (a *Amounts) Sum(t *Reader, cells []string, columns []int) (sum int64, given bool, mistake *input.Mistake) {
+	for _, column := range columns {
+		if IsGap(cells[column]) {
+			continue
+		}
+		units, mistake := a.read(cells[column], t.Mark(a.Decimal))
+		if sum, given = sum+units, true; max(sum, -sum) > a.Max {
+			mistake = input.Wrong(fmt.Sprintf("%s takes the row's sum beyond the limit of %d", wording.Quote(cells[column]), a.Max), "count in larger units")
+		}
+		if mistake != nil {
+			return 0, false, t.InCell(column, mistake)
+		}
+	}
+	return sum, given, nil
+}
+
+func (a *Amounts) read(cell string, mark quantity.Mark) (int64, *input.Mistake) {
+	number, currency, err := quantity.ParseMoney(cell, mark)
+	switch {
+	case err != nil:
 		return 0, input.From(err)
+	case a.currency == "":
+		a.currency = strings.Clone(currency)
+	case currency != "" && currency != a.currency:
+		return 0, input.Wrong(fmt.Sprintf("%s is in %s, and earlier amounts are in %s", wording.Quote(cell), currency, a.currency),
+			"convert them to one currency, or keep one with where")
 	}
 	switch units, fit := number.Times(max(a.Scale, 1)); {
 	case fit == quantity.Overflow || max(units, -units) > a.Max:

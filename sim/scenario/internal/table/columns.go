@@ -6,6 +6,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // columnsNamed returns the columns with that header or, if none, with one that folds to it.
@@ -24,9 +25,9 @@ func columnsNamed(header []string, name string) (columns []int) {
 	return columns
 }
 
-// Naming is a score for [New]. It rates a row by the wanted columns that it names, and
+// naming is a score for [New]. It rates a row by the wanted columns that it names, and
 // then by its width, so that a message about a misspelled column offers the true header.
-func Naming(wanted ...string) func(cells []string) int {
+func naming(wanted []string) func(cells []string) int {
 	return func(cells []string) (rating int) {
 		for _, name := range wanted {
 			if len(columnsNamed(cells, name)) > 0 {
@@ -37,16 +38,37 @@ func Naming(wanted ...string) func(cells []string) int {
 	}
 }
 
+// Headers returns the texts of the names that are given.
+func Headers(names ...*yamltree.Node) (headers []string) {
+	for _, name := range names {
+		if name != nil {
+			headers = append(headers, name.Text)
+		}
+	}
+	return headers
+}
+
+// Ask has the rows fill a column that was not found by [Reader.Column].
+func (t *Reader) Ask(column int) {
+	if j, ok := t.rows.(*jsonLines); ok {
+		j.asked = append(j.asked, column)
+	}
+}
+
 // Column returns the one column with a name. file is the table's name in messages.
 func (t *Reader) Column(name, file string) (int, *input.Mistake) {
 	header := fmt.Sprintf("the header on line %d of %s", t.HeaderLine, file)
 	switch columns := columnsNamed(t.Header, name); len(columns) {
 	case 1:
+		t.Ask(columns[0])
 		return columns[0], nil
 	case 0:
 		remedy := wording.Suggest(name, t.Header)
 		if garbled := input.Garbled(strings.Join(t.Header, "")); garbled != nil {
 			remedy = garbled.Remedy + ", or " + remedy
+		}
+		if j, ok := t.rows.(*jsonLines); ok {
+			return 0, j.missing(name, file, remedy)
 		}
 		return 0, input.Wrong(header+" has no column "+wording.Quote(name), remedy)
 	default:

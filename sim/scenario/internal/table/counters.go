@@ -22,6 +22,8 @@ func (c *Counters) Read(cell string) (int32, *input.Mistake) {
 	switch garbled := input.Garbled(cell); {
 	case cell == "":
 		return 0, input.Wrong("the cell is empty", "name the counter, or remove the row")
+	case strings.HasPrefix(cell, `["`):
+		return 0, input.Wrong(wording.Quote(cell)+" is a list", "give each counter a row of its own")
 	case garbled != nil:
 		return 0, garbled
 	case len(cell) > c.MaxNameBytes:

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,22 +28,45 @@ func (t *Reader) InCell(column int, m *input.Mistake) *input.Mistake {
 	return m.At(t.Place(column))
 }
 
+// Overhang refuses a row with a filled cell beyond width, since its cells may have shifted.
+func Overhang(cells []string, width int) *input.Mistake {
+	for _, cell := range cells[min(width, len(cells)):] {
+		if cell != "" {
+			return input.Wrong(fmt.Sprintf("the row has %d cells, and the header %d", len(cells), width),
+				"put quotes around any cell that holds the delimiter")
+		}
+	}
+	return nil
+}
+
+// What notes call the rows that are skipped.
+const (
+	NoData   = "rows that are a total, a line of text or the header again, which are skipped"
+	NoAmount = "rows with no amount, which are skipped"
+)
+
+// IsTotal reports the label of a row of sums.
+func IsTotal(cell string) bool { return totalLabel.MatchString(cell) }
+
 // totalLabel is how spreadsheets and reports name a row of sums.
 var totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|suma|итого|合計|合计|总计|총계|합계):?$`)
 
 // IsNoData reports what exports put among their rows: the header again, a row of
 // totals, or a line of text such as "(12 rows)". A damaged row is none of these.
 func (t *Reader) IsNoData(cells []string, timeColumn int) bool {
+	if _, isJSON := t.rows.(*jsonLines); isJSON {
+		return false
+	}
 	filled := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })
 	timeText := ""
 	if timeColumn < len(cells) {
 		timeText = strings.Trim(cells[timeColumn], "\ufeff\"") // files that were joined keep their byte-order marks
 	}
 	switch {
-	case timeText == t.Header[timeColumn]:
+	case input.FoldHeader(timeText) == input.FoldHeader(t.Header[timeColumn]):
 		return true
 	case len(filled) == 1:
 		return len(t.Header) > 1 && !strings.ContainsAny(filled[0][:1], "0123456789") && !strings.ContainsAny(filled[0], ";\t|")
 	}
-	return !strings.ContainsAny(timeText, "0123456789") && slices.ContainsFunc(filled, totalLabel.MatchString)
+	return !strings.ContainsAny(timeText, "0123456789") && slices.ContainsFunc(filled, IsTotal)
 }

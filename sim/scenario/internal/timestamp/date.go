@@ -55,10 +55,15 @@ func (c *Column) date(text string) (nanos int64, kind string, mistake *input.Mis
 		return 0, "", notATime(text)
 	case !inRange(t):
 		return 0, "", input.Wrong(wording.Quote(text)+" is not in the years 1700 to 2200", "write the year in full")
-	case s.zone != "" && !s.hasOffset: // it is read as UTC, which does no harm while all rows have it
+	case s.hasOffset || s.utc && s.zone == "":
+	case s.zone == "":
+		t = c.inZone(t)
+	case c.Zone == nil: // it is read as UTC, which does no harm while all rows have it
 		return t.UnixNano(), calendar + " in " + s.zone, nil
+	default:
+		t, mistake = c.inNamedZone(text, t, s.zone)
 	}
-	return t.UnixNano(), calendar, nil
+	return t.UnixNano(), calendar, mistake
 }
 
 // order says which number of a date is which. For 03/04/2011, that is a matter for the whole column.

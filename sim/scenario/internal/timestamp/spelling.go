@@ -29,6 +29,7 @@ type spelling struct {
 	offset    time.Duration
 	// zone is a name other than UTC's.
 	zone string
+	utc  bool
 	// atZone says that the last numbers were the clock's, so a zone may follow.
 	atZone bool
 }
@@ -122,7 +123,7 @@ func (s *spelling) readOffset(text string) (rest string, ok bool) {
 
 var (
 	months  = strings.Fields("january february march april may june july august september october november december")
-	fillers = strings.Fields("t at of st nd rd th uhr z utc gmt")
+	fillers = strings.Fields("t at of st nd rd th uhr")
 )
 
 func (s *spelling) readWord(text string, isFirst bool) (rest string, ok bool) {
@@ -135,6 +136,8 @@ func (s *spelling) readWord(text string, isFirst bool) (rest string, ok bool) {
 		s.month, s.atZone = time.Month(month+1), false
 	case (word == "am" || word == "pm") && s.half == "":
 		s.half = word
+	case word == "z" || word == "utc" || word == "gmt":
+		s.utc = true
 	case isFirst || slices.Contains(fillers, word): // a first word is the weekday, in any language
 	case s.atZone && s.zone == "" && strings.HasPrefix(rest, "/"):
 		s.zone, rest, _ = strings.Cut(text, " ")

@@ -37,6 +37,8 @@ type Column struct {
 	// Style is as given, or the order of day and month that a cell has proved.
 	Style Style
 	Mark  quantity.Mark
+	// Zone, if set, is that of the times that have no offset.
+	Zone *time.Location
 
 	// guessed says that a cell was read as month-first with nothing to go by.
 	guessed bool
@@ -44,15 +46,17 @@ type Column struct {
 	// numbers of dates such as 24/03/01, since days vary more than years.
 	proved        bool
 	firsts, lasts twoDigits
+	// dateLike is by how many the numbers that may be dates outnumber those that may not.
+	dateLike int
 	// kind is what the first cell was, which all must be.
 	kind     string
 	lastText string
 	last     int64
 }
 
-// InDoubt reports that the dates so far may be in another order than they were read in.
+// InDoubt reports that the times so far may mean something else than they were read as.
 func (c *Column) InDoubt() bool {
-	return c.guessed && c.Style == Unknown || c.Style == DayFirst && c.lasts.count > c.firsts.count
+	return c.dateLike > 0 || c.guessed && c.Style == Unknown || c.Style == DayFirst && c.lasts.count > c.firsts.count
 }
 
 // Misread reports that a guess has proved wrong: read the column again, with its Style.
@@ -60,6 +64,9 @@ func (c *Column) Misread() bool { return c.guessed && c.Style == DayFirst }
 
 // Doubt is the mistake of the cell that left a column in doubt.
 func (c *Column) Doubt(text string) *input.Mistake {
+	if c.dateLike > 0 {
+		return numberDoubt(text)
+	}
 	if c.proved {
 		return yearDoubt(text)
 	}
@@ -81,7 +88,7 @@ func (c *Column) Read(text string) (int64, *input.Mistake) {
 	}
 	if c.kind != "" && kind != c.kind {
 		return 0, input.Wrong(fmt.Sprintf("%s is %s, and the rows above hold %s", wording.Quote(text), kind, c.kind),
-			"write all times one way, with zones as offsets such as -05:00")
+			"write all times one way; for summer and winter time add their zone, as in zone: America/Los_Angeles, and write other zones as offsets")
 	}
 	c.kind, c.lastText, c.last = kind, text, nanos
 	return nanos, nil
@@ -106,44 +113,18 @@ func (c *Column) parse(text string) (nanos int64, kind string, mistake *input.Mi
 		return nanos, elapsed, mistake
 	}
 	if t, ok := parseISO(text); ok {
+		if text[len(time.DateOnly)] != 'T' { // the other spelling has an offset
+			t = c.inZone(t)
+		}
 		return t.UnixNano(), calendar, nil
 	}
 	if !strings.ContainsAny(text, ":/") {
 		if _, isNumber := quantity.ParseDecimal(strings.Replace(text, ",", ".", 1)); isNumber && !isCompactDate(text) {
-			nanos, mistake = c.unixTime(text)
-			return nanos, calendar, mistake
+			return c.number(text)
 		}
 		if d, err := quantity.ParseDuration(text); err == nil {
 			return int64(d), elapsed, nil
 		}
 	}
 	return c.date(text)
-}
-
-func (c *Column) count(text string, unit time.Duration) (int64, *input.Mistake) {
-	number, err := quantity.ParseCell(text, c.Mark)
-	if err != nil {
-		return 0, input.From(err)
-	}
-	nanos, fit := number.Times(int64(unit))
-	if fit == quantity.Overflow {
-		return 0, input.Wrong(wording.Quote(text)+" is more than 292 years", "check the unit that times gives")
-	}
-	return nanos, nil
-}
-
-// unixTime tells the unit by the digits, which are the same from 2001 to 2286.
-func (c *Column) unixTime(text string) (int64, *input.Mistake) {
-	switch len(text) - len(strings.TrimLeft(text, "0123456789")) {
-	case 9, 10:
-		return c.count(text, time.Second)
-	case 13:
-		return c.count(text, time.Millisecond)
-	case 16:
-		return c.count(text, time.Microsecond)
-	case 19:
-		return c.count(text, time.Nanosecond)
-	}
-	return 0, input.Wrong(wording.Quote(text)+" is a number with no unit",
-		"add times: seconds, milliseconds, microseconds or nanoseconds, or times: days for a spreadsheet's dates")
 }

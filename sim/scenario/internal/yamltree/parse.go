@@ -42,6 +42,9 @@ func parseDocument(text string) (body ast.Node, mistake *input.Mistake) {
 	if mistake := checkLimits(tokens); mistake != nil {
 		return nil, mistake
 	}
+	if tokens, mistake = onlyDocument(tokens); mistake != nil {
+		return nil, mistake
+	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		return nil, syntaxMistake(err)
@@ -51,11 +54,35 @@ func parseDocument(text string) (body ast.Node, mistake *input.Mistake) {
 			continue
 		}
 		if body != nil {
-			return nil, wrongAt(document.Body.GetToken(), "a second document starts here", "keep one scenario in a file")
+			return nil, secondDocument(document.Body.GetToken())
 		}
 		body = document.Body
 	}
 	return body, nil
+}
+
+// onlyDocument returns the tokens of the one document that is not empty. The library's
+// parser drops all that follows two --- in a row.
+func onlyDocument(all token.Tokens) (document token.Tokens, mistake *input.Mistake) {
+	ended, directiveLine := false, 0
+	for _, t := range all {
+		switch {
+		case t.Type == token.DirectiveType && (document == nil || ended):
+			directiveLine = t.Position.Line
+		case t.Type == token.CommentType || t.Position.Line == directiveLine:
+		case t.Type == token.DocumentHeaderType || t.Type == token.DocumentEndType:
+			ended = document != nil
+		case ended:
+			return nil, secondDocument(t)
+		default:
+			document = append(document, t)
+		}
+	}
+	return document, nil
+}
+
+func secondDocument(at *token.Token) *input.Mistake {
+	return wrongAt(at, "a second document starts here", "keep one scenario in a file")
 }
 
 func syntaxMistake(err error) *input.Mistake {
@@ -141,7 +168,7 @@ func (b *builder) build(n ast.Node, near *token.Token) *Node {
 func (b *builder) fillScalar(node *Node, text string) {
 	node.Text = text
 	if mistake := input.Garbled(text); mistake != nil {
-		b.giveUp(node, mistake)
+		b.giveUp(node, input.Wrong(mistake.Cause, "save the file as UTF-8"))
 	}
 }
 

@@ -1,0 +1,175 @@
+package netfile
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
+)
+
+const placeWord = `(id|name|node|region|site|city|host|zone|dc|replica)?$`
+
+// The headers of a list, as [input.FoldHeader] gives them.
+var (
+	fromHeader    = regexp.MustCompile(`^(from|src|source|origin)` + placeWord)
+	toHeader      = regexp.MustCompile(`^(to|dst|dest|destination|target)` + placeWord)
+	tripHeader    = regexp.MustCompile(`rtt|roundtrip|^ping`)
+	latencyHeader = regexp.MustCompile(tripHeader.String() + `|latency|delay|oneway`)
+)
+
+func columnsLike(header []string, pattern *regexp.Regexp) (columns []int) {
+	for i, cell := range header {
+		if pattern.MatchString(input.FoldHeader(cell)) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+func rateListHeader(cells []string) int {
+	if columnsLike(cells, fromHeader) == nil || columnsLike(cells, toHeader) == nil {
+		return 0
+	}
+	return 1 + min(len(columnsLike(cells, latencyHeader)), 1)
+}
+
+// list is a table with one direction of a link in each row.
+type list struct {
+	graph
+	rows              *table.Reader
+	from, to, latency int // the columns
+	// unit is that of a cell which names none.
+	unit                   string
+	roundTrips             bool
+	names                  input.Index
+	listed                 map[[2]string]bool
+	gaps, repeats, noLinks table.Tally
+}
+
+// readTable reads a list, if the header is like from,to,rtt, and otherwise a matrix.
+func readTable(data []byte, options Options) (*Network, *input.Mistake) {
+	delimited, aligned := tabsForSpaces(data)
+	rows, mistake := table.New(bytes.NewReader(delimited), rateListHeader)
+	if mistake == nil && rateListHeader(rows.Header) > 0 {
+		return readList(rows, options)
+	}
+	network, mistake := readMatrix(delimited, aligned, options)
+	switch {
+	case mistake == nil || rows == nil:
+	case rows.Foreign != nil:
+		mistake = rows.Foreign
+	case len(rows.Header) == 3 && rows.Header[0] != "" && !startsWithDigit(rows.Header[1]) && startsWithDigit(rows.Header[2]):
+		mistake = input.Wrong("the table has no header", listRemedy).At(rows.HeaderLine, 0)
+	}
+	return network, mistake
+}
+
+func readList(rows *table.Reader, options Options) (*Network, *input.Mistake) {
+	l := &list{graph: newGraph(options), rows: rows, listed: map[[2]string]bool{}}
+	l.Mark = rows.Mark(options.Mark)
+	if mistake := l.readHeader(); mistake != nil {
+		return nil, mistake.At(rows.HeaderLine, 0)
+	}
+	for {
+		cells, mistake := rows.Next()
+		if cells == nil && mistake == nil {
+			return l.finish()
+		}
+		if mistake == nil {
+			mistake = l.readRow(cells)
+		}
+		if mistake != nil {
+			return nil, mistake
+		}
+	}
+}
+
+func (l *list) readHeader() *input.Mistake {
+	header := l.rows.Header
+	for _, role := range []struct {
+		name    string
+		pattern *regexp.Regexp
+		column  *int
+	}{{"from", fromHeader, &l.from}, {"to", toHeader, &l.to}, {"rtt", latencyHeader, &l.latency}} {
+		columns := columnsLike(header, role.pattern)
+		if exact := slices.IndexFunc(header, func(cell string) bool { return input.Fold(cell) == role.name }); exact >= 0 {
+			columns = []int{exact}
+		}
+		switch {
+		case len(columns) == 0:
+			return input.Wrong("this list of links has no column of latencies", "name one rtt, for round trips in ms, or latency, for one way")
+		case len(columns) > 1:
+			return input.Wrong(wording.Quote(header[columns[0]])+" and "+wording.Quote(header[columns[1]])+" may both be the column "+role.name,
+				"name the one to read "+role.name)
+		}
+		*role.column = columns[0]
+		l.rows.Ask(columns[0])
+	}
+	l.roundTrips = tripHeader.MatchString(input.FoldHeader(header[l.latency]))
+	unit := cornerUnit.FindStringSubmatch(header[l.latency])
+	if unit == nil {
+		unit = titleUnit.FindStringSubmatch(l.rows.Title)
+	}
+	if unit != nil {
+		l.unit = unit[1]
+	}
+	return nil
+}
+
+func (l *list) readRow(cells []string) *input.Mistake {
+	line := l.rows.Line()
+	mistake := l.rows.CheckWidth(cells, 1+max(l.from, l.to, l.latency))
+	if mistake == nil && (cells[l.from] == "" || cells[l.to] == "") {
+		mistake = input.Wrong("the row lacks one end of its link", "name both, or remove the row").At(line, 0)
+	}
+	if mistake != nil || cells[l.from] == l.rows.Header[l.from] && cells[l.to] == l.rows.Header[l.to] {
+		if l.rows.IsNoData(cells, l.from) || slices.ContainsFunc(cells, summaryLabel.MatchString) {
+			l.noLinks.Add(line)
+			return nil
+		}
+		return mistake
+	}
+	var ends [2]string
+	for i, column := range [...]int{l.from, l.to} {
+		number := l.names.Add(cells[column])
+		if ends[i] = l.names.Names[number]; int(number) == len(l.nodes) {
+			mistake = cmp.Or(mistake, l.addNode(graphNode{id: ends[i], line: line}))
+		}
+	}
+	value := cells[l.latency]
+	if mistake != nil || table.IsGap(value) {
+		l.gaps.Add(line)
+		return mistake
+	}
+	if l.listed[ends] {
+		l.repeats.Add(line)
+	}
+	l.listed[ends] = true
+	if _, unit := cutUnit(value); unit == "" {
+		value += l.unit
+	}
+	edge := graphEdge{attributes{oneWay: value}, ends[0], ends[1], true, line}
+	if l.roundTrips {
+		edge.attributes = attributes{roundTrip: value}
+	}
+	return l.addEdge(edge)
+}
+
+func (l *list) finish() (*Network, *input.Mistake) {
+	n, mistake := l.network(List)
+	if mistake != nil {
+		return nil, mistake
+	}
+	if !l.roundTrips {
+		n.Notes = append(n.Notes, "the column "+wording.Quote(l.rows.Header[l.latency])+" is read as one way; name it rtt if it holds round trips")
+	}
+	n.SkippedRows = l.gaps.Rows + l.noLinks.Rows
+	n.KeptRows = len(l.edges)
+	n.Notes = slices.Concat(n.Notes, l.gaps.Note("rows with no latency, which are skipped"), l.noLinks.Note(table.NoData),
+		l.repeats.Note("rows that repeat a pair, and are parallel links, of which messages take the fastest"), l.rows.Notes())
+	return n, nil
+}

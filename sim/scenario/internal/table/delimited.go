@@ -1,0 +1,139 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+)
+
+const (
+	// headRows is how far down the header may stand.
+	headRows   = 100
+	delimiters = ",;\t|"
+)
+
+// delimited is the rows of CSV and its like.
+type delimited struct {
+	*csv.Reader
+	quotes            *quoteHider
+	cells, linesAbove int
+	// lastLine is where the last row ended.
+	lastLine int
+	// spanning counts the rows that take several lines.
+	spanning Tally
+}
+
+func newDelimited(text *bufio.Reader, delimiter rune) *delimited {
+	d := &delimited{quotes: &quoteHider{text: text, delimiter: byte(delimiter)}}
+	d.Reader = csv.NewReader(d.quotes)
+	d.Comma, d.FieldsPerRecord, d.ReuseRecord = delimiter, -1, true
+	d.TrimLeadingSpace = delimiter != '\t' // it would swallow empty cells
+	return d
+}
+
+// startDelimited reads up to the header. head is the start of text.
+func (t *Reader) startDelimited(text *bufio.Reader, head []byte, score func([]string) int) *input.Mistake {
+	delimiter, offset := findHeader(head, score)
+	t.Title = string(head[:offset])
+	_, _ = text.Discard(offset) // cannot fail: these bytes are in the buffer
+	d := newDelimited(text, delimiter)
+	d.linesAbove = strings.Count(t.Title, "\n")
+	t.rows, t.likelyPoint = d, delimiter == ','
+	header, mistake := t.Next()
+	if mistake != nil {
+		return mistake
+	}
+	if header == nil {
+		return input.Wrong("the table is empty", "give it a header and rows").At(1, 0)
+	}
+	t.Header, d.quotes.width, d.spanning = slices.Clone(header), len(header), Tally{}
+	t.HeaderLine, _ = t.Place(0)
+	return nil
+}
+
+func findHeader(head []byte, score func([]string) int) (delimiter rune, offset int) {
+	delimiter = ','
+	best := -1
+	for _, candidate := range delimiters {
+		rows := newDelimited(bufio.NewReaderSize(bytes.NewReader(head), len(head)+1), candidate)
+		for range headRows {
+			start := int(rows.InputOffset())
+			cells, err := rows.Read()
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if err != nil || !trim(cells) {
+				continue
+			}
+			if rating := score(cells); rating > best || rating == best && start < offset {
+				best, delimiter, offset = rating, candidate, start
+			}
+		}
+	}
+	return delimiter, offset
+}
+
+// trim removes stray spaces, and reports whether the row is more than a blank,
+// a rule or a code fence.
+func trim(cells []string) (filled bool) {
+	for i, cell := range cells {
+		cells[i] = showQuotes(strings.TrimSpace(cell))
+		filled = filled || strings.Trim(cells[i], "-:+=` ") != ""
+	}
+	return filled
+}
+
+func (d *delimited) next() ([]string, *input.Mistake) {
+	for {
+		cells, err := d.Read()
+		if errors.Is(err, io.EOF) {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, d.explain(err)
+		}
+		d.cells = len(cells)
+		first, _ := d.place(0)
+		d.lastLine, _ = d.place(d.cells)
+		if d.lastLine += strings.Count(cells[d.cells-1], "\n"); d.lastLine > first {
+			d.spanning.Add(first)
+		}
+		if trim(cells) {
+			return cells, nil
+		}
+	}
+}
+
+func (d *delimited) explain(err error) *input.Mistake {
+	if errors.Is(err, errLongRow) {
+		return longRow("look for a quote that is never closed").At(max(d.lastLine, d.linesAbove)+1, 0)
+	}
+	if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
+		return input.Wrong("a quoted cell of this row does not end at a quote", `put the cell in quotes, and double each " in it`).At(syntax.StartLine+d.linesAbove, 0)
+	}
+	return input.Unreadable(err)
+}
+
+func (d *delimited) place(cell int) (line, column int) {
+	line, column = d.FieldPos(min(cell, d.cells-1))
+	return line + d.linesAbove, column
+}
+
+// bareReturns mends lines that end in \r alone, which encoding/csv does not know.
+type bareReturns struct{ text io.Reader }
+
+func (b bareReturns) Read(p []byte) (int, error) {
+	n, err := b.text.Read(p)
+	for i := range n {
+		if p[i] == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
+}

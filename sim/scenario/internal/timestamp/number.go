@@ -1,0 +1,79 @@
+package timestamp
+
+import (
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+)
+
+func (c *Column) count(text string, unit time.Duration) (int64, *input.Mistake) {
+	number, err := quantity.ParseCell(text, c.Mark)
+	if err != nil {
+		return 0, input.From(err)
+	}
+	nanos, fit := number.Times(int64(unit))
+	if fit == quantity.Overflow {
+		return 0, input.Wrong(wording.Quote(text)+" is more than 292 years", "check the unit that times gives")
+	}
+	if unit == quantity.Day && c.Zone != nil {
+		wall := spreadsheetEpoch.Add(time.Duration(nanos))
+		nanos += int64(c.inZone(wall).Sub(wall))
+	}
+	return nanos, nil
+}
+
+var spreadsheetEpoch = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
+
+// unixUnits tells the unit by the digits, which are the same from 2001 to 2286.
+var unixUnits = map[int]time.Duration{9: time.Second, 10: time.Second, 13: time.Millisecond, 16: time.Microsecond, 19: time.Nanosecond}
+
+const dateAndHour = "2006010215"
+
+// number reads a cell that is a number, in a column that was given no unit.
+func (c *Column) number(text string) (nanos int64, kind string, mistake *input.Mistake) {
+	if c.Style == YearFirst && len(text) == len(dateAndHour) {
+		if t, ok := dateIn(dateAndHour, text); ok {
+			return c.inZone(t).UnixNano(), "a date and an hour", nil
+		}
+	}
+	digits, _ := cutDigits(text)
+	unit, known := unixUnits[len(digits)]
+	if mayBeDate(digits) {
+		if c.dateLike++; !known {
+			return 0, "", numberDoubt(text)
+		}
+	} else {
+		c.dateLike--
+	}
+	if !known {
+		return 0, "", input.Wrong(wording.Quote(text)+" is a number with no unit",
+			"add times: seconds, milliseconds, microseconds or nanoseconds, or times: days for a spreadsheet's dates")
+	}
+	nanos, mistake = c.count(text, unit)
+	return nanos, calendar, mistake
+}
+
+// mayBeDate reports digits that start like 2024030910 or 2403091015, and would be a Unix time after March 2030.
+func mayBeDate(digits string) bool {
+	_, longYear := dateIn(dateAndHour, digits)
+	_, shortYear := dateIn("0601021504", digits)
+	return longYear || shortYear
+}
+
+func dateIn(layout, digits string) (time.Time, bool) {
+	if len(digits) < len(layout) || digits < "19" {
+		return time.Time{}, false
+	}
+	t, err := time.Parse(layout, digits[:len(layout)])
+	return t, err == nil && inRange(t)
+}
+
+func numberDoubt(text string) *input.Mistake {
+	remedy := "write dates like 2024-03-09 10:15, or give the unit of a Unix time, as in times: seconds"
+	if _, ok := dateIn(dateAndHour, text); ok && len(text) == len(dateAndHour) {
+		remedy = "add times: year-first for a date and an hour, or times: seconds"
+	}
+	return input.Wrong(wording.Quote(text)+" may be a Unix time, or a date with its time of day", remedy)
+}

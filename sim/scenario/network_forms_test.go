@@ -1,0 +1,100 @@
+package scenario
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestListOfLinks(t *testing.T) {
+	const clean = "from,to,rtt\na,b,12.5\na,c,5\nb,a,20\nc,a,6\n"
+	for name, data := range map[string]string{
+		"clean":         clean,
+		"gzip":          gzipped(clean),
+		"semicolons":    strings.NewReplacer(",", ";", ".", ",").Replace(clean),
+		"spaces":        strings.ReplaceAll(clean, ",", " "),
+		"gaps and sums": "Probes, March\n" + clean + "a,a,0\nb,c,n/a\nfrom,to,rtt\nAverage,,10.9\n(6 rows)\n",
+		"other headers": "loss,Source Region,dest_region,Avg RTT (s)\n0,a,b,0.0125\n0,B,A,20 ms\n0,c,a,0.006\n0,a,c,0.005\n",
+		"one way":       "src,dst,latency_us\na,b,6250\na,c,2500\nb,a,10000\nc,a,3000\n",
+		"JSON lines":    `{"from":"a","to":"b","rtt":12.5}` + "\n" + `{"from":"a","to":"c","rtt":5}` + "\n" + `{"from":"b","to":"a","rtt":20}` + "\n" + `{"from":"c","to":"a","rtt":6}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := mustLoadWith(t, allOfTheFile, data)
+			equal(t, s.Replicas, []Replica{{"a", 3}, {"b", 3}, {"c", 3}})
+			equal(t, s.Network.Links, mustLoadWith(t, allOfTheFile, cleanMatrix).Network.Links)
+			equal(t, s.Sources[0].Kind, "list")
+		})
+	}
+	for data, want := range map[string]string{
+		"from,to,km\na,b,1\n":                "data:1: this list of links has no column of latencies",
+		"from,to,rtt_min,rtt_max\na,b,1,2\n": `data:1: "rtt_min" and "rtt_max" may both be the column rtt`,
+		"from,to,rtt\na,b,fast\n":            `data:2: …"fast" is not a latency`,
+		"from,to,rtt\na,,1\n":                "data:2: the row lacks one end",
+		"from;to;rtt\na;b;1.234\n":           "data:2: …may hold thousands",
+		"a,b,1\na,c,2\nb,c,3\n":              "…give a list of links the header from,to,rtt",
+		`[{"from": "a", "to": "b"}]`:         "…this is a JSON array",
+	} {
+		_, err := loadWith(t, allOfTheFile, data)
+		refused(t, err, want)
+	}
+}
+
+func TestNetworkInAnotherEncoding(t *testing.T) {
+	for _, data := range []string{"from,to,rtt\nK\xf6ln,b,2\n", ",K\xf6ln,b\nK\xf6ln,0,2\nb,2,0\n", "graph { K\xf6ln -- b }"} {
+		equal(t, mustLoadWith(t, "{initial: 2, network: {file: data, encoding: latin1}}", data).Replicas[0].Name, "Köln")
+	}
+}
+
+func TestSumsInAMatrixAreNoReplicas(t *testing.T) {
+	const both = ",a,b,Average\na,0,2,1\nb,2,0,1\nAverage,1,1,1\n"
+	for _, data := range []string{both, ",a,b\na,0,2\nb,2,0\nMedian (ms),1,1\n", ",MAX,a,b\na,2,0,2\nb,2,2,0\n"} {
+		s := mustLoadWith(t, allOfTheFile, data)
+		equal(t, s.Network.Links, []Link{{0, 1, ms, ms}})
+		hasNotes(t, s, "that sum up the others, which are left out")
+	}
+	equal(t, len(mustLoadWith(t, allOfTheFile+"replicas: [a, b, average]", both).Network.Links), 3)
+}
+
+func TestGraphsAsTheirToolsReadThem(t *testing.T) {
+	const twoNodes = `<node id="a"/><node id="b"/>`
+	for data, want := range map[string]string{
+		`graph { subgraph s {a b} c -- subgraph s {} }`:                      "a b c: c-a 20/20, c-b 20/20, ",
+		`graph { subgraph s {{a}} c -- subgraph "s" {b} }`:                   "a c b: c-a 20/20, c-b 20/20, ",
+		`graph { subgraph t { subgraph s {a} } c -- subgraph s {b} }`:        "a c b: c-b 20/20, ",
+		`graph { subgraph s { edge [delay=1] } a -- b subgraph s {b -- c} }`: "a b c: a-b 20/20, b-c 1/1, ",
+		graphML(`<graph><node id="g"><data key="d0">Europe</data><graph>` + twoNodes + `</graph></node>
+			<node id="empty" yfiles.foldertype="folder"/><edge source="a" target="b"/></graph>`): "a b: a-b 20/20, ",
+		graphML(`<graph><node id="g"><graph><node id="a"/></graph></node><edge source="a" target="g"/></graph>`): "g a: a-g 20/20, ",
+		graphML(`<key id="k" for="graphml" attr.name="name"><default>map</default></key><key id="l" for="port" attr.name="delay"><default>1</default></key>
+			<graph><node id="a"><port name="p"><data key="d0">eth0</data></port></node><node id="b"/><edge source="a" target="b"/></graph>`): "a b: a-b 20/20, ",
+		graphML(`<key id="k" for="node" attr.name="name"><default>x</default></key><graph><node id="a"><data key="k">y</data></node><node id="b"/></graph>`): "y x: ",
+		graphML(`<graph>` + twoNodes + `<edge source="a" target="b" directed="1"><data key="d3">1</data></edge>
+			<edge source="b" target="a" directed="True"><data key="d3">2</data></edge></graph>`): "a b: a-b 1/2, ",
+	} {
+		s := mustLoadWith(t, allOfTheFile, data)
+		var names []string
+		for _, replica := range s.Replicas {
+			names = append(names, replica.Name)
+		}
+		got := strings.Join(names, " ") + ": "
+		for _, l := range s.Network.Links {
+			got += fmt.Sprintf("%s-%s %d/%d, ", names[l.A], names[l.B], l.AToB/ms, l.BToA/ms)
+		}
+		equal(t, got, want)
+	}
+}
+
+func TestSettingsNameReplicasByAWord(t *testing.T) {
+	const london, east = "EU (London) eu-west-2", "US East us-east-1"
+	s := mustLoadWith(t, allOfTheFile+"design: {name: raft, leader: us-east-1, voters: [london, us-east-1], window: paris}\n"+
+		"policy: {name: diffuse, weights: {eu-west-2: 3, mars: 1}}", regions)
+	equal(t, s.Design.Settings, map[string]string{"leader": east, "voters": london + "+" + east, "window": "paris"})
+	equal(t, s.Policy.Settings, map[string]string{"weights." + london: "3", "weights.mars": "1"})
+	for more, want := range map[string]string{
+		"design: {name: leader, primary: EU}":                         `s.yaml:3:9: "EU" matches`,
+		"policy: {name: diffuse, weights: {London: 1, eu-west-2: 2}}": "s.yaml:3:9: the setting…is given twice",
+	} {
+		_, err := loadWith(t, allOfTheFile+more, regions)
+		refused(t, err, want)
+	}
+}
