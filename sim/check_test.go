@@ -199,3 +199,17 @@ func TestExpectations(t *testing.T) {
 		t.Errorf("%s with %+v", run.Verdict, run.Violations)
 	}
 }
+
+func TestRequestsThatWaitCountTowardALimit(t *testing.T) {
+	silent := func(*node.Config) (func() node.Node, error) { return func() node.Node { return deaf{} }, nil }
+	sc := simtest.Parse(t, "initial: 1\nreplicas: 1\ntimeout: 10s\nduration: 10s\nworkload: [{rate: 10000000/s, spend: 1}]")
+	result, err := sim.Run(t.Context(), sc, silent, sim.Options{Seed: 1})
+	if err != nil || result.Verdict != sim.Inconclusive || !strings.Contains(result.Limit, "2000000 requests were open") {
+		t.Fatal(result, err)
+	}
+}
+
+type deaf struct{}
+
+func (deaf) Step(*node.Input, *node.Effects) {}
+func (deaf) Balance() int64                  { return 0 }

@@ -36,7 +36,7 @@ type request struct {
 // newRequest adds a request to a replica's pending ones, for the caller to submit.
 func (w *world) newRequest(h *host, kind node.Type, amount int64) *request {
 	w.demand.lastOp++
-	r := h.pending.Add()
+	r := w.addPending(h)
 	*r = request{drain: w.settling.drained, arrivedIn: w.step, home: int32(h.replica)}
 	r.Op, r.Type, r.Amount, r.arrived = w.demand.lastOp, kind, amount, w.now
 	return r
@@ -61,7 +61,7 @@ func (w *world) open(h *host, r *request) {
 	if !w.takesClients(h) {
 		w.conclude(h, r, &node.Answer{Outcome: node.Refused, Reason: "down"})
 		r.answered = true
-		h.dropAnswered()
+		w.dropAnswered(h)
 		return
 	}
 	w.notice(spendOfExactBalance, r.Type == node.Spend && r.Amount == h.holder.balance)
@@ -89,7 +89,7 @@ func (w *world) present(h *host, r *request) {
 	}
 	w.watchPaused(h, r)
 	op, epoch := r.Op, h.epoch
-	h.backlog = append(h.backlog, func() {
+	w.postpone(h, func() {
 		if r := h.findPending(op); r != nil && epoch == h.epoch {
 			w.hand(h, r)
 		}
@@ -134,11 +134,16 @@ func (w *world) answer(h *host, answer *node.Answer) {
 	w.checkAnswered(h, r)
 	r.answered = true
 	w.conclude(h, r, answer)
-	h.dropAnswered()
+	w.dropAnswered(h)
 }
 
-func (h *host) dropAnswered() {
-	for h.pending.Len() > 0 && h.pending.At(0).answered {
+func (w *world) addPending(h *host) *request {
+	w.waiting++
+	return h.pending.Add()
+}
+
+func (w *world) dropAnswered(h *host) {
+	for ; h.pending.Len() > 0 && h.pending.At(0).answered; w.waiting-- {
 		h.pending.Pop()
 	}
 }
@@ -206,7 +211,7 @@ func (w *world) endOrder(r *request, end ending) {
 
 // abandonRequests ends the requests of a process that has crashed.
 func (w *world) abandonRequests(h *host) {
-	for h.pending.Len() > 0 {
+	for ; h.pending.Len() > 0; w.waiting-- {
 		if r := h.pending.At(0); !r.answered {
 			r.crashed = true
 			w.conclude(h, r, &node.Answer{Outcome: node.Unknown, Reason: "crashed"})

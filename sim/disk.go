@@ -107,7 +107,7 @@ func (w *world) finishSync(e *event) {
 	h.disk.sync(e.value)
 	if h.paused() {
 		sync := *e
-		h.backlog = append(h.backlog, func() { w.finishSync(&sync) })
+		w.postpone(h, func() { w.finishSync(&sync) })
 		return
 	}
 	w.setSynced(h)

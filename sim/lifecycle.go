@@ -119,6 +119,11 @@ func (w *world) resume(h *host, by culprits) {
 	w.endPause(h)
 }
 
+// postpone keeps an input until a pause ends.
+func (w *world) postpone(h *host, input func()) {
+	h.backlog, w.waiting = append(h.backlog, input), w.waiting+1
+}
+
 // endPause hands over what came in the meantime, each input as a step of its
 // own. If the process has died, its messages are dropped.
 func (w *world) endPause(h *host) {
@@ -126,6 +131,7 @@ func (w *world) endPause(h *host) {
 		return
 	}
 	backlog := h.backlog
+	w.waiting -= len(backlog)
 	h.pausedBy, h.backlog, h.pausedFor = 0, nil, h.pausedFor+w.now-h.pausedAt
 	w.network.changed()
 	for _, input := range backlog {

@@ -169,7 +169,7 @@ func (w *world) handOver(e *event) {
 	case h.paused():
 		w.notice(transferToPaused, e.class == node.Transfer)
 		arrival := *e
-		h.backlog = append(h.backlog, func() { w.handOver(&arrival) })
+		w.postpone(h, func() { w.handOver(&arrival) })
 	case w.rollbacks != nil && !w.admit(e):
 		w.drop(e, "down")
 	default:

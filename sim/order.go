@@ -129,7 +129,7 @@ func (w *world) attempt(o *order) {
 		w.resend(h, o.left)
 		return
 	}
-	r := h.pending.Add()
+	r := w.addPending(h)
 	*r = o.first
 	w.demand.lastOp++
 	r.Op, r.attempt = w.demand.lastOp, int32(o.attempts)

@@ -33,6 +33,9 @@ func (s *stage) runParts(ctx context.Context, options Options) (*Result, error) 
 			if err = r.runBatch(ctx); err != nil || r.total.ended {
 				break
 			}
+			if counters := int64(max(len(s.sc.Counters), 1)); options.Progress != nil {
+				options.Progress(int64(p.start/max(s.sc.Period, 1))*counters+int64(p.counter), max(s.sc.Periods(), 1)*counters)
+			}
 		}
 	}
 	if err = cmp.Or(err, r.runBatch(ctx)); ctx.Err() != nil {
@@ -102,6 +105,7 @@ func (r *partRunner) run(ctx context.Context, known *stages, p part) (*Result, e
 		return nil, err
 	}
 	options := r.options
+	options.Progress = nil
 	if observe := options.Observe; observe != nil {
 		options.Observe = func(e *Event) {
 			e.Time += p.start

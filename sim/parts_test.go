@@ -58,7 +58,7 @@ func mustPart(t simtest.T, sc *scenario.Scenario, seed uint64, part scenario.Par
 
 func TestTheWholeIsTheSumOfItsParts(t *testing.T) {
 	for _, period := range []string{"", "period: 4m"} {
-		sc := catalogue(t, shop+period, 20, 600)
+		sc := catalogue(t, shop+period, 20, 140)
 		whole := simtest.Record(t, sc, replica.Design, 5)
 		var served, ideal, messages int64
 		var losses []sim.Loss
@@ -66,6 +66,9 @@ func TestTheWholeIsTheSumOfItsParts(t *testing.T) {
 			loss := sim.Loss{Counter: counter.Name}
 			for number := min(sc.Periods(), 1); number <= sc.Periods(); number++ {
 				one := simtest.Record(t, mustPart(t, sc, 5, scenario.Part{Counter: strings.ToUpper(counter.Name), Period: number}), replica.Design, 5)
+				if one.Ordered.Count == 0 && number < sc.Periods() {
+					continue // the whole leaves it out
+				}
 				served, ideal, messages = served+one.Spends.Served.Units, ideal+one.Ideal.Units, messages+one.Messages
 				loss.Ordered, loss.Ideal, loss.Lost = loss.Ordered+one.Ordered.Units, loss.Ideal+one.Ideal.Units, loss.Lost+one.Lost.Units
 			}
@@ -84,17 +87,17 @@ func TestTheWholeIsTheSumOfItsParts(t *testing.T) {
 
 func TestCountersShareTheirOutagesAndNoOtherLuck(t *testing.T) {
 	outages, delays := map[string]string{}, map[string]string{}
-	for _, e := range simtest.Record(t, catalogue(t, shop, 3, 30), replica.Design, 1).Log {
+	for _, e := range simtest.Record(t, catalogue(t, shop, 3, 90), replica.Design, 1).Log {
 		switch e.Kind {
 		case sim.EventPartition, sim.EventHeal, sim.EventCrash, sim.EventRestart:
 			outages[e.Part.Counter] += fmt.Sprintln(e.Time, e.Kind, e.Replica, e.Groups)
 		case sim.EventSend:
-			if e.Msg == 1 {
-				delays[fmt.Sprint(e.By)] = e.Part.Counter
+			if e.Msg <= 4 {
+				delays[e.Part.Counter] += fmt.Sprint(e.By)
 			}
 		}
 	}
-	if first := outages["sku-0"]; strings.Count(first, "\n") < 8 || outages["sku-1"] != first || outages["sku-2"] != first || len(delays) != 3 {
+	if first := outages["sku-0"]; strings.Count(first, "\n") < 8 || outages["sku-1"] != first || outages["sku-2"] != first || delays["sku-0"] == delays["sku-1"] {
 		t.Errorf("the outages were %q, and the first delays %v", outages, delays)
 	}
 }

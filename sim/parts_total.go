@@ -20,11 +20,12 @@ type total struct {
 	worst  Loss   // that of sum.Worst
 	// For each step of the script, the parts that had it and those in which it found nothing to apply to.
 	had, idle []int
+	reasons   map[int]string // why it did not, in the last of those
 }
 
 func newTotal(sc *scenario.Scenario, options Options) *total {
 	t := &total{
-		sc: sc, maxEvents: options.MaxEvents, losses: make([]Loss, len(sc.Counters)), had: make([]int, len(sc.Script)), idle: make([]int, len(sc.Script)),
+		sc: sc, maxEvents: options.MaxEvents, losses: make([]Loss, len(sc.Counters)), had: make([]int, len(sc.Script)), idle: make([]int, len(sc.Script)), reasons: map[int]string{},
 		sum: Result{
 			Version: ResultVersion, Scenario: sc.Name, Part: sc.Part, Seed: options.Seed, Design: sc.Design.Name, Policy: sc.Policy.Name,
 			Violations: []Violation{}, Unmet: []string{}, Skipped: []string{}, Unapplied: []UnappliedStep{}, Reasons: map[string]Tally{},
@@ -124,19 +125,20 @@ func (t *total) addFindings(p part, r *Result) {
 }
 
 func (t *total) addSteps(p part, r *Result) {
-	count := func(parts []int, step int) {
+	count := func(parts []int, step int) (origin int) {
 		if p.origins != nil {
 			step = p.origins[step]
 		}
 		if step != noOrigin {
 			parts[step]++
 		}
+		return step
 	}
 	for step := range p.sc.Script {
 		count(t.had, step)
 	}
 	for _, step := range r.Unapplied {
-		count(t.idle, step.Index)
+		t.reasons[count(t.idle, step.Index)] = step.Reason
 	}
 }
 
@@ -149,7 +151,7 @@ func (t *total) result(h *history) *Result {
 	}
 	for step, parts := range t.had {
 		if parts > 0 && t.idle[step] == parts {
-			s.Unapplied = append(s.Unapplied, UnappliedStep{Index: step, Line: t.sc.Script[step].Source.Line})
+			s.Unapplied = append(s.Unapplied, UnappliedStep{Index: step, Line: t.sc.Script[step].Source.Line, Reason: t.reasons[step]})
 		}
 	}
 	slices.SortStableFunc(s.Violations, func(a, b Violation) int { return cmp.Compare(a.Time, b.Time) })

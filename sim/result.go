@@ -110,6 +110,16 @@ type UnappliedStep struct {
 	// Index is its place in the script, from 0. Line is its line in the file, or 0.
 	Index int `json:"index"`
 	Line  int `json:"line"`
+	// Reason says what was missing.
+	Reason string `json:"reason"`
+}
+
+// Title returns the name of the scenario, with the part of it that ran, if it was only one.
+func (r *Result) Title() string {
+	if part := r.Part.String(); part != "" {
+		return r.Scenario + ", " + part
+	}
+	return r.Scenario
 }
 
 // Broke reports whether an invariant failed in the run.
@@ -196,7 +206,7 @@ func (w *world) unapplied() []UnappliedStep {
 		indexes[&w.sc.Script[i]] = i
 	}
 	for _, step := range w.script.idle {
-		steps = append(steps, UnappliedStep{Index: indexes[step], Line: step.Source.Line})
+		steps = append(steps, UnappliedStep{Index: indexes[step.Step], Line: step.Source.Line, Reason: step.reason})
 	}
 	slices.SortFunc(steps, func(a, b UnappliedStep) int { return cmp.Compare(a.Index, b.Index) })
 	return steps

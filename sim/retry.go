@@ -73,13 +73,13 @@ func (w *world) resend(h *host, r request) {
 	w.notice(retryAfterCrash, true)
 	w.notice(releaseAfterCrash, r.release)
 	w.emitAt(h, r.event(EventRetry))
-	w.present(h, h.pendAgain(r))
+	w.present(h, w.pendAgain(h, r))
 }
 
 // pendAgain puts a request back among the pending, in order of op.
-func (h *host) pendAgain(r request) *request {
+func (w *world) pendAgain(h *host, r request) *request {
 	i := h.pending.Len()
-	for h.pending.Add(); i > 0 && h.pending.At(i-1).Op > r.Op; i-- {
+	for w.addPending(h); i > 0 && h.pending.At(i-1).Op > r.Op; i-- {
 		*h.pending.At(i) = *h.pending.At(i - 1)
 	}
 	*h.pending.At(i) = r

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/external/guest"
+	"github.com/escrowsim/escrowsim/internal/muldiv"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -25,6 +26,8 @@ type Options struct {
 	Observe func(*Event)
 	// CountBytes has every message encoded, to give [Result.Bytes]. That takes time, and changes nothing else.
 	CountBytes bool
+	// Progress, if set, is told now and then how far a long run has come, out of a total that stays the same.
+	Progress func(done, total int64)
 }
 
 // Run simulates a scenario with a design. A broken invariant or a panic in the
@@ -124,6 +127,9 @@ func (s *stage) runWorld(ctx context.Context, options Options) (result *Result, 
 		if w.step >= polled {
 			if polled += pollEvery; ctx.Err() != nil {
 				return nil, fmt.Errorf("seed %d: %w", options.Seed, ctx.Err())
+			}
+			if options.Progress != nil && w.step > 0 {
+				options.Progress(max(muldiv.Floor(int64(min(w.now, w.faultsEnd)), w.MaxEvents, int64(w.faultsEnd)), min(w.step, w.MaxEvents)), w.MaxEvents)
 			}
 		}
 	}

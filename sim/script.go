@@ -10,7 +10,39 @@ type script struct {
 	next     int
 	retries  bool                            // some step is a retry
 	outcomes map[*scenario.Step]node.Outcome // of the steps that expect one
-	idle     []*scenario.Step                // the steps that found nothing to apply to
+	idle     []idleStep
+}
+
+// idleStep is a step that found nothing to apply to.
+type idleStep struct {
+	*scenario.Step
+	reason string
+}
+
+// noteIdle says why by what the step needs.
+func (w *world) noteIdle(step *scenario.Step) {
+	var reason string
+	switch action := step.Action; {
+	case action == scenario.Drop || action == scenario.Duplicate || action == scenario.Delay:
+		reason = "no such message was sent on that link afterwards"
+	case w.hosts[step.Replica].holder.lost:
+		reason = "the replica was lost for good"
+	case action == scenario.Spend:
+		reason = "the replica held nothing"
+	case action == scenario.Retry:
+		reason = "the replica was down, or no crash had left a request unanswered"
+	case action == scenario.Crash && step.When != scenario.Now:
+		reason = "the replica never came to that moment"
+	case action == scenario.Crash || action == scenario.Pause:
+		reason = "the replica was down"
+	case action == scenario.Resume:
+		reason = "the replica was not paused"
+	case action == scenario.Corrupt:
+		reason = "there was no file on the disk yet"
+	default:
+		reason = "no neighbour within reach knew of a change since the backup"
+	}
+	w.script.idle = append(w.script.idle, idleStep{step, reason})
 }
 
 func (s *script) noteOutcome(step *scenario.Step, outcome node.Outcome) {
@@ -34,7 +66,7 @@ func (w *world) followScript() {
 	w.script.next++
 	w.scheduleScript()
 	if !w.apply(step, byScript) {
-		w.script.idle = append(w.script.idle, step)
+		w.noteIdle(step)
 	}
 }
 

@@ -141,7 +141,9 @@ func (w *world) mayBeSlow() bool {
 func (w *world) endFaults() {
 	w.emit(Event{Kind: EventSettle})
 	n := &w.network
-	w.script.idle = append(w.script.idle, n.rules...)
+	for _, rule := range n.rules {
+		w.noteIdle(rule)
+	}
 	n.loss, n.duplicate, n.rules = 0, 0, nil
 	w.partition(byAny, nil)
 	w.mend(byAny)
@@ -149,7 +151,7 @@ func (w *world) endFaults() {
 		h := &w.hosts[i]
 		for _, t := range h.traps {
 			if t.by == byScript {
-				w.script.idle = append(w.script.idle, t.step)
+				w.noteIdle(t.step)
 			}
 		}
 		h.traps = nil

@@ -36,7 +36,7 @@ func (w *world) fireTimer(e *event) {
 	case e.epoch != h.epoch:
 	case h.paused():
 		timer := *e
-		h.backlog = append(h.backlog, func() { w.fireTimer(&timer) })
+		w.postpone(h, func() { w.fireTimer(&timer) })
 	default:
 		if w.Observe != nil {
 			w.emitAt(h, Event{Kind: EventTimer})

@@ -26,6 +26,8 @@ type world struct {
 	faultsEnd time.Duration
 	over      bool
 	limit     string // why the run was cut short, if it was
+	// waiting counts what hosts keep beside the queue: requests, and what came during a pause.
+	waiting int
 
 	hosts     []host
 	network   network
@@ -113,6 +115,8 @@ func (w *world) begin() {
 	*w.queue.add(w.faultsEnd) = event{kind: settleDue}
 }
 
+const maxWaiting = 2_000_000
+
 // advance handles the next event, and checks the invariants.
 func (w *world) advance() {
 	if w.step >= w.MaxEvents {
@@ -158,6 +162,8 @@ func (w *world) advance() {
 	w.check()
 	if w.queue.overfull() {
 		w.giveUp(fmt.Sprintf("more than %d messages and timers were pending at once", maxQueued))
+	} else if w.waiting+len(w.clients.orders) > maxWaiting {
+		w.giveUp(fmt.Sprintf("more than %d requests were open at once, or waited behind one that was", maxWaiting))
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
+
+	"github.com/escrowsim/escrowsim/internal/muldiv"
 )
 
 // batch is what the commands that run many seeds share.
@@ -61,4 +63,17 @@ func (b *batch) ballast() []byte {
 func newProgressBar(total int64, more ...progressbar.Option) *progressbar.ProgressBar {
 	return progressbar.NewOptions64(total, append(more, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(20),
 		progressbar.OptionThrottle(100*time.Millisecond))...)
+}
+
+// showProgress returns what draws a bar on a terminal, once the work has taken a second, and what erases it.
+func showProgress() (progress func(done, total int64), erase func()) {
+	if !isTerminal(os.Stderr) {
+		return nil, func() {}
+	}
+	bar, start := newProgressBar(100), time.Now()
+	return func(done, total int64) {
+		if time.Since(start) > time.Second {
+			_ = bar.Set64(muldiv.Floor(done, 99, total))
+		}
+	}, func() { _ = bar.Clear() }
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -128,11 +127,9 @@ func (c *comparison) simulate(cmd *cobra.Command, withCharts bool) (err error) {
 		Compare: c.compare, FitSeeds: !cmd.Flags().Changed("seeds"),
 		Sweep: sim.SweepOptions{First: c.seed, Seeds: c.seeds, Jobs: c.jobs, MaxEvents: c.maxEvents},
 	}
-	if isTerminal(os.Stderr) {
-		bar := newProgressBar(100)
-		options.Progress = func(done, total int64) { _ = bar.Set64(99 * done / total) }
-		defer func() { _ = bar.Clear() }()
-	}
+	progress, erase := showProgress()
+	defer erase()
+	options.Progress = progress
 	if c.report, err = compare.Run(cmd.Context(), c.file, c.design, options); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
 	"github.com/escrowsim/escrowsim/internal/output/html"
 	"github.com/escrowsim/escrowsim/internal/output/story"
+	"github.com/escrowsim/escrowsim/internal/output/terminal"
 	"github.com/escrowsim/escrowsim/internal/output/trace"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -89,17 +90,17 @@ func (r *oneRun) run(cmd *cobra.Command, args []string) (*scenario.Scenario, *si
 	if err != nil {
 		return nil, nil, r.locate(err)
 	}
-	for _, unapplied := range result.Unapplied {
-		if step := sc.Script[unapplied.Index]; step.Source.Line > 0 {
-			cmd.PrintErrf("note: %s: this step never applied\n", step.Source)
-		}
+	for _, note := range terminal.Unapplied(sc, result) {
+		cmd.PrintErrln("note:", note)
 	}
 	return sc, result, nil
 }
 
 func (r *oneRun) simulate(cmd *cobra.Command, sc *scenario.Scenario) (*sim.Result, error) {
 	options := r.options()
-	options.CountBytes = true
+	progress, erase := showProgress()
+	defer erase()
+	options.CountBytes, options.Progress = true, progress
 	if r.tracePath != "" && len(sc.Counters) == 0 {
 		return r.trace(cmd.Context(), sc, options)
 	}
@@ -108,6 +109,7 @@ func (r *oneRun) simulate(cmd *cobra.Command, sc *scenario.Scenario) (*sim.Resul
 		return result, err
 	}
 	chosen := scenario.Part{Counter: story.Subject{Result: result, Violation: story.Choose(result, "")}.Focus().Counter}
+	erase()
 	cmd.PrintErrf("note: the trace is of %s; --counter picks another\n", chosen)
 	if sc, err = sim.PartOf(cmd.Context(), sc, r.seed, chosen); err == nil {
 		_, err = r.trace(cmd.Context(), sc, options)

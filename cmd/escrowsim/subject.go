@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
@@ -68,6 +69,7 @@ func (s *subject) load(cmd *cobra.Command, args []string) error {
 		if s.path = args[0]; s.designFlag == "" {
 			chosen = s.file.Design
 		}
+		s.file.Notes = append(s.file.Notes, inventory.Strains(s.file, max(s.maxEvents, sim.DefaultMaxEvents))...)
 		for _, note := range s.file.Notes {
 			cmd.PrintErrln("note:", note)
 		}

@@ -28,6 +28,8 @@ type Options struct {
 	Invariant sim.Invariant
 	// MaxEvents limits the run of that seed, as in [sim.Options].
 	MaxEvents int64
+	// Progress, if set, is told how much of the effort allowed is spent. Most searches end well before all is.
+	Progress func(done, total int64)
 }
 
 // Failure is a shrunk scenario, with the violation that it gives.
@@ -81,6 +83,9 @@ func Shrink(ctx context.Context, sc *scenario.Scenario, design node.Design, opti
 		return Shrink(ctx, sc, design, options)
 	}
 	t := newTester(ctx, design, invariant, first.Events)
+	if total := t.effort; options.Progress != nil {
+		t.progress = func() { options.Progress(total-max(t.effort, 0), total) }
+	}
 	var violation *sim.Violation
 	best := t.search(withoutExpectations(sc), options.Seed)
 	if best != nil {

@@ -19,6 +19,7 @@ type tester struct {
 	effort, maxEvents int64
 	lastEvents        int64 // of the last run
 	draws             random.Stream
+	progress          func() // if set, it is called after each run
 	// verdicts holds whether each short script failed, since edits often arrive at the same one.
 	verdicts map[string]bool
 }
@@ -56,6 +57,9 @@ func (t *tester) violation(sc *scenario.Scenario, seed uint64, observe func(*sim
 		return nil
 	}
 	t.effort, t.lastEvents = t.effort-result.Events, result.Events
+	if t.progress != nil {
+		t.progress()
+	}
 	if i := slices.IndexFunc(result.Violations, func(v sim.Violation) bool { return v.Invariant == t.invariant }); i >= 0 {
 		return &result.Violations[i]
 	}

@@ -57,6 +57,14 @@ func (t *Text) Run(sc *scenario.Scenario, r *sim.Result) {
 	t.Linef("run        %s, %s, digest %s", figures.Count(r.Events, "event"), messages, r.Digest)
 }
 
+// remedyFor returns what to add to the limit of a result: only that on events can be raised.
+func remedyFor(limit string) string {
+	if strings.HasSuffix(limit, " events") {
+		return "; see --max-events"
+	}
+	return "; lower the rates, the timeout or the length of pauses"
+}
+
 func valueOf(sc *scenario.Scenario, v sim.Value) string {
 	initial, of := sc.Initial, ""
 	if len(sc.Counters) > 0 {
@@ -93,11 +101,7 @@ func (t *Text) losses(r *sim.Result) {
 
 // Verdict adds whether a run passed, and all that speaks against it.
 func (t *Text) Verdict(sc *scenario.Scenario, r *sim.Result) {
-	title := r.Scenario
-	if part := r.Part.String(); part != "" {
-		title += ", " + part
-	}
-	t.Linef("%s  %s (%s, %s, seed %s)", t.verdict(r.Verdict), title, r.Design, wording.Printable(r.Policy), fmt.Sprint(r.Seed))
+	t.Linef("%s  %s (%s, %s, seed %s)", t.verdict(r.Verdict), r.Title(), r.Design, wording.Printable(r.Policy), fmt.Sprint(r.Seed))
 	switch {
 	case len(r.Violations) == 0 && len(r.Skipped) == 0:
 		t.Linef("      every invariant held after every event")
@@ -113,7 +117,7 @@ func (t *Text) Verdict(sc *scenario.Scenario, r *sim.Result) {
 		t.Linef("      %s", unmet)
 	}
 	if r.Limit != "" {
-		t.Linef("      %s; see --max-events", r.Limit)
+		t.Linef("      %s", r.Limit+remedyFor(r.Limit))
 	}
 	t.skipped(r.Skipped)
 	t.unstruck("never struck", r.Unstruck)
