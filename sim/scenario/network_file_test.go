@@ -171,7 +171,7 @@ func TestBadNetworkFiles(t *testing.T) {
 		fmt.Fprintf(&many, " n%d", i)
 	}
 	for data, want := range map[string]string{
-		"":                                 `data:1: the table is empty`,
+		"":                                 `data:1: the file is empty`,
 		"a:b\na:1:2\nb:2:1\n":              `data:1: this is no matrix`,
 		",a,b\na,0,1\nb,1,0\nOthers,1,1\n": `data:4:1: the row "Others" has no column of its own; remove the row`,
 		",Oslo,b\nOlso,0,1\nb,1,0\n":       `data:2:1: …did you mean "Oslo"?`,

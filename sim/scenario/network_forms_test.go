@@ -26,6 +26,9 @@ func TestListOfLinks(t *testing.T) {
 		})
 	}
 	for data, want := range map[string]string{
+		"from,rtt\na,1\n":                    "data:1: the header names only one end",
+		"from,to,rtt\n":                      "…the list holds no link",
+		",a,b\n,0,1\n,1,0\n":                 "…the row has no label",
 		"from,to,km\na,b,1\n":                "data:1: this list of links has no column of latencies",
 		"from,to,rtt_min,rtt_max\na,b,1,2\n": `data:1: "rtt_min" and "rtt_max" may both be the column rtt`,
 		"from,to,rtt\na,b,fast\n":            `data:2: …"fast" is not a latency`,
@@ -37,6 +40,12 @@ func TestListOfLinks(t *testing.T) {
 		_, err := loadWith(t, allOfTheFile, data)
 		refused(t, err, want)
 	}
+}
+
+func TestASlipInAListGetsANote(t *testing.T) {
+	s := mustLoadWith(t, allOfTheFile, "from,to,rtt\nNew\u00a0York,b,1\nb,new york,1\nNew York.,b,1\n")
+	equal(t, s.Replicas, []Replica{{"New York", 3}, {"b", 3}, {"New York.", 3}})
+	hasNotes(t, s, `"New York" and "New York." differ only in punctuation`)
 }
 
 func TestNetworkInAnotherEncoding(t *testing.T) {

@@ -101,9 +101,9 @@ func (r *reader) applyStock(n *node) {
 	switch {
 	case missing == nil:
 	case r.root.Get("initial") == nil:
-		r.fail(n, fmt.Sprintf("%s has no row for %d of the counters that are ordered: %s", file, len(missing), wording.List(missing)),
-			"add their rows, or give them a first value with initial, such as initial: 0")
+		r.fail(n, fmt.Sprintf("%s has no amount for %d of the counters that are ordered: %s", file, len(missing), wording.List(missing)),
+			"add them, or give them a first value with initial, such as initial: 0")
 	default:
-		r.note("%s: counters with no row, which start at the initial of %d: %d (%s)", file, r.s.Initial, len(missing), wording.List(missing))
+		r.note("%s: counters with no amount, which start at the initial of %d: %d (%s)", file, r.s.Initial, len(missing), wording.List(missing))
 	}
 }

@@ -51,7 +51,7 @@ func TestStockGivesFirstValues(t *testing.T) {
 	hasNotes(t, s, "start at the initial of 9: 1")
 
 	_, err = loadShop(t, "", "sku,on_hand\ntea,5\n")
-	refused(t, err, "s.yaml:3:…no row for 1 of the counters…cake")
+	refused(t, err, "s.yaml:3:…no amount for 1 of the counters…cake")
 }
 
 func hasNotes(t *testing.T, s *Scenario, parts ...string) {

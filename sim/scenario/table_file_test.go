@@ -35,6 +35,8 @@ func TestOrdersInOtherForms(t *testing.T) {
 		"gzip":             {data: gzipped(cleanOrders)},
 		"joined gzip":      {data: gzipped(cleanOrders[:half]) + gzipped(cleanOrders[half:])},
 		"JSON lines":       {data: cakeLines},
+		"fenced JSON":      {data: "```json\n// orders\n" + cakeLines + "\n```\n"},
+		"wide letters":     {data: swapInOrders("cake", "ｃａｋｅ")},
 		"zipped JSON":      {data: gzipped(utf16LE(strings.ReplaceAll(cakeLines, "\n", "\r\n")))},
 		"Windows-1252":     {swapInOrders("ñ", "\xf1"), "encoding: Windows-1252"},
 		"a mark overrules": {"\ufeff" + cleanOrders, "encoding: cp1252"},
@@ -69,6 +71,7 @@ func TestMoneyIsExact(t *testing.T) {
 		"t,net,tax\n0s,19.99,\n1s,\"$1,200.00\",0.29\n2s,NULL,\n3s,$-,1.15\n4s,80000000000000.01,-\n")
 	equal(t, amountsOf(s), []int64{1999, 120029, 115, 8000000000000001})
 	equal(t, s.Sources[0].Skipped, []RowCount{{"no amount", 1}})
+	hasNotes(t, s, "which counts as 0: 2, the first on line 2")
 }
 
 func TestTimesInAZone(t *testing.T) {
@@ -106,6 +109,7 @@ func TestOtherFilesAreToldWhatTheyAre(t *testing.T) {
 		{cakes(), strings.ReplaceAll(cakeLines, "Qty", "Qtty"), `…have no key "Qty"; did you mean "Qtty"?`},
 		{ordersWith("columns: {time: When, counter: gift.to.sku}"), cakeLines, `…"gift.to" is a list of objects`},
 		{cakes(), gzipped(cleanOrders)[:60], "…the gzip file is cut short"},
+		{"// a shop\n{\"initial\": 1}", "", "s.yaml:1:1: not valid YAML: a comment starts with //"},
 		{cakes("encoding: ansi"), cleanOrders, `…unknown encoding "ansi"`},
 		{cakes("zone: Local"), cleanOrders, `…unknown zone "Local"`},
 		{cakes("scale: 0.01"), cleanOrders, `…scale is "0.01"`},

@@ -6,13 +6,14 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 )
 
 // Tidy returns one spelling for all that look alike: that differ only in spacing
 // or in how accents are encoded.
 func Tidy(name string) string { return norm.NFC.String(strings.Join(strings.Fields(name), " ")) }
 
-// Fold is like [Tidy], and also ignores case and the accents that a keyboard may lack.
+// Fold is like [Tidy], and also ignores case, the width of letters, and the accents that a keyboard may lack.
 func Fold(name string) string {
 	if !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) { // most codes, and much faster
 		return strings.ToLower(name)
@@ -22,7 +23,7 @@ func Fold(name string) string {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, norm.NFD.String(name)))
+	}, norm.NFD.String(width.Fold.String(name))))
 }
 
 // FoldValue is like [Fold], and also takes 12.0 for 12: exports write whole

@@ -1,10 +1,11 @@
 package netfile
 
 import (
-	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
@@ -48,24 +49,6 @@ type list struct {
 	names                  input.Index
 	listed                 map[[2]string]bool
 	gaps, repeats, noLinks table.Tally
-}
-
-// readTable reads a list, if the header is like from,to,rtt, and otherwise a matrix.
-func readTable(data []byte, options Options) (*Network, *input.Mistake) {
-	delimited, aligned := tabsForSpaces(data)
-	rows, mistake := table.New(bytes.NewReader(delimited), rateListHeader)
-	if mistake == nil && rateListHeader(rows.Header) > 0 {
-		return readList(rows, options)
-	}
-	network, mistake := readMatrix(delimited, aligned, options)
-	switch {
-	case mistake == nil || rows == nil:
-	case rows.Foreign != nil:
-		mistake = rows.Foreign
-	case len(rows.Header) == 3 && rows.Header[0] != "" && !startsWithDigit(rows.Header[1]) && startsWithDigit(rows.Header[2]):
-		mistake = input.Wrong("the table has no header", listRemedy).At(rows.HeaderLine, 0)
-	}
-	return network, mistake
 }
 
 func readList(rows *table.Reader, options Options) (*Network, *input.Mistake) {
@@ -135,7 +118,7 @@ func (l *list) readRow(cells []string) *input.Mistake {
 	}
 	var ends [2]string
 	for i, column := range [...]int{l.from, l.to} {
-		number := l.names.Add(cells[column])
+		number := l.names.Add(input.Tidy(cells[column]))
 		if ends[i] = l.names.Names[number]; int(number) == len(l.nodes) {
 			mistake = cmp.Or(mistake, l.addNode(graphNode{id: ends[i], line: line}))
 		}
@@ -160,6 +143,9 @@ func (l *list) readRow(cells []string) *input.Mistake {
 }
 
 func (l *list) finish() (*Network, *input.Mistake) {
+	if len(l.nodes) == 0 {
+		return nil, input.Wrong("the list holds no link", "check that this is the right file")
+	}
 	n, mistake := l.network(List)
 	if mistake != nil {
 		return nil, mistake
@@ -167,9 +153,23 @@ func (l *list) finish() (*Network, *input.Mistake) {
 	if !l.roundTrips {
 		n.Notes = append(n.Notes, "the column "+wording.Quote(l.rows.Header[l.latency])+" is read as one way; name it rtt if it holds round trips")
 	}
+	n.Notes = append(n.Notes, lookAlikes(n.Labels)...)
 	n.SkippedRows = l.gaps.Rows + l.noLinks.Rows
 	n.KeptRows = len(l.edges)
 	n.Notes = slices.Concat(n.Notes, l.gaps.Note("rows with no latency, which are skipped"), l.noLinks.Note(table.NoData),
 		l.repeats.Note("rows that repeat a pair, and are parallel links, of which messages take the fastest"), l.rows.Notes())
 	return n, nil
+}
+
+// lookAlikes notes a likely slip of typing, which in a list makes a replica of its own.
+func lookAlikes(labels []string) []string {
+	first := map[string]string{}
+	for _, label := range labels {
+		letters := strings.Join(input.Words(input.FoldHeader(label)), "")
+		if other, taken := first[letters]; taken && strings.ContainsFunc(letters, unicode.IsLetter) {
+			return []string{wording.Quote(other) + " and " + wording.Quote(label) + " differ only in punctuation, and are two nodes"}
+		}
+		first[letters] = label
+	}
+	return nil
 }

@@ -91,6 +91,8 @@ func (m *matrix) readRow(cells []string) (cell int, mistake *input.Mistake) {
 	case len(matches) != 1 && !slices.ContainsFunc(values, func(cell string) bool { return strings.ContainsAny(cell, "0123456789") }):
 		m.SkippedRows++ // a footnote
 		return 0, nil
+	case len(matches) != 1 && strings.Trim(label, "0123456789.,") == "" && !startsWithDigit(m.Labels[0]):
+		return m.labelCell, input.Wrong("the row has no label", matrixRemedy)
 	case len(matches) != 1:
 		remedy := "remove the row, or " + matrixRemedy
 		if nearest, ok := wording.Nearest(label, m.Labels); ok {

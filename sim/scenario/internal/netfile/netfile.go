@@ -13,6 +13,7 @@ import (
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 )
 
 // The kinds of file.
@@ -54,6 +55,9 @@ type Link struct {
 
 // Read reads the UTF-8 text of a file, whose name or start tells its kind.
 func Read(name string, data []byte, options Options) (*Network, *input.Mistake) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, input.Wrong("the file is empty", "check that this is the right file").At(1, 0)
+	}
 	switch kindOf(name, data) {
 	case GraphML:
 		return readGraphML(data, options)
@@ -61,6 +65,26 @@ func Read(name string, data []byte, options Options) (*Network, *input.Mistake) 
 		return readDOT(data, options)
 	}
 	return readTable(data, options)
+}
+
+// readTable reads a list, if the header is like from,to,rtt, and otherwise a matrix.
+func readTable(data []byte, options Options) (*Network, *input.Mistake) {
+	delimited, aligned := tabsForSpaces(data)
+	rows, mistake := table.New(bytes.NewReader(delimited), rateListHeader)
+	if mistake == nil && rateListHeader(rows.Header) > 0 {
+		return readList(rows, options)
+	}
+	network, mistake := readMatrix(delimited, aligned, options)
+	switch {
+	case mistake == nil || rows == nil:
+	case rows.Foreign != nil:
+		mistake = rows.Foreign
+	case len(columnsLike(rows.Header, fromHeader))+len(columnsLike(rows.Header, toHeader)) == 1 && columnsLike(rows.Header[1:], latencyHeader) != nil:
+		mistake = input.Wrong("the header names only one end of a link", listRemedy).At(rows.HeaderLine, 0)
+	case len(rows.Header) == 3 && rows.Header[0] != "" && !startsWithDigit(rows.Header[1]) && startsWithDigit(rows.Header[2]):
+		mistake = input.Wrong("the table has no header", listRemedy).At(rows.HeaderLine, 0)
+	}
+	return network, mistake
 }
 
 var dotStart = regexp.MustCompile(`(?im)^\s*(strict\s+)?(di)?graph\b[^,;{]*\{`)

@@ -68,7 +68,7 @@ func (s *scan) notes() (notes []string) {
 	if s.Columns.Replica == nil && s.Weights == nil && len(s.Replicas) > 1 {
 		notes = append(notes, "columns names no replica, so the rows are spread evenly")
 	}
-	notes = slices.Concat(notes, s.noOrder.Note(table.NoData), s.noAmount.Note(table.NoAmount), s.blankNotes(), s.rows.Notes())
+	notes = slices.Concat(notes, s.noOrder.Note(table.NoData), s.noAmount.Note(table.NoAmount), s.Amounts.Notes(), s.blankNotes(), s.rows.Notes())
 	if unused := s.places.unusedKeys(); len(unused) > 0 {
 		notes = append(notes, "no row has these values of map: "+wording.List(unused))
 	}

@@ -59,7 +59,7 @@ func Read(path string, options Options) (*File, table.Mistakes) {
 	return &File{
 		Counters: s.Counters.Index, Units: s.units, Kept: len(s.units) + s.repeats.Rows, NoAmount: s.noAmount.Rows, NoStock: s.noStock.Rows,
 		Notes: slices.Concat(s.repeats.Note("rows that repeat a counter, and add to its stock"), s.noAmount.Note(table.NoAmount),
-			s.noStock.Note(table.NoData), s.Counters.Notes(), s.rows.Notes()),
+			s.noStock.Note(table.NoData), s.Amounts.Notes(), s.Counters.Notes(), s.rows.Notes()),
 	}, s.Mistakes
 }
 

@@ -17,6 +17,8 @@ type Amounts struct {
 	Scale, Max int64
 	// currency is the first that a cell named, which all must.
 	currency string
+	// partial counts the rows that have only some cells of a sum.
+	partial Tally
 }
 
 // gaps is how exports spell a cell with no value.
@@ -27,8 +29,10 @@ func IsGap(cell string) bool { return len(cell) <= 4 && slices.Contains(gaps, st
 
 // Sum adds up some cells of the last row of t. It may be below zero, and is not given if all are gaps.
 func (a *Amounts) Sum(t *Reader, cells []string, columns []int) (sum int64, given bool, mistake *input.Mistake) {
+	gap := false
 	for _, column := range columns {
 		if IsGap(cells[column]) {
+			gap = true
 			continue
 		}
 		units, mistake := a.read(cells[column], t.Mark(a.Decimal))
@@ -39,7 +43,15 @@ func (a *Amounts) Sum(t *Reader, cells []string, columns []int) (sum int64, give
 			return 0, false, t.InCell(column, mistake)
 		}
 	}
+	if gap && given {
+		a.partial.Add(t.Line())
+	}
 	return sum, given, nil
+}
+
+// Notes tells of the sums so far that lacked a cell.
+func (a *Amounts) Notes() []string {
+	return a.partial.Note("rows with no value in one of the columns that add up, which counts as 0")
 }
 
 func (a *Amounts) read(cell string, mark quantity.Mark) (int64, *input.Mistake) {

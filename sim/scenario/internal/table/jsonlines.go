@@ -18,7 +18,13 @@ import (
 // maxKeyDepth is how many objects deep a key may be.
 const maxKeyDepth = 8
 
-var jsonLineStart = regexp.MustCompile(`^\s*\{\s*["']`)
+// remark starts a comment or a code fence.
+const remark = "(?:#|//|```)"
+
+var (
+	jsonLineStart = regexp.MustCompile(`^(?:\s*` + remark + `.*\n)*\s*\{\s*["']`)
+	noObject      = regexp.MustCompile(`^\s*(?:$|` + remark + `)`)
+)
 
 // object leaves its values as text, so that numbers keep every digit.
 type object map[string]json.RawMessage
@@ -41,7 +47,7 @@ func (t *Reader) startJSON(text *bufio.Reader, head []byte) *input.Mistake {
 	keys := map[string]bool{}
 	for line := range bytes.Lines(head) {
 		j.learnKeys(keys, "", line, maxKeyDepth)
-		if len(keys)+len(j.lists) == 0 && len(bytes.TrimSpace(line)) > 0 {
+		if len(keys)+len(j.lists) == 0 && !noObject.Match(line) {
 			break
 		}
 	}
@@ -84,7 +90,7 @@ func (j *jsonLines) next() ([]string, *input.Mistake) {
 		case err != nil:
 			return nil, input.Unreadable(err)
 		}
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 { // files that were joined keep their marks
+		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); noObject.Match(line) { // files that were joined keep their marks
 			continue
 		}
 		var members object

@@ -3,6 +3,7 @@ package yamltree
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -16,6 +17,8 @@ import (
 )
 
 const syntaxRemedy = "check the indentation, brackets, quotes and the space after each colon, here and just before"
+
+var slashComment = regexp.MustCompile(`(?m)^[ \t]*// `)
 
 // Parse reads one document, whose lines end in \n. The root is nil if the
 // mistakes leave nothing that is worth reading further.
@@ -47,6 +50,9 @@ func parseDocument(text string) (body ast.Node, mistake *input.Mistake) {
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {
+		if at := slashComment.FindStringIndex(text); at != nil {
+			return nil, input.Wrong("not valid YAML: a comment starts with // here", "start it with #").At(1+strings.Count(text[:at[1]], "\n"), 1)
+		}
 		return nil, syntaxMistake(err)
 	}
 	for _, document := range file.Docs {
