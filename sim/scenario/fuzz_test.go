@@ -53,5 +53,5 @@ func fuzzData(f *testing.F, scenario string, seeds ...string) {
 }
 
 func FuzzOrders(f *testing.F) {
-	fuzzData(f, cakes(), cleanOrders, withTimes("03/04/11 8:00 AM", "1301904000.5", "13.04.2011"), swapInOrders(",5,", ";(1.000,0);", ",", ";"))
+	fuzzData(f, cakes(), cleanOrders, cakeLines, swapInOrders("tea", `"tea`, "France", `France"`, "1200", "$12"), withTimes("03/04/11 8:00 AM", "1301904000.5", "13.04.2011"), swapInOrders(",5,", ";(1.000,0);", ",", ";"))
 }

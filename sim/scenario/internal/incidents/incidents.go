@@ -86,7 +86,7 @@ type scan struct {
 
 func scanFile(path string, options Options) *scan {
 	s := &scan{Options: options, names: newNames(&options)}
-	if mistake := s.Source.Read(path, table.Headers(s.Columns.Start, s.Columns.End, s.Columns.Replica), s.readRows); mistake != nil {
+	if mistake := s.Scan(path, table.Headers(s.Columns.Start, s.Columns.End, s.Columns.Replica), s.readRows); mistake != nil {
 		s.inFile = mistake
 	}
 	return s

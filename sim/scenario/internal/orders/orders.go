@@ -102,7 +102,7 @@ func Read[O ~Order](path string, options Options) (*File[O], table.Mistakes) {
 // scanFile reads the rows once.
 func scanFile(path string, options Options, keep func(Order)) *scan {
 	s := &scan{Options: options, places: newPlacer(&options), keep: keep}
-	s.Refuse(s.Source.Read(path, s.headers(), func(rows *table.Reader) {
+	s.Refuse(s.Scan(path, s.headers(), func(rows *table.Reader) {
 		s.rows, s.times = rows, timestamp.Column{Style: s.Times, Zone: s.Zone, Mark: rows.Mark(s.Amounts.Decimal)}
 		if s.findColumns(); !s.Failed() {
 			s.readRows()

@@ -49,7 +49,7 @@ type scan struct {
 // Read returns the file, or else nil and its first mistakes.
 func Read(path string, options Options) (*File, table.Mistakes) {
 	s := scan{Options: options}
-	s.Refuse(s.Source.Read(path, append(table.Headers(s.Columns.Amount...), s.Columns.Counter.Text), s.readRows))
+	s.Refuse(s.Scan(path, append(table.Headers(s.Columns.Amount...), s.Columns.Counter.Text), s.readRows))
 	if !s.Failed() && len(s.units) == 0 {
 		s.Refuse(input.Wrong("the table holds no stock", "check that this is the right file and column of amounts"))
 	}

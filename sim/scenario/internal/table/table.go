@@ -42,8 +42,8 @@ type Source struct {
 	MaxBytes int64
 }
 
-// Read opens the table at path, whose header should have the wanted columns, for read.
-func (s Source) Read(path string, wanted []string, read func(*Reader)) *input.Mistake {
+// Scan opens the table at path, whose header should have the wanted columns, for read.
+func (s Source) Scan(path string, wanted []string, read func(*Reader)) *input.Mistake {
 	file, mistake := input.Open(path, s.MaxBytes)
 	if mistake != nil {
 		return mistake
