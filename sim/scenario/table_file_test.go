@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/csv"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -168,7 +169,9 @@ func TestWellQuotedCellsStayWhole(t *testing.T) {
 		write(t, "data", data.String())
 		s := mustParse(r, ordersWith("columns: {time: t, amount: n}", "weights: {a: 1}"))
 		equal(r, s.Sources[0].Demand[0].SpendUnits, int64(7*len(remarks)))
-		equal(r, len(s.Notes) > 0, strings.Contains(strings.Join(remarks, ""), "\n"))
+		equal(r, len(s.Notes) > 0, slices.ContainsFunc(remarks, func(remark string) bool {
+			return strings.Contains(remark, "\n") && strings.Contains(remark, ",")
+		}))
 	})
 }
 

@@ -25,7 +25,7 @@ type delimited struct {
 	cells, linesAbove int
 	// lastLine is where the last row ended.
 	lastLine int
-	// spanning counts the rows that take several lines.
+	// spanning counts the rows with a cell that may hold other rows.
 	spanning Tally
 }
 
@@ -101,13 +101,17 @@ func (d *delimited) next() ([]string, *input.Mistake) {
 		d.cells = len(cells)
 		first, _ := d.place(0)
 		d.lastLine, _ = d.place(d.cells)
-		if d.lastLine += strings.Count(cells[d.cells-1], "\n"); d.lastLine > first {
+		if d.lastLine += strings.Count(cells[d.cells-1], "\n"); d.lastLine > first && slices.ContainsFunc(cells, d.mayHoldRows) {
 			d.spanning.Add(first)
 		}
 		if trim(cells) {
 			return cells, nil
 		}
 	}
+}
+
+func (d *delimited) mayHoldRows(cell string) bool {
+	return strings.Contains(cell, "\n") && (d.quotes.width == 1 || strings.ContainsRune(cell, d.Comma))
 }
 
 func (d *delimited) explain(err error) *input.Mistake {

@@ -109,7 +109,7 @@ func (t *Reader) Mark(given quantity.Mark) quantity.Mark {
 // Notes tells of the lines so far that were no rows of their own.
 func (t *Reader) Notes() []string {
 	if d, ok := t.rows.(*delimited); ok {
-		return d.spanning.Note("rows with a cell in quotes that goes on over several lines")
+		return d.spanning.Note("rows with a cell in quotes that takes in the lines below, delimiters and all")
 	}
 	return nil
 }
