@@ -3,7 +3,6 @@ module github.com/escrowsim/escrowsim
 go 1.26.0
 
 require (
-	4d63.com/tz v1.2.0
 	github.com/goccy/go-yaml v1.19.2
 	github.com/schollz/progressbar/v3 v3.19.1
 	github.com/spf13/cobra v1.10.2
@@ -15,10 +14,7 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require (
-	4d63.com/embedfiles v0.0.0-20190311033909-995e0740726f // indirect
-	google.golang.org/protobuf v1.36.11 // indirect
-)
+require google.golang.org/protobuf v1.36.11 // indirect
 
 require (
 	github.com/chromedp/cdproto v0.160.8

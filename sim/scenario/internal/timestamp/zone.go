@@ -4,17 +4,15 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"4d63.com/tz"
+	_ "time/tzdata" // for a machine that has no rules of its own
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
-// ParseZone returns the zone with a name such as Europe/Paris. Its rules are built in:
-// time.LoadLocation prefers the machine's, so that one file could give two results.
+// ParseZone returns the zone with a name such as Europe/Paris.
 func ParseZone(name string) (*time.Location, error) {
-	zone, err := tz.LoadLocation(strings.ReplaceAll(name, " ", "_"))
+	zone, err := time.LoadLocation(strings.ReplaceAll(name, " ", "_"))
 	if err != nil || name == "" || name == "Local" {
 		return nil, input.Wrong("unknown zone "+wording.Quote(name), "name it by a city, such as America/Los_Angeles or Europe/Paris")
 	}
