@@ -57,7 +57,7 @@ func (d *disk) sync(count int64) {
 
 // crash keeps some first part of the unsynced writes, and says roughly which,
 // and how many of them were not kept whole.
-func (d *disk) crash(fate scenario.Unsynced, draws *random.Stream) (result scenario.Unsynced, lost int64) {
+func (d *disk) crash(fate scenario.Unsynced, last int64, draws *random.Stream) (result scenario.Unsynced, lost int64) {
 	count := d.unsynced.Len()
 	whole, tears := 0, false
 	switch fate {
@@ -68,6 +68,9 @@ func (d *disk) crash(fate scenario.Unsynced, draws *random.Stream) (result scena
 	case scenario.UnsyncedRandom:
 		place := draws.Below(2*count + 1) // between two writes, or inside one
 		whole, tears = place/2, place%2 == 1
+	}
+	if last > 0 {
+		whole = int(max(int64(count)-last, 0))
 	}
 	d.sync(d.synced + int64(whole))
 
@@ -91,7 +94,7 @@ func (w *world) write(h *host, writes []node.Write) {
 	for _, write := range writes {
 		h.disk.write(write)
 		if w.Observe != nil {
-			w.emitAt(h, Event{Kind: EventStore, Amount: int64(len(write.Data))})
+			w.emitAt(h, Event{Kind: EventStore, Amount: int64(len(write.Data)), Replaces: write.Replace})
 		}
 	}
 	if w.sc.DiskSync > 0 {

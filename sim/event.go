@@ -51,6 +51,8 @@ type Event struct {
 	Superseded bool
 	// Release marks the events of a deposit that gives a hold back.
 	Release bool
+	// Replaces marks a write that takes the place of the whole file, and so cannot be torn.
+	Replaces bool
 	// Part is the counter and the period, where there are several. Their events come one part
 	// after another, each from its own first Step, and a period's may go on past its end.
 	Part scenario.Part
@@ -79,7 +81,7 @@ const (
 	EventStart    EventKind = "start"
 	EventBalance  EventKind = "balance"  // Amount: what it could spend from now on
 	EventAccounts EventKind = "accounts" // Accounts: all that it has sent and received
-	EventStore    EventKind = "store"    // Amount: bytes
+	EventStore    EventKind = "store"    // Amount: bytes; Replaces
 	EventSync     EventKind = "sync"     // Amount: writes that are still not durable
 	EventTimer    EventKind = "timer"
 	EventCrash    EventKind = "crash"   // When, Class; Unsynced: the fate of such writes; Amount: how many were lost

@@ -44,7 +44,7 @@ func (w *world) boot(h *host, announcement Event) {
 }
 
 // crash ends the process, if there is one, and keeps the replica down. how says
-// when it struck, and what is to become of unsynced writes.
+// when it struck, and what is to become of unsynced writes: of the last Amount, if that is set.
 func (w *world) crash(h *host, by culprits, how Event) {
 	h.downBy |= by
 	if h.node == nil {
@@ -52,7 +52,7 @@ func (w *world) crash(h *host, by culprits, how Event) {
 	}
 	how.Kind = EventCrash
 	wrote := h.disk.written > 0
-	how.Unsynced, how.Amount = h.disk.crash(how.Unsynced, &w.diskRandom)
+	how.Unsynced, how.Amount = h.disk.crash(how.Unsynced, how.Amount, &w.diskRandom)
 	w.note(uint64(len(h.disk.durable)))
 	w.emitAt(h, how)
 	w.noticeCrash(h, &how)

@@ -16,10 +16,20 @@ type network struct {
 	connectivity
 	random          random.Stream
 	loss, duplicate scenario.Chance
-	rules           []*scenario.Step // each waits for the next message that it selects
+	rules           []rule
 	sent, bytes     int64
 	encoded         []byte // memory for encoding a message
 	lost            event  // stands in for a message that never enters the queue
+}
+
+// rule is a step that waits for the next message that it selects.
+type rule struct {
+	*scenario.Step
+	passed int64 // messages that it has selected
+}
+
+func (r *rule) selects(from int, send *node.Send) bool {
+	return r.Replica == from && r.To == send.To && selects(r.Traffic, send.Class)
 }
 
 func (n *network) init(w *world) {
@@ -46,10 +56,13 @@ func (n *network) drawFate(f *fate, jitter time.Duration) {
 // applyRules gives a message to the first waiting step that selects it. If that
 // duplicates it, the next may delay both copies.
 func (n *network) applyRules(f *fate, from int, send *node.Send) {
+	for i := range n.rules {
+		if n.rules[i].selects(from, send) {
+			n.rules[i].passed++
+		}
+	}
 	for duplicated := false; ; duplicated = true {
-		i := slices.IndexFunc(n.rules, func(rule *scenario.Step) bool {
-			return rule.Replica == from && rule.To == send.To && selects(rule.Traffic, send.Class)
-		})
+		i := slices.IndexFunc(n.rules, func(r rule) bool { return r.selects(from, send) && r.passed > r.Skip })
 		if i < 0 || duplicated && n.rules[i].Action != scenario.Delay {
 			return
 		}

@@ -86,7 +86,7 @@ func (w *world) apply(step *scenario.Step, by culprits) bool {
 		w.partition(by, nil)
 		w.mend(by)
 	case scenario.Drop, scenario.Duplicate, scenario.Delay:
-		w.network.rules = append(w.network.rules, step)
+		w.network.rules = append(w.network.rules, rule{Step: step})
 	case scenario.Retry:
 		return w.retry(h)
 	case scenario.JumpClock:
@@ -129,7 +129,7 @@ func (w *world) applyToProcess(h *host, step *scenario.Step, by culprits) bool {
 		w.lose(h)
 	case scenario.Crash:
 		if step.When != scenario.Now {
-			h.traps = append(h.traps, trap{step, by})
+			h.traps = append(h.traps, trap{step: step, by: by})
 			return true
 		}
 		w.crashAs(h, step, by, node.Gossip)

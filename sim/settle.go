@@ -142,7 +142,7 @@ func (w *world) endFaults() {
 	w.emit(Event{Kind: EventSettle})
 	n := &w.network
 	for _, rule := range n.rules {
-		w.noteIdle(rule)
+		w.noteIdle(rule.Step)
 	}
 	n.loss, n.duplicate, n.rules = 0, 0, nil
 	w.partition(byAny, nil)

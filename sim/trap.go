@@ -11,8 +11,9 @@ import (
 
 // trap is a crash that waits for a replica to reach a moment between two effects.
 type trap struct {
-	step *scenario.Step
-	by   culprits
+	step   *scenario.Step
+	by     culprits
+	passed int64 // moments, of those that its step skips
 }
 
 // aim may set a trap in the transfer that a replica is just making or taking in,
@@ -32,9 +33,16 @@ func (w *world) aim(h *host, moments ...scenario.Moment) {
 // spring crashes the replica if a trap is set at this moment, and reports whether one was.
 func (w *world) spring(h *host, moment scenario.Moment, class node.Class) bool {
 	isSend := moment == scenario.BeforeSend || moment == scenario.AfterSend
-	i := slices.IndexFunc(h.traps, func(t trap) bool {
-		return t.step.When == moment && (!isSend || selects(t.step.Traffic, class))
-	})
+	i := -1
+	for j := range h.traps {
+		switch t := &h.traps[j]; {
+		case t.step.When != moment || isSend && !selects(t.step.Traffic, class):
+		case t.passed < t.step.Skip:
+			t.passed++
+		case i < 0:
+			i = j
+		}
+	}
 	if i < 0 {
 		return false
 	}
@@ -46,7 +54,7 @@ func (w *world) spring(h *host, moment scenario.Moment, class node.Class) bool {
 }
 
 func (w *world) crashAs(h *host, step *scenario.Step, by culprits, class node.Class) {
-	w.crash(h, by, Event{When: step.When, Class: class, Unsynced: step.Unsynced})
+	w.crash(h, by, Event{When: step.When, Class: class, Unsynced: step.Unsynced, Amount: step.Writes})
 	if step.Lasts > 0 {
 		w.releaseAfter(h, by, step.Lasts)
 	}

@@ -47,12 +47,12 @@ func (b *batch) checkFlags(cmd *cobra.Command) error {
 // for as much more garbage. Short runs leave so little alive that it would otherwise stop
 // all workers a hundred times a second, and the more often the more there are. Unlike a
 // higher GOGC, this adds no more to a large scenario than to a small one.
-func (b *batch) ballast() []byte {
+func (b *batch) ballast(manyWorlds bool) []byte {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return nil
 	}
 	bytesPerWorker := 4 << 20
-	if b.file == nil { // each seed builds a world
+	if manyWorlds { // each run builds its own
 		bytesPerWorker = 16 << 20
 	}
 	cores := runtime.GOMAXPROCS(0)

@@ -7,12 +7,14 @@ import (
 	"math"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/explore"
 	"github.com/escrowsim/escrowsim/internal/output/terminal"
@@ -24,35 +26,47 @@ func exploreCommand() *cobra.Command {
 	var (
 		options   = explore.Options{MaxMemory: 2 * humanize.GByte}
 		invariant string
-		asJSON    bool
+		search    faultSearch
 	)
 	cmd := &cobra.Command{
-		Use:   "explore --budgets N,N,...",
-		Short: "Check every interleaving of a small cluster",
-		Long: `Explore searches every order in which a few replicas can spend, grant and merge,
+		Use:   "explore (SCENARIO --faults K | --budgets N,N,...)",
+		Short: "Check every placement of faults in a scenario, or every interleaving of a small cluster",
+		Long: `With a scenario, explore runs its script under every placement of up to K faults,
+the fewest first: lost, repeated and late messages, crashes, wipes and restores.
+That covers a design's real messaging, be it built in or given by --exec. A
+failure comes out as a scenario with the fewest faults that break it.
+
+With --budgets, it searches every order in which a few replicas can spend, grant and merge,
 one unit at a time, and checks floor, rights and total-avail in every state. The
 real counter computes each step. If a state is bad, it tells a shortest way there.
 
-It covers the counter and its rules. Sweep samples the protocol's messaging.
+That covers the counter and its rules. A design other than escrow drops one rule,
+and switches on the fault against which that rule guards.
 
-A design other than escrow drops one rule, and switches on the fault against which
-that rule guards. A search that stops early is inconclusive, and exits 3.`,
-		Example: `  escrowsim explore --budgets 2,1,1 --max-grant 2
+A search that stops early is inconclusive, and exits 3.`,
+		Example: `  escrowsim init concurrent-borrow
+  escrowsim explore concurrent-borrow.yaml --faults 2
+  escrowsim explore concurrent-borrow.yaml --design send-before-sync -o broken.yaml
+  escrowsim explore --budgets 2,1,1 --max-grant 2
   escrowsim explore --budgets 1,1 --deposits 1 --late --crashes --restores 1
   escrowsim explore --budgets 1,0 --design answer-before-sync --invariant floor`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return usageError(cmd, fmt.Errorf("explore takes only flags, not %q; write budgets without spaces, as in --budgets 2,1,1", args[0]))
+			if len(args) > 0 && cmd.Flags().Changed("budgets") {
+				return usageError(cmd, fmt.Errorf("explore takes a scenario or --budgets, not both; if %q is a budget, write them without spaces, as in --budgets 2,1,1", args[0]))
 			}
-			return nil
+			return cmp.Or(scenarioArgs(false)(cmd, args), checkExploreFlags(cmd, len(args) > 0))
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return search.run(cmd, args)
+			}
+			options.Design = cmp.Or(search.designFlag, "escrow")
 			options.Invariant = sim.Invariant(strings.ToLower(invariant))
 			result, err := runExplore(cmd, options)
 			if err != nil {
 				return usageError(cmd, err)
 			}
-			return cmp.Or(printResult(cmd, asJSON, result, (*terminal.Text).Explore), exitFor(result.Verdict))
+			return cmp.Or(printResult(cmd, search.json, result, (*terminal.Text).Explore), exitFor(result.Verdict))
 		},
 	}
 	flags := cmd.Flags()
@@ -63,13 +77,28 @@ that rule guards. A search that stops early is inconclusive, and exits 3.`,
 	flags.BoolVar(&options.Late, "late", false, "let each grant arrive at any later time, any number of times")
 	flags.BoolVar(&options.Crashes, "crashes", false, "let replicas crash, and lose what they have not synced")
 	flags.IntVar(&options.Restores, "restores", 0, "how many times a disk may be restored, in all")
-	flags.StringVar(&options.Design, "design", "escrow", "the design's `name`: "+strings.Join(explore.Designs(), ", "))
+	flags.StringVar(&search.designFlag, "design", "", "the design's `name`, in place of the scenario's or of escrow; with --budgets, one of "+strings.Join(explore.Designs(), ", "))
 	flags.StringVar(&invariant, "invariant", "", "check only the invariant of this `name`: floor, rights, total-avail or contract")
 	flags.Var((*sizeFlag)(&options.MaxMemory), "max-memory", "stop before the process takes more than this")
-	flags.BoolVar(&asJSON, "json", false, "print one JSON object")
-	_ = cmd.RegisterFlagCompletionFunc("design", cobra.FixedCompletions(explore.Designs(), cobra.ShellCompDirectiveNoFileComp))
+	flags.BoolVar(&search.json, "json", false, "print one JSON object")
+	search.addFlags(cmd)
+	_ = cmd.RegisterFlagCompletionFunc("design", completeDesigns)
 	_ = cmd.RegisterFlagCompletionFunc("invariant", completeInvariants(explore.Invariants()))
 	return cmd
+}
+
+// checkExploreFlags refuses a flag of the other kind of search.
+func checkExploreFlags(cmd *cobra.Command, hasScenario bool) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		switch needsScenario := slices.Contains(faultFlags, flag.Name); {
+		case flag.Name == "design" || flag.Name == "json" || needsScenario == hasScenario:
+		case needsScenario:
+			err = usageError(cmd, fmt.Errorf("--%s is for a search of faults, so give a scenario file", flag.Name))
+		default:
+			err = usageError(cmd, fmt.Errorf("--%s is for a search of states, with --budgets and no scenario", flag.Name))
+		}
+	})
+	return err
 }
 
 func runExplore(cmd *cobra.Command, options explore.Options) (*explore.Result, error) {

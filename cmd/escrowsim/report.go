@@ -122,7 +122,7 @@ func (c *comparison) commandLine() string {
 }
 
 func (c *comparison) simulate(cmd *cobra.Command, withCharts bool) (err error) {
-	defer runtime.KeepAlive(c.ballast())
+	defer runtime.KeepAlive(c.ballast(false))
 	options := compare.Options{
 		Compare: c.compare, FitSeeds: !cmd.Flags().Changed("seeds"),
 		Sweep: sim.SweepOptions{First: c.seed, Seeds: c.seeds, Jobs: c.jobs, MaxEvents: c.maxEvents},

@@ -166,7 +166,7 @@ func (s *sweep) sweep(ctx context.Context) (*sim.SweepResult, error) {
 		defer time.AfterFunc(s.budget, func() { close(timeUp) }).Stop()
 		options.Stop = timeUp
 	}
-	defer runtime.KeepAlive(s.ballast())
+	defer runtime.KeepAlive(s.ballast(s.file == nil))
 	if isTerminal(os.Stderr) && own > 0 {
 		bar := s.progressBar(own)
 		options.Progress = func(done int64) { _ = bar.Set64(done) }

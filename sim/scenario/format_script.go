@@ -38,6 +38,7 @@ var (
 	fromKey    = field("from", replicaForm, stepReplica, "the sender").must()
 	toKey      = field("to", replicaForm, func(s *Step) *int { return &s.To }, "the receiver").must()
 	byKey      = field("by", durationForm, stepBy, "how much later it arrives")
+	skipKey    = field("skip", wholeForm, func(s *Step) *int64 { return &s.Skip }, "let so many pass first")
 	expectKey  = field("expect", oneOf[Outcome](outcomeNames...), func(s *Step) *Outcome { return &s.Expect }, "how the request must end")
 )
 
@@ -60,6 +61,7 @@ var stepKeys = []mapping[Step]{
 		section("traffic", field("", trafficForm, stepTraffic, "").writtenIf(selectsSends), "the send to wait for"),
 		field("unsynced", oneOf[Unsynced](unsyncedNames...), func(s *Step) *Unsynced { return &s.Unsynced }, "the fate of writes that are not yet durable"),
 		field("lasts", durationForm, func(s *Step) *time.Duration { return &s.Lasts }, "restart after this long"),
+		skipKey, field("writes", wholeForm, func(s *Step) *int64 { return &s.Writes }, "how many of the last unsynced writes are lost or torn"),
 	},
 	Restart: {atKey, verb(Restart, replicaForm, stepReplica, "start this replica from its disk")},
 	Pause:   {atKey, verb(Pause, replicaForm, stepReplica, "freeze this replica")},
@@ -71,9 +73,9 @@ var stepKeys = []mapping[Step]{
 	Retry:      {atKey, verb(Retry, replicaForm, stepReplica, "send this replica's unanswered requests again")},
 	JumpClock:  {atKey, replicaKey, verb(JumpClock, durationForm, stepBy, "move the wall clock, such as -5s")},
 	DriftClock: {atKey, replicaKey, verb(DriftClock, chanceForm, func(s *Step) *Chance { return &s.Drift }, "run the clocks fast or slow, such as -2%")},
-	Drop:       {atKey, verb(Drop, trafficForm, stepTraffic, "lose the next such message"), fromKey, toKey},
-	Duplicate:  {atKey, verb(Duplicate, trafficForm, stepTraffic, "deliver the next such message twice"), fromKey, toKey, byKey},
-	Delay:      {atKey, verb(Delay, trafficForm, stepTraffic, "hold back the next such message"), fromKey, toKey, byKey.must()},
+	Drop:       {atKey, verb(Drop, trafficForm, stepTraffic, "lose the next such message"), fromKey, toKey, skipKey},
+	Duplicate:  {atKey, verb(Duplicate, trafficForm, stepTraffic, "deliver the next such message twice"), fromKey, toKey, byKey, skipKey},
+	Delay:      {atKey, verb(Delay, trafficForm, stepTraffic, "hold back the next such message"), fromKey, toKey, byKey.must(), skipKey},
 	Corrupt: {
 		atKey, verb(Corrupt, replicaForm, stepReplica, "damage this replica's file, and restart it; by default one bit flips"),
 		damageKey(FlippedBit, wholeForm, stepAmount, "flip this bit, counted from 1 at the end of the file"),

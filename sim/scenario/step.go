@@ -31,6 +31,10 @@ type Step struct {
 	// a Restore strike only if a neighbour within reach has heard of later changes, and
 	// keeps clients and other replicas away until the two have spoken.
 	Unannounced, Witnessed bool
+	// Skip has a step that waits for a message or a moment let so many pass first.
+	Skip int64
+	// Writes, if above zero, is how many of the last unsynced writes a Crash loses; the first of them is the one that it tears.
+	Writes int64
 }
 
 // All is the Amount of a Spend of whatever the replica holds at that time.

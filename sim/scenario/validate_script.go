@@ -31,6 +31,12 @@ func (v *validator) checkStep(at place, step *Step) {
 		known(v, at.dot("traffic"), step.Traffic, trafficNames)
 		known(v, at.dot("unsynced"), step.Unsynced, unsyncedNames)
 		v.duration(at.dot("lasts"), step.Lasts, 0, maxWait)
+		if v.checkCount(at.dot("skip"), step.Skip); step.Skip > 0 && step.When == Now {
+			v.fail(at.dot("skip"), "skip counts moments, and this crash waits for none", "add when, such as when: after-send")
+		}
+		if v.checkCount(at.dot("writes"), step.Writes); step.Writes > 0 && step.Unsynced != UnsyncedLost && step.Unsynced != UnsyncedTorn {
+			v.fail(at.dot("writes"), "writes counts those that are lost or torn", "add unsynced: lost or unsynced: torn")
+		}
 	case Restore:
 		if step.Witnessed && !step.Unannounced {
 			v.fail(at.dot("witnessed"), "only a restore that is not announced needs a witness", "add announced: false, or remove witnessed")
@@ -45,12 +51,15 @@ func (v *validator) checkStep(at place, step *Step) {
 		v.checkLinked(at.dot("to"), step)
 	case Drop, Duplicate, Delay:
 		known(v, at, step.Traffic, trafficNames)
+		v.checkCount(at.dot("skip"), step.Skip)
 		v.checkLinked(at.dot("to"), step)
 		if step.Action != Drop {
 			v.duration(at.dot("by"), step.By, 0, maxWait)
 		}
 	}
 }
+
+func (v *validator) checkCount(at place, count int64) { within(v, at, count, 0, MaxTotal, formatWhole) }
 
 func (v *validator) checkDamage(at place, step *Step) {
 	if !known(v, at, step.Damage, damageNames) {

@@ -1,0 +1,228 @@
+package exhaust
+
+import (
+	"slices"
+	"time"
+
+	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// briefly is the length of a crash that lets messages under way meet the new process. The other
+// length is a timeout, which lets every open request pass its deadline.
+const briefly = time.Millisecond
+
+// survey watches a run, and lists the faults that could strike in it.
+type survey struct {
+	end      time.Duration // no fault strikes from then on
+	timeout  time.Duration
+	replicas []machine
+	faults   []fault
+	// startStep is that of the last replica's start. The script has yet to begin, so no fault can strike in it.
+	startStep int64
+
+	now     time.Duration
+	effects int
+	// seen counts, for the present time, what a step that lies in wait would have to skip.
+	seen map[target]int64
+	// The effect that the last event was, until the next shows that it is complete.
+	last    sim.Event
+	pending bool
+	// underWay has the messages that could be held until after their receiver's next.
+	underWay []message
+}
+
+// machine is what the events tell of a replica.
+type machine struct {
+	down, active bool // active: it has done something at the present time
+	// tearable has an entry for each write that is not yet durable.
+	tearable []bool
+	// syncs has the times at which its disk changed, since the last backup or new disk.
+	syncs []time.Duration
+}
+
+type target struct {
+	moment   scenario.Moment // Now for a message
+	from, to int
+	traffic  scenario.Traffic
+}
+
+type message struct {
+	fault
+	number    int64
+	arrivedAt time.Duration // or 0
+}
+
+func newSurvey(world *scenario.Scenario) *survey {
+	return &survey{end: world.Duration, timeout: world.Timeout, replicas: make([]machine, len(world.Replicas)), seen: map[target]int64{}}
+}
+
+func (s *survey) observe(e *sim.Event) {
+	if s.pending && s.extends(e) {
+		return
+	}
+	if e.Kind == sim.EventStart || e.Kind == sim.EventSync && e.Time == 0 && e.Step == s.startStep+1 { // a disk may take no time
+		s.startStep = e.Step
+	}
+	if s.finishEffect(e.Kind == sim.EventCrash && e.When != scenario.Now && e.When != scenario.BeforeSend); e.Time != s.now {
+		s.finishTime()
+		s.now = e.Time
+	}
+	m := &s.replicas[max(e.Replica, 0)]
+	switch e.Kind {
+	case sim.EventStore:
+		m.tearable = append(m.tearable, canTear(e))
+		s.last, s.pending = *e, true
+	case sim.EventSend:
+		s.last, s.pending = *e, true
+	case sim.EventAnswer:
+		if !m.down { // else the simulator answered for it
+			s.last, s.pending = *e, true
+		}
+	case sim.EventSync:
+		m.tearable, m.active = m.tearable[max(len(m.tearable)-int(e.Amount), 0):], true
+		if !slices.Contains(m.syncs, e.Time) {
+			m.syncs = append(m.syncs, e.Time)
+		}
+	case sim.EventStart:
+		m.active = true
+	case sim.EventCrash:
+		m.down, m.tearable = true, nil
+	case sim.EventRestart, sim.EventBackup:
+		if m.down = m.down && e.Kind == sim.EventBackup; e.Kind == sim.EventBackup || e.Reason != "" {
+			m.syncs = nil
+		}
+	case sim.EventLose:
+		m.active = false
+	case sim.EventDeliver:
+		s.arrive(e)
+	}
+}
+
+func canTear(store *sim.Event) bool { return !store.Replaces && store.Amount > 1 }
+
+// extends reports an event that is more of the last effect: another write of the step, or what became of the message.
+func (s *survey) extends(e *sim.Event) bool {
+	switch last := &s.last; {
+	case e.Step != last.Step || e.Replica != last.Replica:
+		return false
+	case last.Kind == sim.EventStore && e.Kind == sim.EventStore:
+		s.replicas[e.Replica].tearable = append(s.replicas[e.Replica].tearable, canTear(e))
+		return true
+	case last.Kind == sim.EventSend && (e.Kind == sim.EventDrop || e.Kind == sim.EventDuplicate) && e.Msg == last.Msg:
+		last.Reason = string(e.Kind) + e.Reason
+		return true
+	}
+	return false
+}
+
+// finishEffect lists the faults of the last effect, which a crash may follow already.
+func (s *survey) finishEffect(crashes bool) {
+	if !s.pending {
+		return
+	}
+	e := &s.last
+	s.pending, s.effects = false, s.effects+1
+	if e.Step <= s.startStep || e.Time >= s.end {
+		return
+	}
+	s.replicas[e.Replica].active = true
+	crash := scenario.Step{At: e.Time, Action: scenario.Crash, Replica: e.Replica, When: scenario.AfterAnswer}
+	switch e.Kind {
+	case sim.EventStore:
+		crash.When = scenario.AfterStore
+	case sim.EventSend:
+		crash.When, crash.Traffic = scenario.AfterSend, scenario.TrafficOf(e.Class)
+		s.listMessageFaults(e)
+	}
+	if crash.Skip = s.count(target{moment: crash.When, from: e.Replica, traffic: crash.Traffic}); !crashes {
+		for _, crash.Lasts = range slices.Compact([]time.Duration{briefly, s.timeout}) {
+			s.listCrashes(crash)
+		}
+	}
+}
+
+// count returns how often a target has come before at the present time.
+func (s *survey) count(t target) int64 {
+	s.seen[t]++
+	return s.seen[t] - 1
+}
+
+func (s *survey) listMessageFaults(e *sim.Event) {
+	if e.Reason == string(sim.EventDrop)+"cut" { // no step ever sees it
+		return
+	}
+	f := fault{step: scenario.Step{At: e.Time, Replica: e.Replica, To: e.Peer, Traffic: scenario.TrafficOf(e.Class)}, position: position{e.Time, 2 * s.effects}}
+	if f.step.Skip = s.count(target{from: e.Replica, to: e.Peer, traffic: f.step.Traffic}); e.Reason != "" || e.By > 0 {
+		return // a step has struck it already
+	}
+	for _, action := range []scenario.Action{scenario.Drop, scenario.Duplicate, scenario.Delay} {
+		if f.step.Action = action; action != scenario.Drop {
+			f.step.By = s.end - e.Time
+		}
+		s.faults = append(s.faults, f)
+	}
+	s.underWay = append(s.underWay, message{fault: f, number: e.Msg})
+}
+
+// arrive lists, for each message that has reached the same replica since it last had one, a delay until just after this.
+func (s *survey) arrive(e *sim.Event) {
+	s.underWay = slices.DeleteFunc(s.underWay, func(m message) bool {
+		if m.arrivedAt == 0 || m.step.To != e.Peer {
+			return false
+		}
+		if by := e.Time - m.arrivedAt + time.Nanosecond; by < m.step.By {
+			m.step.By = by
+			s.faults = append(s.faults, m.fault)
+		}
+		return true
+	})
+	if i := slices.IndexFunc(s.underWay, func(m message) bool { return m.number == e.Msg }); i >= 0 {
+		s.underWay[i].arrivedAt = max(e.Time, 1)
+	}
+}
+
+// listCrashes keeps each first part of the unsynced writes, with and without half of the next.
+func (s *survey) listCrashes(step scenario.Step) {
+	at, tearable := position{step.At, 2*s.effects + 1}, s.replicas[step.Replica].tearable
+	add := func(fate scenario.Unsynced, writes, usual int) {
+		if step.Unsynced, step.Writes = fate, 0; writes != usual {
+			step.Writes = int64(writes)
+		}
+		s.faults = append(s.faults, fault{step: step, position: at})
+	}
+	for kept, tears := range tearable {
+		if add(scenario.UnsyncedLost, len(tearable)-kept, len(tearable)); tears {
+			add(scenario.UnsyncedTorn, len(tearable)-kept, 1)
+		}
+	}
+	add(scenario.UnsyncedKept, 0, 0)
+}
+
+// finishTime lists the wipes and restores that could follow the present time.
+func (s *survey) finishTime() {
+	clear(s.seen)
+	for replica := range s.replicas {
+		m := &s.replicas[replica]
+		if m.active && s.now < s.end {
+			f := fault{step: scenario.Step{At: s.now + 1, Action: scenario.Wipe, Replica: replica}, position: position{s.now, afterEffects + replica}}
+			s.faults, f.step.Action = append(s.faults, f), scenario.Restore
+			for _, synced := range m.syncs {
+				f.backupAt = synced + 1
+				s.faults = append(s.faults, f)
+			}
+		}
+		m.active = false
+	}
+}
+
+// after returns the faults that could follow a placement's last, in order.
+func (s *survey) after(p *placement) []fault {
+	s.finishEffect(false)
+	s.finishTime()
+	if p != nil {
+		s.faults = slices.DeleteFunc(s.faults, func(f fault) bool { return f.compare(p.position) <= 0 })
+	}
+	slices.SortStableFunc(s.faults, func(a, b fault) int { return a.compare(b.position) })
+	return s.faults
+}
