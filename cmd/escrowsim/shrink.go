@@ -26,6 +26,7 @@ func shrinkCommand() *cobra.Command {
 same invariant under any seed. Without a scenario, the seed draws one.
 
 The file is a regression test: run exits 1 on it until the flaw is mended.
+If FILE holds something else, that is kept as FILE.1.bak, or the next free number.
 
 Shrink exits 0 if it wrote the file, 2 if the seed does not fail, and 3 if a
 limit came first, or it found no script that repeats the failure.`,
@@ -51,7 +52,8 @@ limit came first, or it found no script that repeats the failure.`,
 				return exitCode(exitInconclusive)
 			case err != nil:
 				return s.locate(err)
-			case s.json:
+			}
+			if file.noteBackup(cmd); s.json {
 				return printJSON(cmd, file)
 			}
 			text := newText()
@@ -74,11 +76,19 @@ type shrunkFile struct {
 	Detail    string        `json:"detail"`
 	Replicas  int64         `json:"replicas"`
 	Steps     int64         `json:"steps"`
-	replay    string
+	// Backup holds what the file held before, if that was something else.
+	Backup string `json:"backup,omitempty"`
+	replay string
 }
 
 func (f *shrunkFile) size() string {
 	return figures.Count(f.Replicas, "replica") + " and " + figures.Count(f.Steps, "step")
+}
+
+func (f *shrunkFile) noteBackup(cmd *cobra.Command) {
+	if f.Backup != "" {
+		cmd.PrintErrf("note: what %s held before is kept as %s\n", f.Path, f.Backup)
+	}
 }
 
 func (f *shrunkFile) replayCommand() string { return f.replay }
@@ -95,8 +105,11 @@ func (s *subject) shrinkTo(ctx context.Context, path string, seed uint64, invari
 	if err != nil {
 		return nil, err
 	}
+	backup, err := atomicfile.WriteWithBackup(path, data)
+	if err != nil {
+		return nil, err
+	}
 	sc, v := failure.Scenario, failure.Violation
 	replay := s.commandLine("replay", asArgument(path), "--invariant", string(v.Invariant))
-	return &shrunkFile{sim.ResultVersion, path, v.Invariant, v.Detail, int64(len(sc.Replicas)), int64(len(sc.Script)), replay},
-		atomicfile.WriteBytes(path, data)
+	return &shrunkFile{sim.ResultVersion, path, v.Invariant, v.Detail, int64(len(sc.Replicas)), int64(len(sc.Script)), backup, replay}, nil
 }

@@ -87,7 +87,7 @@ func (s *sweep) run(cmd *cobra.Command, args []string) error {
 	}
 	elapsed := time.Since(began)
 	label.Interrupted = err != nil
-	label.Advice, err = s.adviseAll(cmd.Context(), result)
+	label.Advice, err = s.adviseAll(cmd, result)
 
 	report := sweepReport{Result: &shard.Result{SweepResult: *result, Shard: label}, sharded: s.sharded, oneScenario: s.file != nil}
 	err = errors.Join(err, report.deliver(cmd, s.files, s.json))

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/escrowsim/escrowsim/internal/analysis/shard"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim"
@@ -16,17 +18,18 @@ import (
 )
 
 // adviseAll gives advice even if a file cannot be written, since the result took long to get.
-func (s *sweep) adviseAll(ctx context.Context, result *sim.SweepResult) (shard.Advice, error) {
+func (s *sweep) adviseAll(cmd *cobra.Command, result *sim.SweepResult) (shard.Advice, error) {
 	advice, problems := shard.Advice{}, []error{}
 	for _, failure := range result.FirstFailures() {
-		lines, err := s.advise(ctx, failure)
+		lines, err := s.advise(cmd, failure)
 		advice[failure.Invariant], problems = lines, append(problems, err)
 	}
 	return advice, errors.Join(problems...)
 }
 
 // advise says how to look into a failure, and shrinks it if there is a folder for that.
-func (s *sweep) advise(ctx context.Context, failure sim.Failure) ([]string, error) {
+func (s *sweep) advise(cmd *cobra.Command, failure sim.Failure) ([]string, error) {
+	ctx := cmd.Context()
 	if !slices.Contains(sim.Invariants(), failure.Invariant) {
 		return []string{s.command("replay", failure.Seed)}, nil
 	}
@@ -49,6 +52,7 @@ func (s *sweep) advise(ctx context.Context, failure sim.Failure) ([]string, erro
 	case err != nil:
 		return lines, err
 	}
+	file.noteBackup(cmd)
 	return append(lines, "shrunk to "+file.size()+":", file.replayCommand()), nil
 }
 
@@ -60,6 +64,12 @@ func (s *sweep) howToGoOn(done *sim.SweepResult, elapsed time.Duration) string {
 	if s.outDir != "" {
 		kept = append(kept, "--out", s.outDir)
 	}
+	if s.json {
+		kept = append(kept, "--json")
+	}
+	if s.files.junit != "" {
+		kept = append(kept, "--junit", s.files.junit)
+	}
 	text := "Interrupted."
 	if s.files.json != "" {
 		text = fmt.Sprintf("Interrupted, so %s was not written.", s.files.json)
@@ -68,6 +78,12 @@ func (s *sweep) howToGoOn(done *sim.SweepResult, elapsed time.Duration) string {
 		output := cmp.Or(s.files.json, fmt.Sprintf("shard-%d.json", s.shard.Index))
 		kept = append(kept, "--shard", s.shard.String(), "-o", output)
 		return text + " Only a whole shard can be merged. To run it again:\n  " + s.sweepCommandLine(s.seed, s.seeds, s.budget, kept...)
+	}
+	if s.files.json != "" {
+		kept = append(kept, "-o", s.files.json)
+	}
+	if s.files != (sweepFiles{}) && done.Failed > 0 {
+		text += " The files of the next command will leave out the failures so far."
 	}
 	timeLeft := s.budget
 	if timeLeft > 0 {
