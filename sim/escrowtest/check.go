@@ -100,8 +100,12 @@ func describe(test string, f *Failure) string {
 		if err == nil {
 			err = os.MkdirAll(filepath.Dir(path), 0o777)
 		}
+		backup := ""
 		if err == nil {
-			err = atomicfile.WriteBytes(path, data)
+			backup, err = atomicfile.WriteWithBackup(path, data)
+		}
+		if backup != "" {
+			text += fmt.Sprintf("\nWhat %s held before is kept as %s.\n", path, backup)
 		}
 		if err == nil {
 			text += fmt.Sprintf("\nShrunk to %s, which this test runs first from now on:\n\n%s", path, data)
