@@ -40,21 +40,30 @@ func exitFor(verdict sim.Verdict) error {
 func main() { os.Exit(execute()) }
 
 func execute() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx := context.Background()
+	// A closing terminal may hang up twice, so a second one does not kill. Under nohup it stays ignored.
+	if !signal.Ignored(syscall.SIGHUP) {
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills
 
 	var code exitCode
-	switch err := rootCommand().ExecuteContext(ctx); {
+	root := rootCommand()
+	root.SetErr(escapingWriter{os.Stderr})
+	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
 		return exitPassed
 	case errors.As(err, &code):
 		return int(code)
 	case errors.Is(err, context.Canceled):
-		fmt.Fprintln(os.Stderr, "interrupted")
+		root.PrintErrln("interrupted")
 		return exitInconclusive
 	default:
-		fmt.Fprintln(os.Stderr, err)
+		root.PrintErrln(err)
 		return exitBadInput
 	}
 }
