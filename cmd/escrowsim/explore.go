@@ -80,11 +80,11 @@ func runExplore(cmd *cobra.Command, options explore.Options) (*explore.Result, e
 		options.Progress = func(p explore.Progress) {
 			if time.Since(shown) >= every {
 				shown = time.Now()
-				cmd.PrintErrf("%s%s, depth %d, %s of %s, %s", clearLine, figures.Count(p.States, "state"), p.Depth,
+				fmt.Fprintf(os.Stderr, "%s%s, depth %d, %s of %s, %s", clearLine, figures.Count(p.States, "state"), p.Depth,
 					humanize.Bytes(uint64(p.Memory)), humanize.Bytes(uint64(options.MaxMemory)), shown.Sub(started).Round(time.Second))
 			}
 		}
-		defer cmd.PrintErr(clearLine)
+		defer fmt.Fprint(os.Stderr, clearLine)
 	}
 	return explore.Run(cmd.Context(), options)
 }

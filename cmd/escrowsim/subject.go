@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -168,7 +169,9 @@ var plainWord = regexp.MustCompile(`^[\w./:@%+,-]+$`)
 func commandLine(words ...string) string {
 	line := "escrowsim"
 	for _, word := range words {
-		if !plainWord.MatchString(word) {
+		if wording.Escaped(word) != word {
+			word = "$'" + wording.Escaped(strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(word)) + "'"
+		} else if !plainWord.MatchString(word) {
 			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 		line += " " + word
