@@ -20,14 +20,15 @@ type suites struct {
 type suite struct {
 	Name string `xml:"name,attr"`
 	counts
-	Cases []testCase `xml:"testcase"`
+	// Skipped is not among the counts, since Jenkins xUnit's schema forbids it on testsuites.
+	Skipped int        `xml:"skipped,attr"`
+	Cases   []testCase `xml:"testcase"`
 }
 
 type counts struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
 	Errors   int `xml:"errors,attr"`
-	Skipped  int `xml:"skipped,attr"`
 }
 
 type testCase struct {
@@ -43,6 +44,11 @@ type finding struct {
 	Text    string `xml:",chardata"`
 }
 
+// newFinding repeats the message in the text, which is all that GitLab shows.
+func newFinding(message string, more ...string) *finding {
+	return &finding{message, strings.Join(append([]string{message}, more...), "\n")}
+}
+
 // Write writes a test case for each check, however many seeds there were. advice
 // returns the lines that say what to do about the first failure of a check.
 func Write(to io.Writer, title string, r *sim.SweepResult, advice func(sim.Failure) []string) error {
@@ -54,19 +60,19 @@ func Write(to io.Writer, title string, r *sim.SweepResult, advice func(sim.Failu
 			c.Failure = failure(r, check, advice)
 			s.Failures++
 		case slices.Contains(r.Skipped, string(check)):
-			c.Skipped = &finding{Message: "the design does not report enough for this check"}
+			c.Skipped = newFinding("the design does not report enough for this check")
 			s.Skipped++
 		case slices.Contains(r.Unclaimed, string(check)):
-			c.Skipped = &finding{Message: "the design does not claim this"}
+			c.Skipped = newFinding("the design does not claim this")
 			s.Skipped++
 		}
 		s.Cases = append(s.Cases, c)
 	}
 	finished := testCase{Name: "finished", Class: title}
 	if r.Inconclusive > 0 {
-		finished.Error = &finding{Message: fmt.Sprintf("%d of %d seeds reached a limit first", r.Inconclusive, r.Seeds)}
+		finished.Error = newFinding(fmt.Sprintf("%d of %d seeds reached a limit first", r.Inconclusive, r.Seeds))
 	} else if r.Verdict == sim.Inconclusive {
-		finished.Error = &finding{Message: fmt.Sprintf("the sweep was ended early, after %d seeds", r.Seeds)}
+		finished.Error = newFinding(fmt.Sprintf("the sweep was ended early, after %d seeds", r.Seeds))
 	}
 	if finished.Error != nil {
 		s.Errors++
@@ -89,8 +95,6 @@ func failure(r *sim.SweepResult, check sim.Invariant, advice func(sim.Failure) [
 			failures, seeds = append(failures, f), append(seeds, fmt.Sprint(f.Seed))
 		}
 	}
-	return &finding{
-		Message: fmt.Sprintf("failed in %d of %d seeds; in seed %d: %s", r.FailedBy[check], r.Seeds, failures[0].Seed, failures[0].Detail),
-		Text:    strings.Join(append(advice(failures[0]), "first seeds: "+strings.Join(seeds, " ")), "\n"),
-	}
+	message := fmt.Sprintf("failed in %d of %d seeds; in seed %d: %s", r.FailedBy[check], r.Seeds, failures[0].Seed, failures[0].Detail)
+	return newFinding(message, append(advice(failures[0]), "first seeds: "+strings.Join(seeds, " "))...)
 }

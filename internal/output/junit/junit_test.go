@@ -3,6 +3,7 @@ package junit_test
 import (
 	"bytes"
 	"encoding/xml"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,6 +48,9 @@ func report(t *testing.T, title string, r *sim.SweepResult) (suite, map[string]f
 		for kind, f := range map[string]*finding{" failure": c.Failure, " error": c.Error, " skipped": c.Skipped} {
 			if f != nil {
 				findings[c.Name+kind] = *f
+				if !strings.HasPrefix(f.Text, f.Message) {
+					t.Errorf("GitLab would show %q, without %q", f.Text, f.Message)
+				}
 			}
 		}
 	}
@@ -69,7 +73,7 @@ func TestFailuresLimitsAndSkips(t *testing.T) {
 		FailedBy: map[sim.Invariant]int64{sim.Rights: 130, sim.Determinism: 1},
 		Failures: []sim.Failure{{Seed: 4, Invariant: sim.Rights, Detail: "2 > 1"}, {Seed: 6, Invariant: sim.Determinism}, {Seed: 9, Invariant: sim.Rights}},
 	})
-	want := finding{"failed in 130 of 500 seeds; in seed 4: 2 > 1", "replay 2 > 1\nfirst seeds: 4 9"}
+	want := finding{"failed in 130 of 500 seeds; in seed 4: 2 > 1", "failed in 130 of 500 seeds; in seed 4: 2 > 1\nreplay 2 > 1\nfirst seeds: 4 9"}
 	if findings["rights failure"] != want || len(findings) != 4 {
 		t.Errorf("%q", findings)
 	}
@@ -95,5 +99,37 @@ func TestNamesStayText(t *testing.T) {
 	})
 	if f := findings["floor failure"]; s.Name != name || !strings.Contains(f.Message, name) || !strings.Contains(f.Text, name) {
 		t.Errorf("%q, %q", s.Name, findings)
+	}
+}
+
+// The lists are the attributes that junit-10.xsd of Jenkins's xUnit plugin allows, less those of no use here.
+func TestOnlyWhatJenkinsAllows(t *testing.T) {
+	said := []string{"message", "type"}
+	allowed := map[string][]string{
+		"testsuites": {"name", "time", "tests", "failures", "errors"},
+		"testsuite":  {"name", "time", "tests", "failures", "errors", "skipped"},
+		"testcase":   {"name", "time", "classname"},
+		"failure":    said, "error": said, "skipped": said,
+	}
+	var file bytes.Buffer
+	err := junit.Write(&file, "swarm", &sim.SweepResult{
+		Seeds: 2, Inconclusive: 1, Unclaimed: []string{"quiet"},
+		FailedBy: map[sim.Invariant]int64{sim.Floor: 1}, Failures: []sim.Failure{{Invariant: sim.Floor}},
+	}, func(sim.Failure) []string { return nil })
+	seen := map[string]bool{}
+	for decoder := xml.NewDecoder(&file); err == nil; {
+		var token xml.Token
+		token, err = decoder.Token()
+		if element, ok := token.(xml.StartElement); ok {
+			seen[element.Name.Local] = true
+			for _, attribute := range element.Attr {
+				if !slices.Contains(allowed[element.Name.Local], attribute.Name.Local) {
+					t.Errorf("<%s> may not have %s", element.Name.Local, attribute.Name.Local)
+				}
+			}
+		}
+	}
+	if len(seen) != len(allowed) {
+		t.Errorf("the report has the elements %v, and ends with %v", seen, err)
 	}
 }
