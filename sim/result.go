@@ -64,6 +64,8 @@ type Result struct {
 	// Unstruck names the scenario's faults that never struck: kinds of random fault, logs
 	// with no incident in the run, and steps that found nothing to apply to.
 	Unstruck []string `json:"unstruck"`
+	// SeedText is Seed again. JSON has it as a string, which no reader rounds.
+	SeedText uint64 `json:"seed_text,string"`
 
 	situations         situations
 	claims             node.Claims
@@ -102,7 +104,7 @@ func (r *Result) Broke(invariant Invariant) bool {
 func (w *world) result() *Result {
 	l, sc := &w.ledger, w.sc
 	r := &Result{
-		Version: ResultVersion, Scenario: sc.Name, Seed: w.Seed, Design: sc.Design.Name, Policy: sc.Policy.Name,
+		Version: ResultVersion, Scenario: sc.Name, Seed: w.Seed, SeedText: w.Seed, Design: sc.Design.Name, Policy: sc.Policy.Name,
 		Events: w.step, Messages: w.network.sent, Digest: fmt.Sprintf("%016x", random.Mix(w.digest)),
 		Violations: append([]Violation{}, w.violations...), Skipped: w.skipped(), Unapplied: w.unapplied(), Limit: w.limit,
 		Value:     Value{Final: sc.Initial + l.change(), Lowest: sc.Initial + l.lowest},

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -62,6 +63,9 @@ type SweepResult struct {
 	AnswerPool []byte `json:"answer_pool,omitempty"`
 	// Unstruck names the faults that struck in no seed, as in a [Result].
 	Unstruck []string `json:"unstruck,omitempty"`
+	// These repeat First and InconclusiveSeeds. JSON has them as strings, which no reader rounds.
+	FirstText             uint64   `json:"first_seed_text,string"`
+	InconclusiveSeedsText []string `json:"inconclusive_seeds_text,omitempty"`
 
 	claims  node.Claims
 	answers *histogram // until the sweep is finished
@@ -73,17 +77,24 @@ type SeedRange struct {
 	Last  uint64 `json:"last"`
 }
 
+// MarshalJSON adds both ends as strings, which no reader rounds.
+func (r SeedRange) MarshalJSON() ([]byte, error) {
+	return fmt.Appendf(nil, `{"first":%d,"last":%d,"first_text":"%[1]d","last_text":"%[2]d"}`, r.First, r.Last), nil
+}
+
 // Failure is a seed that failed, and how. Step and Detail are as in a [Violation].
 type Failure struct {
 	Seed      uint64    `json:"seed"`
 	Invariant Invariant `json:"invariant"`
 	Step      int64     `json:"step"`
 	Detail    string    `json:"detail"`
+	// SeedText is as in a [Result].
+	SeedText uint64 `json:"seed_text,string"`
 }
 
 func newSweepResult(first uint64) *SweepResult {
 	return &SweepResult{
-		Version: ResultVersion, First: first, Covered: []SeedRange{}, Failures: []Failure{}, FailedBy: map[Invariant]int64{},
+		Version: ResultVersion, First: first, FirstText: first, Covered: []SeedRange{}, Failures: []Failure{}, FailedBy: map[Invariant]int64{},
 		InconclusiveSeeds: []uint64{}, Situations: map[string]int64{}, Unreached: []string{}, Skipped: []string{},
 	}
 }
@@ -109,10 +120,10 @@ func newSeedResult(r *Result) *seedResult {
 	}
 	if r.Verdict == Fail {
 		for _, v := range r.Violations {
-			kept.failures = append(kept.failures, Failure{r.Seed, v.Invariant, v.Step, v.Detail})
+			kept.failures = append(kept.failures, Failure{r.Seed, v.Invariant, v.Step, v.Detail, r.Seed})
 		}
 		if len(r.Unmet) > 0 {
-			kept.failures = append(kept.failures, Failure{r.Seed, Expectation, r.Events, r.Unmet[0]})
+			kept.failures = append(kept.failures, Failure{r.Seed, Expectation, r.Events, r.Unmet[0], r.Seed})
 		}
 	}
 	return kept
@@ -120,7 +131,7 @@ func newSeedResult(r *Result) *seedResult {
 
 func (r *seedResult) compare(first, second *Result) {
 	if r.rechecked = true; first.Digest != second.Digest {
-		r.failures = append(r.failures, Failure{first.Seed, Determinism, first.Events, "two runs of this seed gave different digests"})
+		r.failures = append(r.failures, Failure{first.Seed, Determinism, first.Events, "two runs of this seed gave different digests", first.Seed})
 	}
 }
 
@@ -155,8 +166,11 @@ func (s *SweepResult) add(r *seedResult) {
 }
 
 func (s *SweepResult) listInconclusive(seeds ...uint64) {
-	s.InconclusiveSeeds = append(s.InconclusiveSeeds, seeds...)
-	s.InconclusiveSeeds = s.InconclusiveSeeds[:min(len(s.InconclusiveSeeds), maxListedFailures)]
+	for _, seed := range seeds {
+		if len(s.InconclusiveSeeds) < maxListedFailures {
+			s.InconclusiveSeeds, s.InconclusiveSeedsText = append(s.InconclusiveSeeds, seed), append(s.InconclusiveSeedsText, fmt.Sprint(seed))
+		}
+	}
 }
 
 func (s *SweepResult) addTotals(spends Spends, oversold, events int64, skipped []string) {

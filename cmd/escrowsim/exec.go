@@ -135,7 +135,7 @@ func (e *execution) finish(err error) error {
 		return exitFor(sim.Fail)
 	}
 	var problems []error
-	failure := sim.Failure{Seed: fault.Seed, Invariant: invariant, Step: fault.Step, Detail: fault.Detail}
+	failure := sim.Failure{Seed: fault.Seed, Invariant: invariant, Step: fault.Step, Detail: fault.Detail, SeedText: fault.Seed}
 	if e.subject.json {
 		problems = append(problems, printJSON(e.cmd, map[string]any{"version": sim.ResultVersion, "verdict": sim.Fail, "failures": []sim.Failure{failure}}))
 	}

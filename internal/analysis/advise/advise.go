@@ -44,6 +44,7 @@ type Advice struct {
 	Header
 	Groups   []Group   `json:"groups"`
 	Replicas []Replica `json:"replicas"`
+	SeedText uint64    `json:"seed_text,string"`
 }
 
 // Group is replicas that can still reach each other.
@@ -84,7 +85,7 @@ func Partition(ctx context.Context, s Subject, sides [][]int) (*Advice, error) {
 	if err != nil {
 		return nil, err
 	}
-	advice := &Advice{Header: s.header(), Groups: make([]Group, groups)}
+	advice := &Advice{Header: s.header(), Groups: make([]Group, groups), SeedText: s.Options.Seed}
 	balances, ceilings := make([]int64, len(sc.Replicas)), make([]int64, groups)
 	inFlight, hearsay := m.inFlight()
 	for i := range sc.Replicas {

@@ -26,7 +26,8 @@ type Cuts struct {
 	Disconnecting int64 `json:"disconnecting"`
 	// Cuts holds the first MaxListed that disconnect: by most demand stranded, then
 	// by most replicas, then in the order of the links.
-	Cuts []Cut `json:"cuts"`
+	Cuts     []Cut  `json:"cuts"`
+	SeedText uint64 `json:"seed_text,string"`
 }
 
 // Cut is a set of links without which some replicas can no longer reach each other.
@@ -58,7 +59,7 @@ func CutLinks(ctx context.Context, s Subject, size int) (*Cuts, error) {
 		replicas = append(replicas, piece{1, demand, m.replicas[replica].balance})
 	}
 	c := &cutter{network: newNetwork(sc.Network.Links, replicas)}
-	result := &Cuts{Header: s.header(), Links: size, Cuts: []Cut{}}
+	result := &Cuts{Header: s.header(), Links: size, Cuts: []Cut{}, SeedText: s.Options.Seed}
 	var worst []candidate
 	for set, suspect := range c.sets(size) {
 		if result.Examined++; result.Examined%4096 == 0 && ctx.Err() != nil {

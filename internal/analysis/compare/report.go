@@ -45,8 +45,9 @@ type Report struct {
 	// Ideal is what the ideal counter sold, summed over the seeds.
 	Ideal sim.Tally `json:"ideal"`
 	// Recommended is nil if no safe row ran to its end, or nothing was ordered.
-	Recommended *Recommendation `json:"recommended"`
-	Command     string          `json:"-"`
+	Recommended   *Recommendation `json:"recommended"`
+	Command       string          `json:"-"`
+	FirstSeedText uint64          `json:"first_seed_text,string"`
 
 	world   *scenario.Scenario
 	demand  []int64 // the units that each replica is asked for in a mean run
@@ -61,7 +62,7 @@ func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Op
 	}
 	r := &Report{
 		Version: Version, Scenario: sc.Name, FirstSeed: options.Sweep.First, Seeds: options.Sweep.Seeds,
-		Command: options.Command, options: options,
+		Command: options.Command, options: options, FirstSeedText: options.Sweep.First,
 	}
 	var leftOut []string
 	r.world, leftOut = level(sc)

@@ -117,6 +117,9 @@ func decode(object []byte) (*Result, error) {
 	if err := json.Unmarshal(object, result); err != nil || !hasExactly(object, result) {
 		return nil, errors.New("lacks fields or has unknown ones; merge it as it was written, with the build that swept")
 	}
+	if result.spellSeeds() {
+		return nil, errors.New("its seeds differ from their text, as when jq rounds large numbers; merge it as it was written")
+	}
 	return result, nil
 }
 
@@ -125,6 +128,23 @@ func hasExactly(object []byte, result *Result) bool {
 	var stored, decoded any
 	encoded, err := json.Marshal(result)
 	err = cmp.Or(err, json.Unmarshal(object, &stored), json.Unmarshal(encoded, &decoded))
-	return err == nil && reflect.DeepEqual(stored, decoded) &&
+	return err == nil && reflect.DeepEqual(withoutSeedTexts(stored), withoutSeedTexts(decoded)) &&
 		result.FailedBy != nil && result.Situations != nil && result.Shard.Advice != nil
+}
+
+// withoutSeedTexts deletes from decoded JSON the fields that repeat a seed, which the first release did not write.
+func withoutSeedTexts(value any) any {
+	switch value := value.(type) {
+	case []any:
+		for _, element := range value {
+			withoutSeedTexts(element)
+		}
+	case map[string]any:
+		for key, field := range value {
+			if withoutSeedTexts(field); strings.HasSuffix(key, "_text") {
+				delete(value, key)
+			}
+		}
+	}
+	return value
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/escrowsim/escrowsim/sim"
 )
@@ -66,4 +67,19 @@ func (r *Result) failuresAgree() bool {
 	return maps.EqualFunc(listed, r.FailedBy, func(listed, counted int64) bool { return listed <= counted && counted <= r.Failed }) &&
 		(r.Failed > 0) == (len(listed) > 0) && (r.Failed > 0) == (r.Verdict == sim.Fail) &&
 		min(r.Failed, r.Inconclusive) >= 0 && r.Failed <= r.Seeds-r.Inconclusive
+}
+
+// spellSeeds gives each seed its text, and reports whether one already had another.
+func (r *Result) spellSeeds() (differed bool) {
+	spell := func(seed uint64, text *uint64) { differed, *text = differed || *text != 0 && *text != seed, seed }
+	spell(r.First, &r.FirstText)
+	for i := range r.Failures {
+		spell(r.Failures[i].Seed, &r.Failures[i].SeedText)
+	}
+	stored := r.InconclusiveSeedsText
+	r.InconclusiveSeedsText = nil
+	for _, seed := range r.InconclusiveSeeds {
+		r.InconclusiveSeedsText = append(r.InconclusiveSeedsText, fmt.Sprint(seed))
+	}
+	return differed || stored != nil && !slices.Equal(stored, r.InconclusiveSeedsText)
 }
