@@ -12,12 +12,12 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-go@v7
         with:
           go-version-file: go.mod
       - run: go build -o escrowsim ./cmd/escrowsim
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: escrowsim
           path: escrowsim
@@ -33,16 +33,20 @@ jobs:
     env:
       INDEX: ${{ matrix.shard }}
       COUNT: ${{ strategy.job-total }}
+      SEEDS: 4000000
+      # Each run takes the next seeds. A job that is run again keeps its number, and so its seeds.
+      RUN: ${{ github.run_number }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: escrowsim
       # This job fails only if it has no result. The verdict is for merge to give.
       - run: |
           chmod +x escrowsim
-          ./escrowsim sweep --seeds 4000000 --shard "$INDEX/$COUNT" -o "shard-$INDEX.json" || test -e "shard-$INDEX.json"
-      - uses: actions/upload-artifact@v4
+          ./escrowsim sweep --seed "$((RUN * SEEDS))" --seeds "$SEEDS" --shard "$INDEX/$COUNT" -o "shard-$INDEX.json" ||
+            test -e "shard-$INDEX.json"
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: shard-${{ matrix.shard }}.json
@@ -54,10 +58,10 @@ jobs:
     if: ${{ !cancelled() && needs.build.result == 'success' }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: escrowsim
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
@@ -65,7 +69,7 @@ jobs:
       - run: |
           chmod +x escrowsim
           ./escrowsim merge shards -o result.json --junit junit.xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: result
