@@ -17,6 +17,8 @@ type extent struct {
 	LastStep  int64         `json:"lastStep"`
 	// Full says that it ends because the page can hold no more.
 	Full bool `json:"full"`
+	// Only is the one replica that it follows, or -1 if it has them all.
+	Only int `json:"only"`
 	// Before is the state that its first moment found.
 	Before state `json:"before"`
 }
@@ -25,11 +27,12 @@ type extent struct {
 type recorder struct {
 	extent
 	sc     *scenario.Scenario
-	window Window
+	plan   plan
+	lens   *lens // nil unless it follows one replica
 	truth  *truth
 	views  *views
-	disks  *story.Disks // nil until the window begins
-	follow func(*sim.Event) (led, concurrent bool)
+	disks  *story.Disks                // nil until the window begins
+	follow func(*sim.Event) story.Role // or nil
 	stop   func()
 
 	moments *pack
@@ -41,12 +44,15 @@ func (r *recorder) observe(e *sim.Event) {
 	if r.ended {
 		return
 	}
-	led, concurrent := r.follow(e)
-	if r.disks == nil && e.Time >= r.window.From && e.Step >= r.FirstStep {
+	var role story.Role
+	if r.follow != nil {
+		role = r.follow(e)
+	}
+	if r.disks == nil && e.Time >= r.plan.from && e.Step >= r.plan.firstStep {
 		r.begin(e)
 	}
 	if r.disks != nil && !r.continues(e) {
-		if r.close(); r.moments.isFull() || e.Time > r.window.To {
+		if r.close(); r.moments.isFull() || e.Time > r.plan.to || r.plan.lastStep > 0 && e.Step > r.plan.lastStep {
 			r.end(e)
 			return
 		}
@@ -56,8 +62,8 @@ func (r *recorder) observe(e *sim.Event) {
 	slack := r.truth.Slack
 	if r.open != nil {
 		r.add(e)
-		r.open.Led, r.open.Concurrent = r.open.Led || led, r.open.Concurrent || concurrent
-		r.open.Major = r.open.Major || concurrent
+		r.open.Led, r.open.Concurrent = r.open.Led|role.Led, r.open.Concurrent || role.Concurrent
+		r.open.Major = r.open.Major || role.Concurrent || role.Carrier
 	}
 	r.truth.observe(e)
 	r.views.observe(e)
@@ -68,15 +74,18 @@ func (r *recorder) observe(e *sim.Event) {
 
 func (r *recorder) begin(e *sim.Event) {
 	r.From, r.FirstStep, r.LastStep = e.Time, e.Step, e.Step-1
-	if r.window.IsSet() {
-		r.From = r.window.From
+	if r.plan.firstStep == 0 {
+		r.From = r.plan.from
+	}
+	if r.Only = r.plan.only; r.Only >= 0 {
+		r.lens = &lens{r.Only, r.truth.snapshot()}
 	}
 	r.To, r.Before, r.disks = r.From, r.truth.snapshot(), story.NewDisks(r.sc)
 }
 
 func (r *recorder) end(next *sim.Event) {
-	if r.Full = next.Time <= r.window.To; !r.Full {
-		r.To = r.window.To
+	if r.Full = next.Time <= r.plan.to; !r.Full {
+		r.To = r.plan.to
 	}
 	r.ended = true
 	r.stop()
@@ -114,6 +123,9 @@ func (r *recorder) close() {
 	}
 	if m.Kind == "" {
 		m.Kind = chore
+	}
+	if r.lens != nil && !r.lens.keeps(m, &r.truth.state) {
+		return
 	}
 	if m.At >= 0 {
 		var hasView bool

@@ -28,6 +28,8 @@ type moment struct {
 	Balance *amount  `json:"balance,omitempty"`
 	Slack   *amount  `json:"slack,omitempty"`
 	View    []change `json:"view,omitempty"`
+	// Meanwhile holds the balances that changed in moments which the page leaves out, just before this one.
+	Meanwhile []change `json:"meanwhile,omitempty"`
 	// Blind says that the replica has no view to show.
 	Blind bool `json:"blind,omitempty"`
 
@@ -46,8 +48,8 @@ type moment struct {
 	Link      []int         `json:"link,omitempty"`
 	Invariant sim.Invariant `json:"invariant,omitempty"`
 
-	// Led and Concurrent are its part in the violation that the page explains.
-	Led        bool `json:"led,omitempty"`
+	// Led and Concurrent are its part in the violations that the page explains, as in a [story.Role].
+	Led        uint `json:"led,omitempty"`
 	Concurrent bool `json:"concurrent,omitempty"`
 }
 

@@ -24,6 +24,10 @@ type refusal struct {
 	// Near and Far are the places within reach and beyond it. They add up to Existed.
 	Near []place `json:"near,omitempty"`
 	Far  []place `json:"far,omitempty"`
+	// Unheld is the part of Near that no replica reports.
+	Unheld amount `json:"unheld"`
+	// Open is what the true value counts above the floor, beside Existed.
+	Open []place `json:"open,omitempty"`
 }
 
 type place struct {
@@ -51,7 +55,7 @@ func explainRefusal(sc *scenario.Scenario, t *truth, e *sim.Event) *refusal {
 			r.Far, farRest = append(r.Far, p), farRest-balance
 		}
 	}
-	unheld := place{Name: "in no balance", Note: "taken for a spend that awaits its answer, or on its way unreported", Units: amount(where.Existed - where.Counted - where.Pool)}
+	unheld := place{Name: "in no balance", Note: "taken for a spend that awaits its answer, on its way unreported, or lost", Units: amount(where.Existed - where.Counted - where.Pool)}
 	if unheld.Units < 0 {
 		unheld.Name, unheld.Note = "counted, but not there", "a deposit that awaits its answer, or budget counted twice"
 	}
@@ -66,8 +70,13 @@ func explainRefusal(sc *scenario.Scenario, t *truth, e *sim.Event) *refusal {
 	if t.Down[e.Replica] {
 		r.Far = appendPlaces(r.Far, unheld)
 	} else { // the simulator counts it as within reach, since it cannot tell where it is
-		r.Near = appendPlaces(r.Near, unheld)
+		r.Near, r.Unheld = appendPlaces(r.Near, unheld), max(unheld.Units, 0)
 	}
+	taken := place{"taken for spends", "their clients have not been told, and after a crash may never be", t.Slack - r.Existed - t.depositing}
+	if t.unanswered > 0 {
+		taken.Name = "taken for spends, or lost with deposits"
+	}
+	r.Open = appendPlaces(nil, taken, place{Name: "being deposited", Units: t.depositing})
 	return r
 }
 

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -31,6 +32,8 @@ type slice struct {
 	Served int64  `json:"served"`
 	// Refused counts spends in the order of causes.
 	Refused [len(causes)]int64 `json:"refused"`
+	// First is the op of the first spend that each cause refused, or 0.
+	First [len(causes)]node.Op `json:"first"`
 	// Split and Out say that a link, or a replica, did not work at some time in it.
 	Split bool `json:"split"`
 	Out   bool `json:"out"`
@@ -61,7 +64,7 @@ func (v *survey) observe(e *sim.Event) {
 		if e.Outcome == node.Served {
 			now.Served++
 		} else if cause := slices.Index(causes[:], e.Cause); cause >= 0 {
-			now.Refused[cause]++
+			now.Refused[cause], now.First[cause] = 1, e.Request.Op
 		}
 	}
 	v.Slices[len(v.Slices)-1].add(&now)
@@ -87,6 +90,6 @@ func (s *slice) add(other *slice) {
 	s.Low, s.High, s.Served = min(s.Low, other.Low), max(s.High, other.High), s.Served+other.Served
 	s.Split, s.Out = s.Split || other.Split, s.Out || other.Out
 	for i, count := range other.Refused {
-		s.Refused[i] += count
+		s.Refused[i], s.First[i] = s.Refused[i]+count, cmp.Or(s.First[i], other.First[i])
 	}
 }

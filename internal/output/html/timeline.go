@@ -20,7 +20,7 @@ type Timeline struct {
 	Design   node.Design
 	Run      sim.Options
 	Result   *sim.Result
-	// Violation is the one to open on and explain, if any.
+	// Violation is the one to open on, if any.
 	Violation *sim.Violation
 	// Window, if it is not set, is all that fits: around the violation, or from the start.
 	Window Window
@@ -37,10 +37,18 @@ type heading struct {
 	Events     int64           `json:"events"`
 	Spends     sim.Spends      `json:"spends"`
 	Violations []sim.Violation `json:"violations"`
-	Explained  sim.Invariant   `json:"explained"`
-	Sentences  []string        `json:"sentences,omitempty"`
-	Overview   *survey         `json:"overview"`
-	Detail     extent          `json:"detail"`
+	// The page opens on the refusal of the request Refusal, or else on the violation of Foremost.
+	Refusal  node.Op       `json:"refusal"`
+	Foremost sim.Invariant `json:"foremost"`
+	// Explanations covers the violations within the detail.
+	Explanations []explanation `json:"explanations"`
+	Overview     *survey       `json:"overview"`
+	Detail       extent        `json:"detail"`
+}
+
+type explanation struct {
+	Invariant sim.Invariant `json:"invariant"`
+	Sentences []string      `json:"sentences"`
 }
 
 // Write runs the seed again, a few times, and writes its page. Memory does not
@@ -50,21 +58,18 @@ func (t *Timeline) Write(ctx context.Context, to io.Writer) (note string, err er
 }
 
 func (t *Timeline) write(ctx context.Context, to io.Writer, c capacity) (note string, err error) {
-	h := t.heading()
-	if h.Overview, err = t.surveyRun(ctx); err != nil {
+	if err := t.followWindow(); err != nil {
 		return "", err
 	}
-	if end := h.Overview.End; t.Window.From > end {
-		return "", fmt.Errorf("--window %s begins after the run, which ends at %s; choose an earlier time", &t.Window, end)
+	h := t.heading()
+	var refusal *wait
+	if h.Overview, refusal, err = t.surveyRun(ctx); err != nil {
+		return "", err
 	}
-	var explanation *story.Explanation
-	if t.Violation != nil {
-		if explanation, err = story.Explain(ctx, t.Scenario, t.Design, t.Run, t.Violation); err != nil {
-			return "", err
-		}
-		h.Explained, h.Sentences = t.Violation.Invariant, explanation.Sentences
+	r, err := t.chooseDetail(ctx, c, refusal)
+	if err == nil {
+		r, h.Explanations, err = t.explain(ctx, c, r)
 	}
-	r, err := t.chooseDetail(ctx, explanation, c)
 	if err != nil {
 		return "", err
 	}
@@ -83,54 +88,45 @@ func (t *Timeline) write(ctx context.Context, to io.Writer, c capacity) (note st
 
 func (t *Timeline) heading() *heading {
 	h := &heading{Command: t.Command, Floor: amount(t.Scenario.Floor), Events: t.Result.Events, Spends: t.Result.Spends, Violations: t.Result.Violations}
+	if h.Refusal = t.Window.refusal; t.Violation != nil {
+		h.Foremost = t.Violation.Invariant
+	}
 	for _, replica := range t.Scenario.Replicas {
 		h.Names, h.Budgets = append(h.Names, replica.Name), append(h.Budgets, amount(replica.Budget))
 	}
 	return h
 }
 
-func (t *Timeline) surveyRun(ctx context.Context) (*survey, error) {
-	whole, run := newSurvey(newTruth(t.Scenario)), t.Run
-	run.Observe = whole.observe
-	again, err := sim.Run(ctx, t.Scenario, t.Design, run)
-	if err == nil && again.Digest != t.Result.Digest {
-		err = errors.New("the seed gave another run the second time, so it cannot be drawn; the design must depend on nothing but its inputs")
-	}
-	return whole, err
-}
-
-// chooseDetail records the window. How many steps fit shows only by trying, so to
-// take the violation in, each try starts nearer to it than the last one reached.
-func (t *Timeline) chooseDetail(ctx context.Context, explanation *story.Explanation, c capacity) (*recorder, error) {
-	for firstStep := int64(0); ; {
-		r, err := t.record(ctx, explanation, c, firstStep)
-		if err != nil || t.Window.IsSet() || t.Violation == nil || !r.Full || r.LastStep > t.Violation.Step || firstStep >= t.Violation.Step {
-			return r, err
-		}
-		firstStep = max(t.Violation.Step-(r.LastStep-r.FirstStep)*3/4, firstStep+1)
-	}
-}
-
-func (t *Timeline) record(ctx context.Context, explanation *story.Explanation, c capacity, firstStep int64) (*recorder, error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	r := &recorder{
-		extent: extent{FirstStep: firstStep}, sc: t.Scenario, window: t.Window, stop: stop,
-		truth: newTruth(t.Scenario), views: newViews(t.Scenario), moments: newPack(c),
-		follow: func(*sim.Event) (led, concurrent bool) { return false, false },
-	}
-	if !t.Window.IsSet() {
-		r.window.To = forever
-	}
-	if explanation != nil && t.Window.From <= t.Violation.Time && t.Violation.Time <= r.window.To {
-		r.follow = explanation.Follow()
-	}
+// surveyRun also finds the refusal that the window names, if it names one.
+func (t *Timeline) surveyRun(ctx context.Context) (whole *survey, refusal *wait, err error) {
+	whole = newSurvey(newTruth(t.Scenario))
 	run := t.Run
-	run.Observe = r.observe
-	if _, err := sim.Run(ctx, t.Scenario, r.views.watch(t.Design), run); err != nil && !r.ended {
-		return nil, err
+	run.Observe = func(e *sim.Event) {
+		if e.Cause != "" && e.Request.Op == t.Window.refusal {
+			refusal = &wait{whole.truth.waiting[e.Request.Op], *e}
+		}
+		whole.observe(e)
 	}
-	clear(r.views.viewers) // the nodes ended with the run
-	r.close()
-	return r, nil
+	switch again, err := sim.Run(ctx, t.Scenario, t.Design, run); {
+	case err != nil:
+		return nil, nil, err
+	case again.Digest != t.Result.Digest:
+		return nil, nil, errors.New("the seed gave another run the second time, so it cannot be drawn; the design must depend on nothing but its inputs")
+	case t.Window.From > whole.End:
+		return nil, nil, fmt.Errorf("--window %s begins after the run, which ends at %s; choose an earlier time", &t.Window, whole.End)
+	case t.Window.refusal != 0 && refusal == nil:
+		return nil, nil, fmt.Errorf("--window %s names no spend that this run refused; take the op from a page or a trace of the same run", &t.Window)
+	}
+	return whole, refusal, nil
+}
+
+// followWindow makes the violation that the window names the one to open on.
+func (t *Timeline) followWindow() error {
+	if t.Window.violation == "" {
+		return nil
+	}
+	if t.Violation = story.Choose(t.Result, t.Window.violation); t.Violation == nil {
+		return fmt.Errorf("--window %s names no invariant that this run broke; leave it out", &t.Window)
+	}
+	return nil
 }

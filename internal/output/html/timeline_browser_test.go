@@ -27,7 +27,7 @@ func TestFailureOpensOnItsViolation(t *testing.T) {
 	html := timeline.html(t, pageCapacity)
 	h, _ := unpack(t, html)
 	p := open(t, html)
-	p.shows("#inspector", append(h.Sentences, "floor breaks", "True value −10", "at 3 replicas")...)
+	p.shows("#inspector", append(h.Explanations[len(h.Explanations)-1].Sentences, "floor breaks", "True value −10", "at 3 replicas")...)
 	p.shows("#legend", "budget transfer", "concurrent write")
 
 	p.press(kb.ArrowLeft)
@@ -83,7 +83,7 @@ func TestRefusalsAreExplained(t *testing.T) {
 	p.shows("#inspector", "Why was this refused?",
 		"95 existed, enough for the spend of 60, but only 10 was within the reach of a",
 		"a held 10 when the spend of 60 came", hostile+" · sent", "lost), heard nothing",
-		"Within its reach 10 a 10 Out of its reach 85 "+hostile+" · across the partition 70 c · across the partition 15 In all 95",
+		"Within its reach 10 a 10 Out of its reach 85 "+hostile+" · across the partition 70 c · across the partition 15 True value 95",
 		"c 20 15 +5") // a has not heard of c's spend
 	p.press("r")
 	p.shows("#inspector", "Down. 95 existed", "Nobody: it was not running", "With it, while it was down 15")

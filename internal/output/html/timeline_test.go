@@ -2,6 +2,7 @@ package html
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -28,9 +29,10 @@ func TestPagesAgreeWithTheLedger(t *testing.T) {
 			h, moments := unpack(t, timeline.html(t, pageCapacity))
 			t.Run(fmt.Sprint(entry.Name, "/", seed), func(t *testing.T) {
 				checkTotals(t, timeline.Result, &h, moments)
+				slack := h.Detail.Before.Slack
 				for _, m := range moments {
-					if m.Refusal != nil {
-						checkRefusal(t, &m, entry.Safe)
+					if slack = *cmp.Or(m.Slack, &slack); m.Refusal != nil {
+						checkRefusal(t, &m, slack, entry.Safe)
 						explained[m.Refusal.Cause]++
 					}
 				}
@@ -72,7 +74,7 @@ func checkTotals(t *testing.T, r *sim.Result, h *heading, moments []moment) {
 	}
 }
 
-func checkRefusal(t *testing.T, m *moment, safe bool) {
+func checkRefusal(t *testing.T, m *moment, slack amount, safe bool) {
 	sum := func(places []place) (units amount) {
 		for _, p := range places {
 			if units += p.Units; safe && p.Units < 0 && p.Note == "" {
@@ -81,10 +83,11 @@ func checkRefusal(t *testing.T, m *moment, safe bool) {
 		}
 		return units
 	}
+	isNegative := func(p place) bool { return p.Units < 0 }
 	r := m.Refusal
 	near, enough := sum(r.Near), r.Existed >= m.Amount
 	follows := map[sim.Cause]bool{sim.SoldOut: r.Least < m.Amount && r.Least <= r.Existed, sim.Down: enough, sim.Partition: enough && near < m.Amount, sim.Late: enough && near >= m.Amount}
-	if near+sum(r.Far) != r.Existed || !follows[r.Cause] || r.Arrived > m.Time {
+	if near+sum(r.Far) != r.Existed || r.Existed+sum(r.Open) != slack || slices.ContainsFunc(r.Open, isNegative) || !follows[r.Cause] || r.Arrived > m.Time {
 		t.Errorf("step %d: a spend of %d is explained as %+v", m.Step, m.Amount, r)
 	}
 }
@@ -234,7 +237,9 @@ func TestWindowSpellings(t *testing.T) {
 			t.Errorf("%q is %s to %s, %v", text, w.From, w.To, err)
 		}
 	}
-	for text, cause := range map[string]string{"": "give times", "..": "give times", "-1s": "give times", "12..14s": "no unit", "2s..1s": "ends before", "1s-2s": "not a duration"} {
+	for text, cause := range map[string]string{"": "give times", "..": "give times", "-1s": "give times", "12..14s": "no unit", "2s..1s": "ends before", "1s-2s": "not a duration",
+		"refusal:0": "give the op", "refusal": "give the op", "violation:flor": "one of floor",
+	} {
 		if err := new(Window).Set(text); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gave %v; want %q", text, err, cause)
 		}

@@ -27,10 +27,13 @@ type truth struct {
 	outages  int    // replicas that are down or paused
 	stranded amount // what identities held when their disks were replaced
 	waiting  map[node.Op]arrival
+	// The units of the deposits that await an answer, and of those that were left without one.
+	depositing, unanswered amount
 }
 
 // arrival is how things stood when a spend came.
 type arrival struct {
+	step int64
 	time time.Duration
 	held amount
 }
@@ -75,15 +78,22 @@ func (t *truth) client(e *sim.Event) {
 	units, answered := amount(e.Request.Amount), e.Kind == sim.EventAnswer
 	switch kind := e.Request.Type; {
 	case kind == node.Spend && !answered:
-		t.waiting[e.Request.Op] = arrival{e.Time, t.Balances[e.Replica]}
+		t.waiting[e.Request.Op] = arrival{e.Step, e.Time, t.Balances[e.Replica]}
 	case kind == node.Spend:
 		if delete(t.waiting, e.Request.Op); e.Outcome == node.Served {
 			t.Slack -= units
 		}
-	case kind == node.Deposit && e.Kind == sim.EventRequest:
-		t.Slack += units
-	case kind == node.Deposit && answered && e.Outcome == node.Refused:
-		t.Slack -= units
+	case kind != node.Deposit:
+	case e.Kind == sim.EventRequest:
+		t.Slack, t.depositing = t.Slack+units, t.depositing+units
+	case e.Kind == sim.EventRetry:
+		t.unanswered, t.depositing = t.unanswered-units, t.depositing+units
+	default:
+		if t.depositing -= units; e.Outcome == node.Refused {
+			t.Slack -= units
+		} else if e.Outcome == node.Unknown {
+			t.unanswered += units
+		}
 	}
 }
 

@@ -23,7 +23,7 @@ type belief struct {
 	balance  amount
 }
 
-// change is a replica's number, and its balance as believed or null.
+// change is a replica's number, and its balance, or null for one that is not known.
 type change [2]any
 
 func newViews(sc *scenario.Scenario) *views {

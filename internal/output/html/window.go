@@ -3,16 +3,25 @@ package html
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim"
 )
 
 // Window is the part of a run to show in detail. It is a flag's value.
 type Window struct {
 	From, To time.Duration // both included
 	text     string
+	// In place of times, it may name the op of a refused spend, or an invariant that broke.
+	refusal   node.Op
+	violation sim.Invariant
 }
 
 const forever = time.Duration(1<<63 - 1)
@@ -20,13 +29,32 @@ const forever = time.Duration(1<<63 - 1)
 // IsSet reports whether the window was chosen.
 func (w *Window) IsSet() bool { return w.text != "" }
 
+func (w *Window) hasTimes() bool { return w.IsSet() && w.refusal == 0 && w.violation == "" }
+
 func (w *Window) String() string { return w.text }
 
 // Type names the value in a command's help.
 func (w *Window) Type() string { return "from..to" }
 
 // Set reads FROM..TO, either of which may be left out. FROM alone has no end.
+// It also reads refusal:OP and violation:INVARIANT.
 func (w *Window) Set(text string) error {
+	kind, name, _ := strings.Cut(strings.ToLower(text), ":")
+	switch name = strings.TrimSpace(name); strings.TrimSpace(kind) {
+	case "refusal":
+		op, err := strconv.ParseInt(name, 10, 64)
+		if err != nil || op <= 0 {
+			return errors.New("give the op of a refused spend, from a page or a trace, as in refusal:120")
+		}
+		*w = Window{text: text, refusal: node.Op(op)}
+		return nil
+	case "violation":
+		if !slices.Contains(sim.Invariants(), sim.Invariant(name)) {
+			return fmt.Errorf("after violation: give one of %s", wording.Join(sim.Invariants(), ", "))
+		}
+		*w = Window{text: text, violation: sim.Invariant(name)}
+		return nil
+	}
 	from, to, _ := strings.Cut(text, "..")
 	parsed := Window{To: forever, text: text}
 	switch err := cmp.Or(parseTime(from, &parsed.From), parseTime(to, &parsed.To)); {

@@ -22,6 +22,7 @@ type audit struct {
 	repeatAt int64 // the last step in which a second copy arrived
 	// transfers holds the last sendings of transfers, by any replica.
 	transfers []transfer
+	post      post
 }
 
 type transfer struct {
@@ -35,7 +36,7 @@ const lastTransfers = 32
 func newAudit(sc *scenario.Scenario) *audit {
 	a := &audit{sc: sc, repeats: map[int64]bool{}, repeatAt: -1}
 	for i, replica := range sc.Replicas {
-		a.books = append(a.books, &book{identity: node.Identity(i), replica: i, budget: replica.Budget, balance: replica.Budget, running: true})
+		a.books = append(a.books, &book{identity: node.Identity(i), replica: i, budget: replica.Budget, balance: replica.Budget, ownWritten: replica.Budget, running: true})
 	}
 	a.current = slices.Clone(a.books)
 	return a
@@ -50,10 +51,10 @@ func (a *audit) observe(e *sim.Event, at stamp) {
 	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
 		b.enter(e, at)
 	case sim.EventBalance:
-		if e.Amount < b.balance {
-			b.debit = at
+		if e.Amount != b.balance {
+			b.setBalance(e.Amount, at, a.post.moved(e.Replica, e.Step))
 		}
-		if b.balance = e.Amount; !a.hasAccounts {
+		if !a.hasAccounts {
 			b.checkRestart(e.Step)
 		}
 	case sim.EventAccounts:
@@ -68,6 +69,7 @@ func (a *audit) observe(e *sim.Event, at stamp) {
 	case sim.EventSend, sim.EventDuplicate, sim.EventDeliver, sim.EventDrop:
 		a.follow(e, at)
 	}
+	a.followDisk(b, e, at)
 }
 
 // begin takes the first balances for the budgets if they only share the same sum out otherwise, as under a leader.
@@ -85,7 +87,7 @@ func (a *audit) begin() {
 }
 
 func (a *audit) restart(b *book, e *sim.Event, at stamp) {
-	r := &restart{step: e.Step, excess: max(b.excess(), 0), writes: []stamp{b.debit, at}}
+	r := &restart{step: e.Step, excess: max(b.excess(), 0), writes: []stamp{b.debit, at}, crash: b.crash}
 	if !b.debit.isConcurrentWith(at) {
 		r.writes[0] = b.serving
 	}
@@ -109,6 +111,9 @@ func (a *audit) follow(e *sim.Event, at stamp) {
 		a.repeatAt = e.Step
 	case repeated:
 		a.repeats[e.Msg] = true
+	}
+	if at.sending != nil {
+		keepLast(&a.post.deliveries, lastDeliveries, &delivery{e.Msg, e.Replica, e.Peer, *at.sending, at})
 	}
 	if receiver := a.current[e.Peer]; e.Kind == sim.EventDeliver && e.Class == node.Transfer {
 		if receiver.lender = nil; receiver.waiting > 0 {
@@ -139,16 +144,20 @@ func (a *audit) setAccount(b *book, d *dealing, now node.Account, step int64, at
 	moved := node.Account{Peer: d.Peer, Sent: now.Sent - d.Sent, Received: now.Received - d.Received}
 	switch {
 	case moved.Sent > 0:
-		d.gave = at
+		if d.gave = at; !b.restartsIn(step) {
+			b.undurable.unwritten = &at
+		}
 	case moved.Sent < 0 && b.restartsIn(step):
-		d.forgotten, d.lost, d.forgot = d.forgotten-moved.Sent, d.gave, at
+		d.forgotten, d.lost, d.forgot, d.forgotGiving = d.forgotten-moved.Sent, d.gave, at, b.crash
 	case moved.Sent < 0:
 		d.takenBack, d.tookBack = d.takenBack-moved.Sent, at
 	}
 	if moved.Received > 0 {
-		if d.received = at; step == a.repeatAt {
+		if d.received, d.arrival = at, a.post.moved(b.replica, step); step == a.repeatAt {
 			d.receivedTwice += moved.Received
 		}
+	} else if moved.Received < 0 && b.restartsIn(step) {
+		d.forgotTakingIn = b.crash
 	}
 	d.Sent, d.Received = now.Sent, now.Received
 	a.moved = append(a.moved, moved)

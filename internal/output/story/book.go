@@ -21,6 +21,10 @@ type book struct {
 	debit, serving stamp
 	// restart is its last one, and relapse the last that left it claiming more than before.
 	restart, relapse *restart
+	undurable        undurable
+	ownWritten       int64     // what own was at its last write, or restart
+	crash            *crash    // its last
+	gainedBy         *delivery // the last that raised its balance
 }
 
 type restart struct {
@@ -31,6 +35,7 @@ type restart struct {
 	excess int64
 	// writes holds the last write of the old process, and the restart.
 	writes []stamp
+	crash  *crash
 }
 
 // dealing is one side of an account.
@@ -39,6 +44,10 @@ type dealing struct {
 	takenBack, forgotten, receivedTwice int64
 	// When it last did each. lost is the sending that it last forgot.
 	gave, received, tookBack, forgot, lost stamp
+	// arrival is the message in which it last received, if it was one.
+	arrival *delivery
+	// The last crashes after which it had forgotten each.
+	forgotGiving, forgotTakingIn *crash
 }
 
 // enter counts a deposit from when it is asked for, as the invariants do.
@@ -58,10 +67,25 @@ func (b *book) enter(e *sim.Event, at stamp) {
 	}
 }
 
+// setBalance takes the message that has just come, if one has.
+func (b *book) setBalance(balance int64, at stamp, heard *delivery) {
+	if balance > b.balance && heard != nil {
+		b.gainedBy = heard
+	} else if balance < b.balance {
+		if b.debit = at; !b.restartsIn(at.step) {
+			b.undurable.unwritten = &at
+		}
+	}
+	b.balance = balance
+}
+
 func (b *book) restartsIn(step int64) bool { return b.restart != nil && b.restart.step == step }
 
 func (b *book) checkRestart(step int64) {
-	if b.restartsIn(step) && b.excess() > b.restart.excess {
+	if !b.restartsIn(step) {
+		return
+	}
+	if b.ownWritten = b.own(); b.excess() > b.restart.excess {
 		b.relapse = b.restart
 	}
 }
@@ -75,6 +99,9 @@ func (b *book) dealingWith(peer node.Identity) *dealing {
 
 // claimed is what the identity has served and still says that it holds.
 func (b *book) claimed() int64 { return b.served + b.balance }
+
+// own is its balance, leaving aside what it has sent and received.
+func (b *book) own() int64 { return b.balance - b.given() + b.budget + b.deposited }
 
 func (b *book) excess() int64 { return b.claimed() - b.given() }
 

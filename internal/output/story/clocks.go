@@ -38,7 +38,12 @@ type moment struct {
 type stamp struct {
 	moment
 	clock causal.VectorClock
+	step  int64
+	// sending is set on a delivery.
+	sending *stamp
 }
+
+func (s stamp) knows(other stamp) bool { return s.clock.Get(other.process) >= other.count }
 
 func (s stamp) isConcurrentWith(other stamp) bool {
 	return s.clock.Compare(other.clock) == causal.Concurrent
@@ -59,7 +64,7 @@ func (c *clocks) observe(e *sim.Event) stamp {
 		c.processes++
 		m.process, m.now = strconv.Itoa(c.processes), m.durable
 	case sim.EventSend:
-		sent := m.tick()
+		sent := m.tick(e.Step)
 		c.inFlight[e.Msg] = &flight{sent, 1}
 		return sent
 	case sim.EventDuplicate:
@@ -69,9 +74,13 @@ func (c *clocks) observe(e *sim.Event) stamp {
 		return c.land(e.Msg)
 	case sim.EventDeliver:
 		m = &c.machines[e.Peer]
-		m.now = m.now.Merge(c.land(e.Msg).clock)
+		sent := c.land(e.Msg)
+		m.now = m.now.Merge(sent.clock)
+		heard := m.tick(e.Step)
+		heard.sending = &sent
+		return heard
 	case sim.EventStore:
-		stored := m.tick()
+		stored := m.tick(e.Step)
 		m.unsynced = append(m.unsynced, stored.clock)
 		return stored
 	case sim.EventSync:
@@ -85,7 +94,7 @@ func (c *clocks) observe(e *sim.Event) stamp {
 	if Actor(e) < 0 {
 		return stamp{}
 	}
-	return m.tick()
+	return m.tick(e.Step)
 }
 
 func (c *clocks) land(msg int64) stamp {
@@ -106,9 +115,9 @@ func (m *machine) replaceDisk(how string) {
 	}
 }
 
-func (m *machine) tick() stamp {
+func (m *machine) tick(step int64) stamp {
 	m.now, _ = m.now.Increment(m.process) // it fails only for an empty id, or after 2^64 events
-	return stamp{moment{m.process, m.now.Get(m.process)}, m.now}
+	return stamp{moment: moment{m.process, m.now.Get(m.process)}, clock: m.now, step: step}
 }
 
 func (m *machine) syncAllBut(count int) {

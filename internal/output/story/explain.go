@@ -14,6 +14,7 @@ type fault struct {
 	replicas []int
 	// writes are the ones behind it, which may or may not be concurrent.
 	writes []stamp
+	cause  cause
 }
 
 // sum says in plain words by how much the budget is overstated, or returns "" if it is not.
@@ -68,16 +69,18 @@ func (a *audit) wrongBalance(b *book, how string, excess int64) fault {
 	name, r := a.name(b), b.relapse
 	if b.lied {
 		by := fmt.Sprintf("by %s before its disk lied, and by %s again after", name, name)
-		return fault{how + " So " + overcount.CountedTwice(excess, name, by) + ".", []int{b.replica}, b.restart.writes}
+		return fault{how + " So " + overcount.CountedTwice(excess, name, by) + ".", []int{b.replica}, b.restart.writes, cause{}}
 	}
 	if r == nil {
-		return fault{sentence: how + " So " + overcount.Unbacked(excess, name) + ".", replicas: []int{b.replica}}
+		return fault{sentence: how + " So " + overcount.Unbacked(excess, name) + ".", replicas: []int{b.replica}, cause: a.carried(b.gainedBy, nil)}
 	}
-	verdict := overcount.AcrossCrash(excess, name)
+	verdict, why := overcount.AcrossCrash(excess, name), cause{}
 	if r.replaced != nil {
 		verdict = overcount.CountedTwice(excess, a.sc.Replicas[b.replica].Name, overcount.ByOldAndHeir(a.name(r.replaced), name))
+	} else if r.crash != nil {
+		why = r.crash.forgotDebit(r.crash.earlyAnswer())
 	}
-	return fault{how + " So " + verdict + ".", []int{b.replica}, r.writes}
+	return fault{how + " So " + verdict + ".", []int{b.replica}, r.writes, why}
 }
 
 // wrongTransfer is the fault of an identity that has received more than it was sent.
@@ -85,16 +88,19 @@ func (a *audit) wrongTransfer(donor, receiver *book) fault {
 	out, in := donor.dealingWith(receiver.identity), receiver.dealingWith(donor.identity)
 	t := overcount.Transfer{From: a.name(donor), To: a.name(receiver), Sent: out.Sent, Received: in.Received}
 	excess, writes := in.Received-out.Sent, []stamp{in.received, donor.debit}
+	var blamed *crash
 	switch first := a.books[receiver.replica]; {
 	case in.receivedTwice >= excess:
 		t.Duplicated, writes = true, nil
 	case out.takenBack >= excess:
 		t.Did, writes = fmt.Sprintf("has taken %d of it back", excess), []stamp{in.received, out.tookBack}
 	case out.forgotten >= excess:
-		t.Forgotten, writes = true, []stamp{out.lost, out.forgot}
+		if t.Forgotten, writes = true, []stamp{out.lost, out.forgot}; !donor.lied {
+			blamed = out.forgotGiving
+		}
 	case first != receiver && donor.dealingWith(first.identity).Sent >= excess:
 		t.Did, t.By = "gave that to "+a.name(first), overcount.ByOldAndHeir(a.name(first), t.To)
 		writes = []stamp{first.dealingWith(donor.identity).received, in.received}
 	}
-	return fault{t.String(), []int{donor.replica, receiver.replica}, writes}
+	return fault{t.String(), []int{donor.replica, receiver.replica}, writes, a.carried(in.arrival, blamed)}
 }

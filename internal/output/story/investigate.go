@@ -3,31 +3,12 @@ package story
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/escrowsim/escrowsim/model/causal"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
-
-// findings is what must be known about a violation before its story can be told.
-type findings struct {
-	violation *sim.Violation
-	// origin is the step at which faults were found. For the floor, that is when
-	// the budget was fabricated, which may be long before it was spent.
-	origin int64
-	faults []fault
-	sum    string
-	// past covers the violating event and all writes of the replicas whose books
-	// are wrong. The invariants are sums over processes that need not have heard
-	// of each other, so the past of the event alone would miss half of a race.
-	past       causal.VectorClock
-	concurrent []moment
-	// By replica: whether it has an event in the past, and whether it ever crashes.
-	involved, crashes []bool
-}
 
 // process is one life of a replica.
 type process struct {
@@ -38,38 +19,69 @@ type process struct {
 // maxFaults is how many wrong entries an explanation names.
 const maxFaults = 3
 
-func investigate(ctx context.Context, sc *scenario.Scenario, design node.Design, run sim.Options, v *sim.Violation) (*findings, error) {
-	f := &findings{violation: v, origin: -1, involved: make([]bool, len(sc.Replicas)), crashes: make([]bool, len(sc.Replicas))}
-	clocks, audit, processes := newClocks(sc), newAudit(sc), map[string]process{}
-	var reached, fromStart bool
-	run.MaxEvents = max(v.Step, 1)
+// investigate runs a seed again, once for all the violations.
+func investigate(ctx context.Context, sc *scenario.Scenario, design node.Design, run sim.Options, violations ...*sim.Violation) ([]*findings, error) {
+	var all []*findings
+	run.MaxEvents = 1
+	for _, v := range violations {
+		all = append(all, &findings{violation: v, origin: -1, involved: make([]bool, len(sc.Replicas)), messages: map[int64]bool{}})
+		run.MaxEvents = max(run.MaxEvents, v.Step)
+	}
+	open, clocks, audit, processes := slices.Clone(all), newClocks(sc), newAudit(sc), map[string]process{}
 	run.Observe = func(e *sim.Event) {
-		if reached {
-			return
-		}
 		at := clocks.observe(e)
-		audit.observe(e, at)
-		if isWrite(e) {
+		if audit.observe(e, at); isWrite(e) {
 			processes[at.process] = process{e.Replica, at}
 		}
-		f.crashes[e.Replica] = f.crashes[e.Replica] || e.Kind == sim.EventCrash
-		if f.origin < 0 && f.isOrigin(e) {
-			f.origin, f.faults, fromStart = e.Step, audit.faults(e), !audit.begun
-		}
-		if reached = f.isTarget(e); reached {
-			if f.sum = audit.sum(); fromStart && len(f.faults) > 0 {
-				f.faults[0].writes = audit.racingDebits(e.Replica) // no write made the fault, but these spent it
+		for _, f := range open {
+			if f.origin < 0 && f.isOrigin(e) {
+				f.origin, f.faults, f.fromStart = e.Step, audit.faults(e), !audit.begun
+				f.keepMessages(audit)
 			}
-			f.trace(clocks, processes, e.Replica)
+			if f.isTarget(e) {
+				f.conclude(audit, e)
+				f.trace(clocks, processes, e.Replica)
+			}
 		}
+		open = slices.DeleteFunc(open, func(f *findings) bool { return f.isTarget(e) })
 	}
 	if _, err := sim.Run(ctx, sc, design, run); err != nil {
 		return nil, err
 	}
-	if !reached {
+	if len(open) > 0 {
 		return nil, errors.New("the violation did not happen again; the design must depend on nothing but its inputs")
 	}
-	return f, nil
+	return all, nil
+}
+
+// conclude takes what the books say at the violation.
+func (f *findings) conclude(a *audit, e *sim.Event) {
+	if f.sum = a.sum(); f.fromStart && len(f.faults) > 0 {
+		f.faults[0].writes = a.racingDebits(e.Replica) // no write made the fault, but these spent it
+	}
+	for _, fault := range f.named() {
+		f.causes = append(f.causes, fault.cause)
+	}
+	if broke := f.violation.Invariant; len(f.faults) == 0 && (broke == sim.TotalAvail || broke == sim.Converged) {
+		f.causes = a.losses(e.Step)
+	}
+	f.keepMessages(a)
+	for _, c := range f.causes {
+		f.steps = append(f.steps, c.steps...)
+		for _, msg := range c.messages {
+			f.messages[msg] = true
+		}
+	}
+	f.crashes = make([]bool, len(a.current))
+	for _, b := range a.books {
+		f.crashes[b.replica] = f.crashes[b.replica] || b.crash != nil
+	}
+}
+
+func (f *findings) keepMessages(a *audit) {
+	for i := range a.post.notable.Len() {
+		f.messages[*a.post.notable.At(i)] = true
+	}
 }
 
 // isWrite reports that an event changes what a replica holds, or commits it to a change.
@@ -116,41 +128,4 @@ func (f *findings) trace(c *clocks, processes map[string]process, last int) {
 	for id, p := range processes {
 		f.involved[p.replica] = f.involved[p.replica] || f.past.Get(id) > 0
 	}
-}
-
-func (f *findings) named() []fault { return f.faults[:min(len(f.faults), maxFaults)] }
-
-// explanation puts the violation into plain words.
-func (f *findings) explanation() []string {
-	sentences := []string{f.sum}
-	if f.sum == "" || f.origin < 0 {
-		sentences[0] = fmt.Sprintf("%s broke: %s.", f.violation.Invariant, f.violation.Detail)
-	}
-	if len(f.faults) > 0 && f.origin != f.violation.Step {
-		sentences = append(sentences, fmt.Sprintf("The first excess arose at step %d:", f.origin))
-	}
-	if len(f.faults) > maxFaults {
-		sentences = append(sentences, fmt.Sprintf("%d entries are wrong, among them:", len(f.faults)))
-	}
-	for _, fault := range f.named() {
-		sentences = append(sentences, fault.sentence)
-	}
-	return sentences
-}
-
-func (f *findings) isConcurrent(at stamp) bool { return slices.Contains(f.concurrent, at.moment) }
-
-func (f *findings) isTarget(e *sim.Event) bool {
-	return e.Kind == sim.EventViolation && e.Violation.Invariant == f.violation.Invariant
-}
-
-// ledTo reports whether an event belongs to the violation's story.
-func (f *findings) ledTo(e *sim.Event, at stamp) bool {
-	switch e.Kind {
-	case sim.EventCrash, sim.EventBackup, sim.EventDamage:
-		return f.involved[e.Replica] // nothing learns of these, but they decide what a restart knows
-	case sim.EventCut, sim.EventMend:
-		return f.involved[e.Replica] && f.involved[e.Peer]
-	}
-	return at.process == "" || at.count <= f.past.Get(at.process)
 }

@@ -59,7 +59,11 @@ func (n *narrator) observe(e *sim.Event) {
 	}
 	n.changed = n.page.track(e) && inPast || n.changed
 	n.booting = n.booting || e.Kind == sim.EventStart || e.Kind == sim.EventRestart
-	if w := weigh(e, !n.booting && n.tellsDisk[e.Replica]); n.all || inPast && (w != noise || concurrent) {
+	w := weigh(e, !n.booting && n.tellsDisk[e.Replica])
+	if n.found != nil && n.found.isCarrier(e) {
+		w = news
+	}
+	if n.all || inPast && (w != noise || concurrent) {
 		text := Phrase(n.sc, e)
 		if e.Kind == sim.EventAccounts {
 			text = movesPhrase(n.sc, e, n.audit.moved, n.booting)
@@ -68,7 +72,7 @@ func (n *narrator) observe(e *sim.Event) {
 			n.marked = n.marked || concurrent
 			return
 		}
-		n.lines = append(n.lines, line{step: e.Step, time: e.Time, replica: Actor(e), text: text, weight: w, concurrent: concurrent})
+		n.lines = append(n.lines, line{step: e.Step, time: e.Time, replica: Actor(e), text: text, weight: w, concurrent: concurrent, request: e.Request.Op})
 	}
 }
 
@@ -107,7 +111,7 @@ func (n *narrator) endStep() {
 	if len(n.lines) > 0 && (n.all || n.changed || slices.ContainsFunc(n.lines, func(l line) bool { return l.weight >= news })) {
 		slices.SortStableFunc(n.lines, func(a, b line) int { return cmp.Compare(a.weight/verdict, b.weight/verdict) })
 		n.lines[0].concurrent = n.lines[0].concurrent || n.marked
-		n.page.write(withoutRepeats(n.lines))
+		n.page.write(withoutRepeats(n.lines), n.found != nil && slices.Contains(n.found.steps, n.step))
 	}
 	if n.found != nil && n.step == n.found.origin {
 		n.page.flush(maxSequelLines)
@@ -119,10 +123,12 @@ func (n *narrator) endStep() {
 func withoutRepeats(lines []line) (kept []line) {
 	for len(lines) > 0 {
 		l, count := lines[0], 1
-		for count < len(lines) && lines[count] == l {
+		for count < len(lines) && lines[count].text == l.text && lines[count].concurrent == l.concurrent {
 			count++
 		}
-		if count > 1 {
+		if count > 1 && lines[1].request != l.request {
+			l.text += fmt.Sprintf(" (%d separate requests)", count)
+		} else if count > 1 {
 			l.text += fmt.Sprintf(" (%d times)", count)
 		}
 		kept, lines = append(kept, l), lines[count:]

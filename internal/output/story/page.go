@@ -12,6 +12,8 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/fifo"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -24,6 +26,7 @@ type line struct {
 	text       string
 	weight     weight
 	concurrent bool
+	request    node.Op // if it is about one
 }
 
 const (
@@ -41,7 +44,7 @@ type page struct {
 	widths   []int // nil if there are too many replicas for columns
 
 	// keepLast, if set, is how many rows are printed at each flush. Of the steps
-	// before those, only the marked ones are.
+	// before those, only the marked and the needed ones are.
 	keepLast, keptRows int
 	kept               fifo.Queue[passage]
 	omitted            int64
@@ -50,8 +53,8 @@ type page struct {
 
 // passage is the rows of one step.
 type passage struct {
-	rows   []string
-	marked bool
+	rows           []string
+	marked, needed bool
 }
 
 func newPage(out *bufio.Writer, sc *scenario.Scenario) *page {
@@ -94,7 +97,7 @@ func (p *page) begin() {
 	}
 }
 
-func (p *page) write(lines []line) {
+func (p *page) write(lines []line, needed bool) {
 	p.begin()
 	rows := make([]string, len(lines))
 	for i, l := range lines {
@@ -110,12 +113,12 @@ func (p *page) write(lines []line) {
 		}
 		rows[i] = p.row(step, at, balances, mark, l.text)
 	}
-	p.kept.Push(passage{rows, slices.ContainsFunc(lines, func(l line) bool { return l.concurrent })})
+	p.kept.Push(passage{rows, slices.ContainsFunc(lines, func(l line) bool { return l.concurrent }), needed})
 	if p.keptRows += len(rows); p.keepLast == 0 {
 		p.flush(0)
 	}
 	for p.keptRows > p.keepLast && p.kept.Len() > 1 {
-		if oldest := p.pop(); oldest.marked {
+		if oldest := p.pop(); oldest.marked || oldest.needed {
 			p.printPassage(oldest)
 		} else {
 			p.omitted += int64(len(oldest.rows))
@@ -168,4 +171,4 @@ func (p *page) row(step, at, balances, mark, text string) string {
 }
 
 // print leaves errors to the writer's Flush.
-func (p *page) print(row string) { _, _ = p.out.WriteString(row + "\n") }
+func (p *page) print(row string) { _, _ = p.out.WriteString(wording.Escaped(row) + "\n") }

@@ -1,12 +1,11 @@
 package story
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
-	"github.com/escrowsim/escrowsim/internal/text/figures"
-	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/overcount"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -42,6 +41,22 @@ var causePhrases = map[sim.Cause]string{
 	sim.Late:      "; enough was within its reach",
 }
 
+// causePhrase tells apart what was there to be had, and what the simulator counts as
+// within reach only because no replica reports it.
+func causePhrase(e *sim.Event) string {
+	if where := e.Whereabouts; e.Cause == sim.Late {
+		unheld, held := where.Existed-where.Counted-where.Pool, where.Counted-where.OutOfReach
+		if where.PoolInReach {
+			held += where.Pool
+		}
+		if held < e.Request.Amount {
+			return fmt.Sprintf("; %s was held within its reach, and %d was in no balance: taken for another spend, on its way or lost",
+				overcount.Only(max(held, 0)), unheld)
+		}
+	}
+	return causePhrases[e.Cause]
+}
+
 func clientPhrase(sc *scenario.Scenario, e *sim.Event) string {
 	name, request := sc.Replicas[e.Replica].Name, e.Request
 	to := ""
@@ -60,7 +75,7 @@ func clientPhrase(sc *scenario.Scenario, e *sim.Event) string {
 	case e.Outcome == node.Served:
 		return fmt.Sprintf("%s answers that the %s of %d%s is served", name, request.Type, request.Amount, to)
 	case e.Outcome == node.Refused:
-		return fmt.Sprintf("%s refuses the %s of %d%s (%s)%s", name, request.Type, request.Amount, to, e.Reason, causePhrases[e.Cause])
+		return fmt.Sprintf("%s refuses the %s of %d%s (%s)%s", name, request.Type, request.Amount, to, e.Reason, causePhrase(e))
 	}
 	return fmt.Sprintf("%s leaves the %s of %d%s unanswered", name, request.Type, request.Amount, to)
 }
@@ -69,10 +84,7 @@ var dropPhrases = map[string]string{"loss": "is lost", "cut": "is lost, as the l
 
 func messagePhrase(sc *scenario.Scenario, e *sim.Event) string {
 	from, to := sc.Replicas[e.Replica].Name, sc.Replicas[e.Peer].Name
-	says := e.Class.String()
-	if describer, ok := e.Message.(node.Describer); ok {
-		says = `"` + describer.Describe(func(id node.Identity) string { return sim.IdentityName(sc, id) }) + `"`
-	}
+	says := cmp.Or(quoted(sc, e), e.Class.String())
 	switch e.Kind {
 	case sim.EventSend:
 		return fmt.Sprintf("%s → %s: %s", from, to, says)
@@ -82,6 +94,14 @@ func messagePhrase(sc *scenario.Scenario, e *sim.Event) string {
 		return fmt.Sprintf("%s → %s: that message is duplicated", from, to)
 	}
 	return fmt.Sprintf("%s → %s: %s %s", from, to, says, dropPhrases[e.Reason])
+}
+
+// quoted returns a message in its design's words, or "" if the design has none.
+func quoted(sc *scenario.Scenario, e *sim.Event) string {
+	if describer, ok := e.Message.(node.Describer); ok {
+		return `"` + describer.Describe(func(id node.Identity) string { return sim.IdentityName(sc, id) }) + `"`
+	}
+	return ""
 }
 
 // movesPhrase says how a replica's accounts have changed. At a start, they have
@@ -105,63 +125,6 @@ func movesPhrase(sc *scenario.Scenario, e *sim.Event, moved []node.Account, star
 		return ""
 	}
 	return sim.IdentityName(sc, e.Identity) + " " + list(moves)
-}
-
-var plainPhrases = map[sim.EventKind]string{
-	sim.EventStart: " starts", sim.EventStore: " writes to its disk", sim.EventSync: "'s write is now durable",
-	sim.EventTimer: "'s timer fires", sim.EventPause: " is paused", sim.EventResume: " resumes",
-	sim.EventBackup: "'s disk is backed up", sim.EventLose: " is lost for good",
-}
-
-func processPhrase(sc *scenario.Scenario, e *sim.Event) string {
-	name := sc.Replicas[e.Replica].Name
-	switch e.Kind {
-	case sim.EventBalance, sim.EventAccounts:
-		return ""
-	case sim.EventCrash:
-		return name + " crashes" + lostWrites(e)
-	case sim.EventRestart:
-		if e.Reason == "" {
-			return name + " restarts from its disk"
-		}
-		return fmt.Sprintf("%s restarts with its disk %s, and is told that it is now %s", name, e.Reason, sim.IdentityName(sc, e.Identity))
-	case sim.EventDamage:
-		return damagePhrase(sc, e)
-	case sim.EventHalt:
-		return name + " halts: " + wording.Printable(e.Reason)
-	case sim.EventJump:
-		return fmt.Sprintf("%s's wall clock jumps by %s", name, e.By.Round(time.Microsecond))
-	case sim.EventDrift:
-		return fmt.Sprintf("%s's clocks now drift by %+.3g%%", name, 100*float64(e.Amount)/float64(scenario.Certain))
-	}
-	return name + plainPhrases[e.Kind]
-}
-
-func damagePhrase(sc *scenario.Scenario, e *sim.Event) string {
-	name := sc.Replicas[e.Replica].Name
-	switch e.Reason {
-	case "bit":
-		return fmt.Sprintf("a bit flips in %s's file (bit %d from its end)", name, e.Amount)
-	case "zeros", "garbage":
-		return fmt.Sprintf("%s's file gains a tail of %s (%s)", name, e.Reason, figures.Count(e.Amount, "byte"))
-	case "foreign":
-		return fmt.Sprintf("%s's file is replaced by a copy of %s's", name, sc.Replicas[e.Peer].Name)
-	case "wiped":
-		return name + "'s file is lost, and nobody tells it"
-	}
-	return name + "'s file is replaced by its backup, and nobody tells it"
-}
-
-func lostWrites(e *sim.Event) string {
-	switch {
-	case e.Amount == 0:
-		return ""
-	case e.Amount > 1:
-		return fmt.Sprintf(", and its last %d writes, not yet durable, are lost", e.Amount)
-	case e.Unsynced == scenario.UnsyncedTorn:
-		return ", and its last write, not yet durable, is torn"
-	}
-	return ", and its last write, not yet durable, is lost"
 }
 
 func groupNames(sc *scenario.Scenario, groups [][]int) string {

@@ -29,13 +29,12 @@ func Tell(ctx context.Context, to io.Writer, sc *scenario.Scenario, design node.
 	out := bufio.NewWriter(to)
 	n := &narrator{sc: sc, all: options.All, page: newPage(out, sc), audit: newAudit(sc)}
 	n.tellsDisk = slices.Repeat([]bool{canCrash(sc)}, len(sc.Replicas))
-	var found *findings
 	if v := options.Violation; v != nil {
-		var err error
-		if found, err = investigate(ctx, sc, design, run, v); err != nil {
+		found, err := investigate(ctx, sc, design, run, v)
+		if err != nil {
 			return err
 		}
-		n.found, n.clocks, n.tellsDisk = found, newClocks(sc), found.crashes
+		n.found, n.clocks, n.tellsDisk = found[0], newClocks(sc), found[0].crashes
 		if !options.All {
 			run.MaxEvents, n.page.keepLast = max(v.Step, 1), maxPastLines
 		}
@@ -47,7 +46,7 @@ func Tell(ctx context.Context, to io.Writer, sc *scenario.Scenario, design node.
 	}
 	n.endStep()
 	n.page.flush(0)
-	if found != nil {
+	if n.found != nil {
 		n.conclude()
 	}
 	return out.Flush()

@@ -152,7 +152,7 @@ func TestALongStoryKeepsItsCauseAndItsEnd(t *testing.T) {
 
 func TestSwarmFailuresAreExplained(t *testing.T) {
 	causes := map[string]string{
-		"answer-before-sync": "after its restart", "send-before-sync": "forgotten in a crash",
+		"answer-before-sync": "was served, before its write of step", "send-before-sync": `", before its write of step`,
 		"add-deltas": "arrived twice", "reuse-identity": "before its disk was replaced",
 	}
 	for _, entry := range designs.All() {

@@ -28,8 +28,11 @@ export function whomItAsked(index, refusal) {
   const items = [...new Set([...peers, ...exchanges.map(({ letter }) => letter.peer)])]
     .map((peer) => peerItem(exchanges.filter(({ letter }) => letter.peer === peer), exchanges.length <= mostUnfolded));
   const list = [...items.slice(0, mostPeers), items.length > mostPeers && el("details", el("summary", `${items.length - mostPeers} more`), ...items.slice(mostPeers))];
+  if (request === undefined && moments[index].op === heading.refusal) {
+    return [el("p", `More happened at this replica while the spend waited than a page holds. These are its messages from ${clock(heading.detail.from)} on; --trace records them all.`), ...list];
+  }
   if (request === undefined) {
-    return [el("p", "The spend came before the detail begins, so its first messages are missing. This draws them:"), windowCommand(refusal.arrived, moments[index].time), ...list];
+    return [el("p", "The spend came before the detail begins, so its first messages are missing. This draws it whole:"), windowCommand(`refusal:${moments[index].op}`), ...list];
   }
   if (peers.length > 0) return [el("p", `While the spend waited, it sent requests, replies or transfers to ${counted(peers.length, "replica")}.`), ...list];
   return [el("p", "Nobody, between this spend and its refusal."), ...list, ...lastAsk(request, index)];

@@ -1,11 +1,14 @@
 // Draws outages as bands behind the lanes.
+import { abridged } from "./abridge.js";
 import { heading } from "./data.js";
 import { outages } from "./outages.js";
-import { hatching, line, shade, shortened } from "./paint.js";
+import { hatching, line, shade } from "./paint.js";
 
 /** @import { Frame } from "./frame.js" */
 /** @import { Label } from "./labels.js" */
 /** @import { Pen } from "./paint.js" */
+
+const cutNames = abridged((name) => [...name].length <= 16);
 
 /**
  * @param {Pen} pen
@@ -23,7 +26,7 @@ export function drawBands(pen, frame, labels) {
       drawPartition(pen, frame, outage.groups, x0, width, labels);
     } else if (outage.kind === "cut") {
       const edge = y + Math.sign(otherY - y) * Math.min(frame.laneHeight / 2, 30);
-      const [from, to] = outage.lanes.map((lane) => shortened(heading.names[lane], 16));
+      const [from, to] = outage.lanes.map((lane) => cutNames[lane]);
       drawCut(pen, x0, width, edge);
       if (width > 60) labels.push({ text: `${from} → ${to} cut`, spots: [[middle, edge]], rank: 6, colour: "partition" });
     } else {

@@ -2,11 +2,10 @@
 import { moments } from "./data.js";
 import { byId } from "./dom.js";
 import { momentAt } from "./lanes.js";
+import { hasRefusals, stepToRefusal } from "./refusals.js";
 import { view, violationIndex } from "./view.js";
 
 /** @import { Frame } from "./frame.js" */
-
-const isRefusal = (/** @type {number} */ index) => moments[index].refusal;
 
 /** @param {1 | -1} direction */
 function stepOnce(direction) {
@@ -14,14 +13,11 @@ function stepOnce(direction) {
   if (next >= 0) view.select(next);
 }
 
-/**
- * Goes on to a refusal, and round again from the last.
- * @param {1 | -1} direction
- */
-function stepToRefusal(direction) {
-  let next = view.neighbour(direction, isRefusal);
-  if (next < 0) next = moments[direction > 0 ? "findIndex" : "findLastIndex"](({ refusal }) => refusal);
-  if (next >= 0) view.visit(next);
+/** Goes to the foremost violation, and from one violation to the next. */
+function stepToViolation() {
+  const all = [...moments.keys()].filter((i) => moments[i].invariant);
+  const here = view.seesSelection() ? all.indexOf(view.selected) : -1;
+  if (violationIndex >= 0) view.visit(here < 0 ? violationIndex : all[(here + 1) % all.length]);
 }
 
 export function listenToButtons() {
@@ -31,22 +27,27 @@ export function listenToButtons() {
   byId("back").onclick = () => stepOnce(-1);
   byId("forward").onclick = () => stepOnce(1);
   byId("next-refusal").onclick = () => stepToRefusal(1);
-  byId("next-refusal").hidden = !moments.some(({ refusal }) => refusal);
-  byId("to-violation").onclick = () => violationIndex >= 0 && view.visit(violationIndex);
+  byId("next-refusal").hidden = !hasRefusals;
+  byId("to-violation").onclick = stepToViolation;
   byId("to-violation").hidden = violationIndex < 0;
   byId("zoom-in").onclick = () => view.zoom(2);
   byId("zoom-out").onclick = () => view.zoom(1 / 2);
   byId("fit").onclick = () => view.fit();
 
-  /** @type {Record<string, string | undefined>} */
-  const buttons = { ArrowLeft: "back", ArrowRight: "forward", r: "next-refusal", v: "to-violation", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "fit", t: "to-scale", g: "gossip" };
+  const click = (/** @type {string} */ id) => () => byId(id).click();
+  const panBy = (/** @type {number} */ views) => () => view.pan(views * (view.right - view.left));
+  /** @type {Record<string, (() => void) | undefined>} */
+  const keys = {
+    arrowleft: click("back"), arrowright: click("forward"), "shift arrowleft": panBy(-0.25), "shift arrowright": panBy(0.25),
+    home: () => view.pan(view.scale.start - view.left), end: () => view.pan(view.scale.end - view.right),
+    r: click("next-refusal"), "shift r": () => stepToRefusal(-1), v: click("to-violation"), escape: () => view.select(-1),
+    "+": click("zoom-in"), "=": click("zoom-in"), "-": click("zoom-out"), 0: click("fit"), t: click("to-scale"), g: click("gossip"),
+  };
   document.onkeydown = (event) => {
-    const button = buttons[event.key];
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (button) byId(button).click();
-    else if (event.key === "R") stepToRefusal(-1);
-    else if (event.key === "Escape") view.select(-1);
-    else return;
+    const key = event.key.toLowerCase(); // Caps Lock changes nothing
+    const action = (event.shiftKey && keys[`shift ${key}`]) || keys[key];
+    if (!action || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+    action();
     event.preventDefault();
   };
 }

@@ -5,7 +5,7 @@ import { byId } from "./dom.js";
 /** @typedef {"sold_out" | "partition" | "late" | "down"} Cause */
 /** @typedef {{count: number, units: number}} Tally */
 /** @typedef {{name: string, note?: string, units: Amount}} Place */
-/** @typedef {{cause: Cause, reason: string, arrived: number, held: Amount, existed: Amount, least: Amount, near?: Place[], far?: Place[]}} Refusal */
+/** @typedef {{cause: Cause, reason: string, arrived: number, held: Amount, existed: Amount, least: Amount, near?: Place[], far?: Place[], unheld: Amount, open?: Place[]}} Refusal */
 /** @typedef {{id: number, peer: number, class: "gossip" | "request" | "transfer", says?: string, lost?: string}} Letter */
 
 /**
@@ -20,6 +20,7 @@ import { byId } from "./dom.js";
  * @property {Amount} [balance]
  * @property {Amount} [slack]
  * @property {[number, Amount | null][]} [view]
+ * @property {[number, Amount][]} [meanwhile]
  * @property {boolean} [blind]
  * @property {number} [op]
  * @property {string} [type]
@@ -32,12 +33,12 @@ import { byId } from "./dom.js";
  * @property {number[][]} [groups]
  * @property {[number, number]} [link]
  * @property {string} [invariant]
- * @property {boolean} [led]
+ * @property {number} [led]
  * @property {boolean} [concurrent]
  */
 
 /** @typedef {{slack: Amount, balances: Amount[], down: boolean[], paused: boolean[], groups?: number[][], cuts?: [number, number][]}} State */
-/** @typedef {{low: Amount, high: Amount, served: number, refused: number[], split: boolean, out: boolean}} Slice */
+/** @typedef {{low: Amount, high: Amount, served: number, refused: number[], first: number[], split: boolean, out: boolean}} Slice */
 
 /**
  * @typedef {object} Heading
@@ -48,10 +49,11 @@ import { byId } from "./dom.js";
  * @property {number} events
  * @property {{requested: Tally, served: Tally, unanswered: Tally, refused: Record<Cause, Tally>}} spends
  * @property {{invariant: string, step: number, time_ns: number, detail: string}[]} violations
- * @property {string} explained
- * @property {string[]} [sentences]
+ * @property {number} refusal
+ * @property {string} foremost
+ * @property {{invariant: string, sentences: string[]}[]} explanations
  * @property {{width: number, span: number, end: number, slices: Slice[]}} overview
- * @property {{from: number, to: number, firstStep: number, lastStep: number, full: boolean, before: State}} detail
+ * @property {{from: number, to: number, firstStep: number, lastStep: number, full: boolean, only: number, before: State}} detail
  */
 
 /**

@@ -1,7 +1,6 @@
 // Ways from the inspector to another moment, or to another window.
 import { heading } from "./data.js";
 import { commandBox, el } from "./dom.js";
-import { windowFlag } from "./format.js";
 import { view } from "./view.js";
 
 /**
@@ -14,10 +13,9 @@ export function linkTo(index, text) {
 }
 
 /**
- * Returns the command that draws some times of this run in detail.
- * @param {number} from
- * @param {number} to
+ * Returns the command that draws another part of this run in detail.
+ * @param {string} part The value of --window.
  */
-export function windowCommand(from, to) {
-  return commandBox(`${heading.command} --html window.html --window ${windowFlag(from, to)}`);
+export function windowCommand(part) {
+  return commandBox(`${heading.command} --html window.html --window ${part}`);
 }

@@ -2,11 +2,10 @@
 import { roundTimes } from "./axis.js";
 import { causes, heading } from "./data.js";
 import { byId } from "./dom.js";
-import { causeNames, clock, units } from "./format.js";
+import { clock } from "./format.js";
 import { drawGlyph, glyphs } from "./glyphs.js";
 import { drawLabels } from "./labels.js";
 import { hatching, line, penFor, shade, themed, trace } from "./paint.js";
-import { valueOf } from "./state.js";
 import { view } from "./view.js";
 
 /** @import { Cause } from "./data.js" */
@@ -15,19 +14,13 @@ import { view } from "./view.js";
 /** @import { Pen } from "./paint.js" */
 
 const { slices, width: sliceWidth } = heading.overview;
-const runLength = Math.max(heading.overview.span, sliceWidth);
+export const runLength = Math.max(heading.overview.span, sliceWidth);
 
 /** The top and bottom of each row, which timeline.css names. */
 const rows = { times: 11, value: [22, 50], refusals: [57, 76], splits: [80, 84], downtime: [86, 90] };
 
 /** Whether the detail is less than the whole run. */
-export const isPartial = heading.detail.firstStep > 0 || heading.detail.full || heading.detail.to < heading.overview.end;
-
-/**
- * The times that the pointer is dragging over.
- * @type {[number, number] | null}
- */
-let dragged = null;
+export const isPartial = heading.detail.firstStep > 0 || heading.detail.full || heading.detail.only >= 0 || heading.detail.to < heading.overview.end;
 
 /** @param {Frame} frame */
 export function drawOverview(frame) {
@@ -51,11 +44,11 @@ export function drawOverview(frame) {
   for (const { invariant, time_ns: time } of heading.violations) {
     line(pen, [x(time), 18, x(time), height], "bad", 1.5);
     const text = `${invariant} breaks${time > runLength ? ` later, at ${clock(time, time / 200)}` : ""}`;
-    labels.push({ text, spots: [[x(time), rows.times]], rank: invariant === heading.explained ? 3 : 2, colour: "bad", bold: true });
+    labels.push({ text, spots: [[x(time), rows.times]], rank: invariant === heading.foremost ? 3 : 2, colour: "bad", bold: true });
   }
   [pen.strokeStyle, pen.lineWidth] = [themed("transfer"), 1.5];
   if (isPartial || view.right - view.left < view.scale.end - view.scale.start) pen.strokeRect(...box(view.times()));
-  const asked = dragged ?? view.wanted;
+  const asked = view.choosing ?? view.wanted;
   if (asked) {
     pen.setLineDash([4, 3]);
     pen.strokeStyle = themed("ink");
@@ -111,64 +104,4 @@ function drawTrouble(pen, x) {
     if (out) pen.fillRect(left, rows.downtime[0], width, rows.downtime[1] - rows.downtime[0]);
   });
   for (const mark of marks) drawGlyph(pen, glyphs[mark.cause], mark.x, rows.refusals[0] + 2, 0.65);
-}
-
-/**
- * Returns times around the run's first refusal of a cause.
- * @param {Cause} cause
- * @returns {[number, number]}
- */
-export function aroundFirst(cause) {
-  const index = slices.findIndex(({ refused }) => refused[causes.indexOf(cause)] > 0);
-  return [index * sliceWidth, index + 8 < slices.length ? (index + 8) * sliceWidth : heading.overview.end];
-}
-
-/** @param {number} time */
-function describeSlice(time) {
-  const index = Math.min(Math.floor(time / sliceWidth), slices.length - 1);
-  const { low, high, served, refused, split, out } = slices[index];
-  const end = index === slices.length - 1 ? heading.overview.end : (index + 1) * sliceWidth;
-  return [
-    `${clock(index * sliceWidth, sliceWidth / 10)} to ${clock(end, sliceWidth / 10)}`,
-    `true value ${[...new Set([low, high])].map((slack) => units(valueOf(slack))).join(" to ")}`,
-    served && `${units(served)} served`,
-    ...causes.map((cause, i) => refused[i] && `${units(refused[i])} refused: ${causeNames[cause]}`),
-    split && "a partition or a cut link",
-    out && "a replica down or paused",
-  ].filter(Boolean).join("\n");
-}
-
-/**
- * A drag chooses the times that it covers. A click chooses as many as are in sight, or as fit in a page.
- * @param {() => Frame} currentFrame
- */
-export function listenToOverview(currentFrame) {
-  const [canvas, tip] = [byId("overview-canvas"), byId("slice")];
-  const timeOf = (/** @type {PointerEvent} */ event) => {
-    const { left, right } = currentFrame();
-    return event.offsetX >= right ? Math.max(heading.overview.end, runLength) : Math.max((event.offsetX - left) / (right - left), 0) * runLength;
-  };
-  /** @type {{time: number, x: number} | null} */
-  let anchor = null;
-  canvas.onpointerdown = (event) => {
-    anchor = { time: timeOf(event), x: event.offsetX };
-    canvas.setPointerCapture(event.pointerId);
-  };
-  canvas.onpointermove = (event) => {
-    const time = timeOf(event);
-    [tip.hidden, tip.textContent] = [event.offsetX < currentFrame().left, describeSlice(time)];
-    tip.style.left = `${Math.min(event.offsetX, canvas.clientWidth - tip.offsetWidth)}px`;
-    if (!anchor || Math.abs(event.offsetX - anchor.x) < 3) return;
-    dragged = [Math.min(anchor.time, time), Math.max(anchor.time, time)];
-    drawOverview(currentFrame());
-  };
-  canvas.onpointerleave = () => (tip.hidden = true);
-  canvas.onpointerup = (event) => {
-    const [time, { from, to }, [left, right]] = [timeOf(event), heading.detail, view.times()];
-    const half = Math.max((to - from) / 2, sliceWidth);
-    if (dragged) view.choose(...dragged);
-    else if (time < from || time > to) view.choose(Math.max(time - half, 0), time + half);
-    else view.showTimes(time - (right - left) / 2, time + (right - left) / 2);
-    [anchor, dragged] = [null, null];
-  };
 }

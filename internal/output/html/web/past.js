@@ -32,11 +32,11 @@ moments.forEach((moment, i) => {
  * @returns {Past | null}
  */
 export function pastOf(index) {
-  const { invariant } = moments[index];
+  const explained = heading.explanations.findIndex(({ invariant }) => invariant === moments[index].invariant);
   const has = new Uint8Array(moments.length);
-  if (invariant === heading.explained) {
+  if (explained >= 0) {
     // An invariant is a sum over replicas, so its past is that of all whose books are wrong.
-    moments.forEach((moment, i) => (has[i] = moment.led ? 1 : 0));
+    moments.forEach((moment, i) => (has[i] = ((moment.led ?? 0) >> explained) & 1));
   } else if (unwitnessed[index]) {
     return null;
   } else {

@@ -1,19 +1,27 @@
 // Replays the moments, for what was true and what was believed after one of them.
 import { heading, moments } from "./data.js";
 
-/** @import { Amount } from "./data.js" */
+/** @import { Amount, State } from "./data.js" */
 
 /** @param {number} index -1 gives the state before the first moment. */
 export function truthAfter(index) {
   const { before } = heading.detail;
   const truth = { slack: before.slack, balances: [...before.balances], down: [...before.down] };
-  for (let i = 0; i <= index; i++) {
-    const { at, kind, balance, slack } = moments[i];
-    if (balance !== undefined) truth.balances[at] = balance;
-    if (slack !== undefined) truth.slack = slack;
-    if (kind === "crash" || kind === "restart") truth.down[at] = kind === "crash";
-  }
+  for (let i = 0; i <= index; i++) advance(truth, i);
   return truth;
+}
+
+/**
+ * Takes what was true before a moment to what was true after it.
+ * @param {Pick<State, "slack" | "balances" | "down">} truth
+ * @param {number} index
+ */
+export function advance(truth, index) {
+  const { at, kind, balance, slack, meanwhile } = moments[index];
+  if (meanwhile) for (const [lane, held] of meanwhile) truth.balances[lane] = held;
+  if (balance !== undefined) truth.balances[at] = balance;
+  if (slack !== undefined) truth.slack = slack;
+  if (kind === "crash" || kind === "restart") truth.down[at] = kind === "crash";
 }
 
 /**

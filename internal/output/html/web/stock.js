@@ -1,12 +1,13 @@
 // Draws the balances, stacked on the floor, under the true value. In a safe design the stack never rises above it.
+import { abridged } from "./abridge.js";
 import { heading, moments } from "./data.js";
 import { byId } from "./dom.js";
 import { units } from "./format.js";
 import { drawLabels } from "./labels.js";
 import { drawRules } from "./lanes.js";
-import { font, hatching, line, penFor, shortened, themed, trace, write } from "./paint.js";
+import { font, hatching, line, penFor, themed, trace, write } from "./paint.js";
 import { firstWhere } from "./scale.js";
-import { truthAfter, valueOf } from "./state.js";
+import { advance, truthAfter, valueOf } from "./state.js";
 import { view } from "./view.js";
 
 /** @import { Amount } from "./data.js" */
@@ -22,6 +23,7 @@ import { view } from "./view.js";
 /** In a large cluster, each layer is several replicas. */
 const perLayer = Math.ceil(heading.names.length / 32);
 const layerCount = Math.ceil(heading.names.length / perLayer);
+const layerNames = abridged((name) => [...name].length <= 36);
 
 /**
  * Returns a layer's part of a list by replica. The first replica is on top, as its lane is.
@@ -35,7 +37,7 @@ function inLayer(list, layer) {
 
 /** @param {number} layer */
 function layerName(layer) {
-  const names = inLayer(heading.names, layer).map((name) => shortened(name, 36));
+  const names = inLayer(layerNames, layer);
   return names.length > 1 ? `${names[0]} to ${names.at(-1)}` : names[0];
 }
 
@@ -58,14 +60,13 @@ function samplesIn(frame) {
     samples.push({ x, slack: truth.slack, low, edges });
   };
   for (let i = first; i < moments.length && view.scale.places[i] <= view.right; i++) {
-    const { at, balance, slack } = moments[i];
-    if (balance === undefined && slack === undefined) continue;
+    const { balance, slack, meanwhile } = moments[i];
+    if (balance === undefined && slack === undefined && !meanwhile) continue;
     if (frame.x(i) >= x + 1) {
       sample();
       [x, low] = [frame.x(i), Infinity];
     }
-    if (balance !== undefined) truth.balances[at] = balance;
-    truth.slack = slack ?? truth.slack;
+    advance(truth, i);
     low = Math.min(low, Number(truth.slack));
   }
   sample();

@@ -1,5 +1,6 @@
 // The timeline page: draws everything again whenever the view changes.
 import { drawAxis } from "./axis.js";
+import { listenToOverview } from "./choosing.js";
 import { listenToButtons, listenToLanes } from "./controls.js";
 import { heading } from "./data.js";
 import { byId, el, fill } from "./dom.js";
@@ -9,8 +10,9 @@ import { drawInspector } from "./inspector.js";
 import { drawLanes } from "./lanes.js";
 import { drawLegend } from "./legend.js";
 import { fitNames, followSelection, gutterWidth, listenToNames } from "./names.js";
-import { drawOverview, isPartial, listenToOverview } from "./overview.js";
+import { drawOverview, isPartial } from "./overview.js";
 import { forgetTheme } from "./paint.js";
+import { refusalIndexes } from "./refusals.js";
 import { drawStock } from "./stock.js";
 import { view, violationIndex } from "./view.js";
 
@@ -35,12 +37,13 @@ function drawSoon() {
 }
 
 function sayWhatIsLeftOut() {
-  const { from, to, firstStep, lastStep, full } = heading.detail;
+  const { from, to, firstStep, lastStep, full, only } = heading.detail;
   const steps = Math.max(lastStep - Math.max(firstStep, 1) + 1, 0);
   fill(byId("left-out"), [
     el("b", `Detail from ${clock(from, 1e5)} to ${clock(to, 1e5)}`),
     `: ${units(steps)} of ${units(heading.events)} events${full ? ", all that fit" : ""}. `,
     `The other ${units(heading.events - steps)} show only in the overview; drag on it to choose another part.`,
+    only >= 0 && ` To fit, the detail has only the events of ${heading.names[only]}, the other ends of its messages, and faults.`,
   ]).hidden = false;
 }
 
@@ -56,6 +59,7 @@ view.addEventListener("select", () => {
   drawInspector();
   followSelection();
   drawSoon();
+  requestAnimationFrame(() => byId("cursor").scrollIntoView({ block: "nearest" })); // the answer may lie over it
 });
 byId("scroller").onscroll = drawSoon;
 window.onresize = matchMedia("(prefers-color-scheme: dark)").onchange = () => {
@@ -64,5 +68,6 @@ window.onresize = matchMedia("(prefers-color-scheme: dark)").onchange = () => {
   if (view.selected < 0) drawInspector();
   drawSoon();
 };
-if (violationIndex >= 0) view.visit(violationIndex);
+const opening = refusalIndexes.get(heading.refusal) ?? violationIndex;
+if (opening >= 0) view.visit(opening);
 else view.select(-1);

@@ -5,8 +5,9 @@ import { Scale, firstWhere } from "./scale.js";
 
 /** @import { Past } from "./past.js" */
 
-/** The moment of the violation that the page explains, or -1. */
-export const violationIndex = moments.findIndex((moment) => moment.invariant === heading.explained);
+/** The moment of the foremost violation, or else of the first in the detail, or -1. */
+export const violationIndex = [heading.foremost, heading.explanations[0]?.invariant]
+  .map((name) => moments.findIndex(({ invariant }) => invariant && invariant === name)).find((index) => index >= 0) ?? -1;
 
 /** About as many columns as can be read at once. */
 const readableColumns = 64;
@@ -27,6 +28,13 @@ class View extends EventTarget {
    * @type {[number, number] | null}
    */
   wanted = null;
+  /**
+   * The times that the pointer or the keys are marking on the overview.
+   * @type {[number, number] | null}
+   */
+  choosing = null;
+  /** The op of a refusal within those times, if that is what was asked for, or 0. */
+  wantedRefusal = 0;
 
   /**
    * @param {number} left
@@ -60,8 +68,12 @@ class View extends EventTarget {
 
   /** Returns the selection's place if it is in sight, and otherwise the middle. */
   focus() {
+    return this.seesSelection() ? this.scale.places[this.selected] : (this.left + this.right) / 2;
+  }
+
+  seesSelection() {
     const place = this.scale.places[this.selected];
-    return place >= this.left && place <= this.right ? place : (this.left + this.right) / 2;
+    return place >= this.left && place <= this.right;
   }
 
   /** @param {number} index A moment, or -1 for none. */
@@ -86,14 +98,14 @@ class View extends EventTarget {
   }
 
   /**
-   * Returns the nearest shown moment that passes a test, from the selection or else from an edge; or -1.
+   * Returns the nearest shown moment that passes a test, from the selection if it is in sight, or else from an edge; or -1.
    * @param {1 | -1} direction
    * @param {(index: number) => unknown} test
    */
   neighbour(direction, test = () => true) {
     const { shown } = this.scale;
     let k = direction > 0 ? this.scale.firstFrom(this.left) : this.scale.firstFrom(this.right) - 1;
-    if (this.selected >= 0) {
+    if (this.seesSelection()) {
       k = direction > 0 ? firstWhere(shown.length, (n) => shown[n] > this.selected) : firstWhere(shown.length, (n) => shown[n] >= this.selected) - 1;
     }
     while (k in shown && !test(shown[k])) k += direction;
@@ -133,15 +145,15 @@ class View extends EventTarget {
     const { detail, overview } = heading;
     this.select(-1);
     if (from < detail.to && to > detail.from) this.showTimes(from, to);
-    if (from < detail.from - overview.width || to > detail.to + overview.width) this.want(from, to);
+    if (detail.only >= 0 || from < detail.from - overview.width || to > detail.to + overview.width) this.want(from, to);
   }
 
   /**
    * @param {number} from
    * @param {number} to
    */
-  want(from, to) {
-    this.wanted = [from, to];
+  want(from, to, refusal = 0) {
+    [this.wanted, this.wantedRefusal] = [[from, to], refusal];
     this.dispatchEvent(new Event("select"));
   }
 }

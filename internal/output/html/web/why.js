@@ -3,9 +3,9 @@ import { whomItAsked } from "./asked.js";
 import { heading, moments } from "./data.js";
 import { el, tableRow } from "./dom.js";
 import { clock, total, units } from "./format.js";
-import { truthAfter } from "./state.js";
+import { truthAfter, valueOf } from "./state.js";
 
-/** @import { Place, Refusal } from "./data.js" */
+/** @import { Amount, Place, Refusal } from "./data.js" */
 
 /**
  * @param {number} index
@@ -19,31 +19,37 @@ export function whyRefused(index, refusal) {
     ? `${name} held ${before} when the spend of ${units(amount)} came, and it was refused at once.`
     : `${name} held ${before} when the spend of ${units(amount)} came, and ${before === after ? "still " : ""}${after} when it refused, ${clock(time - refusal.arrived)} later.`;
   return [
-    el("p.lead", verdictOn(refusal, name, units(amount))),
+    el("p.lead", verdictOn(refusal, name, amount)),
+    refusal.open && el("p", `The true value counts ${units(total(refusal.open.map((place) => place.units)))} more, for requests that have had no answer.`),
     el("h3", "What it held"),
     el("p", held, refusal.reason && !truth.down[at] && ` Its own word for the refusal was “${refusal.reason}”.`),
     el("h3", "Whom it asked"),
     ...(truth.down[at] ? [el("p", "Nobody: it was not running.")] : whomItAsked(index, refusal)),
     el("h3", "Where the budget really was"),
-    el("table", el("tbody",
+    el("table.places", el("tbody",
       ...placeRows(truth.down[at] ? "With it, while it was down" : "Within its reach", refusal.near),
       ...placeRows(truth.down[at] ? "Elsewhere" : "Out of its reach", refusal.far),
-      tableRow("tr.total", "In all", units(refusal.existed)))),
+      ...(refusal.open ? placeRows("Awaiting an answer", refusal.open) : []),
+      BigInt(heading.floor) !== 0n && tableRow("tr", el("b", "The floor"), el("b", units(heading.floor))),
+      tableRow("tr.total", "True value", units(valueOf(truth.slack))))),
   ];
 }
 
 /**
  * @param {Refusal} refusal
  * @param {string} name
- * @param {string} needed
+ * @param {Amount} spend
  */
-function verdictOn({ cause, existed, least, near = [] }, name, needed) {
-  const reach = total(near.map((place) => place.units));
+function verdictOn({ cause, existed, least, near = [], unheld }, name, spend) {
+  const [needed, reach] = [units(spend), total(near.map((place) => place.units))];
   const some = (/** @type {bigint} */ amount) => (amount > 0 ? `only ${units(amount)}` : "nothing");
+  if (cause === "late" && reach - BigInt(unheld) < BigInt(spend)) {
+    return `Late. The spend needed ${needed}, and ${some(reach - BigInt(unheld))} was held within the reach of ${name}. Another ${units(unheld)} was in no balance.`;
+  }
   return {
     sold_out: least === existed
-      ? `Sold out. The spend needed ${needed}, and ${some(BigInt(existed))} was left anywhere. Any safe design refuses it.`
-      : `Sold out. The spend needed ${needed}, and at one moment while it was open ${some(BigInt(least))} was left anywhere.`,
+      ? `Sold out. The spend needed ${needed}, and ${some(BigInt(existed))} was left to spend anywhere. Any safe design refuses it.`
+      : `Sold out. The spend needed ${needed}, and at one moment while it was open ${some(BigInt(least))} was left to spend anywhere.`,
     down: `Down. ${units(existed)} existed, enough for the spend of ${needed}, but ${name} was not running.`,
     partition: `Out of reach. ${units(existed)} existed, enough for the spend of ${needed}, but ${some(reach)} was within the reach of ${name}.`,
     late: `Late. ${units(reach)} was within the reach of ${name}, enough for the spend of ${needed}, but the design did not bring it to this spend in time.`,

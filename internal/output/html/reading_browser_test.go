@@ -1,0 +1,74 @@
+package html
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+func TestPlacesAddUpToTheTrueValue(t *testing.T) {
+	p := openTimeline(t, `
+		initial: 14
+		floor: 10
+		replicas: [a, b]
+		design: leader
+		script:
+		  - {at: 1s, replica: b, spend: 4}
+		  - {at: 1030ms, crash: b, lasts: 1s}
+		  - {at: 5s, replica: a, spend: 1}`)
+	p.press("r")
+	p.shows("#inspector", "nothing was left to spend anywhere", "The true value counts 4 more")
+	p.shows(".places", "Within its reach 0 Out of its reach 0 Awaiting an answer 4 taken for spends", "The floor 10 True value 14")
+	p.shows(".beliefs", "All balances 0 In no balance 4 The floor 10 True value 14")
+}
+
+func TestNamesCanBeToldApart(t *testing.T) {
+	const long = "production-checkout-inventory-"
+	var many []string
+	for i := range 30 {
+		many = append(many, fmt.Sprint(long, "replica-", i))
+	}
+	for name, c := range map[string]struct{ names, telling []string }{
+		"short":  {[]string{"virginia", "oregon", "sao-paulo"}, []string{"virginia", "oregon", "sao-paulo"}},
+		"middle": {[]string{long + "A-" + long, long + "B-" + long}, []string{"-A-", "-B-"}},
+		"twice":  {[]string{long + "A" + long + "1", long + "A" + long + "2", long + "B" + long + "1", long + "B" + long + "2"}, nil},
+		"end":    {many, []string{"-29"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := openTimeline(t, "initial: 30_000\nreplicas: ["+strings.Join(c.names, ", ")+"]")
+			for _, width := range []int64{420, 800, 1400} {
+				p.do(chromedp.EmulateViewport(width, 800))
+				p.do()
+				p.shows("#names bdi", c.telling...)
+				shown := ask[[]string](p, `[...document.querySelectorAll("#names bdi")].filter(e => e.scrollWidth <= e.clientWidth).map(e => e.innerText)`)
+				if slices.Sort(shown); len(slices.Compact(shown)) != len(c.names) {
+					t.Errorf("at %d px, only these differ and are not clipped: %q", width, shown)
+				}
+			}
+		})
+	}
+}
+
+func TestTheAnswerToAClickIsInSight(t *testing.T) {
+	p := openTimeline(t, strings.Replace(fourRefusals, "[a, b]", "[b, c, d, e, a]", 1))
+	for _, size := range [][2]int64{{420, 800}, {420, 640}, {800, 600}, {1400, 800}} {
+		p.do(chromedp.EmulateViewport(size[0], size[1]))
+		p.press("0r")
+		mark := p.box("#cursor")
+		p.press(kb.Escape)
+		p.do(chromedp.MouseClickXY(mark.centre()))
+		p.shows("#inspector .lead", "Sold out")
+		const isInSight = `(e => {
+			const {x, y, width, height} = e.getBoundingClientRect();
+			return document.elementFromPoint(x + width / 2, y + height - 2)?.closest(%q) != null;
+		})(document.querySelector(%q))`
+		if answer, mark := ask[bool](p, isInSight, "aside", "#inspector .lead"), ask[bool](p, isInSight, "#lanes", "#cursor"); !answer || !mark {
+			t.Errorf("at %v px, is the answer in sight? %v. Is its mark? %v", size, answer, mark)
+		}
+		p.press(kb.Escape)
+	}
+}
