@@ -66,7 +66,7 @@ func (r *oneRun) addFlags(cmd *cobra.Command) {
 	r.subject.addFlags(cmd, "the seed of all that is random")
 	cmd.Flags().StringVar(&r.tracePath, "trace", "", "write every event to this `file`, as JSON lines")
 	cmd.Flags().StringVar(&r.htmlPath, "html", "", "draw the run as a timeline in this `file`, a page that works offline")
-	cmd.Flags().Var(&r.window, "window", "the times that --html shows in detail, as in 12s..14s (default: all that fits, around the violation or from the start)")
+	cmd.Flags().Var(&r.window, "window", "the times that --html shows in detail, as in 12s..14s; or refusal:OP, or violation:INVARIANT (default: all that fits, around the violation or from the start)")
 }
 
 func (r *oneRun) run(cmd *cobra.Command, args []string) (*scenario.Scenario, *sim.Result, error) {
