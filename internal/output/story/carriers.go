@@ -83,15 +83,19 @@ func (a *audit) carried(arrival *delivery, c *crash) (found cause) {
 	return found
 }
 
-// gained is carried for a design that keeps no accounts, where only its sender's crash can be suspected.
-func (a *audit) gained(gainer *book) cause {
-	arrival := gainer.gainedBy
-	if arrival == nil {
-		return cause{}
+// gained is carried for a design that keeps no accounts. A message that was sent after a debit which a crash
+// then lost is to blame if the excess shows when that message arrives, or when its sender restarts.
+func (a *audit) gained(gainer *book, step int64) cause {
+	for i := a.post.deliveries.Len() - 1; i >= 0; i-- {
+		arrival := *a.post.deliveries.At(i)
+		sender := a.current[arrival.from]
+		if arrival.to != gainer.replica || sender.crash == nil || arrival.heard.step != step && !sender.restartsIn(step) {
+			continue
+		}
+		c := sender.crash
+		if c.lostDebit() != nil && c.last(func(d deed) bool { return d.msg == arrival.msg }) != nil {
+			return a.carried(arrival, c)
+		}
 	}
-	c := a.current[arrival.from].crash
-	if c != nil && (c.lostDebit() == nil || c.last(func(d deed) bool { return d.msg == arrival.msg }) == nil) {
-		c = nil
-	}
-	return a.carried(arrival, c)
+	return a.carried(gainer.gainedBy, nil)
 }

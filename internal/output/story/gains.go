@@ -37,11 +37,11 @@ func (a *audit) gains(last *book, step int64) []fault {
 			verdict = overcount.CountedTwice(excess, a.name(b), "both times by "+a.name(b))
 		}
 		sentence := fmt.Sprintf("%s, while nobody gave anything up. So %s.", list(gains), verdict)
-		return []fault{{sentence: sentence, replicas: replicasOf(gainers), cause: a.gained(gainers[0])}}
+		return []fault{{sentence: sentence, replicas: replicasOf(gainers), cause: a.gained(gainers[0], step)}}
 	}
 	sentence := fmt.Sprintf("%s, while %s gave up %s. So %s.", list(gains), a.names(givers), overcount.Only(givenUp), a.countedTwice(excess, gainers, givers, givenUp))
 	replicas := replicasOf(slices.Concat(gainers, givers))
-	return []fault{{sentence, replicas, a.lastRace(replicas), a.gained(gainers[0])}}
+	return []fault{{sentence, replicas, a.lastRace(replicas), a.gained(gainers[0], step)}}
 }
 
 // wrongStart is the fault of replicas that start with more than their budgets.
