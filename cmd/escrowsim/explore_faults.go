@@ -62,7 +62,9 @@ func (f *faultSearch) print(cmd *cobra.Command, result *exhaust.Result) error {
 	var saving error
 	if result.Failure != nil {
 		if file, saving = result.Failure.File(); saving == nil && f.output != "" {
-			saving = atomicfile.WriteBytes(f.output, file)
+			written := shrunkFile{Path: f.output}
+			written.Backup, saving = atomicfile.WriteWithBackup(f.output, file)
+			written.noteBackup(cmd)
 		}
 	}
 	if f.json {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -174,7 +175,9 @@ var plainWord = regexp.MustCompile(`^([\w./:@%+,-]+|--counter=[\w./:@%+,-]+)$`)
 func commandLine(words ...string) string {
 	line := "escrowsim"
 	for _, word := range words {
-		if !plainWord.MatchString(word) {
+		if wording.Escaped(word) != word {
+			word = "$'" + wording.Escaped(strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(word)) + "'"
+		} else if !plainWord.MatchString(word) {
 			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 		line += " " + word

@@ -147,7 +147,7 @@ func TestEachUnsafeDesignIsFoundWithTheFaultsThatItsFlawNeeds(t *testing.T) {
 			initial: 1
 			replicas: {a: 1, b: 0}
 			timeout: 500ms
-			script: [{at: 1s, replica: `+cmp.Or(firstSpender[entry.Name], "b")+`, spend: 1}, {at: 1050ms, replica: b, spend: 1}]`)
+			script: [{at: 1s, replica: `+cmp.Or(firstSpender[entry.Name], "b")+`, spend: 1}, {at: `+map[int]string{0: "1s", 1: "1050ms"}[needs[entry.Name]]+`, replica: b, spend: 1}]`)
 		sc.Design.Name = entry.Name
 		r := mustSearch(t, sc, entry.Design, Options{Faults: 1})
 		if want, listed := needs[entry.Name]; r.Verdict != sim.Fail || !listed || r.Faults != want || r.Finished != want-1 {
