@@ -113,11 +113,19 @@ func (w *world) hand(h *host, r *request) {
 }
 
 func (h *host) findPending(op node.Op) *request {
+	if r := h.place(op); r != nil && !r.answered {
+		return r
+	}
+	return nil
+}
+
+// place returns a request among the pending, answered or not.
+func (h *host) place(op node.Op) *request {
 	n, i := h.pending.Len(), 0
 	if n > 0 && h.pending.At(0).Op != op {
 		i = sort.Search(n, func(i int) bool { return h.pending.At(i).Op >= op })
 	}
-	if i == n || h.pending.At(i).Op != op || h.pending.At(i).answered {
+	if i == n || h.pending.At(i).Op != op {
 		return nil
 	}
 	return h.pending.At(i)

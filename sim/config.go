@@ -16,6 +16,7 @@ func configOf(sc *scenario.Scenario) *node.Config {
 		NeighboursOnly: sc.GossipScope == scenario.NeighbourScope, Settings: sc.Design.Settings,
 		Policy:  node.Policy{Name: sc.Policy.Name, Settings: sc.Policy.Settings},
 		Retries: sc.Clients.Retries > 0 || sc.Faults.Retries.Chance > 0 || slices.ContainsFunc(sc.Script, isRetry) || hasHolds(sc),
+		Sides:   sidesOf(sc),
 	}
 	for i, replica := range sc.Replicas {
 		config.Names[i], config.Budgets[i] = replica.Name, replica.Budget
@@ -32,4 +33,35 @@ func configOf(sc *scenario.Scenario) *node.Config {
 		config.Links[i] = slices.CompactFunc(links, func(a, b node.Link) bool { return a.Peer == b.Peer })
 	}
 	return config
+}
+
+// sidesOf returns the outage in which a period begins, from the steps that its script starts with, or nil.
+func sidesOf(sc *scenario.Scenario) (sides []int) {
+	if sc.Part.Period <= 1 {
+		return nil
+	}
+	var groups, stopped []int
+	for _, step := range between(sc.Script, 0, 1, stepTime) {
+		switch step.Action {
+		case scenario.Partition, scenario.Heal:
+			groups = numberGroups(groups, step.Groups, len(sc.Replicas))
+		case scenario.Crash, scenario.Pause, scenario.Lose:
+			if step.When == scenario.Now {
+				stopped = append(stopped, step.Replica)
+			}
+		case scenario.Restart, scenario.Resume:
+			stopped = slices.DeleteFunc(stopped, func(replica int) bool { return replica == step.Replica })
+		}
+	}
+	if len(groups)+len(stopped) == 0 {
+		return nil
+	}
+	sides = slices.Repeat([]int{1}, len(sc.Replicas))
+	for replica, group := range groups {
+		sides[replica] += group
+	}
+	for _, replica := range stopped {
+		sides[replica] = 0
+	}
+	return sides
 }

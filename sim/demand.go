@@ -62,7 +62,8 @@ func (w *world) placeOrder() {
 	w.scheduleOrder()
 	h := &w.hosts[order.Replica]
 	r := w.newRequest(h, requestType(order.Deposit), order.Amount)
-	if r.basket = order.Basket; order.Hold > 0 {
+	r.basket = order.Basket
+	if order.Hold > 0 {
 		r.heldFor = w.drawHold(&w.sc.Holds[order.Hold-1])
 	}
 	w.submit(h, r)

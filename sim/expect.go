@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"math/big"
+	"time"
 
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -43,7 +44,7 @@ func formatShare(share *big.Rat) string {
 }
 
 func (w *world) unmetInScript() []string {
-	unmet := []string{}
+	unmet, start := []string{}, time.Duration(max(w.sc.Part.Period-1, 0))*w.sc.Period
 	for i := range w.sc.Script {
 		step := &w.sc.Script[i]
 		if step.Expect == scenario.AnyOutcome {
@@ -64,7 +65,7 @@ func (w *world) unmetInScript() []string {
 		if ended && got != node.Unknown {
 			outcome = got.String()
 		}
-		unmet = append(unmet, fmt.Sprintf("%s: the request to %s at %s was %s, not %s", place, w.name(step.Replica), step.At, outcome, want))
+		unmet = append(unmet, fmt.Sprintf("%s: the request to %s at %s was %s, not %s", place, w.name(step.Replica), start+step.At, outcome, want))
 	}
 	return unmet
 }

@@ -12,9 +12,10 @@ import (
 // holds follows the spends that their clients give back. To a node and to the ledger, a
 // release is a deposit, by a client that tries until it is taken or may have been.
 type holds struct {
-	random   random.Stream
-	released Tally
-	until    time.Duration // when the last attempt so far is due, or 0
+	random      random.Stream
+	released    Tally
+	unconfirmed int64         // units of those whose client gave up
+	until       time.Duration // when the last attempt so far is due, or 0
 }
 
 func hasHolds(sc *scenario.Scenario) bool {

@@ -92,6 +92,20 @@ func TestAbandonedCartsBringTheStockBackAndNoFurther(t *testing.T) {
 	}
 }
 
+func TestARivalThatCannotConfirmAReleaseIsSentItAgain(t *testing.T) {
+	for _, entry := range safeDesigns() {
+		sc := simtest.Parse(t, `
+			initial: 5
+			replicas: [a, b, c]
+			script: [{at: 10s, partition: [[b]]}, {at: 15s, heal: true}, {at: 50s, replica: a, spend: 6, expect: refused}, {at: 60s, replica: a, spend: 5, expect: served}]`)
+		sc.Holds = []scenario.Hold{{Lasts: scenario.Range[time.Duration]{Min: 10 * time.Second, Max: 10 * time.Second}, Released: scenario.Certain}}
+		sc.Orders = []scenario.Order{{Amount: 5, Replica: 1, Hold: 1}}
+		if run := simtest.Record(t, sc, entry.Design, 1); run.Verdict != sim.Pass || run.Released != 5 || run.Unconfirmed != 0 {
+			t.Errorf("%s: %v %v %+v", entry.Name, run.Violations, run.Unmet, run.Sales)
+		}
+	}
+}
+
 func TestAHoldOfALostReplicaIsReleasedAtAnother(t *testing.T) {
 	run := simtest.Pass(t, replica.Design, fmt.Sprintf(carts, "100%")+"script: [{at: 20s, lose: a}]")
 	if run.Released == 0 || run.Deposited != run.Released {

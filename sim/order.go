@@ -23,7 +23,7 @@ type order struct {
 	// Attempts that a replica has now, that were served, and that ended with their effect unknown.
 	pending, served, unknown int
 
-	// left is the last attempt that a crash ended, if leftAt is set.
+	// left is the last attempt that may come again under its op, if leftAt is set.
 	left   request
 	leftAt *host
 }
@@ -67,7 +67,7 @@ func (w *world) endAttempt(h *host, r *request, end ending, final bool) (ends bo
 		w.freeOrder(o)
 		return false
 	}
-	if r.crashed {
+	if _, repeats := h.node.(node.Repeater); r.crashed || repeats && r.release && end.outcome == node.Unknown {
 		o.forgetLeft()
 		o.left, o.leftAt = *r, h
 		i, _ := slices.BinarySearch(h.awaited, r.Op)
@@ -165,6 +165,9 @@ func (w *world) losePatience(e *event) {
 func (w *world) closeOrder(o *order, end ending) {
 	if end.outcome == node.Refused && o.pending+o.served+o.unknown > 0 {
 		end.outcome = node.Unknown // "refused" would say that it took no effect
+	}
+	if o.first.release && end.outcome != node.Served {
+		w.holds.unconfirmed += o.first.Amount
 	}
 	last, h := o.first, o.leftAt
 	if o.forgetLeft() && end.outcome == node.Unknown {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -13,8 +14,12 @@ import (
 
 // PartOf returns one counter of a catalogue, one period, or both, as a scenario that under
 // the seed runs just as that part of the whole does. Time 0 of a period is its start.
+// It keeps the expectations of steps, but not those about the whole.
 func PartOf(ctx context.Context, sc *scenario.Scenario, seed uint64, which scenario.Part) (*scenario.Scenario, error) {
-	if periods := sc.Periods(); which.Period < 0 || which.Period > periods {
+	switch periods := sc.Periods(); {
+	case which.Period != 0 && periods == 0:
+		return nil, errors.New("the scenario has no period to pick from")
+	case which.Period < 0 || which.Period > periods:
 		return nil, fmt.Errorf("there is no period %d, as the scenario has %d", which.Period, periods)
 	}
 	s, err := newStage(sc, idleDesign)
@@ -30,6 +35,9 @@ func PartOf(ctx context.Context, sc *scenario.Scenario, seed uint64, which scena
 			return nil, err
 		}
 		sc = sc.ForCounter(index)
+	}
+	if which != (scenario.Part{}) {
+		sc.Expect = scenario.Expect{}
 	}
 	return sc, ctx.Err()
 }
@@ -48,7 +56,7 @@ type part struct {
 }
 
 // partsOf yields the parts in order of period and counter, but for those before the last period
-// with no request. h is nil if there are no periods.
+// with no request and no step. h is nil if there are no periods.
 func partsOf(ctx context.Context, sc *scenario.Scenario, h *history) iter.Seq[part] {
 	return func(yield func(part) bool) {
 		if h == nil {
@@ -57,21 +65,20 @@ func partsOf(ctx context.Context, sc *scenario.Scenario, h *history) iter.Seq[pa
 		}
 		for number := int64(1); number <= sc.Periods() && !h.over; number++ {
 			start := time.Duration(number-1) * sc.Period
-			if (number == sc.Periods() || hasRequests(sc, start, start+sc.Period)) && !eachCounter(periodOf(ctx, sc, h, number), yield) {
+			if (number == sc.Periods() || isEventful(sc, start, start+sc.Period)) && !eachCounter(periodOf(ctx, sc, h, number), yield) {
 				return
 			}
 		}
 	}
 }
 
-func hasRequests(sc *scenario.Scenario, start, end time.Duration) bool {
-	isRequest := func(step scenario.Step) bool {
-		return step.Action == scenario.Spend || step.Action == scenario.Deposit || step.Action == scenario.Grant
-	}
+func isEventful(sc *scenario.Scenario, start, end time.Duration) bool {
 	return len(ordersBetween(sc, start, end)) > 0 ||
 		slices.ContainsFunc(sc.Streams, func(stream scenario.Stream) bool { return stream.From < end && stream.Until > start }) ||
-		slices.ContainsFunc(between(sc.Script, start, end, func(step *scenario.Step) time.Duration { return step.At }), isRequest)
+		len(between(sc.Script, start, end, stepTime)) > 0
 }
+
+func stepTime(step *scenario.Step) time.Duration { return step.At }
 
 func ordersBetween(sc *scenario.Scenario, start, end time.Duration) []scenario.Order {
 	return between(sc.Orders, start, end, func(order *scenario.Order) time.Duration { return order.At })

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -115,15 +116,15 @@ func (r *partRunner) run(ctx context.Context, known *stages, p part) (*Result, e
 	return s.runWorld(ctx, options)
 }
 
-// stages holds a design as it was prepared for each first value, which sets the budgets.
+// stages holds a design as it was prepared for each first value, which sets the budgets, and for one outage.
 type stages map[int64]*stage
 
 func (known *stages) stageFor(whole *stage, part *scenario.Scenario) (*stage, error) {
 	const mostKept = 256
-	s := (*known)[part.Initial]
-	if s == nil {
+	s, sides := (*known)[part.Initial], sidesOf(part)
+	if s == nil || !slices.Equal(s.config.Sides, sides) {
 		config := *whole.config
-		config.Budgets = make([]int64, len(part.Replicas))
+		config.Budgets, config.Sides = make([]int64, len(part.Replicas)), sides
 		for i, replica := range part.Replicas {
 			config.Budgets[i] = replica.Budget
 		}

@@ -237,16 +237,35 @@ func TestAPeriodStartsAfreshInTheMiddleOfAnOutage(t *testing.T) {
 		script:
 		  - {at: 0s, partition: [[a]]}
 		  - {at: 1s, replica: a, spend: 5, expect: served}
-		  - {at: 2s, resume: a}
 		  - {at: 59s, replica: a, spend: 1, expect: refused}
 		  - {at: 1m, replica: a, spend: 4, expect: served}
+		  - {at: 2m, resume: a}
 		  - {at: 5m, replica: a, spend: 6, expect: refused} # what was left has expired
 		  - {at: 6m, replica: a, spend: 2, expect: refused}`), replica.Design, 1)
-	if len(run.Unmet) != 1 || !strings.HasPrefix(run.Unmet[0], "in period 7, ") || run.Value != (sim.Value{Final: 8, Lowest: 5}) || run.Ideal.Units != 18 {
+	if len(run.Unmet) != 1 || !strings.HasPrefix(run.Unmet[0], "in period 7, ") || !strings.Contains(run.Unmet[0], " at 6m0s ") || run.Worst.Period != 7 || run.Value != (sim.Value{Final: 8, Lowest: 5}) || run.Ideal.Units != 18 {
 		t.Errorf("unmet %q, %+v, ideal %d", run.Unmet, run.Value, run.Ideal.Units)
 	}
-	if want := []string{"faults.crashes", "faults.wipes", "step 3 (resume a at 2s)"}; !slices.Equal(run.Unstruck, want) {
+	if want := []string{"faults.crashes", "faults.wipes", "step 5 (resume a at 2m)"}; !slices.Equal(run.Unstruck, want) {
 		t.Errorf("unstruck: %q", run.Unstruck)
+	}
+}
+
+func TestRaftDoesNotPayForOneElectionInEveryPeriod(t *testing.T) {
+	for _, outage := range []string{"crash: a", "partition: [[a]]"} {
+		sc := simtest.Parse(t, `
+			initial: 100
+			period: 1s
+			replicas: [a, b, c]
+			design: {name: raft, leader: a}
+			duration: 30s
+			timeout: 500ms
+			network: {latency: 60ms}
+			workload: [{replicas: [b, c], rate: 5/s, spend: 1}]
+			script: [{at: 2500ms, `+outage+`}]`)
+		entry, _ := designs.Find("raft")
+		if run := simtest.Record(t, sc, entry.Design, 1); run.Verdict != sim.Pass || run.Lost.Count > 10 {
+			t.Errorf("%s: %s, and it lost %d of %d", outage, run.Verdict, run.Lost.Count, run.Ordered.Count)
+		}
 	}
 }
 

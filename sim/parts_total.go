@@ -53,14 +53,14 @@ func (t *total) addCounts(r *Result, last bool) {
 	s := &t.sum
 	s.Events, s.Messages, s.Bytes, s.digest = s.Events+r.Events, s.Messages+r.Messages, s.Bytes+r.Bytes, random.Mix(s.digest)^r.digest
 	s.Spends, s.Value.Lowest = s.Spends.plus(r.Spends), min(s.Value.Lowest, r.Value.Lowest)
-	s.Deposited, s.Oversold, s.Stranded = saturatingSum(s.Deposited, r.Deposited), saturatingSum(s.Oversold, r.Oversold), saturatingSum(s.Stranded, r.Stranded)
+	s.Deposited, s.Oversold = saturatingSum(s.Deposited, r.Deposited), saturatingSum(s.Oversold, r.Oversold)
 	for i := range r.Replicas {
 		if s.Replicas[i].Spends = s.Replicas[i].Spends.plus(r.Replicas[i].Spends); last {
 			s.Replicas[i].Avail += r.Replicas[i].Avail
 		}
 	}
 	if last {
-		s.Value.Final += r.Value.Final
+		s.Value.Final, s.Stranded = s.Value.Final+r.Value.Final, s.Stranded+r.Stranded
 	}
 	for _, reason := range slices.Sorted(maps.Keys(r.Reasons)) {
 		kept := reason
@@ -79,7 +79,7 @@ func (t *total) addCounts(r *Result, last bool) {
 
 func (t *total) addLoss(p part, r *Result) {
 	loss := Loss{p.sc.Part.Counter, r.Ordered.Units, r.Ideal.Units, r.Lost.Units}
-	if t.sum.Worst == (scenario.Part{}) || mostLostFirst(loss, t.worst) < 0 {
+	if len(t.sum.Unmet) == 0 && (len(r.Unmet) > 0 || t.sum.Worst == (scenario.Part{}) || mostLostFirst(loss, t.worst) < 0) {
 		t.sum.Worst, t.worst = t.which(p), loss
 	}
 	if len(t.losses) > 0 {
@@ -159,6 +159,9 @@ func (t *total) result(h *history) *Result {
 	slices.SortStableFunc(s.Losses, mostLostFirst)
 	s.Counters = max(len(t.sc.Counters), 1)
 	s.finish(t.sc)
+	if t.ended { // most baskets have lines that never ran
+		s.Baskets = Baskets{}
+	}
 	result := *s // without the rest of t
 	result.lines = lines{}
 	return &result

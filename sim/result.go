@@ -54,7 +54,7 @@ type Result struct {
 	Deposited int64 `json:"deposited"`
 	// Oversold is how far the value fell below the floor.
 	Oversold int64 `json:"oversold"`
-	// Stranded is the budget that dead identities took with them.
+	// Stranded is the budget that dead identities took with them; of periods, in the last.
 	Stranded int64           `json:"stranded"`
 	Latency  Latency         `json:"latency_ms"`
 	Replicas []ReplicaResult `json:"replicas"`
@@ -70,7 +70,8 @@ type Result struct {
 	Part scenario.Part `json:"part,omitzero"`
 	// Losses has the counters of a catalogue that sold other than the ideal counter, the one that lost most first.
 	Losses []Loss `json:"losses,omitempty"`
-	// Worst is the part that lost most or, if none lost, was asked for most. It is zero in a run of one part.
+	// Worst is the first part in which a step's expect was not met, or else the one that lost most, or was asked for most.
+	// It is zero in a run of one part.
 	Worst scenario.Part `json:"-"`
 
 	digest             uint64

@@ -66,18 +66,22 @@ func (w *world) retry(h *host) (retried bool) {
 	return retried
 }
 
-// resend gives a running process a request that a crash left, under the same op.
+// resend gives a running process a request that was left unanswered, under the same op.
 func (w *world) resend(h *host, r request) {
-	r.crashed = false
+	w.notice(retryAfterCrash, r.crashed)
+	w.notice(releaseAfterCrash, r.crashed && r.release)
+	r.crashed, r.answered = false, false
 	w.ledger.reopen(&r)
-	w.notice(retryAfterCrash, true)
-	w.notice(releaseAfterCrash, r.release)
 	w.emitAt(h, r.event(EventRetry))
 	w.present(h, w.pendAgain(h, r))
 }
 
 // pendAgain puts a request back among the pending, in order of op.
 func (w *world) pendAgain(h *host, r request) *request {
+	if old := h.place(r.Op); old != nil { // it was answered, behind one that is still open
+		*old = r
+		return old
+	}
 	i := h.pending.Len()
 	for w.addPending(h); i > 0 && h.pending.At(i-1).Op > r.Op; i-- {
 		*h.pending.At(i) = *h.pending.At(i - 1)

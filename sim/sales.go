@@ -23,6 +23,8 @@ type Sales struct {
 	// Released is the units of the holds that were served and then given back. They count
 	// as sold by neither the design nor the ideal counter.
 	Released int64 `json:"released"`
+	// Unconfirmed is the part of Released that was sent back, and that the design never said it had taken.
+	Unconfirmed int64 `json:"released_unconfirmed"`
 	// Counters is how many the scenario has.
 	Counters int     `json:"counters"`
 	Baskets  Baskets `json:"baskets"`
@@ -36,6 +38,7 @@ func (s *Sales) add(other *Sales) {
 	s.Lost = s.Ideal.minus(sold)
 	s.Attempts += other.Attempts
 	s.ChargedTwice, s.Released = saturatingSum(s.ChargedTwice, other.ChargedTwice), saturatingSum(s.Released, other.Released)
+	s.Unconfirmed = saturatingSum(s.Unconfirmed, other.Unconfirmed)
 	s.Counters = max(s.Counters, other.Counters)
 	s.Baskets = Baskets{s.Baskets.Count + other.Baskets.Count, s.Baskets.Whole + other.Baskets.Whole, s.Baskets.Ideal + other.Baskets.Ideal}
 }
@@ -72,6 +75,6 @@ func (w *world) sales(r *Result) Sales {
 		Ordered: r.Spends.Requested.minus(s.drain.Requested), Ideal: s.ideal.sold,
 		Lost:     s.ideal.sold.minus(r.Spends.Served.minus(s.drain.Served).minus(w.holds.released)),
 		Attempts: r.Spends.Requested.Count + s.retries, ChargedTwice: w.chargedTwice(),
-		Released: w.holds.released.Units, Counters: 1,
+		Released: w.holds.released.Units, Unconfirmed: w.holds.unconfirmed, Counters: 1,
 	}
 }

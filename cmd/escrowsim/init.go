@@ -91,7 +91,7 @@ func (f *initFlags) write(cmd *cobra.Command, args []string) error {
 	return printText(cmd, text)
 }
 
-// writeFiles writes none if one is in the way. A data file that is as it would be written is not.
+// writeFiles writes nothing if the scenario exists, or a data file does with other content.
 func (f *initFlags) writeFiles(path string, chosen examples.Example) (paths []string, err error) {
 	if _, err := os.Lstat(path); err == nil && !f.force {
 		return nil, fmt.Errorf("%s exists already; name another file with -o, or replace it with --force", path)

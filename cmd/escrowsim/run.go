@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -130,13 +131,21 @@ func (r *oneRun) trace(ctx context.Context, sc *scenario.Scenario, options sim.O
 // focus narrows a run to one counter and one period, and draws that if a timeline is asked for.
 func (r *oneRun) focus(cmd *cobra.Command, whole story.Subject) (story.Subject, error) {
 	part, why := whole.Focus(), "which lost most"
-	if whole.Violation != nil {
+	switch {
+	case whole.Violation != nil:
 		why = "where " + string(whole.Violation.Invariant) + " broke"
+	case whole.Result.Lost.Units <= 0 || len(whole.Result.Unmet) > 0:
+		why = "as one of several"
 	}
-	if part != (scenario.Part{}) {
-		cmd.PrintErrf("note: what is shown step by step is %s, %s; --counter and --period pick another\n", part, why)
+	if part.Period > 0 {
+		if number := r.window.IntoPeriod(whole.Scenario.Period); number > 0 && number != part.Period {
+			part.Period, why = number, "where --window begins"
+		}
 	}
-	one, err := whole.Narrow(cmd.Context(), r.design, r.options())
+	if flags := partWords(part); flags != nil {
+		cmd.PrintErrf("note: what is shown step by step is %s, %s; it is picked by %s\n", part, why, strings.TrimPrefix(commandLine(flags...), "escrowsim "))
+	}
+	one, err := whole.Narrow(cmd.Context(), part, r.design, r.options())
 	if err != nil || r.htmlPath == "" {
 		return one, err
 	}

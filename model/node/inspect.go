@@ -55,3 +55,8 @@ type Codec interface {
 	AppendMessage(data []byte, message any) ([]byte, error)
 	DecodeMessage(data []byte) (any, error)
 }
+
+// Repeater is a [Node] that may also be sent a request again, under the same op, after it has
+// answered [Unknown]. The request must still take effect only once. The simulator then repeats
+// the release of a hold; under any other design, such a release may be lost.
+type Repeater interface{ TakesRepeats() }

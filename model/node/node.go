@@ -54,6 +54,10 @@ type Config struct {
 	// Counter, if set, names the counter. A node can then tell its own files and messages
 	// from those of another counter that has the same budgets.
 	Counter string
+	// Sides is set for a period that begins in an outage. Replicas on one side of any partition have the
+	// same number, and one that is not running has 0. A design with elections may take its first leader
+	// from it, since on real servers that election would be over.
+	Sides []int
 }
 
 // Link leads from one replica to a neighbour.

@@ -123,7 +123,7 @@ func (f *Failure) explain(ctx context.Context, design node.Design, options Optio
 // tell returns a story, or why there is none: the failure matters more.
 func tell(ctx context.Context, whole story.Subject, design node.Design, run sim.Options) string {
 	var text strings.Builder
-	one, err := whole.Narrow(ctx, design, run)
+	one, err := whole.Narrow(ctx, whole.Focus(), design, run)
 	if err == nil {
 		err = story.Tell(ctx, &text, one.Scenario, design, run, story.Options{Violation: one.Violation})
 	}

@@ -62,6 +62,9 @@ func (r *reader) checkOrdersSpec(n *node, spec *ordersSpec) {
 			r.fail(value, name+" needs a replica column", "add replica to columns, or spread the rows with weights")
 		}
 	}
+	if value := n.Get("scale"); value != nil && len(spec.Columns.Amount) == 0 {
+		r.fail(value, "scale needs a column of amounts", "add amount to columns")
+	}
 	if value := n.Get("weights"); value != nil && spec.Columns.Replica != nil {
 		r.fail(value, "weights spread the rows of a file with no replica column", "remove weights, or replica from columns")
 	}

@@ -32,8 +32,11 @@ type Inventory struct {
 	// Clients is nil if they never try again.
 	Clients *Clients `json:"clients,omitempty"`
 	// Catalogue is nil if there is one counter.
-	Catalogue *Catalogue `json:"catalogue,omitempty"`
-	Baskets   int        `json:"baskets,omitempty"`
+	Catalogue *Catalogue    `json:"catalogue,omitempty"`
+	Baskets   int           `json:"baskets,omitempty"`
+	Period    time.Duration `json:"period_ns,omitempty"`
+	Periods   int64         `json:"periods,omitempty"`
+	Holds     []Hold        `json:"holds,omitempty"`
 }
 
 // Catalogue sums up many counters.
@@ -69,6 +72,7 @@ func Of(sc *scenario.Scenario) *Inventory {
 	inv := &Inventory{
 		Version: Version, Scenario: sc.Name, Design: sc.Design.Name, Policy: sc.Policy.Name,
 		Initial: sc.Initial, Floor: sc.Floor, Duration: sc.Duration, Network: networkOf(sc),
+		Period: sc.Period, Periods: sc.Periods(), Holds: holdsOf(sc),
 		Streams: len(sc.Streams), Orders: len(sc.Orders), Steps: len(sc.Script),
 		Files: append([]scenario.Source{}, sc.Sources...), Notes: append([]string{}, sc.Notes...),
 	}

@@ -16,7 +16,8 @@ func Strains(sc *scenario.Scenario, maxEvents int64) (notes []string) {
 	for _, s := range sc.Streams {
 		requests += min(muldiv.Floor(int64(s.Until-s.From), s.Rate.Count*int64(len(s.Replicas)), int64(s.Rate.Per)), scenario.MaxTotal)
 	}
-	if will := "can only"; requests > maxEvents/eventsPerRequest {
+	if requests > maxEvents/eventsPerRequest {
+		will := "can only"
 		if requests <= maxEvents {
 			will = "will probably"
 		}

@@ -22,9 +22,7 @@ type follower struct {
 	here int
 	memory
 	journal journal.Writer
-	// sentBefore is the highest op that an earlier process may have sent.
-	sentBefore node.Op
-	waiting    map[node.Op]*waiter
+	waiting map[node.Op]*waiter
 
 	path              relay.Path
 	fastest, slowest  time.Duration // of a round trip on it
@@ -69,7 +67,6 @@ func newFollower(c *cluster, in *node.Input) *follower {
 	if records, _ := journal.Read(in.Disk); len(records) > 0 && node.Identity(records[0][0]) == f.self {
 		f.memory = memory{node.Identity(records[0][1]), node.Op(records[0][2]), node.Op(records[0][3]), records[0][4]}
 	}
-	f.sentBefore = f.lastSent
 	if shortest := c.shortest[f.here]; shortest != nil {
 		f.take(shortest)
 	}
@@ -98,7 +95,7 @@ func (f *follower) step(in *node.Input, out *node.Effects) {
 }
 
 func (f *follower) accept(request node.Request) {
-	w := &waiter{Request: request, deadline: f.now + f.Timeout, sent: request.Op <= f.sentBefore, primary: f.primaryIdentity}
+	w := &waiter{Request: request, deadline: f.now + f.Timeout, sent: request.Op <= f.lastSent, primary: f.primaryIdentity}
 	if f.path == nil || w.sent && request.Op <= f.lastToEarlier {
 		f.giveUp(w)
 		return

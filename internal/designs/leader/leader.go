@@ -79,6 +79,8 @@ func (p *process) Balance() int64 {
 	return p.role.balance()
 }
 
+func (*process) TakesRepeats() {}
+
 func (*process) Claims() node.Claims { return node.Quiet | node.DetectsDamage }
 
 // No budget ever moves, and no replica keeps a view of another. Saying so lets the

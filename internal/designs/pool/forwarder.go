@@ -8,9 +8,9 @@ import (
 // forwarder is the [Front] that has the leader decide every request.
 type forwarder struct {
 	desk Desk
-	// last is the highest op submitted, kept only if clients retry. Those up to earlier
-	// may have been sent by an earlier process, and so can no longer be refused.
-	last, stored, earlier node.Op
+	// last is the highest op submitted, kept only if clients retry. One that comes
+	// again may have been sent before, and so can no longer be refused.
+	last, stored node.Op
 }
 
 // NewForwarder returns the [Front] that has the leader decide every request.
@@ -25,10 +25,11 @@ func (f *forwarder) Request(r node.Request) {
 		f.GaveUp(m, false, "unreachable")
 		return
 	}
+	repeated := r.Op <= f.last
 	if f.desk.Retries {
 		f.last = max(f.last, r.Op)
 	}
-	f.desk.Submit(m, r.Op <= f.earlier)
+	f.desk.Submit(m, repeated)
 }
 
 func (f *forwarder) Decided(v Verdict) {
@@ -64,5 +65,5 @@ func (f *forwarder) Snapshot() []byte { return Encode(f) }
 
 func (f *forwarder) Load(data []byte) {
 	f.last = Decode[forwarder](data).last
-	f.stored, f.earlier = f.last, f.last
+	f.stored = f.last
 }

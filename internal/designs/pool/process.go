@@ -152,3 +152,6 @@ func (*Process[T, N]) Claims() node.Claims { return node.Quiet | node.DetectsDam
 
 // AppendView implements [node.Viewer]. No replica keeps track of another's balance.
 func (*Process[T, N]) AppendView(view []node.Holding) []node.Holding { return view }
+
+// TakesRepeats implements [node.Repeater]: the pool decides each op once.
+func (*Process[T, N]) TakesRepeats() {}

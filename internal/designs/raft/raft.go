@@ -49,7 +49,24 @@ func NewGroup(design string, config *node.Config) (*pool.Group, error) {
 		return nil, g.Reject(pool.LeaderSetting, "%q is no voter; add it to the voters", g.Names[leader])
 	}
 	g.Quorum = len(voters)/2 + 1
-	return g, g.Seat(leader, voters, VotersSetting)
+	if err := g.Seat(leader, voters, VotersSetting); err != nil || g.Sides == nil {
+		return g, err
+	}
+	if i := slices.IndexFunc(g.Keepers, func(keeper int) bool { return hasQuorum(g, keeper) }); i > 0 {
+		return g, g.Seat(g.Keepers[i], voters, VotersSetting)
+	}
+	return g, nil
+}
+
+// hasQuorum reports whether a voter could have been elected in the outage in which the group starts.
+func hasQuorum(g *pool.Group, voter int) bool {
+	votes := 0
+	for _, other := range g.Keepers {
+		if g.Sides[other] == g.Sides[voter] {
+			votes++
+		}
+	}
+	return g.Sides[voter] != 0 && votes >= g.Quorum
 }
 
 func namedVoters(g *pool.Group) (voters []int, err error) {

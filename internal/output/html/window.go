@@ -76,3 +76,16 @@ func parseTime(text string, into *time.Duration) (err error) {
 	}
 	return err
 }
+
+// IntoPeriod makes the times count from the start of the period in which they begin, and
+// returns its number. It returns 0 for a window with no times.
+func (w *Window) IntoPeriod(length time.Duration) (number int64) {
+	if !w.hasTimes() {
+		return 0
+	}
+	start := w.From / length * length
+	if w.From -= start; w.To != forever {
+		w.To -= start
+	}
+	return int64(start/length) + 1
+}

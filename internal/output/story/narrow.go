@@ -17,7 +17,7 @@ type Subject struct {
 }
 
 // Focus returns the part of a run of many counters or periods that is worth telling: that of
-// the violation, or else the one that lost most. It is zero for a run of one part.
+// the violation, or else the worst. It is zero for a run of one part.
 func (s Subject) Focus() scenario.Part {
 	if s.Violation != nil {
 		return s.Violation.Part
@@ -25,15 +25,14 @@ func (s Subject) Focus() scenario.Part {
 	return s.Result.Worst
 }
 
-// Narrow runs that part alone, since a story or a timeline follows one counter through one period.
-func (s Subject) Narrow(ctx context.Context, design node.Design, run sim.Options) (narrow Subject, err error) {
-	if s.Focus() == (scenario.Part{}) {
+// Narrow runs a part alone, since a story or a timeline follows one counter through one period.
+func (s Subject) Narrow(ctx context.Context, part scenario.Part, design node.Design, run sim.Options) (narrow Subject, err error) {
+	if part == (scenario.Part{}) {
 		return s, nil
 	}
-	if narrow.Scenario, err = sim.PartOf(ctx, s.Scenario, run.Seed, s.Focus()); err != nil {
+	if narrow.Scenario, err = sim.PartOf(ctx, s.Scenario, run.Seed, part); err != nil {
 		return narrow, err
 	}
-	narrow.Scenario.Expect = scenario.Expect{} // which is about the whole
 	if narrow.Result, err = sim.Run(ctx, narrow.Scenario, design, run); err != nil || s.Violation == nil {
 		return narrow, err
 	}

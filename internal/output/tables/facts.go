@@ -30,7 +30,10 @@ func Setting(r *compare.Report) []Fact {
 	if inv.Streams > 0 {
 		demand += " on average, from " + figures.Count(int64(inv.Streams), "random stream")
 	}
-	demand += filesOf(sc, "orders", "; recorded orders are from ") + busiestOf(inv.Units, requested) + holdsText(sc)
+	demand += filesOf(sc, "orders", "; recorded orders are from ") + busiestOf(inv.Units, requested)
+	for _, hold := range inv.Holds {
+		demand += "; " + hold.String()
+	}
 	network := figures.Count(int64(inv.Links), "link")
 	if inv.Links > 0 {
 		network += fmt.Sprintf(" of %s one way, with up to %s of jitter; %.4g%% of messages are lost",

@@ -1,10 +1,10 @@
 package tables
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
@@ -18,7 +18,7 @@ func workloadTables(r *compare.Report) []Table {
 	add := func(subject, term string, c column) {
 		subjects, terms, columns = append(subjects, subject), append(terms, term), append(columns, c)
 	}
-	if len(holdsOf(r.World())) > 0 {
+	if len(inventory.Of(r.World()).Holds) > 0 {
 		add("holds", "Released is the share of the units served that were given back, and so not sold.",
 			column{"released", func(row *compare.Row) string { return figures.Percent(quotient(row.Released, row.Spends.Served.Units)) }})
 	}
@@ -46,24 +46,6 @@ func lossesText(row *compare.Row) string {
 		parts = append(parts, wording.Shorten(loss.Counter, longestName)+" ("+figures.Brief(quotient(loss.Lost, row.Seeds))+")")
 	}
 	return strings.Join(parts, ", ")
-}
-
-func holdsOf(sc *scenario.Scenario) []scenario.Hold {
-	holds := slices.Clone(sc.Holds)
-	for _, stream := range sc.Streams {
-		if stream.Hold != nil && !slices.Contains(holds, *stream.Hold) {
-			holds = append(holds, *stream.Hold)
-		}
-	}
-	return holds
-}
-
-func holdsText(sc *scenario.Scenario) (text string) {
-	for _, hold := range holdsOf(sc) {
-		text += "; of holds that last " + quantity.FormatDurations(hold.Lasts.Min, hold.Lasts.Max) + ", " +
-			figures.Percent(quotient(int64(hold.Released), int64(scenario.Certain))) + " are released"
-	}
-	return text
 }
 
 func counterFact(sc *scenario.Scenario) Fact {

@@ -53,6 +53,9 @@ func (t *Text) Advice(a *advise.Advice) {
 	}
 	t.Linef("guaranteed  the replica's own balance; it lasts until its own demand exceeds that")
 	t.Linef("ceiling     the most that its whole group can spend, without deposits; it lasts at the group's demand")
+	if a.Part.Period > 0 {
+		t.Linef("always      until this period ends")
+	}
 }
 
 // lifetime keeps two units of a time.

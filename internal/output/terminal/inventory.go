@@ -28,6 +28,12 @@ func (t *Text) Inventory(inv *inventory.Inventory) {
 	t.Linef("network    %s, %s", figures.Count(int64(len(inv.Replicas)), "replica"), describeLinks(inv.Network))
 	t.Linef("duration   %s, with %s, %s and %s", quantity.FormatDuration(inv.Duration),
 		figures.Count(int64(inv.Streams), "stream"), figures.Count(int64(inv.Orders), "order"), figures.Count(int64(inv.Steps), "script step"))
+	if inv.Period > 0 {
+		t.Linef("period     %s; budgets start again in each of %d", quantity.FormatDuration(inv.Period), inv.Periods)
+	}
+	for _, hold := range inv.Holds {
+		t.Linef("holds      %s", hold)
+	}
 	if inv.Baskets > 0 {
 		t.Linef("baskets    %d", inv.Baskets)
 	}

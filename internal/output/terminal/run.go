@@ -40,7 +40,7 @@ func (t *Text) Run(sc *scenario.Scenario, r *sim.Result) {
 	if r.Spends.Served.Count > 0 {
 		t.Linef("latency    %s, of served spends", percentiles(r.Latency))
 	}
-	value := "value      " + valueOf(sc, r.Value)
+	value := "value      " + valueOf(sc, r)
 	for _, extra := range []struct {
 		name  string
 		units int64
@@ -65,8 +65,8 @@ func remedyFor(limit string) string {
 	return "; lower the rates, the timeout or the length of pauses"
 }
 
-func valueOf(sc *scenario.Scenario, v sim.Value) string {
-	initial, of := sc.Initial, ""
+func valueOf(sc *scenario.Scenario, r *sim.Result) string {
+	v, initial, of := r.Value, sc.Initial, ""
 	if len(sc.Counters) > 0 {
 		initial, of = 0, " over "+figures.Count(int64(len(sc.Counters)), "counter")
 		for _, counter := range sc.Counters {
@@ -79,6 +79,9 @@ func valueOf(sc *scenario.Scenario, v sim.Value) string {
 	lowest := "lowest"
 	if of != "" {
 		lowest += " of any"
+	}
+	if of != "" && (r.Limit != "" || r.Broke(sim.Contract)) {
+		return figures.Grouped.Sprintf("%s %d, floor %d; the run ended with some counters or periods not run", lowest, v.Lowest, sc.Floor)
 	}
 	return figures.Grouped.Sprintf("%d → %d%s, %s %d, floor %d", initial, v.Final, of, lowest, v.Lowest, sc.Floor)
 }
@@ -151,7 +154,7 @@ func (t *Text) replicas(r *sim.Result) {
 		t.Linef("The %d of %d replicas with the most units not served (--json has all):", len(shown), len(r.Replicas))
 	}
 	table := newSpendsTable(r.Spends)
-	table.extend("holds")
+	table.extend("balance")
 	table.extend("units served")
 	for _, replica := range shown {
 		table.add(replica.Name, replica.Spends, counts)

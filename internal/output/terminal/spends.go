@@ -58,6 +58,9 @@ func (t *Text) sales(s *sim.Sales, spends sim.Spends) {
 	if s.Released > 0 {
 		t.Linef("released   %d of the %s served were held and given back, and count as not sold", s.Released, figures.Count(spends.Served.Units, "unit"))
 	}
+	if s.Unconfirmed > 0 {
+		t.Linef("           the design never confirmed the return of %d of them, which may be gone", s.Unconfirmed)
+	}
 	if b := s.Baskets; b.Count > 0 {
 		t.Linef("baskets    %s of %d had every line served, against %s under the ideal counter; each line is served or refused on its own",
 			share(b.Whole, b.Count), b.Count, share(b.Ideal, b.Count))

@@ -150,8 +150,11 @@ func (l *list) finish() (*Network, *input.Mistake) {
 	if mistake != nil {
 		return nil, mistake
 	}
+	column, unit := l.rows.Header[l.latency], cmp.Or(l.unit, "ms")
 	if !l.roundTrips {
-		n.Notes = append(n.Notes, "the column "+wording.Quote(l.rows.Header[l.latency])+" is read as one way; name it rtt if it holds round trips")
+		n.Notes = append(n.Notes, "the column "+wording.Quote(column)+" is read as one way, in "+unit+"; name it rtt if it holds round trips")
+	} else if plain := input.FoldHeader(column); plain != "rtt" && plain != "rtt"+unit {
+		n.Notes = append(n.Notes, "the column "+wording.Quote(column)+" is read as round trips, in "+unit+"; for another column or unit, name it like rtt (us)")
 	}
 	n.Notes = append(n.Notes, lookAlikes(n.Labels)...)
 	n.SkippedRows = l.gaps.Rows + l.noLinks.Rows

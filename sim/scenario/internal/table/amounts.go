@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,7 +59,7 @@ func (a *Amounts) read(cell string, mark quantity.Mark) (int64, *input.Mistake) 
 	number, currency, err := quantity.ParseMoney(cell, mark)
 	switch {
 	case err != nil:
-		return 0, input.From(err)
+		return 0, cmp.Or(input.Garbled(cell), input.From(err))
 	case a.currency == "":
 		a.currency = strings.Clone(currency)
 	case currency != "" && currency != a.currency:
