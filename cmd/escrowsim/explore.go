@@ -58,7 +58,7 @@ A search that stops early is inconclusive, and exits 3.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return search.run(cmd, args)
+				return search.run(cmd, args, invariant)
 			}
 			options.Design = cmp.Or(search.designFlag, "escrow")
 			options.Invariant = sim.Invariant(strings.ToLower(invariant))
@@ -78,7 +78,7 @@ A search that stops early is inconclusive, and exits 3.`,
 	flags.BoolVar(&options.Crashes, "crashes", false, "let replicas crash, and lose what they have not synced")
 	flags.IntVar(&options.Restores, "restores", 0, "how many times a disk may be restored, in all")
 	flags.StringVar(&search.designFlag, "design", "", "the design's `name`, in place of the scenario's or of escrow; with --budgets, one of "+strings.Join(explore.Designs(), ", "))
-	flags.StringVar(&invariant, "invariant", "", "check only the invariant of this `name`: floor, rights, total-avail or contract")
+	flags.StringVar(&invariant, "invariant", "", "check only the invariant of this `name`; with --budgets, floor, rights, total-avail or contract")
 	flags.Var((*sizeFlag)(&options.MaxMemory), "max-memory", "stop before the process takes more than this")
 	flags.BoolVar(&search.json, "json", false, "print one JSON object")
 	search.addFlags(cmd)
@@ -91,7 +91,7 @@ A search that stops early is inconclusive, and exits 3.`,
 func checkExploreFlags(cmd *cobra.Command, hasScenario bool) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		switch needsScenario := slices.Contains(faultFlags, flag.Name); {
-		case flag.Name == "design" || flag.Name == "json" || needsScenario == hasScenario:
+		case flag.Name == "design" || flag.Name == "json" || flag.Name == "invariant" || needsScenario == hasScenario:
 		case needsScenario:
 			err = usageError(cmd, fmt.Errorf("--%s is for a search of faults, so give a scenario file", flag.Name))
 		default:

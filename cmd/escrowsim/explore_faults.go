@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"runtime"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/exhaust"
 )
 
@@ -34,8 +36,13 @@ func (f *faultSearch) addFlags(cmd *cobra.Command) {
 	flags.IntVar(&f.jobs, "jobs", 0, "with a scenario: how many to run at once (default: one on each core)")
 }
 
-func (f *faultSearch) run(cmd *cobra.Command, args []string) error {
-	if f.seeds = 1; f.faults < 0 {
+func (f *faultSearch) run(cmd *cobra.Command, args []string, only string) error {
+	var invariant invariantFlag
+	if err := invariant.Set(only); only != "" && err != nil {
+		return usageError(cmd, fmt.Errorf("--invariant: %w", err))
+	}
+	f.seeds = 1
+	if f.faults < 0 {
 		return usageError(cmd, errors.New("--faults must not be negative"))
 	}
 	if err := f.checkFlags(cmd); err != nil {
@@ -50,7 +57,9 @@ func (f *faultSearch) run(cmd *cobra.Command, args []string) error {
 	}
 	defer runtime.KeepAlive(f.ballast(true))
 	progress, erase := faultProgress()
-	result, err := exhaust.Search(cmd.Context(), f.file, f.design, exhaust.Options{Faults: f.faults, Jobs: f.jobs, MaxEvents: limit, Progress: progress})
+	result, err := exhaust.Search(cmd.Context(), f.file, f.design, exhaust.Options{
+		Faults: f.faults, Invariant: sim.Invariant(invariant), Jobs: f.jobs, MaxEvents: limit, Progress: progress,
+	})
 	if erase(); result == nil {
 		return f.locate(err)
 	}

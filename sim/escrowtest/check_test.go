@@ -35,10 +35,15 @@ func (w *witness) Fatalf(format string, args ...any) {
 
 func check(t *testing.T, design node.Design, options escrowtest.Options, fails bool, patterns ...string) string {
 	t.Helper()
+	return witnessed(t, func(w testing.TB) { escrowtest.Check(w, design, options) }, fails, patterns...)
+}
+
+func witnessed(t *testing.T, test func(testing.TB), fails bool, patterns ...string) string {
+	t.Helper()
 	w, done := &witness{TB: t}, make(chan struct{})
 	go func() {
 		defer close(done)
-		escrowtest.Check(w, design, options)
+		test(w)
 	}()
 	<-done
 	for _, pattern := range patterns {
@@ -74,6 +79,16 @@ func TestAFailureIsShrunkSavedAndRepeated(t *testing.T) {
 	if again := check(t, tills(true), escrowtest.Options{Seeds: 2000}, true); again != said {
 		t.Errorf("the seed alone gave:\n%s\nand the sweep:\n%s", again, said)
 	}
+}
+
+func TestExploreFindsTheOneCrashThatMatters(t *testing.T) {
+	isolate(t)
+	if err := os.WriteFile("s.yaml", []byte("initial: 2\nreplicas: [a, b]\nscript: [{at: 1s, replica: a, spend: 1}]"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	witnessed(t, func(w testing.TB) { escrowtest.Explore(w, tills(false), "s.yaml", 2) }, false, `all \d+ placements of up to 2 faults passed`)
+	witnessed(t, func(w testing.TB) { escrowtest.Explore(w, tills(true), "s.yaml", 2) }, true,
+		`breaks rights with the fewest faults, 1,`, `crash: a, when: after-answer, unsynced: lost`, `✗ rights breaks`)
 }
 
 func TestAFailureThatCannotBeSavedIsStillShown(t *testing.T) {

@@ -1,6 +1,6 @@
 // Package exhaust runs a small scripted scenario under every placement of up to some number of
 // faults, the fewest first. It knows a design only by the events of its runs, so it serves any
-// that gives the same run twice. docs/explore.md lists the faults, and what they leave out.
+// that gives the same run twice. docs/placements.md lists the faults, and what they leave out.
 //
 // Faults are placed in order of time. A run with k of them shows where one more could follow
 // the last, so each placement is made once, and only where there is something to strike.
@@ -23,6 +23,8 @@ import (
 type Options struct {
 	// Faults is the most in one run, beside those of the script.
 	Faults int
+	// Invariant, if set, is the only one whose failure counts.
+	Invariant sim.Invariant
 	// Jobs is the number of goroutines, or 0 for one on each core. It does not change the result.
 	Jobs int
 	// MaxEvents limits each run. Zero means [sim.SwarmMaxEvents].
@@ -47,6 +49,8 @@ type Result struct {
 	RunsByFaults []int64 `json:"runs_by_faults"`
 	// Places counts where the first fault can strike.
 	Places Places `json:"places"`
+	// Invariant is the only one that counted, if one was chosen.
+	Invariant sim.Invariant `json:"invariant,omitempty"`
 	// Violations are those of the run that failed.
 	Violations []sim.Violation `json:"violations"`
 	// Limit says why the search ended early with no failure, if it did.
@@ -86,7 +90,7 @@ func Search(ctx context.Context, sc *scenario.Scenario, design node.Design, opti
 	options.Jobs, options.MaxEvents = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)), cmp.Or(options.MaxEvents, sim.SwarmMaxEvents)
 	s := &searcher{Options: options, world: withRoom(sc), design: design, result: &Result{
 		Version: sim.ResultVersion, Scenario: sc.Name, Design: sc.Design.Name, Policy: sc.Policy.Name,
-		Verdict: sim.Inconclusive, Finished: -1, RunsByFaults: []int64{}, Violations: []sim.Violation{}, Skipped: []string{},
+		Invariant: options.Invariant, Verdict: sim.Inconclusive, Finished: -1, RunsByFaults: []int64{}, Violations: []sim.Violation{}, Skipped: []string{},
 	}}
 	switch err := s.search(ctx); {
 	case ctx.Err() != nil && s.result.Verdict == sim.Inconclusive:

@@ -169,5 +169,14 @@ func (s *searcher) extend(ctx context.Context, parent *placement, f *family, kee
 func (s *searcher) run(ctx context.Context, script []scenario.Step, observe func(*sim.Event)) (*sim.Result, error) {
 	sc := *s.world
 	sc.Script = script
-	return sim.Run(ctx, &sc, s.design, sim.Options{Seed: 1, MaxEvents: s.MaxEvents, Observe: observe})
+	r, err := sim.Run(ctx, &sc, s.design, sim.Options{Seed: 1, MaxEvents: s.MaxEvents, Observe: observe})
+	if err != nil || s.Invariant == "" || r.Broke(sim.Contract) { // which ends a run, and so hides the others
+		return r, err
+	}
+	if r.Violations = slices.DeleteFunc(r.Violations, func(v sim.Violation) bool { return v.Invariant != s.Invariant }); len(r.Violations) == 0 {
+		if r.Verdict = sim.Pass; r.Limit != "" {
+			r.Verdict = sim.Inconclusive
+		}
+	}
+	return r, nil
 }

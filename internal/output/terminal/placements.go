@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -15,7 +16,8 @@ func (t *Text) Placements(r *exhaust.Result) {
 	faults := func(count int) string { return figures.Count(int64(count), "fault") }
 	t.Linef("%s  %s (%s, %s), %s", t.verdict(r.Verdict), r.Scenario, r.Design, wording.Printable(r.Policy), figures.Count(r.Runs, "run"))
 	if r.Finished >= 0 {
-		t.Linef("      every invariant that could be checked held under every placement of up to %s", faults(r.Finished))
+		checked := cmp.Or(string(r.Invariant), "every invariant that could be checked")
+		t.Linef("      %s held under every placement of up to %s", checked, faults(r.Finished))
 	}
 	for _, v := range r.Violations {
 		t.Linef("      with %s, %s broke at %s: %s", faults(r.Faults), v.Invariant, v.Time.Round(time.Microsecond), v.Detail)
