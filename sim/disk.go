@@ -84,7 +84,8 @@ func (d *disk) crash(fate scenario.Unsynced, last int64, draws *random.Stream) (
 		}
 		d.durable, result = append(d.durable, d.cache[d.cacheStart:][:kept]...), scenario.UnsyncedTorn
 	}
-	d.cache, d.cacheStart, d.unsynced, d.written, d.synced, d.reported = d.cache[:0], 0, fifo.Queue[cachedWrite]{}, 0, 0, 0
+	d.unsynced.Empty()
+	d.cache, d.cacheStart, d.written, d.synced, d.reported = d.cache[:0], 0, 0, 0, 0
 	return result, int64(count - whole)
 }
 

@@ -46,6 +46,9 @@ const (
 
 func (h *histogram) add(d time.Duration) {
 	if h.count++; h.count <= maxFew {
+		if h.few == nil {
+			h.few = make([]time.Duration, 0, 32)
+		}
 		h.few = append(h.few, d)
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/model/node"
@@ -45,7 +46,7 @@ const (
 // queue gives out events in order of time. At one time, the script goes first and
 // the rest in the order of their scheduling.
 //
-// Most events are due within a link's latency, and go into a timing wheel of
+// Most events are due within a link's latency or a round of gossip, and go into a timing wheel of
 // short sorted lists. Those that are further off, or whose list has grown long,
 // go into a heap. So no workload is much slower than with the heap alone.
 type queue struct {
@@ -77,7 +78,7 @@ const (
 // init makes the wheel span the time within which most events are due.
 func (q *queue) init(span time.Duration) {
 	q.shift = uint8(bits.Len64(uint64(span) / buckets))
-	q.slots = append(make([]slot, 0, 32), slot{key: key{at: math.MaxUint64}})
+	q.slots = append(slices.Grow(q.slots, 32), slot{key: key{at: math.MaxUint64}})
 }
 
 func (q *queue) overfull() bool { return len(q.slots) > maxQueued }

@@ -121,6 +121,7 @@ func (s *stage) runWorld(ctx context.Context, options Options) (result *Result, 
 				result, err = nil, void
 			}
 		}
+		w.scrap()
 	}()
 	w.begin()
 	for polled := int64(0); !w.over; w.advance() {

@@ -87,9 +87,11 @@ func seedOf(seed uint64, part scenario.Part) uint64 {
 
 func newWorld(s *stage, options Options) *world {
 	options.MaxEvents = cmp.Or(options.MaxEvents, DefaultMaxEvents)
-	w := &world{stage: s, Options: options, luck: seedOf(options.Seed, s.sc.Part), hosts: make([]host, len(s.sc.Replicas))}
+	w := blankWorld(len(s.sc.Replicas))
+	w.stage, w.Options, w.luck = s, options, seedOf(options.Seed, s.sc.Part)
 	w.diskRandom, w.holds.random = random.New(w.luck, diskStream), random.New(w.luck, holdStream)
-	w.queue.init(s.slowestRoundTrip + s.sc.Network.Jitter)
+	trip := s.slowestRoundTrip + s.sc.Network.Jitter
+	w.queue.init(max(trip, min(2*s.sc.GossipEvery+trip, 8*trip)))
 	w.faultsEnd = s.sc.Duration + w.answerTime(nil) + 1 + w.retryTime()
 	w.network.init(w)
 	w.ledger.init(s.sc)

@@ -35,6 +35,9 @@ func (q *Queue[T]) Pop() T {
 	return item
 }
 
+// Empty removes all items, and keeps the memory.
+func (q *Queue[T]) Empty() { q.first, q.count = 0, 0 }
+
 func (q *Queue[T]) grow() {
 	ring := make([]T, max(2, 2*len(q.ring)))
 	copy(ring[copy(ring, q.ring[q.first:]):], q.ring[:q.first])

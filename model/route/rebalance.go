@@ -43,6 +43,9 @@ type planner struct {
 	marks []mark  // by replica
 	flows []int64 // by place in the tree
 	edges []Edge
+
+	distances []int64 // by replica
+	frontier  []visit
 }
 
 // RebalanceTo returns the cheapest flow that brings need.Deficit to need.To, or

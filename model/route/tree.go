@@ -5,9 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/graph/path"
-	"gonum.org/v1/gonum/graph/simple"
+	"sort"
 )
 
 // tree is the shortest paths to one replica, nearest first. Ties go to fewer
@@ -83,17 +81,40 @@ func (d detour) allows(from, to int) bool {
 	return d.marks == nil || d.marks[to]&avoided == 0 && (from != d.root || d.marks[to]&cutFromRoot == 0)
 }
 
-func (d detour) Weight(x, y int64) (float64, bool) {
-	if !d.allows(int(x), int(y)) {
-		return math.Inf(1), true
-	}
-	return d.Graph.Weight(x, y)
+// visit is a replica that is still to be settled, and the length of a way to it.
+type visit struct {
+	distance int64
+	replica  int
 }
 
-// shortestPaths takes only distances from gonum. Parents come from a breadth-first
-// walk over the links that lie on shortest paths, so ties owe nothing to its heap.
+// distances is Dijkstra's search, in the planner's memory. gonum's takes a fifth of all the allocations of a short run.
+func (d detour) distances() []int64 {
+	p := &d.planner
+	p.distances = slices.Grow(p.distances[:0], len(d.arcs))[:len(d.arcs)]
+	for i := range p.distances {
+		p.distances[i] = math.MaxInt64
+	}
+	p.distances[d.root], p.frontier = 0, append(p.frontier[:0], visit{0, d.root})
+	for len(p.frontier) > 0 { // the nearest is last
+		from := p.frontier[len(p.frontier)-1]
+		p.frontier = p.frontier[:len(p.frontier)-1]
+		if from.distance > p.distances[from.replica] {
+			continue
+		}
+		for _, a := range d.arcs[from.replica] {
+			if distance := from.distance + a.cost; distance < p.distances[a.peer] && d.allows(from.replica, a.peer) {
+				place := sort.Search(len(p.frontier), func(i int) bool { return p.frontier[i].distance < distance })
+				p.distances[a.peer], p.frontier = distance, slices.Insert(p.frontier, place, visit{distance, a.peer})
+			}
+		}
+	}
+	return p.distances
+}
+
+// shortestPaths takes parents from a breadth-first walk over the links that lie on
+// shortest paths, so that ties owe nothing to the order of the search.
 func shortestPaths(d detour) tree {
-	shortest := path.DijkstraFrom(simple.Node(d.root), d)
+	shortest := d.distances()
 	type place struct {
 		distance           int64
 		hops, parent, rank int
@@ -106,7 +127,7 @@ func shortestPaths(d detour) tree {
 		from := order[i]
 		for _, a := range d.arcs[from] {
 			distance := places[from].distance + a.cost
-			if !places[a.peer].reached && d.allows(from, a.peer) && float64(distance) == shortest.WeightTo(int64(a.peer)) {
+			if !places[a.peer].reached && d.allows(from, a.peer) && distance == shortest[a.peer] {
 				places[a.peer] = place{distance: distance, hops: places[from].hops + 1, parent: from, reached: true}
 				order = append(order, a.peer)
 			}
