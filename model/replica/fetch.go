@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"math"
 	"time"
 
 	"github.com/escrowsim/escrowsim/model/route"
@@ -98,9 +99,17 @@ func (f *fetcher) hasExhausted(s search) bool {
 	return false
 }
 
-// isHopeless reports that a view which was lately made sure of holds too little for an amount.
+// isHopeless reports that a view which was lately made sure of holds too little for an
+// amount, after the spends that wait here.
 func (f *fetcher) isHopeless(amount int64) bool {
-	return f.poll.isFresh() && !f.scope.mayHold(amount) && !f.poll.open()
+	return f.poll.isFresh() && !f.scope.mayHold(amount+min(f.spendUnits, math.MaxInt64-amount)) && f.poll.isSure()
+}
+
+// renewView keeps the view sure while spends are refused on it.
+func (f *fetcher) renewView() {
+	if f.poll.renew(max(2*f.pause, f.poll.trust/4)) {
+		f.scope.refresh()
+	}
 }
 
 // askOnGoodRoutes asks for as many of the waiting as it can, in their order,

@@ -12,18 +12,22 @@ type moving struct {
 	mover  Mover // nil if the policy has none
 	planAt time.Duration
 	weight int64
+	seen   wire.Seen
 }
 
 func (r *replica) startMover() {
 	if r.moving.planAt = never; r.policy.NewMover != nil {
 		r.moving.mover = r.policy.NewMover(r.here)
-		r.stir()
 	}
+	if r.policy.Ration {
+		r.rationer = newRationer(&r.peers, r.reach()+1)
+	}
+	r.stir()
 }
 
 // stir notes a change, and has the mover plan at the next tick of its period.
 func (r *replica) stir() {
-	if m := &r.moving; m.mover != nil && m.planAt == never {
+	if m := &r.moving; m.planAt == never && (m.mover != nil || r.rationer != nil) {
 		every := cmp.Or(r.policy.Every, r.GossipEvery)
 		m.planAt = r.now - r.now%every + every
 		r.wakeBy(m.planAt)
@@ -38,8 +42,12 @@ func (r *replica) observe(amount int64) {
 func (r *replica) planMoves() {
 	m := &r.moving
 	m.planAt = never
+	scarce := r.reviewSupply()
+	if m.mover == nil {
+		return
+	}
 	r.site = Site{
-		Now: r.now, Restarted: r.restarted(), Balance: r.Balance(),
+		Now: r.now, Scarce: scarce, Restarted: r.restarted(), Balance: r.Balance(),
 		Neighbours: r.site.Neighbours[:0], replica: r,
 	}
 	for i := range r.links {
@@ -50,7 +58,7 @@ func (r *replica) planMoves() {
 
 func (r *replica) neighbour(l *link) Neighbour {
 	silent := l.inDoubt(r.now)
-	return Neighbour{Replica: l.replica, Balance: r.scope.balanceOf(l), Weight: l.advert.Weight, Silent: silent, Asked: !silent && l.lacks(l.wished)}
+	return Neighbour{Replica: l.replica, Balance: r.scope.balanceOf(l), Weight: l.advert.Weight, Silent: silent, Asked: !silent && l.lacks(l.wished), seen: l.advert.Seen}
 }
 
 func (r *replica) give(l *link, amount int64) bool {

@@ -21,6 +21,9 @@ type Policy struct {
 	// Claims is what the simulator is to test beyond safety; most built-in policies make all.
 	// A policy that does not Wait is never held to [node.Available].
 	Claims node.Claims
+	// Ration has deposits that keep coming shared out by demand. While stock is scarce, a spend
+	// that is short is then refused at once, as are small ones that keep large ones from being served.
+	Ration bool
 }
 
 // Mover moves budget in the background. Like a node, it must depend on nothing
@@ -46,6 +49,8 @@ type Site struct {
 	Balance   int64
 	// Neighbours has an entry for each link, and is the Mover's to reorder.
 	Neighbours []Neighbour
+	// Scarce says, under [Policy.Ration], that nearly all budget is about to be spent where it lies.
+	Scarce bool
 
 	replica *replica
 }
@@ -58,6 +63,8 @@ type Neighbour struct {
 	Weight int64
 	// Silent says that its link has timed out, and Asked that an ask awaits its answer.
 	Silent, Asked bool
+
+	seen wire.Seen
 }
 
 // Ask has a neighbour's Mover asked to lend an amount. The ask may be lost, but

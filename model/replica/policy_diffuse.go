@@ -1,10 +1,14 @@
 package replica
 
 import (
+	"cmp"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/muldiv"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/route"
@@ -15,6 +19,7 @@ type diffusion struct {
 	tolerance, reserve int64
 	window             int64
 	weights            []int64 // nil if demand is observed
+	prior              prior   // nil if it is not
 }
 
 const (
@@ -37,6 +42,13 @@ func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
 		reserve: settings.Share("reserve", reserve), window: settings.Whole("window", 256, 8, 1_000_000),
 		weights: settings.ByReplica("weights", config.Names, maxWeight),
 	}
+	const unset = 0
+	switch spends := settings.Whole("prior", unset, 1, 1_000_000); {
+	case d.weights == nil:
+		d.prior = newPrior(config.Budgets, cmp.Or(spends, int64(max(len(config.Budgets), warmUp))))
+	case spends != unset:
+		d.prior, d.weights = newPrior(d.weights, spends), nil
+	}
 	tolerance := int64(10 * percent)
 	if d.weights != nil {
 		tolerance = percent / 10 // they have no noise
@@ -46,7 +58,7 @@ func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
 	if d.reserve == 0 || d.weights == nil && d.tolerance < percent {
 		claims = 0 // budget then passes idle replicas a unit at a time, or follows every decay of a rate
 	}
-	return Policy{Wait: true, Claims: claims, Every: settings.Period("every", 0), NewMover: func(replica int) Mover {
+	return Policy{Wait: true, Ration: true, Claims: claims, Every: settings.Period("every", 0), NewMover: func(replica int) Mover {
 		return &diffuser{diffusion: d, here: replica}
 	}}
 }
@@ -59,7 +71,9 @@ type diffuser struct {
 	here   int
 	demand demandRate
 	plans  int64
-	weight int64 // as advertised; both ends of a link must plan by the same weights
+	weight int64     // as advertised; both ends of a link must plan by the same weights
+	seen   wire.Seen // likewise
+	cold   bool      // neither it nor a neighbour has a weight, so the prior's counts stand in
 
 	holdings []route.Holding
 	edges    []route.Edge
@@ -76,17 +90,20 @@ func (d *diffuser) Observe(now time.Duration, amount, deficit int64) {
 
 func (d *diffuser) Plan(site *Site) {
 	d.plans++
+	d.takeStock(site)
 	if weight := d.weigh(site); max(weight-d.weight, d.weight-weight) > d.weight/weightSteps {
 		d.weight = weight
 		site.Advertise(weight)
 	}
-	if awaitsAnswer(site) {
+	d.cold = d.weight == 0 && !slices.ContainsFunc(site.Neighbours, func(peer Neighbour) bool { return peer.Weight > 0 })
+	// What a restart finds may have been placed by demand that it has forgotten.
+	if site.Scarce || d.cold && site.Restarted && d.seen.Mean == 0 && site.Balance > 0 || awaitsAnswer(site) {
 		return
 	}
 	d.holdings = d.holdings[:0]
 	for _, peer := range site.Neighbours {
 		if !peer.Silent {
-			d.holdings = append(d.holdings, holdingOf(peer))
+			d.holdings = append(d.holdings, d.holdingOf(peer))
 		}
 	}
 	d.edges = route.Diffuse(d.edges[:0], d.holding(site.Balance), d.holdings)
@@ -102,7 +119,22 @@ func (d *diffuser) Plan(site *Site) {
 }
 
 func (d *diffuser) Lend(balance int64, to Neighbour, amount int64) int64 {
-	return min(amount, route.Spare(d.holding(balance), holdingOf(to)))
+	return min(amount, route.Spare(d.holding(balance), d.holdingOf(to)))
+}
+
+// takeStock advertises what it has seen of demand, with whatever message goes next.
+func (d *diffuser) takeStock(site *Site) {
+	if d.prior == nil || d.weight > 0 {
+		return
+	}
+	if d.seen.Spends = d.demand.spends; d.seen.Spends > 0 {
+		d.seen.Mean = d.demand.meanAmount()
+	} else {
+		for _, peer := range site.Neighbours {
+			d.seen.Mean = cmp.Or(d.seen.Mean, peer.seen.Mean)
+		}
+	}
+	site.replica.moving.seen = d.seen
 }
 
 // weigh returns the replica's weight, or 0 while it knows too little to have one.
@@ -126,16 +158,25 @@ func (d *diffuser) weigh(site *Site) int64 {
 	// A first process has watched for as long as a neighbour that has seen enough.
 	// A later one has not, and would give all away for lack of demand so far.
 	if d.demand.spends >= warmUp || heaviest > 0 && (!site.Restarted || d.plans > warmUp) {
-		return max(d.demand.rate(site.Now), least)
+		rate := d.demand.rate(site.Now)
+		if !site.Restarted {
+			rate += min(d.prior.rate(d.here, d.seen.Mean, site.Now), math.MaxInt64-rate)
+		}
+		return max(rate, least)
 	}
 	return d.weight
 }
 
 func (d *diffuser) holding(balance int64) route.Holding {
-	return route.Holding{Replica: d.here, Balance: balance, Weight: d.weight}
+	return d.holdingOf(Neighbour{Replica: d.here, Balance: balance, Weight: d.weight, seen: d.seen})
 }
 
-func holdingOf(peer Neighbour) route.Holding {
+func (d *diffuser) holdingOf(peer Neighbour) route.Holding {
+	if d.cold && peer.Weight == 0 {
+		peer.Weight = d.prior.count(peer.Replica, peer.seen)
+	} else if d.cold {
+		peer.Weight = 0 // a rate is not to be compared with a count
+	}
 	return route.Holding{Replica: peer.Replica, Balance: peer.Balance, Weight: peer.Weight}
 }
 

@@ -17,6 +17,7 @@ type poll struct {
 	// When it last began one of its own, and when it may next pass one on.
 	startedAt, relayAt time.Duration
 	trust              time.Duration // how long the result of one is relied on
+	earlierUntil       time.Duration // how long that of the last is, while it is renewed
 }
 
 // longestTrust bounds how long a spend can be refused on news from before a link healed.
@@ -24,14 +25,33 @@ const longestTrust = 2 * time.Second
 
 func (p *poll) isFresh() bool { return p.now < p.startedAt+p.trust }
 
+// isSure reports that a poll has ended, and is still relied on.
+func (p *poll) isSure() bool { return p.now < p.earlierUntil || p.isFresh() && !p.open() }
+
+// renew starts the next poll shortly before the last one lapses, so that no spend has to
+// wait for it. It reports whether it did.
+func (p *poll) renew(lead time.Duration) bool {
+	until := p.startedAt + p.trust
+	if p.now < until-lead {
+		return false
+	}
+	p.earlierUntil = until
+	p.begin()
+	return true
+}
+
 // start reports whether the view was too old for a spend that arrived at a time.
 func (p *poll) start(arrived time.Duration) bool {
 	if p.isFresh() || p.startedAt >= arrived {
 		return false
 	}
+	p.begin()
+	return true
+}
+
+func (p *poll) begin() {
 	p.endsAt, p.startedAt, p.relayAt = p.now+p.Timeout, p.now, p.now+p.trust
 	p.greetAll()
-	return true
 }
 
 // relay passes a neighbour's poll on to those that it has no link to.

@@ -120,6 +120,7 @@ func (r *replica) hear(l *link, m *wire.Message) {
 		r.fetcher.poll.relay(l, m.Poll)
 	}
 	r.waiting.hearAsk(l, &m.Ask)
+	r.hearSupply(l, m.Supply)
 	switch m.Reply {
 	case wire.AtOnce, wire.WithView:
 		l.draft.view = m.Reply == wire.WithView
@@ -152,6 +153,10 @@ func (r *replica) meet(l *link, peer wire.Session) {
 	}
 	r.waiting.closePlea(l)
 	l.startOver()
+	l.branch = branch{}
+	if r.rationer != nil {
+		r.rationer.regrow()
+	}
 	l.peer, l.met, l.declined, l.wished, l.wishHeard, l.polling = peer, r.nextSeq(), 0, 0, 0, false
 	l.sent, l.received = r.books.totalsWith(peer.ID)
 	r.scope.forget(l)

@@ -32,6 +32,8 @@ type replica struct {
 	waiting waiting
 	fetcher fetcher
 	moving  moving
+	// rationer is nil unless the policy has [Policy.Ration].
+	rationer *rationer
 
 	halted  error // why, once it has
 	dropped int64 // messages

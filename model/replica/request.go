@@ -14,6 +14,7 @@ const (
 	reasonUnreachable  = "unreachable"  // no surplus lies on links that it still trusts
 	reasonDeadline     = "deadline"     // budget was on its way, but not in time
 	reasonInsufficient = "insufficient" // it holds too little, and may not ask for more
+	reasonScarce       = "scarce"       // what is left is about to be spent by others
 	reasonOverflow     = "overflow"
 	reasonInvalid      = "invalid"
 	reasonHalted       = "halted"
@@ -68,9 +69,12 @@ func (r *replica) handleSpend(request *node.Request, wall time.Duration) {
 		r.observe(request.Amount)
 	}
 	switch covered := request.Amount <= r.Balance(); {
+	case !r.admits(request.Amount):
+		r.refuseSpend(request, reasonScarce)
 	case covered && !r.waiting.reserved, request.Amount <= 0, !r.policy.Wait:
 		r.conclude(request, r.spend(request.Amount))
-	case !covered && r.fetcher.isHopeless(request.Amount):
+	case r.fetcher.isHopeless(request.Amount):
+		r.fetcher.renewView()
 		r.refuseSpend(request, reasonUnreachable)
 	case !r.waiting.enqueue(request, wall):
 		r.refuseSpend(request, reasonOverflow)
@@ -124,6 +128,7 @@ func (r *replica) deposit(amount int64) error {
 		return err
 	}
 	r.changed(model.Deposited, amount)
+	r.shareDeposit(amount)
 	return nil
 }
 

@@ -52,6 +52,14 @@ func horizonOf(config *node.Config) int {
 	return min(2*deepest, len(depths)-2, maxHops)
 }
 
+// reach returns the horizon under either scope.
+func (c *cluster) reach() int {
+	if c.horizon == 0 {
+		c.horizon = horizonOf(c.Config)
+	}
+	return c.horizon
+}
+
 func newNeighbourhood(p *peers, state *model.EscrowState) scope {
 	n := &neighbourhood{peers: p, state: state}
 	// A replica assumes this until it hears more, and so need not be told.

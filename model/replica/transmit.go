@@ -47,7 +47,10 @@ func (r *replica) transmit(l *link) {
 	m.Seq = r.nextSeq()
 	m.Ack = l.heard
 	m.Declined = l.declined
-	m.Advert = wire.Advert{Weight: r.moving.weight}
+	m.Advert = wire.Advert{Weight: r.moving.weight, Seen: r.moving.seen}
+	if m.Supply = (wire.Supply{}); r.rationer != nil {
+		m.Supply = r.rationer.tell(l, r.Balance())
+	}
 	if m.Poll, m.Polling = 0, r.fetcher.poll.parent == l; l.lacks(l.greeted) {
 		m.Poll = r.fetcher.poll.timeLeftFor(l)
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // encodingVersion must rise whenever a release changes the list in Code.
-const encodingVersion = 2
+const encodingVersion = 3
 
 // ErrEncoding reports bytes that [Codec] did not write.
 var ErrEncoding = errors.New("invalid encoding of a message")
@@ -17,13 +17,20 @@ var ErrEncoding = errors.New("invalid encoding of a message")
 // Codec implements node.Codec: a byte for the version, and then each field.
 type Codec struct{}
 
-// version1 is a message with the fields of that version, which the later one starts with.
-type version1 Message
+// These are a message with the fields of that version, which the next one starts with.
+type (
+	version1 Message
+	version2 Message
+)
 
-// AppendMessage appends the bytes of a [*Message], in the version that it came in.
+// AppendMessage appends the bytes of a [*Message], in the earliest version that holds it.
 func (Codec) AppendMessage(data []byte, message any) ([]byte, error) {
-	if m, ok := message.(*Message); ok && m != nil && m.Counter == 0 {
+	switch m, _ := message.(*Message); {
+	case m == nil:
+	case m.Counter == 0:
 		return varint.Codec[version1, *version1]{}.AppendMessage(append(data, 1), (*version1)(m))
+	case m.Supply == Supply{} && m.Advert.Seen == Seen{}:
+		return varint.Codec[version2, *version2]{}.AppendMessage(append(data, 2), (*version2)(m))
 	}
 	return varint.Codec[Message, *Message]{}.AppendMessage(append(data, encodingVersion), message)
 }
@@ -36,6 +43,10 @@ func (Codec) DecodeMessage(data []byte) (message any, err error) {
 	case data[0] == 1:
 		if message, err = (varint.Codec[version1, *version1]{}).DecodeMessage(data[1:]); err == nil {
 			message = (*Message)(message.(*version1))
+		}
+	case data[0] == 2:
+		if message, err = (varint.Codec[version2, *version2]{}).DecodeMessage(data[1:]); err == nil {
+			message = (*Message)(message.(*version2))
 		}
 	case data[0] == encodingVersion:
 		message, err = varint.Codec[Message, *Message]{}.DecodeMessage(data[1:])
@@ -50,6 +61,16 @@ func (Codec) DecodeMessage(data []byte) (message any, err error) {
 
 // Code lists the fields.
 func (m *Message) Code(c *varint.Coder) {
+	(*version2)(m).Code(c)
+	s := &m.Supply
+	varint.Numbers(c, &m.Advert.Seen.Spends, &m.Advert.Seen.Mean, &s.Want, &s.Slack, &s.Passed)
+	varint.Numbers(c, &s.Root, &s.Depth)
+	varint.Numbers(c, &s.Age)
+	varint.Flag(c, &s.Child)
+	c.Require(min(m.Advert.Seen.Spends, m.Advert.Seen.Mean, s.Want, s.Passed, int64(s.Root), int64(s.Depth), int64(s.Age)) >= 0)
+}
+
+func (m *version2) Code(c *varint.Coder) {
 	(*version1)(m).Code(c)
 	varint.Numbers(c, &m.Counter, &m.Mark, &m.Heard.Mark, &m.Heard.EarlierMark, &m.Ask.Round)
 	varint.Numbers(c, &m.Born, &m.Heard.Born, &m.Poll)

@@ -40,7 +40,7 @@ func TestDecodeRefusesWhatEncodeDidNotWrite(t *testing.T) {
 			t.Errorf("%x gave %+v, %v", data, m, err)
 		}
 	}
-	if _, err := decode(append([]byte{3}, whole[1:]...)); err == nil || !strings.Contains(err.Error(), "version 3") {
+	if _, err := decode(append([]byte{4}, whole[1:]...)); err == nil || !strings.Contains(err.Error(), "version 4") {
 		t.Errorf("a later version gave %v", err)
 	}
 }

@@ -51,6 +51,29 @@ type Header struct {
 	// Polling says that the sender is still gathering such news for the receiver.
 	Poll    time.Duration
 	Polling bool
+	Supply  Supply
+}
+
+// Supply is the sender's place in the tree over which deposits are shared out, and the
+// sums for its side of the link. All but Passed is 0 while it is in no tree.
+type Supply struct {
+	Place
+	// Age is the time since the last deposit at the root.
+	Age time.Duration
+	// Want is the side's claim on what comes. Slack is what it holds and will not soon
+	// need, less a margin. Both are in 256ths of a unit.
+	Want, Slack int64
+	// Passed is how much of the sender's total to the receiver was to be shared on, since
+	// either of them last started.
+	Passed int64
+}
+
+// Place is a replica's position in a tree.
+type Place struct {
+	// Root is a replica at which deposits keep coming. Depth is 1 there, and 0 outside any tree.
+	Root, Depth int
+	// Child says that the receiver is the sender's parent.
+	Child bool
 }
 
 // Heard is what a sender knows of the receiver's identity, by which that can find
@@ -74,11 +97,18 @@ type Seq uint64
 type Advert struct {
 	// Weight is set by its policy.
 	Weight int64
+	Seen   Seen
 	// The rest is for replicas that see only their neighbours. Holds is the balance,
 	// less all that came from the receiver. Beyond is how many hops further on the
 	// nearest budget lies, or 0 if the sender knows of none.
 	Holds  int64
 	Beyond int
+}
+
+// Seen is the demand that the policy diffuse has met with, by which it weighs its prior.
+type Seen struct {
+	// Spends counts those that came before it had a Weight. Mean is the size of a usual spend.
+	Spends, Mean int64
 }
 
 // Session is one process of one identity.

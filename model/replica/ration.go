@@ -1,0 +1,82 @@
+package replica
+
+import "github.com/escrowsim/escrowsim/internal/protocol/wire"
+
+// admits reports whether a spend may be served or wait, or is to be refused at once.
+func (r *replica) admits(amount int64) bool {
+	if r.rationer == nil || amount <= 0 {
+		return true
+	}
+	free := r.Balance()
+	if r.waiting.reserved {
+		free = max(free-r.waiting.units(), 0)
+	}
+	r.stir()
+	return r.rationer.admit(amount, free, r.now-r.fetcher.poll.trust)
+}
+
+func (r *replica) shareDeposit(amount int64) {
+	s := r.rationer
+	if s == nil {
+		return
+	}
+	if s.noteDeposit(); !s.exists() && s.recurredAt == r.now {
+		s.regrow()
+		s.announce(r.Balance())
+	}
+	r.shareOn(amount, nil)
+}
+
+func (r *replica) hearSupply(l *link, heard wire.Supply) {
+	s := r.rationer
+	if s == nil || heard.Depth == 0 && heard == l.branch.heard {
+		return
+	}
+	moved := heard.Place != l.branch.heard.Place
+	units := s.hear(l, heard)
+	if moved || !s.exists() {
+		s.regrow()
+		s.announce(r.Balance())
+	}
+	r.shareOn(units, l)
+	r.stir()
+}
+
+// shareOn passes on the others' parts of what has come by a link, or as a deposit.
+func (r *replica) shareOn(units int64, from *link) {
+	if s := r.rationer; units > 0 && s.exists() {
+		units = min(units, r.Balance())
+		s.appetite.fade(r.now)
+		r.handOut(units, s.appetite.want(r.Balance()-units), from)
+	}
+}
+
+// handOut grants at once, so that this replica's own clients cannot take the others'
+// portions. The totals leave with the next round of gossip.
+func (r *replica) handOut(units, ownWant int64, from *link) {
+	if !r.waiting.empty() {
+		units = min(units, max(r.Balance()-r.waiting.units(), 0))
+	}
+	for _, p := range r.rationer.divide(units, ownWant, from) {
+		if l := p.link; l != nil && p.units > 0 && r.grant(l.peer.ID, p.units) == nil {
+			l.granted, l.branch.passed = r.lastSeq, l.branch.passed+p.units
+		}
+	}
+}
+
+// reviewSupply comes before each plan, and reports whether stock is scarce.
+func (r *replica) reviewSupply() (scarce bool) {
+	s := r.rationer
+	if s == nil {
+		return false
+	}
+	s.regrow()
+	if scarce = s.isScarce(r.Balance()); scarce {
+		r.handOut(s.appetite.spare(r.Balance())/grains, 0, nil)
+	}
+	s.announce(r.Balance())
+	if scarce && r.Balance() > 0 || s.isLively(r.now-r.fetcher.poll.trust) {
+		r.stir() // time alone changes what is spare
+	}
+	return scarce
+}
