@@ -105,6 +105,18 @@ func (f *fetcher) isHopeless(amount int64) bool {
 	return f.poll.isFresh() && !f.scope.mayHold(amount+min(f.spendUnits, math.MaxInt64-amount)) && f.poll.isSure()
 }
 
+// showsTooLittle reports that a sure view holds less than the spends that wait here. It
+// starts a poll if one that is not sure does.
+func (f *fetcher) showsTooLittle() bool {
+	if f.scope.mayHold(f.spendUnits) {
+		return false
+	}
+	if f.poll.start(f.spends.At(f.spends.Len() - 1).arrived) {
+		f.scope.refresh()
+	}
+	return f.poll.isSure()
+}
+
 // renewView keeps the view sure while spends are refused on it.
 func (f *fetcher) renewView() {
 	if f.poll.renew(max(2*f.pause, f.poll.trust/4)) {

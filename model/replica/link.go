@@ -36,7 +36,7 @@ type link struct {
 	advert    wire.Advert // the peer's
 	wishHeard wire.Seq    // the peer's last message with a wish
 	signpost  signpost
-	branch    branch
+	branch    *branch // nil until there has been a [supplyTree]
 
 	ask        wire.Ask      // this replica's, of the peer
 	declinedAt time.Duration // when the peer last declined it

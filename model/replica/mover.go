@@ -20,7 +20,7 @@ func (r *replica) startMover() {
 		r.moving.mover = r.policy.NewMover(r.here)
 	}
 	if r.policy.Ration {
-		r.rationer = newRationer(&r.peers, r.reach()+1)
+		r.rationer = newRationer(&r.peers, r.scope)
 	}
 	r.stir()
 }

@@ -18,8 +18,9 @@ import (
 type diffusion struct {
 	tolerance, reserve int64
 	window             int64
-	weights            []int64 // nil if demand is observed
-	prior              prior   // nil if it is not
+	// It has fixed weights, or else observes demand and starts from a prior.
+	weights []int64
+	prior   prior
 }
 
 const (
@@ -30,6 +31,8 @@ const (
 	weightSteps = 10
 	// warmUp is how many spends, or plans, a process waits for before it trusts its rate.
 	warmUp = 8
+	// usualPrior is how many spends the prior counts for, or one for each replica if that is more.
+	usualPrior = 12
 )
 
 func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
@@ -45,7 +48,7 @@ func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
 	const unset = 0
 	switch spends := settings.Whole("prior", unset, 1, 1_000_000); {
 	case d.weights == nil:
-		d.prior = newPrior(config.Budgets, cmp.Or(spends, int64(max(len(config.Budgets), warmUp))))
+		d.prior = newPrior(config.Budgets, cmp.Or(spends, int64(max(len(config.Budgets), usualPrior))))
 	case spends != unset:
 		d.prior, d.weights = newPrior(d.weights, spends), nil
 	}
@@ -59,7 +62,7 @@ func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
 		claims = 0 // budget then passes idle replicas a unit at a time, or follows every decay of a rate
 	}
 	return Policy{Wait: true, Ration: true, Claims: claims, Every: settings.Period("every", 0), NewMover: func(replica int) Mover {
-		return &diffuser{diffusion: d, here: replica}
+		return &diffuser{diffusion: d, here: replica, cold: d.prior != nil}
 	}}
 }
 
@@ -90,7 +93,7 @@ func (d *diffuser) Observe(now time.Duration, amount, deficit int64) {
 
 func (d *diffuser) Plan(site *Site) {
 	d.plans++
-	d.takeStock(site)
+	d.noteDemand(site)
 	if weight := d.weigh(site); max(weight-d.weight, d.weight-weight) > d.weight/weightSteps {
 		d.weight = weight
 		site.Advertise(weight)
@@ -122,8 +125,9 @@ func (d *diffuser) Lend(balance int64, to Neighbour, amount int64) int64 {
 	return min(amount, route.Spare(d.holding(balance), d.holdingOf(to)))
 }
 
-// takeStock advertises what it has seen of demand, with whatever message goes next.
-func (d *diffuser) takeStock(site *Site) {
+// noteDemand has what the replica has seen of demand go out with its next messages. One that
+// has seen no spend takes the size of a usual one from its neighbours.
+func (d *diffuser) noteDemand(site *Site) {
 	if d.prior == nil || d.weight > 0 {
 		return
 	}

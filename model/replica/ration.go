@@ -29,10 +29,11 @@ func (r *replica) shareDeposit(amount int64) {
 
 func (r *replica) hearSupply(l *link, heard wire.Supply) {
 	s := r.rationer
-	if s == nil || heard.Depth == 0 && heard == l.branch.heard {
+	if s == nil || heard.Depth == 0 && (!s.planted || heard == l.branch.heard) {
 		return
 	}
-	moved := heard.Place != l.branch.heard.Place
+	s.plant()
+	moved := heard.Place != l.branch.heard.Place || !s.isPlaced(l)
 	units := s.hear(l, heard)
 	if moved || !s.exists() {
 		s.regrow()
@@ -46,13 +47,13 @@ func (r *replica) hearSupply(l *link, heard wire.Supply) {
 func (r *replica) shareOn(units int64, from *link) {
 	if s := r.rationer; units > 0 && s.exists() {
 		units = min(units, r.Balance())
-		s.appetite.fade(r.now)
+		s.appetite.addSupply(r.now, units)
 		r.handOut(units, s.appetite.want(r.Balance()-units), from)
 	}
 }
 
 // handOut grants at once, so that this replica's own clients cannot take the others'
-// portions. The totals leave with the next round of gossip.
+// portions. Deposits leave together, with the next round of gossip. A relay does not wait for its own.
 func (r *replica) handOut(units, ownWant int64, from *link) {
 	if !r.waiting.empty() {
 		units = min(units, max(r.Balance()-r.waiting.units(), 0))
@@ -60,6 +61,10 @@ func (r *replica) handOut(units, ownWant int64, from *link) {
 	for _, p := range r.rationer.divide(units, ownWant, from) {
 		if l := p.link; l != nil && p.units > 0 && r.grant(l.peer.ID, p.units) == nil {
 			l.granted, l.branch.passed = r.lastSeq, l.branch.passed+p.units
+			if from != nil && l.branch.relayAt <= r.now {
+				l.branch.relayAt = r.now + r.GossipEvery/2
+				r.send(l, wire.WithGossip)
+			}
 		}
 	}
 }
@@ -67,7 +72,7 @@ func (r *replica) handOut(units, ownWant int64, from *link) {
 // reviewSupply comes before each plan, and reports whether stock is scarce.
 func (r *replica) reviewSupply() (scarce bool) {
 	s := r.rationer
-	if s == nil {
+	if s == nil || !s.planted {
 		return false
 	}
 	s.regrow()

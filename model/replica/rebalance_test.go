@@ -2,6 +2,7 @@ package replica_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -121,8 +122,10 @@ func TestTheLastUnitsDoNotChaseTheOldestRequest(t *testing.T) {
 		duration: 10s
 		network: {latency: 80ms, jitter: 20ms}
 		workload: [{rate: 6/s, spend: 1..3}]`)
-	if refused := run.Spends.Refused; run.Value.Final > 0 || 4*refused.Late.Count > refused.SoldOut.Count {
-		t.Errorf("%d is left; %+v", run.Value.Final, refused)
+	// Demand reaches the stock after 8 s, and the last deadline is at 12 s.
+	sales := slices.DeleteFunc(run.Of(sim.EventAnswer), func(e sim.Event) bool { return e.Outcome != node.Served })
+	if last := sales[len(sales)-1].Time; run.Value.Final > 0 || last > 10500*time.Millisecond {
+		t.Errorf("%d is left, and the last sale is at %s", run.Value.Final, last)
 	}
 }
 

@@ -153,8 +153,8 @@ func (r *replica) meet(l *link, peer wire.Session) {
 	}
 	r.waiting.closePlea(l)
 	l.startOver()
-	l.branch = branch{}
-	if r.rationer != nil {
+	if l.branch != nil {
+		*l.branch = branch{}
 		r.rationer.regrow()
 	}
 	l.peer, l.met, l.declined, l.wished, l.wishHeard, l.polling = peer, r.nextSeq(), 0, 0, 0, false

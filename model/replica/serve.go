@@ -1,6 +1,9 @@
 package replica
 
-import "github.com/escrowsim/escrowsim/internal/protocol/wire"
+import (
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
+	"github.com/escrowsim/escrowsim/model/node"
+)
 
 // advance serves the waiting in order, for as long as the balance allows, and
 // then sees to it that the first in line is either on its way or turned away.
@@ -13,6 +16,7 @@ func (r *replica) advance() {
 		switch first := r.waiting.oldest(); {
 		case r.serve(first) || r.expire():
 		case r.fetcher.fetch(first, r.Balance()):
+			r.shedHopeless()
 			return
 		case first.asker != nil:
 			first.asker.exhausted = first.search
@@ -31,6 +35,19 @@ func (r *replica) advance() {
 func (r *replica) keepsLastUnits() bool {
 	w := &r.waiting
 	return len(w.askers) > 0 && w.spends.Len() > 0 && w.spends.At(0).amount <= r.Balance() && !r.scope.mayHold(w.units())
+}
+
+// shedHopeless refuses the spends for which the view holds nothing, once those ahead of
+// them are served. They would otherwise wait for their turn only to be refused then.
+func (r *replica) shedHopeless() {
+	w := &r.waiting
+	if w.spends.Len() < 2 || !r.fetcher.showsTooLittle() {
+		return
+	}
+	left := r.scope.value() - w.spends.At(0).amount
+	for _, s := range w.shed(left) {
+		r.refuseSpend(&node.Request{Op: s.op, Type: node.Spend, Amount: s.amount}, reasonUnreachable)
+	}
 }
 
 // serve reports whether the waiter has left the line.

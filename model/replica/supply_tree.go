@@ -2,6 +2,7 @@ package replica
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
@@ -10,11 +11,12 @@ import (
 // supplyTree joins the replicas in a tree for as long as deposits keep coming. Each link
 // of a tree parts the cluster in two, so sums over the whole take one number for each link.
 //
-// The root is the first replica that has had two deposits within memory, and a replica's
-// parent is its neighbour nearest to the root. Replicas that have lost the root may follow
-// each other in a circle, until their depths have counted up to the limit.
+// Of the replicas that have lately had two deposits, the root is the one with the lowest number.
+// A replica's parent is its neighbour with the fewest hops to the root. Replicas that have lost
+// the root may follow each other in a circle, until their depths have counted up to the limit.
 type supplyTree struct {
 	*peers
+	scope   scope
 	memory  time.Duration
 	deepest int // that a parent may be
 	// When the last deposit was made here, and the last that followed another within memory.
@@ -23,6 +25,8 @@ type supplyTree struct {
 	root, depth int // as in [wire.Place]
 	parent      *link
 	branches    []*link // the parent, and the children
+	outside     int64   // what the neighbours hold that have yet to join
+	planted     bool    // every link has a branch
 }
 
 // branch is a link's part in the sharing of supply.
@@ -30,9 +34,21 @@ type branch struct {
 	heard, told wire.Supply
 	// When the root last had a deposit, by what was heard and by what was told.
 	heardFedAt, toldFedAt time.Duration
+	relayAt               time.Duration // when budget may next be sent on without waiting for gossip
 	toldScarce            bool
 	passed                int64 // as in [wire.Supply]
 	credit                int64 // see [rationer.divide]
+}
+
+// plant puts off the cost of branches until they are needed, as most counters never have a tree.
+func (t *supplyTree) plant() {
+	if !t.planted {
+		branches := make([]branch, len(t.links))
+		for i := range t.links {
+			t.links[i].branch = &branches[i]
+		}
+		t.planted = true
+	}
 }
 
 func (t *supplyTree) exists() bool { return t.depth > 0 && t.remembers(t.fedAt()) }
@@ -50,6 +66,7 @@ func (t *supplyTree) fedAt() time.Duration {
 func (t *supplyTree) noteDeposit() {
 	if t.remembers(t.depositAt) {
 		t.recurredAt = t.now
+		t.plant()
 	}
 	t.depositAt = t.now
 }
@@ -64,7 +81,7 @@ func (t *supplyTree) placeFor(l *link) wire.Place {
 
 // regrow finds the replica's place anew, over the links that work.
 func (t *supplyTree) regrow() {
-	t.root, t.depth, t.parent, t.branches = 0, 0, nil, t.branches[:0]
+	t.root, t.depth, t.parent, t.branches, t.outside = 0, 0, nil, t.branches[:0], 0
 	if t.remembers(t.recurredAt) {
 		t.root, t.depth = t.here, 1
 	}
@@ -74,17 +91,24 @@ func (t *supplyTree) regrow() {
 		}
 	}
 	for i := 0; t.depth > 0 && i < len(t.links); i++ {
-		l := &t.links[i]
-		if heard := &l.branch.heard; l == t.parent || heard.Child && heard.Root == t.root && !l.inDoubt(t.now) {
+		switch l := &t.links[i]; {
+		case l.inDoubt(t.now):
+		case !t.isPlaced(l) || l.branch.heard.Root != t.root:
+			t.outside += min(max(t.scope.balanceOf(l), 0), math.MaxInt64-t.outside)
+		case l == t.parent || l.branch.heard.Child:
 			t.branches = append(t.branches, l)
 		}
 	}
 }
 
+// isPlaced reports that a neighbour is in some tree.
+func (t *supplyTree) isPlaced(l *link) bool {
+	return l.branch.heard.Depth > 0 && t.remembers(l.branch.heardFedAt)
+}
+
 func (t *supplyTree) mayFollow(l *link) bool {
 	heard := &l.branch.heard
-	return heard.Depth > 0 && heard.Depth <= t.deepest && !heard.Child && heard.Root != t.here &&
-		t.remembers(l.branch.heardFedAt) && !l.inDoubt(t.now)
+	return t.isPlaced(l) && heard.Depth <= t.deepest && !heard.Child && heard.Root != t.here && !l.inDoubt(t.now)
 }
 
 // prefers reports that a neighbour would be a better parent than the one found so far.

@@ -48,7 +48,7 @@ func (r *replica) transmit(l *link) {
 	m.Ack = l.heard
 	m.Declined = l.declined
 	m.Advert = wire.Advert{Weight: r.moving.weight, Seen: r.moving.seen}
-	if m.Supply = (wire.Supply{}); r.rationer != nil {
+	if m.Supply = (wire.Supply{}); l.branch != nil {
 		m.Supply = r.rationer.tell(l, r.Balance())
 	}
 	if m.Poll, m.Polling = 0, r.fetcher.poll.parent == l; l.lacks(l.greeted) {

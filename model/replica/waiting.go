@@ -111,6 +111,22 @@ func (w *waiting) dequeue() node.Request {
 	return node.Request{Op: s.op, Type: node.Spend, Amount: s.amount}
 }
 
+// shed removes and returns the spends, after the first, that some units do not cover in their order.
+func (w *waiting) shed(units int64) (removed []spend) {
+	for i, n := 0, w.spends.Len(); i < n; i++ {
+		switch s := w.spends.Pop(); {
+		case i == 0:
+			w.spends.Push(s)
+		case s.amount <= units:
+			w.spends.Push(s)
+			units -= s.amount
+		default:
+			removed, w.spendUnits = append(removed, s), w.spendUnits-s.amount
+		}
+	}
+	return removed
+}
+
 func (w *waiting) setPlea(l *link, ask *wire.Ask) {
 	if !l.isAsked() {
 		l.plea.arrived, w.askers = w.now, append(w.askers, l)

@@ -52,6 +52,8 @@ func (m *Message) Describe(name func(node.Identity) string) string {
 		return strings.Join(parts, "; ")
 	case m.Reply == NoReply:
 		return "got it"
+	case m.Supply.Depth > 0:
+		return "here is the demand on my side"
 	}
 	return "are you there?"
 }

@@ -58,3 +58,13 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestAMessageTakesTheEarliestVersionThatHoldsIt(t *testing.T) {
+	m := nonzero.New[Message]()
+	latest := encode(m)
+	m.Supply, m.Advert.Seen = Supply{}, Seen{}
+	earlier := encode(m)
+	if got, err := decode(earlier); latest[0] != 3 || earlier[0] != 2 || err != nil || !m.Equal(got) {
+		t.Errorf("the versions are %d and %d, and %+v came back as %+v, %v", latest[0], earlier[0], m, got, err)
+	}
+}

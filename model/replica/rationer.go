@@ -19,6 +19,10 @@ type rationer struct {
 	portions []portion
 }
 
+// Stock is scarce while the spare budget is less than one part in margin of a span's demand.
+// That bounds the sales that refusing at once can lose.
+const margin = 8
+
 // portion is the part of some budget that goes down a link or, if that is nil, stays.
 type portion struct {
 	link        *link
@@ -26,11 +30,11 @@ type portion struct {
 	credit      *int64
 }
 
-func newRationer(p *peers, deepest int) *rationer {
+func newRationer(p *peers, s scope) *rationer {
 	span := max(2*time.Second, 8*p.GossipEvery) // the same at every replica, since their wants are compared
 	return &rationer{
-		supplyTree: supplyTree{peers: p, deepest: deepest, memory: 16 * min(span, never/64), depositAt: longAgo, recurredAt: longAgo},
-		appetite:   appetite{span: span, most: math.MaxInt64 / int64(4*len(p.links)+4), spendAt: longAgo},
+		supplyTree: supplyTree{peers: p, scope: s, deepest: p.reach() + 1, memory: 16 * min(span, never/64), depositAt: longAgo, recurredAt: longAgo},
+		appetite:   appetite{span: span, most: math.MaxInt64 / int64(8*len(p.links)+8), spendAt: longAgo},
 	}
 }
 
@@ -38,7 +42,7 @@ func newRationer(p *peers, deepest int) *rationer {
 func (s *rationer) sums(balance int64, without *link) (want, slack int64) {
 	a := &s.appetite
 	a.fade(s.now)
-	want, slack = a.want(balance), a.spare(balance)-a.asked/8
+	want, slack = a.want(balance), a.spare(balance)+a.inGrains(s.outside)-a.asked/margin
 	for _, l := range s.branches {
 		if l != without {
 			want, slack = want+l.branch.heard.Want, slack+l.branch.heard.Slack
@@ -48,11 +52,8 @@ func (s *rationer) sums(balance int64, without *link) (want, slack int64) {
 }
 
 func (s *rationer) isScarce(balance int64) bool {
-	if s == nil || !s.exists() {
-		return false
-	}
 	_, slack := s.sums(balance, nil)
-	return slack < 0
+	return slack < 0 && s.exists()
 }
 
 // isLively reports a spend here, or a deposit at the root, since a time.
@@ -61,7 +62,8 @@ func (s *rationer) isLively(since time.Duration) bool {
 }
 
 // admit counts a spend, and reports whether it may go on to be served or to wait. free is the
-// balance that no other spend waits for. Without signs of life since a time, every spend may.
+// balance that no other spend waits for. The sums are trusted only if the replica has been lively
+// since a time, so a lone spend after a lull always goes on.
 func (s *rationer) admit(amount, free int64, since time.Duration) bool {
 	a := &s.appetite
 	want, slack := s.sums(free, nil)
@@ -69,11 +71,11 @@ func (s *rationer) admit(amount, free int64, since time.Duration) bool {
 	switch saving := a.sizes.savingFor(); {
 	case !s.isLively(since) || slack >= 0:
 	case amount > free:
-		admitted = a.inGrains(amount) > want/4 // so large a part of all demand shows that the sums say little
+		admitted = a.inGrains(amount) > want/4 // the sums say little about so large a part of all demand
 	case !a.isLarge(amount) && s.fedAt() > since:
 		admitted = free-amount >= saving
 	}
-	a.add(s.now, amount, max(want-a.want(free), a.inGrains(free)), admitted && amount <= free)
+	a.add(s.now, amount, free, want-a.want(free), admitted && amount <= free)
 	return admitted
 }
 
@@ -115,7 +117,7 @@ func (s *rationer) divide(units, ownWant int64, from *link) []portion {
 
 // tell returns what a link's next message says.
 func (s *rationer) tell(l *link, balance int64) wire.Supply {
-	b := &l.branch
+	b := l.branch
 	if b.told = (wire.Supply{Place: s.placeFor(l), Passed: b.passed}); b.told.Depth > 0 {
 		b.told.Want, b.told.Slack = s.sums(balance, l)
 		b.toldFedAt, b.told.Age, b.toldScarce = s.fedAt(), s.now-s.fedAt(), b.told.Slack+b.heard.Slack < 0
@@ -125,7 +127,7 @@ func (s *rationer) tell(l *link, balance int64) wire.Supply {
 
 // hear takes in a link's newest message. It returns the units that have come to be shared on.
 func (s *rationer) hear(l *link, heard wire.Supply) (units int64) {
-	b, most := &l.branch, s.appetite.most
+	b, most := l.branch, s.appetite.most
 	heard.Want, heard.Slack = min(heard.Want, most), min(max(heard.Slack, -most), most)
 	units = heard.Passed - b.heard.Passed
 	b.heard, b.heardFedAt = heard, s.now-l.latency-min(heard.Age, s.memory)
@@ -137,7 +139,7 @@ func (s *rationer) hear(l *link, heard wire.Supply) (units int64) {
 func (s *rationer) announce(balance int64) {
 	for i := range s.links {
 		l := &s.links[i]
-		b, place := &l.branch, s.placeFor(l)
+		b, place := l.branch, s.placeFor(l)
 		if !s.remembers(b.toldFedAt) {
 			b.told.Place = wire.Place{} // the peer has let it lapse
 		}
@@ -147,8 +149,8 @@ func (s *rationer) announce(balance int64) {
 	}
 	want, slack := s.sums(balance, nil)
 	for _, l := range s.branches {
-		b := &l.branch
-		if want-b.heard.Want > b.told.Want+b.told.Want/4 || slack < 0 != b.toldScarce || slack < 0 && s.fedAt() > b.toldFedAt+s.appetite.span/2 {
+		b, scarce := l.branch, slack < 0
+		if want-b.heard.Want > b.told.Want+b.told.Want/4 || scarce != b.toldScarce || scarce && s.fedAt() > b.toldFedAt+s.appetite.span/2 {
 			s.send(l, wire.WithGossip)
 		}
 	}

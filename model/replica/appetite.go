@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/muldiv"
@@ -15,39 +16,45 @@ type appetite struct {
 	span time.Duration // in which the past fades to about a third
 	most int64         // in grains, so that no sum overflows
 
-	asked            int64 // in grains, as of fadedAt
+	// In grains, as of fadedAt: what was asked for here, and what came to be shared out.
+	asked, came      int64
 	fadedAt, spendAt time.Duration
 	usual            int64 // the size of a spend, in grains
 	sizes            sizeClasses
 }
 
-// fade brings asked up to a time.
+// fade brings the sums up to a time.
 func (a *appetite) fade(now time.Duration) {
 	const steps = 16
 	step := a.span / steps
-	for ; a.asked > 0 && a.fadedAt+step <= now; a.fadedAt += step {
+	for ; a.asked+a.came > 0 && a.fadedAt+step <= now; a.fadedAt += step {
 		a.asked -= (a.asked + steps - 1) / steps
+		a.came -= (a.came + steps - 1) / steps
 	}
-	if a.asked == 0 {
+	if a.asked+a.came == 0 {
 		a.fadedAt = now
 	}
 }
 
 func (a *appetite) inGrains(units int64) int64 { return min(units, a.most/grains) * grains }
 
-// add counts a spend. One of more than limit grains counts as no more than a few usual ones.
-func (a *appetite) add(now time.Duration, amount, limit int64, served bool) {
-	size := a.inGrains(amount)
-	if size > limit {
-		size = min(size, muldiv.Floor(max(a.usual, grains), 8, 1))
-	}
-	if a.usual == 0 {
-		a.usual = size
-	}
-	if size/grains == amount {
+// add counts a spend. One that is out of all proportion to the balance, the supply and the want
+// elsewhere counts as a few usual ones, or it would draw every deposit and never be served.
+func (a *appetite) add(now time.Duration, amount, balance, elsewhere int64, served bool) {
+	size, few := a.inGrains(amount), 4*max(a.usual, grains)
+	if amount > balance && size > few && size/4 > max(a.came, elsewhere) {
+		size = few
+	} else {
+		a.usual = cmp.Or(a.usual, size)
 		a.sizes.add(amount, a.isLarge(amount), served)
+		a.usual += (size - a.usual) / 16
 	}
-	a.asked, a.usual, a.spendAt = min(a.asked+size, a.most), a.usual+(size-a.usual)/16, now
+	a.asked, a.spendAt = min(a.asked+size, a.most), now
+}
+
+func (a *appetite) addSupply(now time.Duration, units int64) {
+	a.fade(now)
+	a.came = min(a.came+a.inGrains(units), a.most)
 }
 
 func (a *appetite) isLarge(amount int64) bool { return a.inGrains(amount) > a.usual+a.usual/2 }
@@ -57,7 +64,7 @@ func (a *appetite) beyondNext(balance int64) int64 {
 	if a.asked == 0 {
 		return a.inGrains(balance)
 	}
-	return max(a.inGrains(max(balance-a.sizes.savingFor(), 0))-2*a.usual, 0)
+	return max(a.inGrains(max(balance-a.sizes.savingFor(), 0))-3*a.usual, 0)
 }
 
 // want returns the replica's claim on what comes. It falls as the balance grows, which
@@ -66,7 +73,7 @@ func (a *appetite) want(balance int64) int64 {
 	if a.asked == 0 {
 		return 0
 	}
-	return muldiv.Floor(a.asked, a.asked, a.asked+2*a.beyondNext(balance))
+	return muldiv.Floor(a.asked, a.asked, a.asked+4*a.beyondNext(balance))
 }
 
 // spare returns the grains of a balance that would still be there after a span.
