@@ -10,6 +10,9 @@ import (
 // grains is how many make a unit, so that slow demand does not round down to nothing.
 const grains = 256
 
+// fadeSteps is how often in a span the past is made to count for less.
+const fadeSteps = 16
+
 // appetite is what a replica's clients have lately asked for. It follows a change within
 // seconds, which suits budget that is spent as it comes. [demandRate] suits a stock.
 type appetite struct {
@@ -25,11 +28,10 @@ type appetite struct {
 
 // fade brings the sums up to a time.
 func (a *appetite) fade(now time.Duration) {
-	const steps = 16
-	step := a.span / steps
+	step := a.span / fadeSteps
 	for ; a.asked+a.came > 0 && a.fadedAt+step <= now; a.fadedAt += step {
-		a.asked -= (a.asked + steps - 1) / steps
-		a.came -= (a.came + steps - 1) / steps
+		a.asked -= (a.asked + fadeSteps - 1) / fadeSteps
+		a.came -= (a.came + fadeSteps - 1) / fadeSteps
 	}
 	if a.asked+a.came == 0 {
 		a.fadedAt = now

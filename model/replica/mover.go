@@ -11,12 +11,13 @@ import (
 type moving struct {
 	mover  Mover // nil if the policy has none
 	planAt time.Duration
+	stirAt time.Duration // when to plan again even if nothing has changed
 	weight int64
 	seen   wire.Seen
 }
 
 func (r *replica) startMover() {
-	if r.moving.planAt = never; r.policy.NewMover != nil {
+	if r.moving.planAt, r.moving.stirAt = never, never; r.policy.NewMover != nil {
 		r.moving.mover = r.policy.NewMover(r.here)
 	}
 	if r.policy.Ration {
@@ -41,7 +42,7 @@ func (r *replica) observe(amount int64) {
 
 func (r *replica) planMoves() {
 	m := &r.moving
-	m.planAt = never
+	m.planAt, m.stirAt = never, never
 	scarce := r.reviewSupply()
 	if m.mover == nil {
 		return

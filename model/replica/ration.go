@@ -81,7 +81,7 @@ func (r *replica) reviewSupply() (scarce bool) {
 	}
 	s.announce(r.Balance())
 	if scarce && r.Balance() > 0 || s.isLively(r.now-r.fetcher.poll.trust) {
-		r.stir() // time alone changes what is spare
+		r.moving.stirAt = r.now + max(s.appetite.span/fadeSteps, r.policy.Every) // time alone changes what is spare
 	}
 	return scarce
 }

@@ -114,13 +114,13 @@ func (r *replica) start(in *node.Input) {
 func (r *replica) wake() {
 	r.clearAlarm()
 	r.waiting.reconsider()
-	if r.moving.planAt <= r.now {
+	if min(r.moving.planAt, r.moving.stirAt) <= r.now {
 		r.planMoves()
 	}
 	if r.gossipAt <= r.now {
 		r.gossip()
 	}
-	r.wakeBy(min(r.gossipAt, r.moving.planAt))
+	r.wakeBy(min(r.gossipAt, r.moving.planAt, r.moving.stirAt))
 	for i := range r.links {
 		l := &r.links[i]
 		if l.asking() && l.inDoubt(r.now) {
