@@ -21,8 +21,8 @@ type Policy struct {
 	// Claims is what the simulator is to test beyond safety; most built-in policies make all.
 	// A policy that does not Wait is never held to [node.Available].
 	Claims node.Claims
-	// Ration has deposits that keep coming shared out by demand. While stock is scarce, a spend
-	// that is short is then refused at once, as are small ones that keep large ones from being served.
+	// Ration has the protocol share out recurring deposits by demand and, while stock is scarce,
+	// refuse at once what no wait would serve. docs/policies.md has the rules.
 	Ration bool
 }
 

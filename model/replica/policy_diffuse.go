@@ -68,7 +68,7 @@ func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
 
 // diffuser keeps a replica's budget in proportion to its weight, beside that of its
 // neighbours. The poorer side asks, so several donors never overfill it, and no
-// budget is pushed into a link that is down.
+// stock is pushed into a link that is down. While stock is scarce it leaves all to the [rationer].
 type diffuser struct {
 	*diffusion
 	here   int

@@ -53,11 +53,9 @@ func (r *replica) shareOn(units int64, from *link) {
 }
 
 // handOut grants at once, so that this replica's own clients cannot take the others'
-// portions. Deposits leave together, with the next round of gossip. A relay does not wait for its own.
+// portions. Deposits leave together with the next round of gossip, and relays send them straight on.
 func (r *replica) handOut(units, ownWant int64, from *link) {
-	if !r.waiting.empty() {
-		units = min(units, max(r.Balance()-r.waiting.units(), 0))
-	}
+	units = min(units, max(r.Balance()-r.waiting.units(), 0))
 	for _, p := range r.rationer.divide(units, ownWant, from) {
 		if l := p.link; l != nil && p.units > 0 && r.grant(l.peer.ID, p.units) == nil {
 			l.granted, l.branch.passed = r.lastSeq, l.branch.passed+p.units
@@ -81,7 +79,8 @@ func (r *replica) reviewSupply() (scarce bool) {
 	}
 	s.announce(r.Balance())
 	if scarce && r.Balance() > 0 || s.isLively(r.now-r.fetcher.poll.trust) {
-		r.moving.stirAt = r.now + max(s.appetite.span/fadeSteps, r.policy.Every) // time alone changes what is spare
+		// Time alone changes what is spare.
+		r.moving.stirAt = r.now + max(s.appetite.span/fadeSteps, r.policy.Every)
 	}
 	return scarce
 }
