@@ -11,24 +11,23 @@ import (
 type moving struct {
 	mover  Mover // nil if the policy has none
 	planAt time.Duration
-	stirAt time.Duration // when to plan again even if nothing has changed
 	weight int64
 	seen   wire.Seen
 }
 
 func (r *replica) startMover() {
-	if r.moving.planAt, r.moving.stirAt = never, never; r.policy.NewMover != nil {
+	if r.moving.planAt = never; r.policy.NewMover != nil {
 		r.moving.mover = r.policy.NewMover(r.here)
+		r.stir()
 	}
 	if r.policy.Ration {
 		r.rationer = newRationer(&r.peers, r.scope)
 	}
-	r.stir()
 }
 
 // stir notes a change, and has the mover plan at the next tick of its period.
 func (r *replica) stir() {
-	if m := &r.moving; m.planAt == never && (m.mover != nil || r.rationer != nil) {
+	if m := &r.moving; m.mover != nil && m.planAt == never {
 		every := cmp.Or(r.policy.Every, r.GossipEvery)
 		m.planAt = r.now - r.now%every + every
 		r.wakeBy(m.planAt)
@@ -42,13 +41,9 @@ func (r *replica) observe(amount int64) {
 
 func (r *replica) planMoves() {
 	m := &r.moving
-	m.planAt, m.stirAt = never, never
-	scarce := r.reviewSupply()
-	if m.mover == nil {
-		return
-	}
+	m.planAt = never
 	r.site = Site{
-		Now: r.now, Scarce: scarce, Restarted: r.restarted(), Balance: r.Balance(),
+		Now: r.now, Scarce: r.rationer != nil && r.rationer.scarce, Restarted: r.restarted(), Balance: r.Balance(),
 		Neighbours: r.site.Neighbours[:0], replica: r,
 	}
 	for i := range r.links {

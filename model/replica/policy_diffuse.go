@@ -62,7 +62,7 @@ func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
 		claims = 0 // budget then passes idle replicas a unit at a time, or follows every decay of a rate
 	}
 	return Policy{Wait: true, Ration: true, Claims: claims, Every: settings.Period("every", 0), NewMover: func(replica int) Mover {
-		return &diffuser{diffusion: d, here: replica, cold: d.prior != nil}
+		return &diffuser{diffusion: d, here: replica}
 	}}
 }
 
@@ -76,7 +76,6 @@ type diffuser struct {
 	plans  int64
 	weight int64     // as advertised; both ends of a link must plan by the same weights
 	seen   wire.Seen // likewise
-	cold   bool      // neither it nor a neighbour has a weight, so the prior's counts stand in
 
 	holdings []route.Holding
 	edges    []route.Edge
@@ -98,9 +97,7 @@ func (d *diffuser) Plan(site *Site) {
 		d.weight = weight
 		site.Advertise(weight)
 	}
-	d.cold = d.weight == 0 && !slices.ContainsFunc(site.Neighbours, func(peer Neighbour) bool { return peer.Weight > 0 })
-	// What a restart finds may have been placed by demand that it has forgotten.
-	if site.Scarce || d.cold && site.Restarted && d.seen.Mean == 0 && site.Balance > 0 || awaitsAnswer(site) {
+	if site.Scarce || d.weight == 0 && !d.mayFollowPrior(site) || awaitsAnswer(site) {
 		return
 	}
 	d.holdings = d.holdings[:0]
@@ -123,6 +120,13 @@ func (d *diffuser) Plan(site *Site) {
 
 func (d *diffuser) Lend(balance int64, to Neighbour, amount int64) int64 {
 	return min(amount, route.Spare(d.holding(balance), d.holdingOf(to)))
+}
+
+// mayFollowPrior reports whether a replica with no weight is to ask by the prior. What a
+// restart finds may have been placed by demand that it has forgotten, so that waits for a spend.
+func (d *diffuser) mayFollowPrior(site *Site) bool {
+	return (!site.Restarted || d.seen.Mean > 0 || site.Balance == 0) &&
+		!slices.ContainsFunc(site.Neighbours, func(peer Neighbour) bool { return peer.Weight > 0 })
 }
 
 // noteDemand has what the replica has seen of demand go out with its next messages. One that
@@ -175,10 +179,14 @@ func (d *diffuser) holding(balance int64) route.Holding {
 	return d.holdingOf(Neighbour{Replica: d.here, Balance: balance, Weight: d.weight, seen: d.seen})
 }
 
+// holdingOf lets the prior's counts stand in between two replicas that have no weight. That
+// depends on the two alone, or one could ask for ever for what the other will not lend.
 func (d *diffuser) holdingOf(peer Neighbour) route.Holding {
-	if d.cold && peer.Weight == 0 {
+	switch {
+	case d.weight > 0:
+	case peer.Weight == 0 && d.prior != nil:
 		peer.Weight = d.prior.count(peer.Replica, peer.seen)
-	} else if d.cold {
+	default:
 		peer.Weight = 0 // a rate is not to be compared with a count
 	}
 	return route.Holding{Replica: peer.Replica, Balance: peer.Balance, Weight: peer.Weight}

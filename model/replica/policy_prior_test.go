@@ -77,3 +77,20 @@ func TestRestartingEveryReplicaDoesNotUndoWhatDemandHasPlaced(t *testing.T) {
 		t.Errorf("the balances are %v", got)
 	}
 }
+
+// After its restart b has no weight, though a has one. c still follows the prior.
+func TestTwoReplicasWithNoWeightAgreeOnWhatToMove(t *testing.T) {
+	got := balances(pass(t, `
+		initial: 3000
+		replicas: [a, b, c]
+		policy: {name: diffuse, every: 1s}
+		duration: 1m
+		network: {topology: line}
+		workload: [{replicas: [a], rate: 20/s, spend: 1, until: 1s}]
+		script:
+		  - {at: 100ms, crash: b, lasts: 10s}
+		  - {at: 30s, replica: c, spend: 1000}`))
+	if got[2] == 0 {
+		t.Errorf("the balances are %v", got)
+	}
+}

@@ -1,6 +1,10 @@
 package replica
 
-import "github.com/escrowsim/escrowsim/internal/protocol/wire"
+import (
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
+)
 
 // admits reports whether a spend may be served or wait, or is to be refused at once.
 func (r *replica) admits(amount int64) bool {
@@ -11,8 +15,8 @@ func (r *replica) admits(amount int64) bool {
 	if r.waiting.reserved {
 		free = max(free-r.waiting.units(), 0)
 	}
-	r.stir()
-	return r.rationer.admit(amount, free, r.now-r.fetcher.poll.trust)
+	r.rationer.reviewSoon()
+	return r.rationer.admit(amount, free, r.lull())
 }
 
 func (r *replica) shareDeposit(amount int64) {
@@ -25,6 +29,7 @@ func (r *replica) shareDeposit(amount int64) {
 		s.announce(r.Balance())
 	}
 	r.shareOn(amount, nil)
+	s.reviewSoon()
 }
 
 func (r *replica) hearSupply(l *link, heard wire.Supply) {
@@ -40,7 +45,7 @@ func (r *replica) hearSupply(l *link, heard wire.Supply) {
 		s.announce(r.Balance())
 	}
 	r.shareOn(units, l)
-	r.stir()
+	s.reviewSoon()
 }
 
 // shareOn passes on the others' parts of what has come by a link, or as a deposit.
@@ -67,20 +72,26 @@ func (r *replica) handOut(units, ownWant int64, from *link) {
 	}
 }
 
-// reviewSupply comes before each plan, and reports whether stock is scarce.
-func (r *replica) reviewSupply() (scarce bool) {
+// reviewSupply repairs the tree, and acts on what has changed since the last time.
+func (r *replica) reviewSupply() {
 	s := r.rationer
-	if s == nil || !s.planted {
-		return false
-	}
+	s.reviewAt = never
 	s.regrow()
-	if scarce = s.isScarce(r.Balance()); scarce {
+	_, slack := s.sums(r.Balance(), nil)
+	isShort, isLively := slack < 0 && s.exists(), s.isLively(r.lull())
+	// After a lull nothing is handed on, so that the stock comes to rest.
+	if scarce := isShort && isLively; scarce != s.scarce {
+		s.scarce = scarce
+		r.stir()
+	}
+	if s.scarce {
 		r.handOut(s.appetite.spare(r.Balance())/grains, 0, nil)
 	}
 	s.announce(r.Balance())
-	if scarce && r.Balance() > 0 || s.isLively(r.now-r.fetcher.poll.trust) {
-		// Time alone changes what is spare.
-		r.moving.stirAt = r.now + max(s.appetite.span/fadeSteps, r.policy.Every)
+	if isLively || isShort && r.Balance() > 0 { // time alone changes what is spare
+		s.reviewAt = r.now + s.appetite.span/fadeSteps
 	}
-	return scarce
 }
+
+// lull returns the time since which there must have been signs of life for stock to count as scarce.
+func (r *replica) lull() time.Duration { return r.now - r.fetcher.poll.trust }

@@ -17,6 +17,8 @@ type rationer struct {
 	appetite appetite
 	credit   int64 // the replica's own, as for a [branch]
 	portions []portion
+	reviewAt time.Duration
+	scarce   bool // as of the last review
 }
 
 // Stock is scarce while the spare budget is less than one part in margin of a span's demand.
@@ -35,6 +37,7 @@ func newRationer(p *peers, s scope) *rationer {
 	return &rationer{
 		supplyTree: supplyTree{peers: p, scope: s, deepest: p.reach() + 1, memory: 16 * min(span, never/64), depositAt: longAgo, recurredAt: longAgo},
 		appetite:   appetite{span: span, most: math.MaxInt64 / int64(8*len(p.links)+8), spendAt: longAgo},
+		reviewAt:   never,
 	}
 }
 
@@ -51,9 +54,12 @@ func (s *rationer) sums(balance int64, without *link) (want, slack int64) {
 	return want, slack
 }
 
-func (s *rationer) isScarce(balance int64) bool {
-	_, slack := s.sums(balance, nil)
-	return slack < 0 && s.exists()
+// reviewSoon has the next tick of gossip bring a review, if there has ever been a tree.
+func (s *rationer) reviewSoon() {
+	if s.planted {
+		s.reviewAt = min(s.reviewAt, s.now-s.now%s.GossipEvery+s.GossipEvery)
+		s.wakeBy(s.reviewAt)
+	}
 }
 
 // isLively reports a spend here, or a deposit at the root, since a time.

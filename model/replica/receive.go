@@ -134,6 +134,9 @@ func (r *replica) hear(l *link, m *wire.Message) {
 func (r *replica) hearAck(l *link, ack wire.Seq) {
 	if l.backoff != 0 || l.inDoubt(r.now) {
 		r.stir() // a wish may have been lost, or held back
+		if r.rationer != nil {
+			r.rationer.reviewSoon()
+		}
 	}
 	if l.hearAck(ack, r.now, r.GossipEvery); l.asking() && !l.lacks(l.awaited) {
 		// The peer holds the ask. Repeating it shows if the peer has gone since.
@@ -156,6 +159,7 @@ func (r *replica) meet(l *link, peer wire.Session) {
 	if l.branch != nil {
 		*l.branch = branch{}
 		r.rationer.regrow()
+		r.rationer.reviewSoon()
 	}
 	l.peer, l.met, l.declined, l.wished, l.wishHeard, l.polling = peer, r.nextSeq(), 0, 0, 0, false
 	l.sent, l.received = r.books.totalsWith(peer.ID)

@@ -114,13 +114,19 @@ func (r *replica) start(in *node.Input) {
 func (r *replica) wake() {
 	r.clearAlarm()
 	r.waiting.reconsider()
-	if min(r.moving.planAt, r.moving.stirAt) <= r.now {
+	if s := r.rationer; s != nil {
+		if s.reviewAt <= r.now {
+			r.reviewSupply()
+		}
+		r.wakeBy(s.reviewAt)
+	}
+	if r.moving.planAt <= r.now {
 		r.planMoves()
 	}
 	if r.gossipAt <= r.now {
 		r.gossip()
 	}
-	r.wakeBy(min(r.gossipAt, r.moving.planAt, r.moving.stirAt))
+	r.wakeBy(min(r.gossipAt, r.moving.planAt))
 	for i := range r.links {
 		l := &r.links[i]
 		if l.asking() && l.inDoubt(r.now) {

@@ -167,3 +167,15 @@ func TestOnlyTheFirstRefusalsOfASoldOutCounterWaitForAPoll(t *testing.T) {
 		t.Errorf("it answered in %+v", run.Answer)
 	}
 }
+
+// Budget that is in transit between two others is missing from a view of the neighbours.
+func TestScarceStockComesToRestSoonAfterDemandStops(t *testing.T) {
+	run := pass(t, quota+`
+		  - {replicas: [b], rate: 10/s, deposit: 1_000_000, until: 3s}
+		  - {replicas: [b], rate: 100/s, spend: 100_000, until: 3s}
+		  - {replicas: [c], rate: 20/s, spend: 20_000_000, until: 3s}
+		script: [{at: 3s, replica: b, deposit: 10_000_000}]`)
+	if moves := run.Of(sim.EventBalance); moves[len(moves)-1].Time > 8*time.Second {
+		t.Errorf("budget still moved at %s", moves[len(moves)-1].Time)
+	}
+}
