@@ -12,12 +12,16 @@ type moving struct {
 	mover  Mover // nil if the policy has none
 	planAt time.Duration
 	weight int64
+	seen   wire.Seen
 }
 
 func (r *replica) startMover() {
 	if r.moving.planAt = never; r.policy.NewMover != nil {
 		r.moving.mover = r.policy.NewMover(r.here)
 		r.stir()
+	}
+	if r.policy.Ration {
+		r.rationer = newRationer(&r.peers, r.scope)
 	}
 }
 
@@ -39,7 +43,7 @@ func (r *replica) planMoves() {
 	m := &r.moving
 	m.planAt = never
 	r.site = Site{
-		Now: r.now, Restarted: r.restarted(), Balance: r.Balance(),
+		Now: r.now, Scarce: r.rationer != nil && r.rationer.scarce, Restarted: r.restarted(), Balance: r.Balance(),
 		Neighbours: r.site.Neighbours[:0], replica: r,
 	}
 	for i := range r.links {
@@ -50,7 +54,7 @@ func (r *replica) planMoves() {
 
 func (r *replica) neighbour(l *link) Neighbour {
 	silent := l.inDoubt(r.now)
-	return Neighbour{Replica: l.replica, Balance: r.scope.balanceOf(l), Weight: l.advert.Weight, Silent: silent, Asked: !silent && l.lacks(l.wished)}
+	return Neighbour{Replica: l.replica, Balance: r.scope.balanceOf(l), Weight: l.advert.Weight, Silent: silent, Asked: !silent && l.lacks(l.wished), seen: l.advert.Seen}
 }
 
 func (r *replica) give(l *link, amount int64) bool {

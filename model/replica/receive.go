@@ -120,6 +120,7 @@ func (r *replica) hear(l *link, m *wire.Message) {
 		r.fetcher.poll.relay(l, m.Poll)
 	}
 	r.waiting.hearAsk(l, &m.Ask)
+	r.hearSupply(l, m.Supply)
 	switch m.Reply {
 	case wire.AtOnce, wire.WithView:
 		l.draft.view = m.Reply == wire.WithView
@@ -133,6 +134,9 @@ func (r *replica) hear(l *link, m *wire.Message) {
 func (r *replica) hearAck(l *link, ack wire.Seq) {
 	if l.backoff != 0 || l.inDoubt(r.now) {
 		r.stir() // a wish may have been lost, or held back
+		if r.rationer != nil {
+			r.rationer.reviewSoon()
+		}
 	}
 	if l.hearAck(ack, r.now, r.GossipEvery); l.asking() && !l.lacks(l.awaited) {
 		// The peer holds the ask. Repeating it shows if the peer has gone since.
@@ -152,6 +156,11 @@ func (r *replica) meet(l *link, peer wire.Session) {
 	}
 	r.waiting.closePlea(l)
 	l.startOver()
+	if l.branch != nil {
+		*l.branch = branch{}
+		r.rationer.regrow()
+		r.rationer.reviewSoon()
+	}
 	l.peer, l.met, l.declined, l.wished, l.wishHeard, l.polling = peer, r.nextSeq(), 0, 0, 0, false
 	l.sent, l.received = r.books.totalsWith(peer.ID)
 	r.scope.forget(l)

@@ -40,7 +40,7 @@ func TestDecodeRefusesWhatEncodeDidNotWrite(t *testing.T) {
 			t.Errorf("%x gave %+v, %v", data, m, err)
 		}
 	}
-	if _, err := decode(append([]byte{3}, whole[1:]...)); err == nil || !strings.Contains(err.Error(), "version 3") {
+	if _, err := decode(append([]byte{4}, whole[1:]...)); err == nil || !strings.Contains(err.Error(), "version 4") {
 		t.Errorf("a later version gave %v", err)
 	}
 }
@@ -57,4 +57,14 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("%+v came back as %+v, %v", m, again, err)
 		}
 	})
+}
+
+func TestAMessageTakesTheEarliestVersionThatHoldsIt(t *testing.T) {
+	m := nonzero.New[Message]()
+	latest := encode(m)
+	m.Supply, m.Advert.Seen = Supply{}, Seen{}
+	earlier := encode(m)
+	if got, err := decode(earlier); latest[0] != 3 || earlier[0] != 2 || err != nil || !m.Equal(got) {
+		t.Errorf("the versions are %d and %d, and %+v came back as %+v, %v", latest[0], earlier[0], m, got, err)
+	}
 }
