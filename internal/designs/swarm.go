@@ -43,5 +43,8 @@ func drawSettings(world *scenario.Scenario, draws *random.Stream) map[string]str
 			settings["weights."+replica.Name] = pick("0", "1", "7")
 		}
 	}
+	if draws.Below(2) == 0 {
+		settings["prior"] = pick("1", "12", "1000")
+	}
 	return settings
 }
