@@ -100,6 +100,14 @@ var claims = []struct {
 	{"one-region", "the leader loses under 2%, with far fewer messages than any escrow", func(r rows) bool {
 		return 2*r("leader").Messages < r("escrow/static").Messages && r.lost("leader") < 0.02
 	}},
+	{"retail-day", "no safe row clearly beats the leader, which sends under a tenth of escrow's messages", func(r rows) bool {
+		return !r.beats("escrow/diffuse", "leader") && !r.beats(byDemand, "leader") && !r.beats("raft", "leader") &&
+			r("leader").Baskets.Whole >= r("escrow/diffuse").Baskets.Whole && 10*r("leader").Messages < r("escrow/static").Messages
+	}},
+	{"llm-quota", "escrow loses less than its safe rivals, by under two points", func(r rows) bool {
+		best := min(r.lost("raft"), r.lost("lease"), r.lost("leader"))
+		return r.lost("escrow/diffuse") < best && best < r.lost("escrow/diffuse")+0.02
+	}},
 	{"retail-year", "the leader and diffuse lose under 1%, and raft and lease over 10%", func(r rows) bool {
 		return max(r.lost("leader"), r.lost("escrow/diffuse")) < 0.01 && min(r.lost("raft"), r.lost("lease")) > 0.1
 	}},
@@ -182,9 +190,6 @@ func (g *generator) report(t *testing.T, name string) *compare.Report {
 		seeds := int64(docSeeds)
 		if len(sc.Orders) > 0 { // a year takes long
 			seeds /= 2
-		}
-		if len(sc.Counters) > 0 {
-			seeds = 2
 		}
 		g.reports[name] = must(compare.Run(t.Context(), sc, replica.Design, compare.Options{Sweep: sim.SweepOptions{First: 1, Seeds: seeds}}))(t)
 		g.reports[name].Command = fmt.Sprintf("escrowsim report %s --seeds %d", path, seeds)
