@@ -87,6 +87,12 @@ func Search(ctx context.Context, sc *scenario.Scenario, design node.Design, opti
 			Remedy: "remove that, or sweep the scenario",
 		}
 	}
+	if len(sc.Script) == 0 {
+		return nil, &scenario.Error{Cause: "the scenario has no script to place faults in", Remedy: "add a few requests, such as {at: 1s, replica: a, spend: 5}"}
+	}
+	if options.Invariant == sim.Available || options.Invariant == sim.Quiet {
+		return nil, fmt.Errorf("%s is checked only where a design claims it, so it cannot be the only invariant", options.Invariant)
+	}
 	options.Jobs, options.MaxEvents = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)), cmp.Or(options.MaxEvents, sim.SwarmMaxEvents)
 	s := &searcher{Options: options, world: withRoom(sc), design: design, result: &Result{
 		Version: sim.ResultVersion, Scenario: sc.Name, Design: sc.Design.Name, Policy: sc.Policy.Name,

@@ -77,6 +77,37 @@ func TestRunsOfAToyThatWrites(t *testing.T) {
 	}
 }
 
+func TestAMessageIsHeldPastTheNextOne(t *testing.T) {
+	sender := toy(func(out *node.Effects) {
+		out.Sends = append(out.Sends, node.Send{To: 1, Message: 0}, node.Send{To: 1, Message: 0})
+	})
+	for _, world := range []string{
+		"network: {latency: 0s}\nscript: [{at: 0s, replica: a, spend: 1}]",
+		"network: {links: [{between: [b, a], latency: [1ms, 7ms]}]}\nscript: [{at: 0s, pause: b}, {at: 1s, replica: a, spend: 1}, {at: 2s, resume: b}]",
+	} {
+		s := &searcher{world: withRoom(simtest.Parse(t, "initial: 0\nreplicas: [a, b]\n"+world)), design: sender.design}
+		var f family
+		if err := s.extend(t.Context(), nil, &f, true); err != nil {
+			t.Fatal(err)
+		}
+		swapped := 0
+		for _, child := range f.children {
+			var order []int64
+			_, _ = s.run(t.Context(), child.script(nil, s.world), func(e *sim.Event) {
+				if e.Kind == sim.EventDeliver && e.Time < s.world.Duration {
+					order = append(order, e.Msg)
+				}
+			})
+			if slices.Equal(order, []int64{2, 1}) {
+				swapped++
+			}
+		}
+		if swapped != 1 {
+			t.Errorf("%d runs swapped the two messages in %q", swapped, world)
+		}
+	}
+}
+
 const borrow = `
 	initial: 30
 	replicas: {a: 0, b: 30, c: 0}
@@ -207,6 +238,11 @@ func TestWhatCannotBeSearchedIsRefused(t *testing.T) {
 	_, err := Search(t.Context(), simtest.Parse(t, borrow+"network: {jitter: 1ms}"), replica.Design, Options{})
 	if err == nil || !strings.Contains(err.Error(), "this scenario has network.jitter") {
 		t.Error(err)
+	}
+	for _, invariant := range []sim.Invariant{sim.Available, sim.TotalAvail} {
+		if r, err := Search(t.Context(), oneSpend(t, 1), toy(func(*node.Effects) {}).design, Options{Invariant: invariant}); err == nil {
+			t.Errorf("%s is never checked, yet %+v", invariant, r)
+		}
 	}
 	var calls atomic.Int64
 	fickle := toy(func(out *node.Effects) {

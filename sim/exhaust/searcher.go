@@ -75,6 +75,9 @@ func (s *searcher) runFaultless(ctx context.Context) error {
 	case again.Digest != first.Digest:
 		return ErrUnrepeatable
 	}
+	if slices.Contains(first.Skipped, string(s.Invariant)) {
+		return fmt.Errorf("the design does not report enough to check %s", s.Invariant)
+	}
 	if s.result.Skipped = first.Skipped; first.Verdict != sim.Pass {
 		s.end(0, 1, first, s.world.Script)
 		return nil

@@ -16,6 +16,7 @@ const briefly = time.Millisecond
 type survey struct {
 	end      time.Duration // no fault strikes from then on
 	timeout  time.Duration
+	links    []scenario.Link
 	replicas []machine
 	faults   []fault
 	// startStep is that of the last replica's start. The script has yet to begin, so no fault can strike in it.
@@ -37,7 +38,7 @@ type machine struct {
 	down, active bool // active: it has done something at the present time
 	// tearable has an entry for each write that is not yet durable.
 	tearable []bool
-	// syncs has the times at which its disk changed, since the last backup or new disk.
+	// syncs has the times at which its disk changed, from the last before a backup on, or since it was new.
 	syncs []time.Duration
 }
 
@@ -47,14 +48,8 @@ type target struct {
 	traffic  scenario.Traffic
 }
 
-type message struct {
-	fault
-	number    int64
-	arrivedAt time.Duration // or 0
-}
-
 func newSurvey(world *scenario.Scenario) *survey {
-	return &survey{end: world.Duration, timeout: world.Timeout, replicas: make([]machine, len(world.Replicas)), seen: map[target]int64{}}
+	return &survey{end: world.Duration, timeout: world.Timeout, links: world.Network.Links, replicas: make([]machine, len(world.Replicas)), seen: map[target]int64{}}
 }
 
 func (s *survey) observe(e *sim.Event) {
@@ -88,10 +83,12 @@ func (s *survey) observe(e *sim.Event) {
 		m.active = true
 	case sim.EventCrash:
 		m.down, m.tearable = true, nil
-	case sim.EventRestart, sim.EventBackup:
-		if m.down = m.down && e.Kind == sim.EventBackup; e.Kind == sim.EventBackup || e.Reason != "" {
+	case sim.EventRestart:
+		if m.down = false; e.Reason != "" {
 			m.syncs = nil
 		}
+	case sim.EventBackup: // which would overwrite an earlier one
+		m.syncs = m.syncs[max(len(m.syncs)-1, 0):]
 	case sim.EventLose:
 		m.active = false
 	case sim.EventDeliver:
@@ -146,40 +143,6 @@ func (s *survey) finishEffect(crashes bool) {
 func (s *survey) count(t target) int64 {
 	s.seen[t]++
 	return s.seen[t] - 1
-}
-
-func (s *survey) listMessageFaults(e *sim.Event) {
-	if e.Reason == string(sim.EventDrop)+"cut" { // no step ever sees it
-		return
-	}
-	f := fault{step: scenario.Step{At: e.Time, Replica: e.Replica, To: e.Peer, Traffic: scenario.TrafficOf(e.Class)}, position: position{e.Time, 2 * s.effects}}
-	if f.step.Skip = s.count(target{from: e.Replica, to: e.Peer, traffic: f.step.Traffic}); e.Reason != "" || e.By > 0 {
-		return // a step has struck it already
-	}
-	for _, action := range []scenario.Action{scenario.Drop, scenario.Duplicate, scenario.Delay} {
-		if f.step.Action = action; action != scenario.Drop {
-			f.step.By = s.end - e.Time
-		}
-		s.faults = append(s.faults, f)
-	}
-	s.underWay = append(s.underWay, message{fault: f, number: e.Msg})
-}
-
-// arrive lists, for each message that has reached the same replica since it last had one, a delay until just after this.
-func (s *survey) arrive(e *sim.Event) {
-	s.underWay = slices.DeleteFunc(s.underWay, func(m message) bool {
-		if m.arrivedAt == 0 || m.step.To != e.Peer {
-			return false
-		}
-		if by := e.Time - m.arrivedAt + time.Nanosecond; by < m.step.By {
-			m.step.By = by
-			s.faults = append(s.faults, m.fault)
-		}
-		return true
-	})
-	if i := slices.IndexFunc(s.underWay, func(m message) bool { return m.number == e.Msg }); i >= 0 {
-		s.underWay[i].arrivedAt = max(e.Time, 1)
-	}
 }
 
 // listCrashes keeps each first part of the unsynced writes, with and without half of the next.
