@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"math/big"
 	"math/bits"
 	"slices"
 	"strings"
@@ -108,7 +109,7 @@ func (s *Scenario) demand() []int64 {
 	for i := range s.Streams {
 		for _, replica := range s.Streams[i].Replicas {
 			if stream := &s.Streams[i]; !stream.Deposit {
-				units[replica] += stream.expectedUnits() / int64(len(stream.Replicas))
+				units[replica] += stream.MeanUnits()
 			}
 		}
 	}
@@ -123,4 +124,11 @@ func (s *Scenario) demand() []int64 {
 		}
 	}
 	return units
+}
+
+// MeanUnits is what a stream brings to each of its replicas, rounded down.
+func (s Stream) MeanUnits() int64 {
+	mean := big.NewRat(s.Rate.Count, int64(s.Rate.Per))
+	mean.Mul(mean, big.NewRat(int64(s.Until-s.From), 1)).Mul(mean, big.NewRat(s.Amount.Min+s.Amount.Max, 2))
+	return new(big.Int).Quo(mean.Num(), mean.Denom()).Int64()
 }

@@ -2,7 +2,6 @@
 package inventory
 
 import (
-	"math/big"
 	"time"
 
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -80,7 +79,7 @@ func Of(sc *scenario.Scenario) *Inventory {
 		inv.Replicas, inv.Units = append(inv.Replicas, replica.Name), append(inv.Units, Units{Replica: replica.Name, Budget: replica.Budget})
 	}
 	for _, stream := range sc.Streams {
-		mean := meanUnits(stream)
+		mean := stream.MeanUnits()
 		for _, replica := range stream.Replicas {
 			inv.Units[replica].add(mean, stream.Deposit)
 		}
@@ -121,11 +120,4 @@ func (u *Units) add(units int64, deposit bool) {
 	} else {
 		u.Requested += units
 	}
-}
-
-// meanUnits is what a stream brings to each of its replicas, rounded down.
-func meanUnits(s scenario.Stream) int64 {
-	mean := big.NewRat(s.Rate.Count, int64(s.Rate.Per))
-	mean.Mul(mean, big.NewRat(int64(s.Until-s.From), 1)).Mul(mean, big.NewRat(s.Amount.Min+s.Amount.Max, 2))
-	return new(big.Int).Quo(mean.Num(), mean.Denom()).Int64()
 }
