@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +20,7 @@ type contender struct {
 	run            node.Design
 	design, policy scenario.Choice
 	splitByDemand  bool
+	weights        string // of the first budgets, as in 3+1+1
 	// world has the replicas that its settings may name.
 	world *scenario.Scenario
 	// own is set if it is the scenario's choice. An extra row is one that the first release did
@@ -30,10 +32,8 @@ type contender struct {
 	split   []int64 // the weights of its budgets, if these are not the scenario's
 }
 
-const demandSplit = "split=demand"
-
 // extraRows follow the other default rows. This leader is placed by demand.
-var extraRows = []string{"raft", "lease", "leader-async", "leader", "escrow/on-demand:" + demandSplit}
+var extraRows = []string{"raft", "lease", "leader-async", "leader", "escrow/on-demand:" + SplitSetting + "=" + ByDemand}
 
 // DefaultRows returns the names of the rows that are compared unless others are named:
 // escrow under each policy, and its rivals.
@@ -115,10 +115,6 @@ func parseContender(own contender, text string) (contender, error) {
 
 func (c *contender) applySettings(text string) error {
 	for setting := range strings.SplitSeq(text, ":") {
-		if strings.EqualFold(setting, demandSplit) && !c.entry.NoBudgets {
-			c.splitByDemand = true
-			continue
-		}
 		key, value, found := strings.Cut(setting, "=")
 		if !found {
 			return fmt.Errorf("the setting %q has no value; write it like leader:primary=b", setting)
@@ -127,14 +123,7 @@ func (c *contender) applySettings(text string) error {
 		if err != nil {
 			return err
 		}
-		choice := &c.policy
-		if c.entry.NoBudgets || slices.Contains(c.entry.Settings, key) {
-			choice = &c.design
-		}
-		settings := map[string]string{}
-		maps.Copy(settings, choice.Settings)
-		settings[key] = value
-		*choice = scenario.Choice{Name: choice.Name, Settings: settings}
+		c.set(key, value)
 	}
 	if c.entry.NoBudgets {
 		return c.entry.CheckSettings(c.design.Settings)
@@ -142,11 +131,29 @@ func (c *contender) applySettings(text string) error {
 	return nil
 }
 
+func (c *contender) set(key, value string) {
+	if strings.EqualFold(key, SplitSetting) && !c.entry.NoBudgets {
+		if c.splitByDemand, c.weights = strings.EqualFold(value, ByDemand), ""; !c.splitByDemand {
+			c.weights = cmp.Or(value, "none")
+		}
+		return
+	}
+	choice := &c.policy
+	if c.entry.NoBudgets || slices.Contains(c.entry.Settings, key) {
+		choice = &c.design
+	}
+	settings := map[string]string{}
+	maps.Copy(settings, choice.Settings)
+	settings[key] = value
+	*choice = scenario.Choice{Name: choice.Name, Settings: settings}
+}
+
 func (c contender) isSame(other contender) bool {
 	same := func(a, b scenario.Choice) bool {
 		return strings.EqualFold(a.Name, b.Name) && maps.Equal(a.Settings, b.Settings)
 	}
-	return same(c.design, other.design) && c.splitByDemand == other.splitByDemand && (c.entry.NoBudgets || same(c.policy, other.policy))
+	return same(c.design, other.design) && c.splitByDemand == other.splitByDemand && c.weights == other.weights &&
+		(c.entry.NoBudgets || same(c.policy, other.policy))
 }
 
 // enter returns a copy of the world in which the contender runs.

@@ -23,7 +23,9 @@ func (r *Report) prepare(ctx context.Context, contenders []contender) (ready []c
 	for _, c := range contenders {
 		var config node.Config
 		_, err := sim.Run(ctx, c.enter(r.world), func(given *node.Config) (func() node.Node, error) {
-			config = *given
+			if config.Names == nil { // later calls are for the parts of a run, and come from several goroutines
+				config = *given
+			}
 			return c.run(given)
 		}, sim.Options{MaxEvents: 1})
 		switch {
@@ -37,8 +39,9 @@ func (r *Report) prepare(ctx context.Context, contenders []contender) (ready []c
 			config.Settings = c.entry.Place(&config, r.demand)
 			c.design.Settings = config.Settings
 		}
-		if c.keepers = c.entry.Keepers(&config); c.splitByDemand {
-			c.split = r.demand
+		c.keepers = c.entry.Keepers(&config)
+		if c.split, err = c.readSplit(r.demand); err != nil {
+			return nil, err
 		}
 		if c.entry.Name == "leader" && c.extra {
 			if slices.ContainsFunc(ready, func(other contender) bool { return other.name == c.name && slices.Equal(other.keepers, c.keepers) }) {

@@ -86,14 +86,9 @@ func (row *Row) waits() string {
 	return fmt.Sprintf("%s ms at the median and %s ms at p99", figures.Brief(row.Answer.P50), figures.Brief(row.Answer.P99))
 }
 
-// versus compares two rows seed by seed, which cancels the luck that they share.
 func (r *Report) versus(best, next *Row) string {
-	var gap ratio
-	for i, seed := range best.bySeed {
-		gap.add(next.bySeed[i].lost-seed.lost, seed.ordered)
-	}
 	text := fmt.Sprintf("Next is %s, which lost %s, with waits of %s.", next.Label, figures.Percent(next.Shares.Lost.Share), next.waits())
-	switch more := gap.signedShare(); {
+	switch more := next.LostBeyond(best); {
 	case more.Share == 0:
 		return text + " The two lost the same, so the wait and then the messages decide."
 	case r.Seeds == 1:
