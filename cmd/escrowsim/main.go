@@ -78,7 +78,7 @@ It exits 0 if all held, 1 if an invariant broke or an expectation was not met,
 	}
 	root.SetFlagErrorFunc(usageError)
 	addGroup(root, "Write and run a scenario:", initCommand(), checkCommand(), runCommand(), schemaCommand())
-	addGroup(root, "See what will be refused:", adviseCommand(), reportCommand())
+	addGroup(root, "See what will be refused:", adviseCommand(), reportCommand(), tuneCommand())
 	addGroup(root, "Hunt for an overspend:", sweepCommand(), replayCommand(), shrinkCommand(), mergeCommand(), exploreCommand())
 	root.AddCommand(designsCommand(), nodeCommand(), versionCommand())
 	for _, cmd := range root.Commands() {

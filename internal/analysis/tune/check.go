@@ -1,0 +1,116 @@
+package tune
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// Outcome is what the check made of a pick.
+type Outcome string
+
+// The outcomes.
+const (
+	Better      Outcome = "better"      // it lost less, or as much with a shorter wait, or only it is safe and within the limit
+	Unchanged   Outcome = "unchanged"   // it is the scenario's own choice
+	Unconfirmed Outcome = "unconfirmed" // the check does not show it to be better
+	OverLimit   Outcome = "over_limit"  // its wait is above the limit
+	Unsafe      Outcome = "unsafe"      // it failed a check
+)
+
+// conclude checks the pick and the scenario's own choice on the whole scenario, under seeds that the search did not use.
+func (s *search) conclude(ctx context.Context, sc *scenario.Scenario) (*Result, error) {
+	const fewestSeeds = 3
+	field, seeds := slices.Compact([]*candidate{s.own, s.pick}), s.Sweep.Seeds
+	cost := costOf(field) * s.reduced
+	if fit := max(s.percent(checkTakes)/cost, min(s.Effort/cost, fewestSeeds), 1); s.FitSeeds && fit < seeds {
+		s.assume("The check has %s in place of %d, to stay within the effort; --seeds sets more.", figures.Count(fit, "seed"), seeds)
+		seeds = fit
+	}
+	heat := s.heat(field, s.bench.World, s.Sweep.First, seeds, 100)
+	heat.Sweep.CountBytes, heat.Expect = true, &sc.Expect
+	rows, err := heat.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{
+		Version: Version, Scenario: sc.Name, Tried: len(s.tried), Before: rows[0], Best: rows[len(rows)-1], MaxP99: s.MaxP99,
+		picked: s.pick.Enter(sc),
+	}
+	r.Gain, r.Changes = r.Before.LostBeyond(&r.Best), s.changes(sc)
+	r.Verdict, r.Outcome, r.Why = s.judge(r)
+	if r.Warnings, err = s.warnings(ctx, r); err != nil {
+		return nil, err
+	}
+	r.Assumptions, r.Events = s.assumptions, s.spent
+	return r, nil
+}
+
+func (s *search) judge(r *Result) (sim.Verdict, Outcome, string) {
+	before, best := &r.Before, &r.Best
+	fresh := "under " + figures.Count(best.Seeds, "seed") + " that the search did not use"
+	switch {
+	case best.Warning() != "" && (best.CutShort == 0 || best.Oversold > 0):
+		return sim.Fail, Unsafe, fmt.Sprintf("The pick %s %s. Do not use it.", best.Warning(), fresh)
+	case best.CutShort > 0 || before.CutShort > 0:
+		return sim.Inconclusive, Unconfirmed, "The check was cut short, so its figures are partial and the pick is not confirmed. Raise --effort, or --max-events."
+	case !s.meetsLimit(best) && s.meetsLimit(s.pick.row):
+		return sim.Fail, OverLimit, fmt.Sprintf("The pick met the limit of %s on the wait in the search, but its p99 is %s ms %s. Try a lower limit, to leave room for luck.",
+			quantity.FormatDuration(*s.MaxP99), figures.Brief(best.Answer.P99), fresh)
+	case !s.meetsLimit(best):
+		return sim.Fail, OverLimit, fmt.Sprintf("Nothing that was tried meets the limit of %s on the wait. The nearest has a p99 of %s ms.",
+			quantity.FormatDuration(*s.MaxP99), figures.Brief(best.Answer.P99))
+	case s.pick == s.own:
+		return sim.Pass, Unchanged, "Nothing that was tried beats the scenario's own choice. Keep it."
+	case before.Warning() != "":
+		return sim.Pass, Better, fmt.Sprintf("The scenario's own choice is not safe (%s). The pick is, and lost %s %s.", before.Warning(), lostBy(best), fresh)
+	case !s.meetsLimit(before):
+		return sim.Pass, Better, fmt.Sprintf("The pick meets the limit of %s on the wait, and the scenario's own choice does not. It lost %s in place of %s, %s.",
+			quantity.FormatDuration(*s.MaxP99), lostBy(best), lostBy(before), fresh)
+	case r.Gain.Share > 0 && (r.Gain.Interval == nil || r.Gain.Interval[0] > 0):
+		return sim.Pass, Better, fmt.Sprintf("The pick lost %s in place of %s, %s.%s", lostBy(best), lostBy(before), fresh, certainty(r.Gain, best.Seeds))
+	case !losesMore(best, before, slight) && waitsLonger(before, best):
+		return sim.Pass, Better, fmt.Sprintf("The pick answers sooner, and these seeds show no real gap in what is lost: %s in place of %s, %s.", lostBy(best), lostBy(before), fresh)
+	}
+	why := fmt.Sprintf("The win does not hold %s: the pick lost %s, and the scenario's own choice %s.%s", fresh, lostBy(best), lostBy(before), certainty(r.Gain, best.Seeds))
+	if s.own.row == nil {
+		why += " The search left that choice out."
+	}
+	return sim.Pass, Unconfirmed, why + " Keep the scenario as it is, or look again with more --seeds."
+}
+
+func lostBy(row *compare.Row) string { return figures.Percent(row.Shares.Lost.Share) }
+
+func certainty(gain compare.Share, seeds int64) string {
+	switch {
+	case seeds == 1:
+		return " One seed cannot tell that from luck."
+	case gain.Interval == nil:
+		return ""
+	}
+	return fmt.Sprintf(" It gains %s to %s of the units ordered, with 95%% confidence.", figures.Percent(gain.Interval[0]), figures.Percent(gain.Interval[1]))
+}
+
+func (s *search) warnings(ctx context.Context, r *Result) ([]string, error) {
+	warnings := []string{}
+	foreseen, err := s.foresight(ctx)
+	if foreseen != "" {
+		warnings = append(warnings, foreseen)
+	}
+	if s.pick.Weights() != nil {
+		warnings = append(warnings, "The pick's first budgets were fitted to this demand, so it does this well only if you know yours in advance.")
+	}
+	if sc := s.bench.World; sc.Faults == (scenario.Faults{}) && !slices.ContainsFunc(sc.Script, isOutage) && len(sc.Replicas) > 1 {
+		warnings = append(warnings, "The scenario has no outage, so none bore on the pick. advise --worst-outage shows what one would cost it.")
+	}
+	for _, unmet := range r.Best.Unmet {
+		warnings = append(warnings, "The pick misses an expectation of the scenario: "+unmet+".")
+	}
+	return warnings, err
+}

@@ -1,0 +1,88 @@
+package tune
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// adopted writes a file into a folder with data files, and returns it with diffuse and a split of 3 to 1.
+func adopted(t *testing.T, text, to string) string {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for name, data := range map[string]string{"in/s.yaml": text, "in/my orders.csv": "time,file\n2024-01-05T10:00:00Z,2\n", "out/deep/.keep": ""} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(data), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	sc, err := scenario.Load("in/s.yaml")
+	if err = errors.Join(err, os.Symlink("out/deep", "link")); err != nil {
+		t.Fatal(err)
+	}
+	draft, err := NewDraft("in/s.yaml", to)
+	if err != nil {
+		t.Fatal(err)
+	}
+	weights := []int64{3, 1}
+	picked := sc.SplitBy(weights)
+	picked.Policy = scenario.Choice{Name: "diffuse", Settings: map[string]string{"reserve": "5%"}}
+	written, err := draft.Adopt(&Result{picked: picked, Changes: []Change{{splitKey, byReplica(sc, func(i int) int64 { return weights[i] })}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(written)
+}
+
+func TestOnlyTheChangedValuesAreRewritten(t *testing.T) {
+	const policy, split = "policy: {name: diffuse, reserve: 5%}", "split: {a: 3, b: 1}"
+	for name, c := range map[string][2]string{
+		"new keys": {
+			"# top\ninitial: 1_000\nreplicas: [a, b]  # two\n\n# end",
+			"# top\ninitial: 1_000\nreplicas: [a, b]  # two\n" + policy + "\n" + split + "\n\n# end",
+		},
+		"comments beside and within": {
+			"initial: 8\npolicy: # why\n  name: threshold # é\n  low: 3 # last\n# of split\nsplit: even   # fair\nreplicas:\n- a\n- b\n",
+			"initial: 8\n# why\n# é\n" + policy + " # last\n# of split\n" + split + "   # fair\nreplicas:\n- a\n- b\n",
+		},
+		"budgets": {
+			"initial: 8\nreplicas:\n  São: 4 # east\n  'file': 4 # west\n",
+			"initial: 8\nreplicas:\n  São: 6 # east\n  'file': 2 # west\n" + policy + "\n",
+		},
+		"saved on Windows": {
+			"\ufeff---\r\n  name: \"a \\\"b\\\" \\u00e9 policy: x\"\r\n  initial: !!int 8\r\n  \"policy\": 'static'\r\n  replicas: &all [a, b]\r\n",
+			"---\r\n  name: \"a \\\"b\\\" \\u00e9 policy: x\"\r\n  initial: !!int 8\r\n  \"policy\"" + policy[6:] + "\r\n  replicas: &all [a, b]\r\n  " + split + "\r\n",
+		},
+		"merged and folded": {
+			"<<: {initial: 8, policy: static}\nreplicas: [a, b]\nsplit: >\n  even\ntimeout: 1s\n",
+			"<<: {initial: 8, policy: static}\nreplicas: [a, b]\n" + policy + "\n" + split + "\ntimeout: 1s\n",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if got := adopted(t, c[0], "out/t.yaml"); got != c[1] {
+				t.Errorf("got\n%s\nin place of\n%s", got, c[1])
+			}
+		})
+	}
+}
+
+func TestJSONStaysJSON(t *testing.T) {
+	for _, text := range []string{`{"initial":8,"replicas":["a","b"]}`, "{\n  \"replicas\": {\"a\": 4, \"b\": 4},\n  \"policy\": \"static\",\n  \"initial\": 8\n}\n"} {
+		if got := adopted(t, text, "out/t.json"); !json.Valid([]byte(got)) {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
+func TestPathsLeadFromTheNewFolder(t *testing.T) {
+	const text = "initial: 8\nreplicas: [a, b]\nworkload:\n- &o {file: my orders.csv, columns: {time: time, amount: file}}\n- <<: *o\n  file: '.\\my orders.csv' # again\n"
+	for to, path := range map[string]string{"in/t.yaml": "file: my orders.csv,", "t.yaml": `"in/my orders.csv" # again`, "out/deep/t.yaml": `"../../in/my orders.csv",`, "link/t.yaml": `file: "/`} {
+		if got := adopted(t, text, to); !strings.Contains(got, path) {
+			t.Errorf("%s lacks %s:\n%s", to, path, got)
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package tune
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/muldiv"
+	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// fitWorld measures a run of the scenario's own choice. If the effort would allow only a
+// few dozen of those, the search runs a smaller world that is like it.
+func (s *search) fitWorld(ctx context.Context) error {
+	const pilotShare, runsWanted = 2, 150
+	whole := s.bench.World
+	rows, err := s.heat([]*candidate{s.own}, whole, s.nextSeed, 1, pilotShare).Run(ctx)
+	if err != nil {
+		return err
+	}
+	pilot := &rows[0]
+	s.world, s.reduced, s.own.cost = whole, 1, pilot.Events+overhead(whole)
+	s.meanOrder = pilot.Ordered.Units / max(pilot.Ordered.Count, 1)
+	if pilot.CutShort == 0 || pilot.Events < s.percent(pilotShare) {
+		return nil
+	}
+	var demand int64
+	for _, units := range s.bench.Demand {
+		demand += units
+	}
+	wholeCost := max(muldiv.Floor(pilot.Events, demand, max(pilot.Ordered.Units, 1)), pilot.Events)
+	// With fewer orders than this, luck would decide.
+	const fewestOrders = 1000
+	parts := min(wholeCost/max(s.Effort/runsWanted, 1), demand/max(s.meanOrder, 1)/fewestOrders)
+	const tooLong = "One run takes too much of the effort, so the search ran %s. The check ran the whole."
+	switch counters, periods := int64(len(whole.Counters)), whole.Periods(); {
+	case parts < 2:
+		return nil
+	case counters >= 4*parts:
+		s.world = someCounters(whole, int(parts))
+		s.assume(tooLong, figures.Grouped.Sprintf("%d of the %d counters", len(s.world.Counters), counters))
+	case periods >= 4*parts:
+		s.world = beginning(whole, time.Duration(periods/parts)*whole.Period)
+		s.assume(tooLong, "the first "+quantity.FormatDuration(s.world.Duration)+", and met no later outage")
+	default:
+		s.world, s.thinned = thin(whole, parts), true
+		s.assume(tooLong, figures.Grouped.Sprintf("1 in %d of the orders against as much of the stock", parts))
+	}
+	s.reduced, s.own.cost = parts, wholeCost/parts+overhead(whole)
+	return nil
+}
+
+// someCounters keeps one counter in every so many, by their number of orders, so that busy and idle ones are both there.
+func someCounters(whole *scenario.Scenario, every int) *scenario.Scenario {
+	sc, orders := *whole, make([]int, len(whole.Counters))
+	for _, order := range whole.Orders {
+		orders[order.Counter]++
+	}
+	sc.Counters, sc.Orders = nil, nil
+	kept, ranked := map[int32]int32{}, highest(orders, len(orders))
+	for rank := every / 2; rank < len(ranked); rank += every {
+		kept[int32(ranked[rank])], sc.Counters = int32(len(sc.Counters)), append(sc.Counters, whole.Counters[ranked[rank]])
+	}
+	for _, order := range whole.Orders {
+		if index, isKept := kept[order.Counter]; isKept {
+			order.Counter, order.Basket = index, 0
+			sc.Orders = append(sc.Orders, order)
+		}
+	}
+	return &sc
+}
+
+// beginning keeps what happens before a time.
+func beginning(whole *scenario.Scenario, end time.Duration) *scenario.Scenario {
+	sc := *whole
+	sc.Duration, sc.Streams, sc.Orders = end, nil, nil
+	sc.Script = slices.DeleteFunc(slices.Clone(sc.Script), func(step scenario.Step) bool { return step.At >= end })
+	for _, order := range whole.Orders {
+		if order.Basket = 0; order.At < end {
+			sc.Orders = append(sc.Orders, order)
+		}
+	}
+	for _, stream := range whole.Streams {
+		if stream.Until = min(stream.Until, end); stream.From < stream.Until {
+			sc.Streams = append(sc.Streams, stream)
+		}
+	}
+	return &sc
+}
+
+// thin keeps one spend in every so many, and as much of the stock and the deposits. So budgets
+// run out when they would have, and each outage meets the same part of the sale.
+func thin(whole *scenario.Scenario, every int64) *scenario.Scenario {
+	sc := *whole
+	less := func(value int64) int64 { return sc.Floor + (value-sc.Floor)/every }
+	sc.Initial, sc.Orders = less(sc.Initial), nil
+	sc.Replicas, sc.Counters, sc.Streams, sc.Script = slices.Clone(sc.Replicas), slices.Clone(sc.Counters), slices.Clone(sc.Streams), nil
+	for i := range sc.Replicas {
+		sc.Replicas[i].Budget /= every
+	}
+	for i := range sc.Counters {
+		sc.Counters[i].Initial = less(sc.Counters[i].Initial)
+	}
+	for i := range sc.Streams {
+		switch stream := &sc.Streams[i]; {
+		case stream.Deposit && stream.Amount.Min >= 100*every: // lumps stay lumps
+			stream.Amount = scenario.Range[int64]{Min: stream.Amount.Min / every, Max: stream.Amount.Max / every}
+		default:
+			stream.Rate.Per = min(muldiv.Floor(stream.Rate.Per, time.Duration(every), 1), 365*quantity.Day)
+		}
+	}
+	owed := map[[3]int32]int64{} // what rounding has held back, of each kind of request at each place
+	keep := func(amount int64, deposit bool, replica, counter int32) int64 {
+		key, step := [3]int32{replica, counter, 0}, int64(1)
+		if deposit {
+			key[2], step = 1, amount
+		}
+		due := (owed[key] + step) / every
+		if owed[key] = (owed[key] + step) % every; deposit {
+			return due
+		}
+		return due * amount
+	}
+	for _, order := range whole.Orders {
+		if order.Amount, order.Basket = keep(order.Amount, order.Deposit, order.Replica, order.Counter), 0; order.Amount > 0 {
+			sc.Orders = append(sc.Orders, order)
+		}
+	}
+	for _, step := range whole.Script {
+		if step.Action == scenario.Spend || step.Action == scenario.Deposit || step.Action == scenario.Grant {
+			if step.Amount = keep(step.Amount, step.Action != scenario.Spend, int32(step.Replica), 0); step.Amount == 0 {
+				continue
+			}
+		}
+		sc.Script = append(sc.Script, step)
+	}
+	return &sc
+}

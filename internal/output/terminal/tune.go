@@ -1,0 +1,39 @@
+package terminal
+
+import (
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/analysis/tune"
+	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+)
+
+// Tuning adds a pick, beside the scenario's own choice.
+func (t *Text) Tuning(r *tune.Result) {
+	t.Linef("%s  %s: tried %s\n", t.verdict(r.Verdict), r.Scenario, figures.Count(int64(r.Tried), "candidate"))
+	cells := func(title string, row *compare.Row) []string {
+		return []string{
+			title + row.Label, figures.Percent(row.Shares.Lost.Share), figures.Brief(row.Answer.P50) + " ms", figures.Brief(row.Answer.P99) + " ms",
+			figures.Brief(float64(row.Messages) / float64(max(row.Ordered.Count, 1))),
+		}
+	}
+	t.table([][]string{{"", "lost", "wait p50", "wait p99", "messages/order"}, cells("before  ", &r.Before), cells("best    ", &r.Best)})
+	t.Linef("")
+	t.paragraph("  ", r.Why)
+	if len(r.Changes) > 0 {
+		t.Linef("\nThe pick, in a scenario")
+	}
+	for _, change := range r.Changes {
+		t.Linef("  %s: %s", change.Key, wording.Printable(change.Value))
+	}
+	t.sentences("Warnings", r.Warnings)
+	t.sentences("Notes", r.Assumptions)
+}
+
+func (t *Text) sentences(title string, sentences []string) {
+	if len(sentences) > 0 {
+		t.Linef("\n%s", title)
+	}
+	for _, sentence := range sentences {
+		t.paragraph("    ", sentence)
+	}
+}
