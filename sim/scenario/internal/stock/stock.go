@@ -49,7 +49,7 @@ type scan struct {
 // Read returns the file, or else nil and its first mistakes.
 func Read(path string, options Options) (*File, table.Mistakes) {
 	s := scan{Options: options}
-	s.Refuse(s.Source.Read(path, append(table.Headers(s.Columns.Amount...), s.Columns.Counter.Text), s.readRows))
+	s.Refuse(s.Scan(path, append(table.Headers(s.Columns.Amount...), s.Columns.Counter.Text), s.readRows))
 	if !s.Failed() && len(s.units) == 0 {
 		s.Refuse(input.Wrong("the table holds no stock", "check that this is the right file and column of amounts"))
 	}
@@ -59,7 +59,7 @@ func Read(path string, options Options) (*File, table.Mistakes) {
 	return &File{
 		Counters: s.Counters.Index, Units: s.units, Kept: len(s.units) + s.repeats.Rows, NoAmount: s.noAmount.Rows, NoStock: s.noStock.Rows,
 		Notes: slices.Concat(s.repeats.Note("rows that repeat a counter, and add to its stock"), s.noAmount.Note(table.NoAmount),
-			s.noStock.Note(table.NoData), s.Counters.Notes(), s.rows.Notes()),
+			s.noStock.Note(table.NoData), s.Amounts.Notes(), s.Counters.Notes(), s.rows.Notes()),
 	}, s.Mistakes
 }
 

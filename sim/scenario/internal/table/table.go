@@ -42,8 +42,8 @@ type Source struct {
 	MaxBytes int64
 }
 
-// Read opens the table at path, whose header should have the wanted columns, for read.
-func (s Source) Read(path string, wanted []string, read func(*Reader)) *input.Mistake {
+// Scan opens the table at path, whose header should have the wanted columns, for read.
+func (s Source) Scan(path string, wanted []string, read func(*Reader)) *input.Mistake {
 	file, mistake := input.Open(path, s.MaxBytes)
 	if mistake != nil {
 		return mistake
@@ -109,7 +109,7 @@ func (t *Reader) Mark(given quantity.Mark) quantity.Mark {
 // Notes tells of the lines so far that were no rows of their own.
 func (t *Reader) Notes() []string {
 	if d, ok := t.rows.(*delimited); ok {
-		return d.spanning.Note("rows with a cell in quotes that goes on over several lines")
+		return d.spanning.Note("rows with a cell in quotes that takes in the lines below, delimiters and all")
 	}
 	return nil
 }
