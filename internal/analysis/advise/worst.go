@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim"
@@ -69,7 +70,7 @@ func WorstOutage(ctx context.Context, s Subject, options OutageOptions) (*Outage
 		return nil, tooLongError{baseline.Limit}
 	}
 	seen.finish()
-	h := &hunt{Subject: s, OutageOptions: options, clues: seen, cost: baseline.Events + overhead(sc)}
+	h := &hunt{Subject: s, OutageOptions: options, clues: seen, cost: compare.Cost(sc, baseline.Design, baseline.Events)}
 	h.spent, h.notes = h.cost, []string{}
 	if err := h.run(ctx); err != nil {
 		return nil, err

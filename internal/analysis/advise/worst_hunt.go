@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/muldiv"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim"
@@ -29,11 +30,6 @@ type hunt struct {
 	cost, spent            int64
 	runs, cutShort, failed int
 	notes                  []string
-}
-
-// overhead stands for the work of a run that is no event: building its world.
-func overhead(sc *scenario.Scenario) int64 {
-	return int64(500 + len(sc.Replicas) + len(sc.Network.Links))
 }
 
 func (h *hunt) note(format string, args ...any) {
@@ -149,7 +145,7 @@ func (h *hunt) try(ctx context.Context, batch []attempt) error {
 			a.lost, a.whole, a.failed = r.Lost.Units, r.Limit == "", len(r.Violations) > 0
 			mutex.Lock()
 			defer mutex.Unlock()
-			if h.spent += r.Events + overhead(&sc); h.Progress != nil {
+			if h.spent += compare.Cost(&sc, r.Design, r.Events); h.Progress != nil {
 				h.Progress(h.spent)
 			}
 			return nil

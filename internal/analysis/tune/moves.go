@@ -44,6 +44,7 @@ var policyKnobs = map[string][]knob{
 		{"tolerance", among("40%", "2%", "80%", "10%")},
 		{"window", among("32", "2048", "8", "256")},
 		{"every", among("20ms", "1s", "10s", "100ms")},
+		{"prior", among("2", "200")},
 	},
 	policy.Threshold:     {{"low", (*search).lowMarks}, {"every", among("20ms", "1s", "100ms")}},
 	policy.RefuseThenAsk: {{"every", among("20ms", "400ms", "5ms", "50ms", "2s", "100ms")}},

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/muldiv"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
@@ -21,7 +22,7 @@ func (s *search) fitWorld(ctx context.Context) error {
 		return err
 	}
 	pilot := &rows[0]
-	s.world, s.reduced, s.own.cost = whole, 1, pilot.Events+overhead(whole)
+	s.world, s.reduced, s.own.cost = whole, 1, compare.Cost(whole, whole.Design.Name, pilot.Events)
 	s.meanOrder = pilot.Ordered.Units / max(pilot.Ordered.Count, 1)
 	if pilot.CutShort == 0 || pilot.Events < s.percent(pilotShare) {
 		return nil
@@ -30,7 +31,7 @@ func (s *search) fitWorld(ctx context.Context) error {
 	for _, units := range s.bench.Demand {
 		demand += units
 	}
-	wholeCost := max(muldiv.Floor(pilot.Events, demand, max(pilot.Ordered.Units, 1)), pilot.Events)
+	wholeCost := max(muldiv.Floor(s.own.cost, demand, max(pilot.Ordered.Units, 1)), s.own.cost)
 	// With fewer orders than this, luck would decide.
 	const fewestOrders = 1000
 	parts := min(wholeCost/max(s.Effort/runsWanted, 1), demand/max(s.meanOrder, 1)/fewestOrders)
@@ -48,7 +49,7 @@ func (s *search) fitWorld(ctx context.Context) error {
 		s.world, s.thinned = thin(whole, parts), true
 		s.assume(tooLong, figures.Grouped.Sprintf("1 in %d of the orders against as much of the stock", parts))
 	}
-	s.reduced, s.own.cost = parts, wholeCost/parts+overhead(whole)
+	s.reduced, s.own.cost = parts, max(wholeCost/parts, 1)
 	return nil
 }
 

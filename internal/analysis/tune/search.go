@@ -66,17 +66,12 @@ func (s *search) hasOrders() bool {
 
 func (s *search) percent(share int64) int64 { return s.Effort / 100 * share }
 
-// overhead stands for the work of a run that is no event: building its world.
-func overhead(sc *scenario.Scenario) int64 {
-	return int64(500 + len(sc.Replicas) + len(sc.Network.Links))
-}
-
 // heat prepares some candidates to run. No run may take more than a share of the effort, in percent.
 func (s *search) heat(field []*candidate, world *scenario.Scenario, first uint64, seeds, share int64) compare.Heat {
 	h := compare.Heat{World: world, Sweep: sim.SweepOptions{
 		First: first, Seeds: seeds, Jobs: s.Sweep.Jobs, MaxEvents: min(cmp.Or(s.Sweep.MaxEvents, sim.DefaultMaxEvents), max(s.percent(share), 1)),
 		Each: func(r *sim.Result) {
-			if s.spent += r.Events + overhead(world); s.Progress != nil {
+			if s.spent += compare.Cost(world, r.Design, r.Events); s.Progress != nil {
 				s.Progress(s.spent)
 			}
 		},
@@ -98,7 +93,7 @@ func (s *search) measure(ctx context.Context, field []*candidate, first uint64, 
 		if c.row == nil {
 			s.tried = append(s.tried, c)
 		}
-		c.row, c.cost = &rows[i], rows[i].Events/seeds+overhead(s.world)
+		c.row, c.cost = &rows[i], compare.Cost(s.world, c.Entry().Name, rows[i].Events/seeds)
 	}
 	return err
 }

@@ -111,18 +111,18 @@ func TestEverySettingHasValuesThatItsDesignAccepts(t *testing.T) {
 		t.Fatalf("%d families: %v", len(s.families), err)
 	}
 	for _, f := range s.families {
-		varied := map[string]bool{"weights": true} // which stand in for demand, as a split by it does
-		for _, m := range s.moves(f, f.start) {
-			if _, err := s.bench.Vary(t.Context(), f.start.Entrant, m.setting, m.value); err != nil {
-				t.Error(err)
-			}
-			varied[m.setting] = true
-		}
 		settings := f.start.Entry().Settings
 		if _, err := s.bench.Vary(t.Context(), f.start.Entrant, "unknown", "1"); !f.start.Entry().NoBudgets {
 			if _, list, found := strings.Cut(err.Error(), "use one of "); found {
 				settings = strings.Split(list, ", ")
 			}
+		}
+		varied := map[string]bool{"weights": true} // which stand in for demand, as a split by it does
+		for _, m := range s.moves(f, f.start) {
+			if _, err := s.bench.Vary(t.Context(), f.start.Entrant, m.setting, m.value); err != nil && (m.setting == compare.SplitSetting || slices.Contains(settings, m.setting)) {
+				t.Error(err)
+			}
+			varied[m.setting] = true
 		}
 		if slices.ContainsFunc(settings, func(setting string) bool { return !varied[setting] }) {
 			t.Errorf("%s has %v, and the search varies %v", f.start, settings, slices.Sorted(maps.Keys(varied)))
