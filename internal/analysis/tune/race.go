@@ -12,13 +12,15 @@ import (
 // heat drops half of them, and gives the rest more seeds.
 func (s *search) race(ctx context.Context) error {
 	const entrants, finalists, mostSeeds = 8, 2, 64
-	field := s.qualify(s.tried, entrants)
+	field, lastSeeds := s.qualify(s.tried, entrants), s.fewSeeds
 	for heats := int64(3); heats > 0 && len(field) > 1; heats-- {
-		if seeds := min((s.percent(raceEnds)-s.spent)/heats/costOf(field), mostSeeds); seeds > s.fewSeeds {
+		affordable := (s.percent(raceEnds) - s.spent) / costOf(field)
+		// A heat with no more seeds than the last would only trade one luck for another.
+		if seeds := min(max(affordable/heats, 2*lastSeeds), affordable, mostSeeds); seeds > lastSeeds {
 			if err := s.measure(ctx, field, s.nextSeed, seeds); err != nil {
 				return err
 			}
-			s.nextSeed += uint64(seeds)
+			s.nextSeed, lastSeeds = s.nextSeed+uint64(seeds), seeds
 		}
 		if s.best(field) == nil {
 			return noPick(field)

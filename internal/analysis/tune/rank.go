@@ -59,7 +59,9 @@ func (s *search) best(field []*candidate) *candidate {
 	field = losingLeast(field, slight)
 	quickest := least(field, func(c *candidate) float64 { return wait(c.row) })
 	field = losingLeast(without(field, func(c *candidate) bool { return waitsLonger(c.row, quickest.row) }), negligible)
-	return least(field, func(c *candidate) int { return c.complexity })
+	return slices.MinFunc(field, func(a, b *candidate) int {
+		return cmp.Or(a.complexity-b.complexity, cmp.Compare(lost(a), lost(b)), cmp.Compare(wait(a.row), wait(b.row)))
+	})
 }
 
 func losingLeast(field []*candidate, margin float64) []*candidate {
