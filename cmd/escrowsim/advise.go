@@ -131,7 +131,7 @@ func (a *adviser) printOutages(cmd *cobra.Command, args []string) error {
 	if err := a.load(cmd, args); err != nil {
 		return err
 	}
-	defer runtime.KeepAlive(a.ballast())
+	defer runtime.KeepAlive(a.ballast(true))
 	progress, done := a.effort.watch()
 	outages, err := advise.WorstOutage(cmd.Context(), advise.Subject{Scenario: a.file, Design: a.design, Options: a.options()},
 		advise.OutageOptions{Lasts: lasts, Effort: int64(a.effort), Progress: progress})

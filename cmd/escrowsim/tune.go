@@ -132,7 +132,7 @@ func (t *tuner) run(cmd *cobra.Command, args []string) error {
 }
 
 func (t *tuner) search(cmd *cobra.Command, options tune.Options) (*tune.Result, error) {
-	defer runtime.KeepAlive(t.ballast())
+	defer runtime.KeepAlive(t.ballast(true))
 	progress, done := t.effort.watch()
 	defer done()
 	options.Progress, options.Sweep = progress, sim.SweepOptions{First: t.seed, Seeds: t.seeds, Jobs: t.jobs, MaxEvents: t.maxEvents}
