@@ -211,7 +211,10 @@ func TestStepsThatNeverApplyAreReported(t *testing.T) {
 		  - {at: 1s, replica: b, spend: all}
 		  - {at: 1s, resume: a}
 		  - {at: 1s, replica: a, grant: 1, to: b}`), replica.Design, 1)
-	if want := []sim.UnappliedStep{{Line: 4}, {Index: 2, Line: 6}, {Index: 3, Line: 7}, {Index: 4, Line: 8}}; !slices.Equal(run.Unapplied, want) {
+	if want := []sim.UnappliedStep{
+		{Line: 4, Reason: "no such message was sent on that link afterwards"}, {Index: 2, Line: 6, Reason: "the replica never came to that moment"},
+		{Index: 3, Line: 7, Reason: "the replica held nothing"}, {Index: 4, Line: 8, Reason: "the replica was not paused"},
+	}; !slices.Equal(run.Unapplied, want) {
 		t.Errorf("%v, want %v", run.Unapplied, want)
 	}
 }

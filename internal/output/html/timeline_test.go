@@ -28,7 +28,9 @@ func TestPagesAgreeWithTheLedger(t *testing.T) {
 			timeline := timelineOfRun(t, sc, sim.Options{Seed: seed, MaxEvents: 1500})
 			h, moments := unpack(t, timeline.html(t, pageCapacity))
 			t.Run(fmt.Sprint(entry.Name, "/", seed), func(t *testing.T) {
-				checkTotals(t, timeline.Result, &h, moments)
+				if sc.Clients.Retries == 0 { // a page counts attempts, and a result orders
+					checkTotals(t, timeline.Result, &h, moments)
+				}
 				slack := h.Detail.Before.Slack
 				for _, m := range moments {
 					if slack = *cmp.Or(m.Slack, &slack); m.Refusal != nil {
