@@ -54,6 +54,8 @@ type Config struct {
 	// Counter, if set, names the counter. A node can then tell its own files and messages
 	// from those of another counter that has the same budgets.
 	Counter string
+	// Leaving lists the replicas that are giving their budget away, and are to be granted none.
+	Leaving []int
 }
 
 // Link leads from one replica to a neighbour.

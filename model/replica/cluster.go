@@ -121,3 +121,7 @@ func (c *cluster) mapLinks() (err error) {
 }
 
 func (c *cluster) replicaOf(id model.ID) int { return identity.Replica(id, len(c.Budgets)) }
+
+func (c *cluster) isLeaving(id model.ID) bool {
+	return len(c.Leaving) > 0 && slices.Contains(c.Leaving, c.replicaOf(id))
+}

@@ -152,6 +152,9 @@ func (r *replica) transfer(l *link, amount int64, reply wire.Urgency) error {
 }
 
 func (r *replica) grant(to model.ID, amount int64) error {
+	if r.isLeaving(to) {
+		return errNoLink
+	}
 	if err := r.books.state.Grant(to, amount); err != nil {
 		return err
 	}
