@@ -101,9 +101,16 @@ func fingerprintOf(config *node.Config) uint64 {
 	return binary.LittleEndian.Uint64(digest[:]) | 1
 }
 
-// isMesh reports whether every replica has a link to every other.
+// isMesh reports whether every replica has a link to every other. A place in the config
+// with an empty name and no links is vacant, and holds no replica.
 func isMesh(config *node.Config) bool {
-	return !slices.ContainsFunc(config.Links, func(own []node.Link) bool { return len(own) != len(config.Links)-1 })
+	present, fewest := 0, len(config.Links)
+	for i, own := range config.Links {
+		if len(own) > 0 || i >= len(config.Names) || config.Names[i] != "" {
+			present, fewest = present+1, min(fewest, len(own))
+		}
+	}
+	return fewest >= present-1
 }
 
 func (c *cluster) mapLinks() (err error) {

@@ -22,9 +22,14 @@ func (b *books) load(disk []byte, self model.ID, c *cluster) (boots uint64, err 
 	}
 	b.balance, b.served, b.oldPeers = b.state.Balance(), file.served, file.oldPeers
 	for _, cell := range b.state.AppendCells(nil) {
-		b.index(cell)
-		if cell.Owner == self {
+		switch {
+		case cell.Owner == self:
+			b.index(cell)
 			b.mark += uint64(cell.Total)
+		case cell.Column == model.Column(self):
+			b.index(cell)
+		case file.hasView && int(cell.Owner) >= len(c.Budgets):
+			b.account(cell.Owner) // which turns its link to it
 		}
 	}
 	b.firstMark = b.mark
@@ -37,6 +42,8 @@ type saved struct {
 	cells    []model.Cell
 	served   servedTable
 	oldPeers []int
+	// hasView says that it has more than the replica itself stores: see [FileOf].
+	hasView bool
 }
 
 // readDisk counts the file of an earlier identity of the same replica as empty: that is
@@ -71,6 +78,7 @@ func readDisk(disk []byte, self model.ID, c *cluster) (saved, error) {
 		values = values[4:]
 	}
 	err := s.readEntries(values)
+	s.hasView = slices.ContainsFunc(s.cells, func(cell model.Cell) bool { return cell.Owner != self && cell.Column != model.Column(self) })
 	return s, err
 }
 

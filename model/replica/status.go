@@ -47,6 +47,8 @@ type LinkStatus struct {
 	InTransit int64
 	// Asked is what this replica is waiting for from the neighbour, and Owed the reverse.
 	Asked, Owed int64
+	// Settled says that the neighbour has acknowledged all that there is to tell it.
+	Settled bool
 }
 
 // StatusOf reports false unless n is a node of this package that has been started.
@@ -70,6 +72,7 @@ func StatusOf(n node.Node) (Status, bool) {
 		s.Links = append(s.Links, LinkStatus{
 			Replica: l.replica, Identity: node.Identity(l.peer.ID), Silent: l.inDoubt(r.now), Backoff: l.backoff,
 			InTransit: max(l.sent-l.confirmed, 0), Asked: max(l.ask.Total-l.received, 0), Owed: max(l.owed(), 0),
+			Settled: !l.lacks(l.awaited) && !r.hasNews(l),
 		})
 		s.InTransit += s.Links[i].InTransit
 	}

@@ -1,0 +1,132 @@
+package mesh
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/model/node"
+)
+
+const (
+	// Slots is how many members a cluster can have in all, counting those that were removed.
+	Slots = core.Slots
+	// MaxName is the length in bytes of the longest name of a cluster, member or counter.
+	MaxName = 255
+	// MaxKey is the length in bytes of the longest idempotency key.
+	MaxKey = 255
+	// Forever is a [Config.PeerWait] that never ends.
+	Forever = core.Never
+)
+
+// Config describes one member. The first five fields are required, and the zero value of
+// each other means its default. A folder keeps its cluster, name and slot for good; all else
+// may change at a restart, and may differ between members.
+type Config struct {
+	// Cluster names the cluster. A member rejects the packets and folders of any other.
+	Cluster string
+	// Name is this member's, and must be in Members.
+	Name string
+	// Members gives the slot of each member, from 0 to Slots−1. A new folder serves only when
+	// all the others have answered it. Members that are added later need not be listed.
+	Members map[string]int
+	// Dir is the member's folder, which is made if there is none.
+	Dir string
+	// Transport is started by Open, and closed with the member.
+	Transport Transport
+
+	// Policy says when budget moves, with the names and settings of docs/policies.md, as in
+	// {Name: "diffuse", Settings: {"weights.eu": "3"}}. The default is on-demand.
+	Policy node.Policy
+	// Timeout is the longest that a spend waits for budget, or a call for a member that is not ready. The default is 2s.
+	Timeout time.Duration
+	// GossipEvery is how long a member gathers a counter's changes before it tells them. The default is 100ms.
+	GossipEvery time.Duration
+	// Latency returns how long a packet takes from one member to another, and may be asked about
+	// one that is not listed. Too low a figure makes a slow link pass for a failed one. The default is 20ms.
+	Latency func(from, to string) time.Duration
+	// Jitter is how much longer than that a packet may take, and DiskSync how long a write takes.
+	// The defaults are 5ms and 1ms.
+	Jitter, DiskSync time.Duration
+
+	// KeyLifetime is how long an idempotency key is kept, at least; it is dropped within twice that.
+	// Only time in which the member runs counts. The default is 24h.
+	KeyLifetime time.Duration
+	// PeerWait is how long a member that restarts waits for every peer to check that its folder
+	// is not an old copy, before it serves without that. The default is 1s. With [Forever], a
+	// peer that is down must return or be removed first.
+	PeerWait time.Duration
+
+	// MaxCounters is the number of counters from which a deposit in a new one is refused. The default is 1,000,000.
+	MaxCounters int
+	// MaxWaiting is how many calls may wait for an answer at once. The default is 10,000.
+	MaxWaiting int
+
+	// Logger hears of changes of state and of members, and of faults; never of single requests. The default discards all.
+	Logger *slog.Logger
+}
+
+const year = 365 * 24 * time.Hour
+
+func (c *Config) check() error {
+	invalid := func(format string, args ...any) error {
+		return fmt.Errorf("%w config: %s", ErrInvalid, fmt.Sprintf(format, args...))
+	}
+	times := []time.Duration{c.Timeout, c.GossipEvery, c.Jitter, c.DiskSync, c.KeyLifetime}
+	switch _, listed := c.Members[c.Name]; {
+	case c.Cluster == "" || len(c.Cluster) > MaxName:
+		return invalid("the cluster needs a name of 1 to %d bytes", MaxName)
+	case !listed:
+		return invalid("%q is not one of the members", c.Name)
+	case c.Dir == "" || c.Transport == nil:
+		return invalid("a member needs a folder and a transport")
+	case slices.Min(times) < 0 || slices.Max(times) > year:
+		return invalid("a time is below zero, or above a year")
+	case c.PeerWait < 0 || c.MaxCounters < 0 || c.MaxWaiting < 0:
+		return invalid("a limit is below zero")
+	}
+	var taken [Slots]string
+	for _, name := range slices.Sorted(maps.Keys(c.Members)) {
+		switch slot := c.Members[name]; {
+		case name == "" || len(name) > MaxName:
+			return invalid("each member needs a name of 1 to %d bytes", MaxName)
+		case slot < 0 || slot >= Slots:
+			return invalid("%q has slot %d; give 0 to %d", name, slot, Slots-1)
+		case taken[slot] != "":
+			return invalid("%q and %q both have slot %d", taken[slot], name, slot)
+		default:
+			taken[slot] = name
+		}
+	}
+	return nil
+}
+
+// forCore fills in the defaults of a config that has been checked.
+func (c *Config) forCore() core.Config {
+	config := core.Config{
+		Cluster: c.Cluster, Slot: c.Members[c.Name],
+		Policy:      node.Policy{Name: c.Policy.Name, Settings: maps.Clone(c.Policy.Settings)},
+		Timeout:     cmp.Or(c.Timeout, 2*time.Second),
+		GossipEvery: cmp.Or(c.GossipEvery, 100*time.Millisecond),
+		Latency:     func(string, string) time.Duration { return 20 * time.Millisecond },
+		Jitter:      cmp.Or(c.Jitter, 5*time.Millisecond),
+		DiskSync:    cmp.Or(c.DiskSync, time.Millisecond),
+		KeyLifetime: cmp.Or(c.KeyLifetime, 24*time.Hour),
+		PeerWait:    cmp.Or(c.PeerWait, time.Second),
+		MaxCounters: cmp.Or(c.MaxCounters, 1_000_000),
+		MaxAwake:    16_384,
+		Linger:      5 * time.Minute,
+		Logger:      cmp.Or(c.Logger, slog.New(slog.DiscardHandler)),
+	}
+	if latency := c.Latency; latency != nil {
+		config.Latency = func(from, to string) time.Duration { return min(max(latency(from, to), 0), time.Hour) }
+	}
+	for name, slot := range c.Members {
+		config.Listed[slot] = name
+	}
+	return config
+}

@@ -1,0 +1,43 @@
+package mesh
+
+import (
+	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/mesh/internal/store"
+)
+
+// The errors of a request, for [errors.Is]. After any but ErrUnknown, the call took no effect.
+var (
+	// ErrSoldOut means that the whole counter has too little left, as far as this member knows.
+	ErrSoldOut = core.ErrSoldOut
+	// ErrUnavailable means that trying again, or at another member, may help: the budget is
+	// out of reach, or this member is not ready, is too busy, drains or has stopped.
+	ErrUnavailable = core.ErrUnavailable
+	// ErrKeyReused means that the idempotency key has served a request of another kind, counter or amount.
+	ErrKeyReused = core.ErrKeyReused
+	// ErrLimit means that a name or key is too long, that there are too many counters, or that a
+	// counter's totals would overflow. For too many waiting requests it comes with ErrUnavailable.
+	ErrLimit = core.ErrLimit
+	// ErrInvalid means a mistake in the arguments or the config, such as an amount below 1.
+	ErrInvalid = core.ErrInvalid
+	// ErrUnknown means that the request may have taken effect, or may yet. It comes with the
+	// error of the context, or with that which stopped the member. To find out, repeat the
+	// request under its key at the same member.
+	ErrUnknown = core.ErrUnknown
+	// ErrClosed means that the member has stopped. A request gets it with ErrUnavailable or ErrUnknown.
+	ErrClosed = core.ErrClosed
+)
+
+// Why a member cannot run, from [Open] or [Member.Err]. A restart changes none of them.
+var (
+	// ErrLocked means that another member, in this process or another, has the folder open.
+	ErrLocked = store.ErrLocked
+	// ErrForeign means that the folder was made for another cluster, name or slot, or that the
+	// cluster has given the name or the slot to another member. Correct the config.
+	ErrForeign = core.ErrForeign
+	// ErrDamaged means that the folder holds what no crash would leave. See [DeclareRestored].
+	ErrDamaged = core.ErrDamaged
+	// ErrRolledBack means that a peer knows the folder to be an old copy, or one of two. See [DeclareRestored].
+	ErrRolledBack = core.ErrRolledBack
+	// ErrRemoved means that the member was removed with [Member.Remove].
+	ErrRemoved = core.ErrRemoved
+)

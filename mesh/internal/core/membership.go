@@ -1,0 +1,149 @@
+package core
+
+import (
+	"fmt"
+
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
+)
+
+// An empty folder may be a first start or a wiped disk, and peers would credit an old
+// identity again with all that they ever granted it. So a new folder claims a life of its
+// slot, and takes it only when every other member has promised it that life.
+
+// promise is the highest life that a member has let a folder claim. The first to ask gets it.
+type promise struct {
+	Lives int
+	// Run is the last that asked. An answer to an earlier one may be from before the folder joined.
+	Folder, Run uint64
+}
+
+func (p *promise) code(c *varint.Coder) {
+	varint.Numbers(c, &p.Lives)
+	varint.Numbers(c, &p.Folder, &p.Run)
+	c.Require(0 <= p.Lives && p.Lives <= maxLives)
+}
+
+func (m *Member) joining() bool  { return m.meta.Claim > 0 }
+func (m *Member) draining() bool { return !m.joining() && m.meta.Roster[m.Slot].Standing == draining }
+func (m *Member) serving() bool  { return m.checked && m.halted == nil }
+
+func (m *Member) promise(slot int, h *hello) {
+	p := &m.meta.Promises[slot]
+	if h.Claim > max(p.Lives, m.meta.Roster[slot].Lives) || h.Claim == p.Lives && h.Folder == p.Folder {
+		*p = promise{h.Claim, h.Folder, h.Runs.last().Run}
+	}
+}
+
+func (m *Member) hearPromise(from *peer, p *promise) {
+	switch f := &m.meta; {
+	case !m.joining() || p.Lives < f.Claim:
+	case p.Folder != f.Folder || p.Lives > f.Claim:
+		m.claim(p.Lives + 1)
+	case p.Run == f.Runs.last().Run:
+		from.promised = true
+	}
+}
+
+func (m *Member) claim(lives int) {
+	if lives <= m.meta.Claim {
+		return
+	}
+	m.meta.Claim, m.changed = lives, true
+	for slot := range m.peers {
+		m.peers[slot].promised = false
+	}
+	m.askPeers()
+}
+
+func (m *Member) join() {
+	f := &m.meta
+	f.Roster[m.Slot] = seat{Name: f.Name, Lives: f.Claim, Folder: f.Folder}
+	f.Claim, m.checked = 0, true
+	m.rosterChanged()
+}
+
+// checkOwnSeat halts a member for which the roster has no place.
+func (m *Member) checkOwnSeat() {
+	f := &m.meta
+	own := &f.Roster[m.Slot]
+	switch namesakes := f.Roster.where(func(s *seat) bool { return s.Name == f.Name }); {
+	case own.Name != "" && own.Name != f.Name:
+		m.halt(fmt.Errorf("%w: slot %d belongs to %q", ErrForeign, m.Slot, own.Name))
+	case m.joining() && namesakes&^only(m.Slot) != 0:
+		m.halt(fmt.Errorf("%w: the name %q belongs to another slot", ErrForeign, f.Name))
+	case own.Standing == removed:
+		m.halt(ErrRemoved)
+	case m.joining() && own.Folder == f.Folder:
+		m.halt(fmt.Errorf("%w: it is from before the member joined, so it was restored or copied", ErrRolledBack))
+	case m.joining():
+		m.claim(own.Lives + 1)
+	case own.Folder != f.Folder:
+		m.halt(fmt.Errorf("%w: a newer folder has taken its place", ErrRolledBack))
+	}
+}
+
+// rosterChanged starts every counter anew, under the new links and identities. All of them
+// then have news for every peer, which may be new, or may lack the row of one that is gone.
+func (m *Member) rosterChanged() {
+	m.changed = true
+	m.meta.Epoch++
+	if m.checkOwnSeat(); m.halted != nil {
+		return
+	}
+	waiting := m.sleepAll()
+	if err := m.adoptRoster(); err != nil {
+		m.halt(err)
+		return
+	}
+	m.Logger.Info("the members have changed", "peers", m.names(m.cluster.peers), "draining", m.names(m.cluster.leaving))
+	for slot := range m.peers {
+		p := &m.peers[slot]
+		p.agreed, p.cleared, p.outbox = false, false, nil
+	}
+	for _, c := range m.stocked {
+		c.Owes = m.cluster.peers
+		m.queue(c)
+	}
+	m.askPeers()
+	for _, r := range waiting {
+		m.submit(r)
+	}
+}
+
+func (m *Member) remove(name string) error {
+	for slot := range Slots {
+		switch s := &m.meta.Roster[slot]; {
+		case m.nameOf(slot) != name:
+		case slot == m.Slot:
+			return fmt.Errorf("%w: a member cannot remove itself; ask another", ErrInvalid)
+		default:
+			if s.Standing != removed {
+				s.Name, s.Standing = name, removed
+				m.rosterChanged()
+				m.peers[slot].tell = true
+			}
+			return nil
+		}
+	}
+	return fmt.Errorf("%w: no member is called %q", ErrInvalid, name)
+}
+
+// drain begins a drain. Each counter gives its budget away as it wakes, which the change
+// of the roster makes them all do.
+func (m *Member) drain() error {
+	if m.draining() {
+		return nil
+	}
+	if m.cluster.peers&^m.cluster.leaving == 0 {
+		return fmt.Errorf("%w: no other member can take the budget", ErrInvalid)
+	}
+	m.meta.Roster[m.Slot].Standing = draining
+	m.rosterChanged()
+	return nil
+}
+
+// noteDrained needs the counters to be saved. A peer whose roster shows the drain grants no
+// more, so one that has nothing on its way here never will have.
+func (m *Member) noteDrained() {
+	m.drained = m.drained || m.draining() && m.holding == 0 && m.awaited() == 0
+}

@@ -1,0 +1,110 @@
+package core
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// backlogStep is how many counters are woken for each answer of a peer.
+const backlogStep = 512
+
+// use returns a counter's process, and wakes it if need be.
+func (m *Member) use(c *counter) *process {
+	if c.process != nil {
+		m.touch(c.process)
+		return c.process
+	}
+	m.meta.Wakes++
+	n, start := m.start(c, m.meta.Wakes)
+	p := &process{counter: c, node: n, wokeAt: m.now, usedAt: m.now}
+	c.process, p.place = p, m.awake.PushBack(p)
+	m.step(p, start)
+	m.giveAway(p)
+	return p
+}
+
+func (m *Member) touch(p *process) {
+	p.usedAt = m.now
+	m.awake.MoveToBack(p.place)
+}
+
+func (m *Member) sleep(p *process) {
+	c := p.counter
+	m.capture(c)
+	m.awake.Remove(p.place)
+	if c.process, p.node = nil, nil; c.stocked {
+		m.queue(c)
+	} else {
+		delete(m.counters, c.name)
+	}
+}
+
+func (m *Member) longestUnused() *process { return m.awake.Front().Value.(*process) }
+
+// makeRoom reports whether another counter may wake. Only a client's request may put one to
+// sleep that is in the middle of an exchange. If messages could, each would wake a counter
+// that then greets every peer, and a busy cluster would never catch up.
+func (m *Member) makeRoom(forClient bool) bool {
+	for m.awake.Len() >= m.MaxAwake {
+		switch p := m.longestUnused(); {
+		case p.waiting > 0:
+			m.touch(p)
+			return forClient
+		case !forClient && (p.counter.unsaved || p.counter.Owes != 0) && m.now < p.usedAt+m.cluster.rest:
+			return false
+		default:
+			m.sleep(p)
+		}
+	}
+	return true
+}
+
+func (m *Member) nextSleep() time.Duration {
+	if m.awake.Len() == 0 {
+		return Never
+	}
+	return m.longestUnused().usedAt + max(m.Linger, m.cluster.rest)
+}
+
+func (m *Member) sleepUnused() {
+	for m.nextSleep() <= m.now {
+		if p := m.longestUnused(); p.waiting > 0 {
+			m.touch(p)
+		} else {
+			m.sleep(p)
+		}
+	}
+}
+
+// sleepAll returns the spends that waited, the oldest first. They have taken no effect.
+func (m *Member) sleepAll() (waiting []*Request) {
+	for m.awake.Len() > 0 {
+		m.sleep(m.longestUnused())
+	}
+	for _, op := range slices.Sorted(maps.Keys(m.waiting)) {
+		waiting = append(waiting, m.waiting[op])
+	}
+	clear(m.waiting)
+	return waiting
+}
+
+func (m *Member) wakeBacklog(slot int) {
+	p := &m.peers[slot]
+	if !p.mayWake || !m.serving() {
+		return
+	}
+	p.mayWake = false
+	for woken := 0; woken < backlogStep && p.backlog.Len() > 0; {
+		c := *p.backlog.At(0)
+		if c.process == nil && c.Owes.has(slot) {
+			if !m.makeRoom(false) {
+				return
+			}
+			m.use(c)
+			woken++
+		}
+		p.backlog.Pop()
+		c.queued &^= only(slot)
+	}
+}

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// makeDir makes a folder and those above it, so that they outlast a power cut.
+func makeDir(files vfs.FS, dir string) error {
+	if _, err := files.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parent := files.PathDir(dir)
+	if err := makeDir(files, parent); err != nil {
+		return err
+	}
+	if err := files.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return syncDir(files, parent)
+}
+
+func syncDir(files vfs.FS, dir string) error {
+	file, err := files.OpenDir(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// SetAside moves what the folder holds into a new folder "damaged-N" within it, which leaves the store empty.
+func (s *Store) SetAside() error {
+	_ = s.closeDB() // it is known to be damaged
+	var aside string
+	for n, err := 1, error(nil); err == nil; n++ {
+		aside = s.path(fmt.Sprint("damaged-", n))
+		_, err = s.FS.Stat(aside)
+	}
+	if err := makeDir(s.FS, aside); err != nil {
+		return err
+	}
+	for _, name := range []string{"db", witnessName} {
+		if err := s.FS.Rename(s.path(name), s.FS.PathJoin(aside, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return errors.Join(syncDir(s.FS, aside), syncDir(s.FS, s.Dir))
+}

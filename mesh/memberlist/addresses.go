@@ -1,0 +1,96 @@
+package memberlist
+
+import (
+	"cmp"
+	"maps"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/memberlist"
+)
+
+// addressBook says where each member is reached. It is a [memberlist.EventDelegate], and
+// never forgets a member: one that memberlist has given up may be back before it knows.
+type addressBook struct {
+	listed map[string]string // as in the config
+
+	mu        sync.RWMutex
+	addresses map[string]string // in numbers, so that sending never waits for a name server
+	alive     sync.Map          // of names
+}
+
+// find returns "" for a member whose address is not known.
+func (b *addressBook) find(name string) string {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return b.addresses[name]
+}
+
+func (b *addressBook) enter(name, address string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.addresses[name] = address
+}
+
+func (b *addressBook) names() []string {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(b.listed)), maps.Keys(b.addresses)))))
+}
+
+// enterNumeric enters the listed addresses that need no name server.
+func (b *addressBook) enterNumeric() {
+	for name, address := range b.listed {
+		if numeric, err := netip.ParseAddrPort(address); err == nil {
+			b.enter(name, numeric.String())
+		}
+	}
+}
+
+func (b *addressBook) lookUp(name string) error {
+	listed, isListed := b.listed[name]
+	if !isListed {
+		return nil
+	}
+	address, err := net.ResolveUDPAddr("udp", listed)
+	if err == nil {
+		b.enter(name, address.String())
+	}
+	return err
+}
+
+func (b *addressBook) isAlive(name string) bool {
+	_, alive := b.alive.Load(name)
+	return alive
+}
+
+func (b *addressBook) NotifyJoin(n *memberlist.Node) {
+	if _, isListed := b.listed[n.Name]; !isListed {
+		b.enter(n.Name, n.Address())
+	}
+	b.alive.Store(n.Name, nil)
+}
+
+func (b *addressBook) NotifyUpdate(n *memberlist.Node) { b.NotifyJoin(n) }
+func (b *addressBook) NotifyLeave(n *memberlist.Node)  { b.alive.Delete(n.Name) }
+
+// router sends memberlist's own traffic by the address book too.
+type router struct {
+	*memberlist.NetTransport
+	transport *Transport
+}
+
+func (r router) route(to memberlist.Address) string {
+	return cmp.Or(r.transport.book.find(to.Name), to.Addr)
+}
+
+func (r router) WriteToAddress(packet []byte, to memberlist.Address) (time.Time, error) {
+	return r.WriteTo(packet, r.route(to))
+}
+
+func (r router) DialAddressTimeout(to memberlist.Address, timeout time.Duration) (net.Conn, error) {
+	return (&net.Dialer{Timeout: timeout}).DialContext(r.transport.ctx, "tcp", r.route(to))
+}
