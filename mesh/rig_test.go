@@ -28,7 +28,7 @@ type rig struct {
 }
 
 // patience is how long a test waits for what must come, on however busy a machine.
-const patience = 60 * time.Second
+const patience = 20 * time.Second
 
 func newRig(t testing.TB, names ...string) *rig {
 	r := &rig{

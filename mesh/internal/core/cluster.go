@@ -15,8 +15,9 @@ import (
 // cluster is the roster as the replicas see it. Only members that have joined have links,
 // so nothing is granted or resent to a slot that has never spoken.
 type cluster struct {
-	peers, leaving slots
-	newNode        func() node.Node
+	// named are all that were not removed, peers the others that have joined, and leaving those that drain.
+	named, peers, leaving slots
+	newNode               func() node.Node
 	// identities makes those after each slot's first known to a replica.
 	identities []model.Cell
 	// rest is time enough for a counter's news to be told and acknowledged.
@@ -28,6 +29,7 @@ func (m *Member) adoptRoster() (err error) {
 	m.digest = hash(encode(nil, r))
 	present := r.where((*seat).present)
 	c := cluster{peers: present &^ only(m.Slot), leaving: r.where(func(s *seat) bool { return s.Standing == draining })}
+	c.named = r.where(func(s *seat) bool { return s.Name != "" && s.Standing != removed })
 	var names [Slots]string
 	var slowest time.Duration
 	for slot := range r {

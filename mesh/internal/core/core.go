@@ -39,7 +39,9 @@ type Member struct {
 	peers       [Slots]peer
 	helloAt     time.Duration
 	corrections []correction
-	checked     bool // the peers have had their chance to find the folder old
+	isNew       bool // the folder had not joined when the run began
+	ready       bool
+	readyBy     time.Duration // when it stops waiting for peers, once it has joined
 	drained     bool
 	halted      error
 
@@ -77,6 +79,7 @@ func Open(config Config, host Host, run, folder uint64) (*Member, error) {
 		return nil, err
 	}
 	m.meta.Runs.begin(run)
+	m.isNew, m.readyBy = m.joining(), m.PeerWait
 	m.keys = keys{ages: &m.meta.Keys, lifetime: m.KeyLifetime, fresh: map[string]receipt{}, waiting: map[string]*Request{}}
 	if m.checkOwnSeat(); m.halted != nil {
 		return nil, m.halted
@@ -104,8 +107,8 @@ func (m *Member) WakeAt() time.Duration {
 	if len(m.timers) > 0 {
 		at = min(at, m.timers[0].at)
 	}
-	if !m.checked && !m.joining() {
-		at = min(at, m.PeerWait)
+	if !m.ready && !m.joining() {
+		at = min(at, m.readyBy)
 	}
 	return at
 }

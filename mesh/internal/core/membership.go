@@ -25,7 +25,7 @@ func (p *promise) code(c *varint.Coder) {
 
 func (m *Member) joining() bool  { return m.meta.Claim > 0 }
 func (m *Member) draining() bool { return !m.joining() && m.meta.Roster[m.Slot].Standing == draining }
-func (m *Member) serving() bool  { return m.checked && m.halted == nil }
+func (m *Member) serving() bool  { return m.ready && m.halted == nil }
 
 func (m *Member) promise(slot int, h *hello) {
 	p := &m.meta.Promises[slot]
@@ -55,10 +55,15 @@ func (m *Member) claim(lives int) {
 	m.askPeers()
 }
 
+// join also names the members that it has waited for, which may not have joined yet. It then
+// keeps greeting them, and they cannot be left out by one that joins later.
 func (m *Member) join() {
 	f := &m.meta
+	for slot := range m.others().all {
+		f.Roster[slot].Name = m.nameOf(slot)
+	}
 	f.Roster[m.Slot] = seat{Name: f.Name, Lives: f.Claim, Folder: f.Folder}
-	f.Claim, m.checked = 0, true
+	f.Claim, m.readyBy = 0, m.now+m.Timeout
 	m.rosterChanged()
 }
 

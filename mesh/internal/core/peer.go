@@ -50,22 +50,19 @@ func (m *Member) nameOf(slot int) string { return cmp.Or(m.meta.Roster[slot].Nam
 
 // others returns the peers that count. One that is only listed matters just to a member that joins.
 func (m *Member) others() slots {
-	if !m.joining() {
-		return m.cluster.peers
-	}
-	var set slots
-	for slot := range Slots {
-		if slot != m.Slot && m.nameOf(slot) != "" && m.meta.Roster[slot].Standing != removed {
+	set := m.cluster.named
+	for slot := 0; m.joining() && slot < Slots; slot++ {
+		if m.Listed[slot] != "" && m.meta.Roster[slot].Name == "" {
 			set |= only(slot)
 		}
 	}
-	return set
+	return set &^ only(m.Slot)
 }
 
 // awaited returns the peers without whose answer the member cannot join, be sure of its folder, or end its drain.
 func (m *Member) awaited() (set slots) {
 	for slot := range m.others().all {
-		if p := &m.peers[slot]; m.joining() && !p.promised || !m.joining() && !p.met || m.draining() && (!p.cleared || p.granting > 0) {
+		if p := &m.peers[slot]; m.joining() && !p.promised || !m.isNew && !p.met || m.draining() && (!p.cleared || p.granting > 0) {
 			set |= only(slot)
 		}
 	}
@@ -75,7 +72,7 @@ func (m *Member) awaited() (set slots) {
 // unanswered returns the peers that need a hello.
 func (m *Member) unanswered() slots {
 	set := m.awaited()
-	for slot := range m.cluster.peers.all {
+	for slot := range m.others().all {
 		if p := &m.peers[slot]; !p.agreed || p.backlog.Len() > 0 {
 			set |= only(slot)
 		}
@@ -95,11 +92,15 @@ func (m *Member) advance() {
 	if m.joining() && m.awaited() == 0 {
 		m.join()
 	}
-	if !m.checked && !m.joining() {
-		missing := m.awaited()
-		if m.checked = missing == 0 || m.now >= m.PeerWait; m.checked && missing != 0 {
-			m.Logger.Warn("serving without word from every peer; if this folder is a restored one, that may oversell", "silent", m.names(missing))
-		}
+	switch {
+	case m.ready || m.joining():
+	case m.isNew: // its first spend would else be refused on a roster that lacks those who joined with it
+		m.ready = m.unanswered() == 0 || m.now >= m.readyBy
+	case m.awaited() == 0:
+		m.ready = true
+	case m.now >= m.readyBy:
+		m.ready = true
+		m.Logger.Warn("serving without word from every peer; if this folder is a restored one, that may oversell", "silent", m.names(m.awaited()))
 	}
 	if m.helloAt == Never && m.unanswered() != 0 {
 		m.helloAt = m.now + helloEvery

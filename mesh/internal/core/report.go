@@ -66,9 +66,9 @@ func (m *Member) Report(r *Report) {
 
 func (m *Member) phase() Phase {
 	switch {
-	case m.joining():
+	case !m.ready && m.isNew:
 		return Joining
-	case !m.checked:
+	case !m.ready:
 		return Checking
 	case m.drained:
 		return Drained

@@ -37,7 +37,7 @@ const (
 	removed
 )
 
-// seat is what is known of a slot. It is vacant if it has no name.
+// seat is what is known of a slot. It is vacant if it has no name, and has no lives until its member joins.
 type seat struct {
 	Name string
 	// Lives counts the slot's identities, and Folder is the random number of the last one's folder.
