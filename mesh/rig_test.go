@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net"
 	"os"
@@ -23,6 +24,7 @@ type rig struct {
 	addresses map[string]string
 	secret    []byte
 	members   map[string]*Member
+	logger    *slog.Logger // of the transports
 	adjust    func(*Config)
 	cut       atomic.Bool // no packet passes
 }
@@ -69,7 +71,7 @@ func freeAddress(t testing.TB) string {
 func (r *rig) dir(name string) string { return filepath.Join(r.root, name) }
 
 func (r *rig) config(name string) Config {
-	transport, err := memberlist.New(memberlist.Config{Name: name, Addresses: r.addresses, Secret: r.secret})
+	transport, err := memberlist.New(memberlist.Config{Name: name, Addresses: r.addresses, Secret: r.secret, Logger: r.logger})
 	r.must(err)
 	config := Config{
 		Cluster: "shop", Name: name, Members: maps.Clone(r.slots), Dir: r.dir(name), Transport: cuttable{transport, &r.cut},

@@ -105,6 +105,7 @@ func DeclareRestored(disk Disk, newFolder uint64) error {
 		return err
 	}
 	f.Folder, f.Claim, f.RolledBack = newFolder, max(f.Claim, 1), false
+	f.Runs = history{{}} // or a late packet of an old run would pass for a copy's
 	disk.Drop([]byte{counterPrefix}, []byte{counterPrefix + 1})
 	disk.Put([]byte{metaPrefix}, encode([]byte{folderVersion}, f))
 	return disk.Commit()

@@ -102,7 +102,7 @@ func (m *Member) receiveBatch(from string, slot int, data []byte) {
 		m.correct(from, slot, true)
 		return
 	}
-	m.peers[slot].heardAt = m.wall
+	m.peers[slot].heardAt, m.peers[slot].agreed = m.wall, true
 	for len(data) > 0 && m.serving() {
 		var name, encoded []byte
 		name, data = cutPart(data)

@@ -81,15 +81,15 @@ func (m *Member) deliver(name []byte, from int, message any) {
 	m.giveAway(p)
 }
 
-// giveAway splits the balance of a member that drains among the others that stay. If it has
-// heard from only some under this roster, it gives to those, as the rest may be down.
+// giveAway splits the balance of a member that drains among the others that stay, and have
+// shown the same roster. The rest may be gone. If none has, the first message from one will do.
 func (m *Member) giveAway(p *process) {
 	if !m.draining() {
 		return
 	}
 	heirs := m.cluster.peers &^ m.cluster.leaving
 	for slot := range heirs.all {
-		if !m.peers[slot].agreed && heirs.count() > 1 {
+		if !m.peers[slot].agreed {
 			heirs &^= only(slot)
 		}
 	}
