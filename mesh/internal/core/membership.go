@@ -150,5 +150,5 @@ func (m *Member) drain() error {
 // noteDrained needs the counters to be saved. A peer whose roster shows the drain grants no
 // more, so one that has nothing on its way here never will have.
 func (m *Member) noteDrained() {
-	m.drained = m.drained || m.draining() && m.holding == 0 && m.awaited() == 0
+	m.drained = m.drained || m.ready && m.draining() && m.holding == 0 && m.awaited() == 0
 }

@@ -30,8 +30,8 @@ type hello struct {
 	Promise promise
 	// Granting says that a grant to the receiver is not yet confirmed.
 	Granting bool
-	// Asks is for a hello in reply.
-	Asks bool
+	// Ready says that the sender takes counters' messages, and Asks that it wants a hello in reply.
+	Ready, Asks bool
 }
 
 // Code lists the fields.
@@ -44,6 +44,7 @@ func (h *hello) Code(c *varint.Coder) {
 	h.Heard.code(c)
 	h.Promise.code(c)
 	varint.Flag(c, &h.Granting)
+	varint.Flag(c, &h.Ready)
 	varint.Flag(c, &h.Asks)
 }
 
@@ -157,6 +158,6 @@ func (m *Member) helloTo(slot int, asks bool) []byte {
 	f := &m.meta
 	return encode(m.head(helloKind, slot), &hello{
 		Folder: f.Folder, Claim: f.Claim, Runs: f.Runs, Roster: f.Roster, Heard: f.Heard[slot], Promise: f.Promises[slot],
-		Granting: m.peers[slot].granting > 0, Asks: asks,
+		Granting: m.peers[slot].granting > 0, Ready: m.ready, Asks: asks,
 	})
 }

@@ -62,7 +62,8 @@ func (m *Member) others() slots {
 // awaited returns the peers without whose answer the member cannot join, be sure of its folder, or end its drain.
 func (m *Member) awaited() (set slots) {
 	for slot := range m.others().all {
-		if p := &m.peers[slot]; m.joining() && !p.promised || !m.isNew && !p.met || m.draining() && (!p.cleared || p.granting > 0) {
+		p := &m.peers[slot]
+		if m.joining() && !p.promised || !m.isNew && !p.met || m.ready && m.draining() && (!p.cleared || p.granting > 0) {
 			set |= only(slot)
 		}
 	}
@@ -99,8 +100,8 @@ func (m *Member) advance() {
 	case m.awaited() == 0:
 		m.ready = true
 	case m.now >= m.readyBy:
-		m.ready = true
 		m.Logger.Warn("serving without word from every peer; if this folder is a restored one, that may oversell", "silent", m.names(m.awaited()))
+		m.ready = true
 	}
 	if m.helloAt == Never && m.unanswered() != 0 {
 		m.helloAt = m.now + helloEvery
@@ -158,6 +159,8 @@ func (m *Member) receiveHello(from string, slot int, h *hello) {
 	}
 	if p.tell = p.tell || h.Asks; h.Roster == m.meta.Roster {
 		p.agreed, p.cleared = true, p.cleared || !h.Granting
-		m.wakeBacklog(slot)
+		if h.Ready {
+			m.wakeBacklog(slot)
+		}
 	}
 }

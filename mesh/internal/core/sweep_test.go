@@ -127,7 +127,7 @@ func (w *world) order(number int) {
 func (w *world) settle() {
 	w.runFor(10 * time.Second)
 	for waited := 0; w.now < w.lastPacketAt+10*time.Second; waited++ {
-		w.require(waited < 60, "the cluster does not fall silent")
+		w.require(waited < 12, "the cluster does not fall silent")
 		w.runFor(5 * time.Second)
 	}
 	w.require(w.orders == 0 && w.twin == nil, "%d orders have not ended, or a copy has not halted", w.orders)
