@@ -59,7 +59,7 @@ func open(config Config, files vfs.FS) (*Member, error) {
 	}
 	l := &loop{Store: folder, member: m}
 	if err = folder.Load(); err == nil {
-		l.core, err = core.Open(settings, l, random(), random())
+		l.core, err = core.Open(settings, l, nonce(), nonce())
 	}
 	if err != nil && !errors.Is(err, ErrInvalid) {
 		err = fmt.Errorf("%s: %w", config.Dir, err)
@@ -86,8 +86,8 @@ func lock(options store.Options) (_ *store.Store, err error) {
 	return store.Lock(options)
 }
 
-// random returns a number other than 0.
-func random() uint64 {
+// nonce returns a random number other than 0.
+func nonce() uint64 {
 	var data [8]byte
 	_, _ = rand.Read(data[:]) // it never fails
 	return binary.LittleEndian.Uint64(data[:]) | 1

@@ -51,7 +51,7 @@ func renew(folder *store.Store) error {
 		err = folder.Scan(nil, nil, func(_, _ []byte) error { return nil }) // which checks every block
 	}
 	if err == nil {
-		err = core.DeclareRestored(folder, random())
+		err = core.DeclareRestored(folder, nonce())
 	}
 	if errors.Is(err, ErrDamaged) {
 		return folder.SetAside()
