@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/identity"
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/replica"
@@ -41,6 +42,7 @@ func (r *record) Code(c *varint.Coder) {
 		varint.Numbers(c, &cell.Owner)
 		varint.Numbers(c, &cell.Column)
 		varint.Numbers(c, &cell.Total)
+		c.Require(cell.Owner >= 0)
 	})
 }
 
@@ -102,13 +104,14 @@ func (m *Member) markUnsaved(c *counter) {
 }
 
 // capture brings the record of a counter that is awake up to date.
+//
+// A replica that has just woken takes all its news for untold and all its grants for unconfirmed.
+// So a peer is added to those that the counter owes only if there is something new.
 func (m *Member) capture(c *counter) {
 	status, _ := replica.StatusOf(c.process.node)
 	if status.Halted != nil {
 		return
 	}
-	self := model.ID(status.Identity)
-	granted := grantedBy(self, c.Cells)
 	m.cells = slices.DeleteFunc(replica.AppendCells(m.cells[:0], c.process.node), func(cell model.Cell) bool { return cell.Total == 0 })
 	var owes, granting slots
 	for _, l := range status.Links {
@@ -119,8 +122,17 @@ func (m *Member) capture(c *counter) {
 			granting |= only(l.Replica)
 		}
 	}
-	if granted == grantedBy(self, m.cells) {
-		granting &= c.Granting // a replica that has just woken takes all its grants for unconfirmed
+	c.process.busy = owes != 0
+	oldNews, oldGrants := m.sums(c.Cells)
+	news, grants := m.sums(m.cells)
+	if news == oldNews {
+		owes &= c.Owes
+	}
+	if grants == oldGrants {
+		granting &= c.Granting
+	}
+	if m.draining() && status.Balance > 0 {
+		owes |= m.heirs()
 	}
 	m.count(c, -1)
 	c.record = record{Cells: append(c.Cells[:0], m.cells...), Holds: status.Balance > 0, Owes: owes | granting, Granting: granting}
@@ -129,13 +141,20 @@ func (m *Member) capture(c *counter) {
 	}
 }
 
-func grantedBy(owner model.ID, cells []model.Cell) (total int64) {
+// sums adds up the cells that are this member's to tell, which are all but those of its
+// peers, and its own grants. Cells only rise, so an equal sum means no change.
+func (m *Member) sums(cells []model.Cell) (news, grants uint64) {
 	for _, cell := range cells {
-		if _, isGrant := cell.Receiver(); isGrant && cell.Owner == owner {
-			total += cell.Total
+		slot := identity.Replica(cell.Owner, Slots)
+		isNewest := cell.Owner == m.meta.Roster[slot].identity(slot)
+		if !isNewest || slot == m.Slot {
+			news += uint64(cell.Total)
+		}
+		if _, isGrant := cell.Receiver(); isGrant && isNewest && slot == m.Slot {
+			grants += uint64(cell.Total)
 		}
 	}
-	return total
+	return news, grants
 }
 
 func (m *Member) saveCounters() {

@@ -133,13 +133,16 @@ func (m *Member) remove(name string) error {
 	return fmt.Errorf("%w: no member is called %q", ErrInvalid, name)
 }
 
+// heirs returns the peers that can take a drain's budget.
+func (m *Member) heirs() slots { return m.cluster.peers &^ m.cluster.leaving }
+
 // drain begins a drain. Each counter gives its budget away as it wakes, which the change
 // of the roster makes them all do.
 func (m *Member) drain() error {
 	if m.draining() {
 		return nil
 	}
-	if m.cluster.peers&^m.cluster.leaving == 0 {
+	if m.heirs() == 0 {
 		return fmt.Errorf("%w: no other member can take the budget", ErrInvalid)
 	}
 	m.meta.Roster[m.Slot].Standing = draining

@@ -70,11 +70,12 @@ func (m *Member) awaited() (set slots) {
 	return set
 }
 
-// unanswered returns the peers that need a hello.
+// unanswered returns the peers that need a hello. While it joins those are all, as one that has
+// promised may hear that another was removed.
 func (m *Member) unanswered() slots {
 	set := m.awaited()
 	for slot := range m.others().all {
-		if p := &m.peers[slot]; !p.agreed || p.backlog.Len() > 0 {
+		if p := &m.peers[slot]; m.joining() || !p.agreed || p.backlog.Len() > 0 {
 			set |= only(slot)
 		}
 	}

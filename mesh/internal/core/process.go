@@ -19,7 +19,8 @@ type process struct {
 	wokeAt, usedAt time.Duration
 	place          *list.Element // in the list of those awake
 	writes         int64
-	waiting        int // requests
+	waiting        int  // requests
+	busy           bool // it awaits an acknowledgement, as of the last capture
 }
 
 // start returns a replica on a counter's cells, and the input that starts it.
@@ -87,7 +88,7 @@ func (m *Member) giveAway(p *process) {
 	if !m.draining() {
 		return
 	}
-	heirs := m.cluster.peers &^ m.cluster.leaving
+	heirs := m.heirs()
 	for slot := range heirs.all {
 		if !m.peers[slot].agreed {
 			heirs &^= only(slot)

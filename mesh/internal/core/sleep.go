@@ -6,9 +6,6 @@ import (
 	"time"
 )
 
-// backlogStep is how many counters are woken for each answer of a peer.
-const backlogStep = 512
-
 // use returns a counter's process, and wakes it if need be.
 func (m *Member) use(c *counter) *process {
 	if c.process != nil {
@@ -51,7 +48,7 @@ func (m *Member) makeRoom(forClient bool) bool {
 		case p.waiting > 0:
 			m.touch(p)
 			return forClient
-		case !forClient && (p.counter.unsaved || p.counter.Owes != 0) && m.now < p.usedAt+m.cluster.rest:
+		case !forClient && (p.counter.unsaved || p.busy) && m.now < p.usedAt+m.cluster.rest:
 			return false
 		default:
 			m.sleep(p)
@@ -89,13 +86,14 @@ func (m *Member) sleepAll() (waiting []*Request) {
 	return waiting
 }
 
+// wakeBacklog wakes few enough counters to leave room for those that the peers wake.
 func (m *Member) wakeBacklog(slot int) {
 	p := &m.peers[slot]
 	if !p.mayWake || !m.serving() {
 		return
 	}
 	p.mayWake = false
-	for woken := 0; woken < backlogStep && p.backlog.Len() > 0; {
+	for woken := 0; woken <= m.MaxAwake/32 && p.backlog.Len() > 0; {
 		c := *p.backlog.At(0)
 		if c.process == nil && c.Owes.has(slot) {
 			if !m.makeRoom(false) {
