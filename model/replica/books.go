@@ -24,6 +24,8 @@ type books struct {
 	// mark is the sum of the own row, which every change of it raises, and firstMark what
 	// the disk held at the start. A peer that has heard a higher one shows up an old disk.
 	mark, firstMark uint64
+	// preloaded stands in for the file, until the start.
+	preloaded *Saved
 }
 
 // index takes a cell of the own row or a grant to self, and returns the account that it changed, if any.

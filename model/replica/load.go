@@ -11,8 +11,10 @@ import (
 
 // load fills the books from a disk, and returns how often the identity has started before.
 func (b *books) load(disk []byte, self model.ID, c *cluster) (boots uint64, err error) {
-	file, err := readDisk(disk, self, c)
-	if err != nil {
+	var file saved
+	if b.preloaded != nil {
+		file = saved{boot: b.preloaded.Boots, cells: b.preloaded.Cells}
+	} else if file, err = readDisk(disk, self, c); err != nil {
 		return 0, err
 	}
 	if b.state, err = c.budgets.NewState(self, file.cells); err != nil && len(file.cells) > 0 {
@@ -28,7 +30,7 @@ func (b *books) load(disk []byte, self model.ID, c *cluster) (boots uint64, err 
 			b.mark += uint64(cell.Total)
 		case cell.Column == model.Column(self):
 			b.index(cell)
-		case file.hasView && int(cell.Owner) >= len(c.Budgets):
+		case b.preloaded != nil && int(cell.Owner) >= len(c.Budgets):
 			b.account(cell.Owner) // which turns its link to it
 		}
 	}
@@ -42,8 +44,6 @@ type saved struct {
 	cells    []model.Cell
 	served   servedTable
 	oldPeers []int
-	// hasView says that it has more than the replica itself stores: see [FileOf].
-	hasView bool
 }
 
 // readDisk counts the file of an earlier identity of the same replica as empty: that is
@@ -78,7 +78,6 @@ func readDisk(disk []byte, self model.ID, c *cluster) (saved, error) {
 		values = values[4:]
 	}
 	err := s.readEntries(values)
-	s.hasView = slices.ContainsFunc(s.cells, func(cell model.Cell) bool { return cell.Owner != self && cell.Column != model.Column(self) })
 	return s, err
 }
 

@@ -99,7 +99,7 @@ func (r *replica) start(in *node.Input) {
 	r.scope, r.waiting.peers = r.newScope(&r.peers, r.books.state), &r.peers
 	r.fetcher = newFetcher(&r.waiting, r.scope)
 	r.startMover()
-	if !r.restarted() { // on the cluster's first start there is nothing to tell, and nothing to learn
+	if r.startInSilence() || !r.restarted() { // on the cluster's first start there is nothing to tell, and nothing to learn
 		return
 	}
 	for i := range r.links {

@@ -27,7 +27,8 @@ type process struct {
 func (m *Member) start(c *counter, boots uint64) (node.Node, node.Input) {
 	n, id := m.cluster.newNode(), node.Identity(m.meta.Roster[m.Slot].identity(m.Slot))
 	m.cells = append(append(m.cells[:0], c.Cells...), m.cluster.identities...)
-	return n, node.Input{Kind: node.Start, Identity: id, Disk: replica.FileOf(n, id, boots, m.cells)}
+	replica.Preload(n, replica.Saved{Boots: boots, Cells: m.cells, Settled: c.Owes == 0})
+	return n, node.Input{Kind: node.Start, Identity: id}
 }
 
 // step gives a counter that is awake one input, and keeps its effects for the end of the round.
