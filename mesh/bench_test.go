@@ -136,6 +136,7 @@ func BenchmarkManyCounters(b *testing.B) {
 	inParallel(b, 0, *benchCounters, func(i int) error { return r.members[three[i%3]].Deposit(ctx, name(i), 10, "") })
 	b.ReportMetric(time.Since(start).Seconds(), "s-to-stock")
 	b.ReportMetric(r.awaitSilence(5*time.Second).Seconds(), "s-to-silence")
+	b.ReportMetric(float64(r.members["us"].Stats().BytesSent)/float64(*benchCounters), "bytes-sent/counter")
 	_, peak := residentMB(b)
 	b.ReportMetric(peak, "peak-MB-of-three")
 

@@ -1,13 +1,11 @@
 package memberlist
 
 import (
-	"cmp"
 	"maps"
 	"net"
 	"net/netip"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/hashicorp/memberlist"
 )
@@ -76,21 +74,3 @@ func (b *addressBook) NotifyJoin(n *memberlist.Node) {
 
 func (b *addressBook) NotifyUpdate(n *memberlist.Node) { b.NotifyJoin(n) }
 func (b *addressBook) NotifyLeave(n *memberlist.Node)  { b.alive.Delete(n.Name) }
-
-// router sends memberlist's own traffic by the address book too.
-type router struct {
-	*memberlist.NetTransport
-	transport *Transport
-}
-
-func (r router) route(to memberlist.Address) string {
-	return cmp.Or(r.transport.book.find(to.Name), to.Addr)
-}
-
-func (r router) WriteToAddress(packet []byte, to memberlist.Address) (time.Time, error) {
-	return r.WriteTo(packet, r.route(to))
-}
-
-func (r router) DialAddressTimeout(to memberlist.Address, timeout time.Duration) (net.Conn, error) {
-	return (&net.Dialer{Timeout: timeout}).DialContext(r.transport.ctx, "tcp", r.route(to))
-}

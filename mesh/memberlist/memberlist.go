@@ -53,9 +53,6 @@ type Transport struct {
 	lastPacket    atomic.Uint64
 	pieces        assembler
 	streams       chan struct{} // holds one for each stream that is being sent
-
-	ctx    context.Context
-	cancel context.CancelFunc
 }
 
 // New checks a config. It opens no port until the member starts it.
@@ -89,34 +86,27 @@ func (t *Transport) Start(receive func(from string, packet []byte)) error {
 	if err != nil {
 		return err
 	}
-	listen, err := net.ResolveUDPAddr("udp", cmp.Or(c.Listen, own.String()))
+	at, err := net.ResolveUDPAddr("udp", cmp.Or(c.Listen, own.String()))
 	if err != nil {
 		return err
 	}
-	if listen.IP == nil {
-		listen.IP = net.IPv4zero
-	}
-	logger := log.New(&logWriter{logger: c.Logger}, "", 0)
-	sockets, err := memberlist.NewNetTransport(&memberlist.NetTransportConfig{BindAddrs: []string{listen.IP.String()}, BindPort: listen.Port, Logger: logger})
+	sockets, err := listen(at, own, &t.book)
 	if err != nil {
 		return err
 	}
 	t.receive, t.returnAddress = receive, c.Name+returnMark+own.String()
-	t.ctx, t.cancel = context.WithCancel(context.Background())
 	t.book.enterNumeric()
 
 	settings := memberlist.DefaultWANConfig()
-	settings.Name, settings.SecretKey, settings.Logger = c.Name, c.Secret, logger
-	settings.AdvertiseAddr, settings.AdvertisePort = own.IP.String(), own.Port
-	settings.Transport, settings.Delegate, settings.Events = router{sockets, t}, delegate{t}, &t.book
+	settings.Name, settings.SecretKey, settings.Logger = c.Name, c.Secret, log.New(&logWriter{logger: c.Logger}, "", 0)
+	settings.Transport, settings.Delegate, settings.Events = sockets, delegate{t}, &t.book
 	settings.EnableCompression = false
 	settings.HandoffQueueDepth = 8192
 	settings.DeadNodeReclaimTime = time.Nanosecond // a member may come back at another address
 	if t.list, err = memberlist.Create(settings); err != nil {
-		t.cancel()
 		return errors.Join(err, sockets.Shutdown())
 	}
-	go t.keepJoined()
+	go t.keepJoined(sockets.ctx)
 	return nil
 }
 
@@ -125,7 +115,6 @@ func (t *Transport) Close() error {
 	if t.list == nil {
 		return nil
 	}
-	t.cancel()
 	return t.list.Shutdown()
 }
 
@@ -133,21 +122,21 @@ const rejoinEvery = 2 * time.Second
 
 // keepJoined looks up the listed hosts, and joins each member that memberlist does not take
 // for alive. Members that have given each other up would not meet again by themselves.
-func (t *Transport) keepJoined() {
+func (t *Transport) keepJoined(ctx context.Context) {
 	var busy sync.Map // of names: one that is slow to answer must not hold up the others
-	for t.ctx.Err() == nil {
+	for ctx.Err() == nil {
 		for _, name := range t.book.names() {
 			if _, isBusy := busy.LoadOrStore(name, nil); !isBusy && name != t.config.Name {
 				go func() {
 					defer busy.Delete(name)
-					if err := t.join(name); err != nil && t.ctx.Err() == nil {
+					if err := t.join(name); err != nil && ctx.Err() == nil {
 						t.config.Logger.Debug("cannot join a member", "member", name, "error", err)
 					}
 				}()
 			}
 		}
 		select {
-		case <-t.ctx.Done():
+		case <-ctx.Done():
 		case <-time.After(rejoinEvery):
 		}
 	}

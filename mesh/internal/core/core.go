@@ -97,8 +97,6 @@ func (m *Member) Tick(now, wall time.Duration) {
 	if m.helloAt <= now {
 		m.askPeers()
 	}
-	m.fireTimers()
-	m.sleepUnused()
 }
 
 // WakeAt returns when the next round is due if nothing comes in. Call it after Commit.
@@ -117,6 +115,8 @@ func (m *Member) WakeAt() time.Duration {
 // each request that it has not handed back is unknown.
 func (m *Member) Commit() error {
 	if m.halted == nil {
+		m.fireTimers() // after the packets, which may bring what a timer would ask for again
+		m.sleepUnused()
 		m.advance()
 	}
 	if m.halted != nil {

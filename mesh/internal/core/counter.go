@@ -105,7 +105,7 @@ func (m *Member) markUnsaved(c *counter) {
 
 // capture brings the record of a counter that is awake up to date.
 //
-// A replica that has just woken takes all its news for untold and all its grants for unconfirmed.
+// A replica that has just woken takes all its grants for unconfirmed, and may greet every peer.
 // So a peer is added to those that the counter owes only if there is something new.
 func (m *Member) capture(c *counter) {
 	status, _ := replica.StatusOf(c.process.node)
