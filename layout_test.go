@@ -28,11 +28,13 @@ var layers = [][]string{
 
 // apart lists what the packages in a folder must not depend on, even indirectly.
 var apart = map[string][]string{
-	"sim":            {"internal/designs", "internal/external", "model/replica", "mesh"},
-	"mesh":           {"sim"},
-	"sim/escrowtest": {"internal/analysis", "internal/designs"},
-	"model/replica":  {"golang.org/x/text"},
-	"cmd/escrowsim":  {"go.etcd.io/bbolt", "github.com/cockroachdb/pebble", "github.com/hashicorp/memberlist"},
+	"sim":  {"internal/designs", "internal/external", "model/replica", "mesh"},
+	"mesh": {"sim"},
+	// So that all which it does can be swept.
+	"mesh/internal/core": {"net", "github.com/cockroachdb/pebble", "github.com/hashicorp/memberlist"},
+	"sim/escrowtest":     {"internal/analysis", "internal/designs"},
+	"model/replica":      {"golang.org/x/text"},
+	"cmd/escrowsim":      {"go.etcd.io/bbolt", "github.com/cockroachdb/pebble", "github.com/hashicorp/memberlist"},
 }
 
 // guest is all that the simulator knows of external designs.

@@ -16,6 +16,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -64,6 +65,9 @@ func New(config Config) (*Transport, error) {
 		return nil, fmt.Errorf("there is no address for %q, which is this member", config.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(config.Addresses)) {
+		if name == "" || strings.Contains(name, returnMark) {
+			return nil, fmt.Errorf("%q cannot be a member's name", name)
+		}
 		if host, port, err := net.SplitHostPort(config.Addresses[name]); err != nil || host == "" || port == "" || port == "0" {
 			return nil, fmt.Errorf("the address of %q is %q; give a host and a port, as in 10.0.0.1:7001", name, config.Addresses[name])
 		}

@@ -51,7 +51,7 @@ func (t *Transport) sendTo(address string, whole []byte) {
 		return append(binary.LittleEndian.AppendUint64(head, number), data...)
 	}
 	if count > maxPieces {
-		t.stream(netip.MustParseAddrPort(address), piece(0, 1, whole))
+		t.stream(address, piece(0, 1, whole))
 		return
 	}
 	for place := range count {
@@ -60,7 +60,11 @@ func (t *Transport) sendTo(address string, whole []byte) {
 	}
 }
 
-func (t *Transport) stream(to netip.AddrPort, piece []byte) {
+func (t *Transport) stream(address string, piece []byte) {
+	to, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return
+	}
 	select {
 	case t.streams <- struct{}{}:
 		go func() {

@@ -76,8 +76,10 @@ func (m *Member) Receive(from string, packet []byte) {
 		m.reject(from, "its sender lists the members in other slots")
 	case packet[1] == helloKind:
 		m.receiveHello(from, int(packet[2]), decode[hello](packet[headBytes:]))
-	default:
+	case packet[1] == batchKind:
 		m.receiveBatch(from, int(packet[2]), packet[headBytes:])
+	default:
+		m.reject(from, "it cannot be read")
 	}
 }
 

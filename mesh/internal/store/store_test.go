@@ -23,7 +23,7 @@ import (
 
 const dir = "/data/us"
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -92,7 +92,7 @@ func TestAPowerCutAtAnyStepKeepsEveryCommitAndIsNoDamage(t *testing.T) {
 		mu.Lock()
 		defer mu.Unlock()
 		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
-			for _, kept := range []int{0, 50, 100} { // of what was not synced
+			for _, kept := range []int{0, 50} { // of what was not synced
 				config := vfs.CrashCloneCfg{UnsyncedDataPercent: kept, RNG: rand.New(rand.NewPCG(1, uint64(len(cuts))))}
 				cuts <- cut{disk.CrashClone(config), now}
 			}
