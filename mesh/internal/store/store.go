@@ -8,7 +8,6 @@
 package store
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -24,9 +23,6 @@ import (
 
 // ErrLocked reports a folder that is open already.
 var ErrLocked = errors.New("the folder is in use")
-
-// commitsKey is below all of the core's keys.
-var commitsKey = []byte{0}
 
 // Store implements [core.Disk], for one goroutine.
 type Store struct {
@@ -86,14 +82,7 @@ func (s *Store) Load() error {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	count, err := s.Get(commitsKey)
-	if err != nil {
-		return err
-	}
-	if s.commits, _ = binary.Uvarint(count); s.commits < witnessed {
-		return fmt.Errorf("%w: only %d of its %d commits can be read", core.ErrDamaged, s.commits, witnessed)
-	}
-	return nil
+	return s.checkCommits(witnessed)
 }
 
 // asDamage is for an error in reading. Any that does not come from the system is about the files' content.
@@ -172,8 +161,7 @@ func (s *Store) reopenForWriting() error {
 
 // Commit implements [core.Disk]. Once it has failed it always does: a second sync could succeed although the data is gone.
 func (s *Store) Commit() error {
-	s.commits++
-	if s.Put(commitsKey, binary.AppendUvarint(nil, s.commits)); s.err == nil {
+	if s.countCommit(); s.err == nil {
 		s.err = s.commit()
 	}
 	return s.err

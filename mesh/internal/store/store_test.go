@@ -145,7 +145,9 @@ func TestAFlippedBitOrALostFileIsDamageOrChangesNothing(t *testing.T) {
 			}
 		}
 		try(path+" lost", func(files vfs.FS) { must(t, files.Remove(path)) })
-		try(path+" cut short", rewrite(slices.Clone(data[:len(data)/2])))
+		for eighths := range 8 {
+			try(fmt.Sprint(path, " cut to ", eighths, "/8"), rewrite(slices.Clone(data[:len(data)*eighths/8])))
+		}
 		step := *stride
 		if strings.Contains(path, "OPTIONS") { // which is long, and holds no data
 			step *= 20
