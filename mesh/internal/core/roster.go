@@ -24,7 +24,8 @@ func (s slots) count() int        { return bits.OnesCount64(uint64(s)) }
 func only(slot int) slots         { return 1 << slot }
 
 func (s slots) all(yield func(int) bool) {
-	for ; s != 0 && yield(bits.TrailingZeros64(uint64(s))); s &= s - 1 {
+	for s != 0 && yield(bits.TrailingZeros64(uint64(s))) {
+		s &= s - 1
 	}
 }
 
