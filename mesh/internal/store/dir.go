@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -29,6 +30,19 @@ func syncDir(files vfs.FS, dir string) error {
 		return err
 	}
 	return errors.Join(file.Sync(), file.Close())
+}
+
+// orderedFS syncs a folder before Pebble makes a marker in it. A marker names the current manifest,
+// and where a power cut can keep the later of two new files alone, it would name one that is not there.
+type orderedFS struct{ vfs.FS }
+
+func (o orderedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if strings.HasPrefix(o.PathBase(name), "marker.") {
+		if err := syncDir(o.FS, o.PathDir(name)); err != nil {
+			return nil, err
+		}
+	}
+	return o.FS.Create(name, category)
 }
 
 // SetAside moves what the folder holds into a new folder "damaged-N" within it, which leaves the store empty.

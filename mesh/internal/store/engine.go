@@ -11,7 +11,7 @@ import (
 func (s *Store) open(readOnly bool) (err error) {
 	events := engineEvents{s, readOnly}
 	options := &pebble.Options{
-		FS: s.FS, ReadOnly: readOnly, Logger: events, Merger: adder,
+		FS: orderedFS{s.FS}, ReadOnly: readOnly, Logger: events, Merger: adder,
 		// It is named, so that a newer Pebble does not change the format by itself. It is
 		// late enough for the log to say how much of it was synced.
 		FormatMajorVersion: pebble.FormatTableFormatV6,
