@@ -72,7 +72,7 @@ func (m *Member) takeEffects(p *process) {
 // deliver drops a message if there is no room to wake its counter. It will come again.
 func (m *Member) deliver(name []byte, from int, message any) {
 	c := m.counters[string(name)]
-	if (c == nil || c.process == nil) && !m.makeRoom(false) {
+	if (c == nil || c.process == nil) && !m.makeRoom(forMessage) {
 		return
 	}
 	if c == nil {

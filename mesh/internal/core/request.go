@@ -97,7 +97,7 @@ func (m *Member) submit(r *Request) {
 		m.finish(r, fmt.Errorf("%w: the member has %d counters", ErrLimit, len(m.stocked)))
 		return
 	case c == nil || c.process == nil:
-		m.makeRoom(true)
+		m.makeRoom(forClient)
 		c = m.counter(r.Name)
 	}
 	m.lastOp++

@@ -39,16 +39,19 @@ func (m *Member) sleep(p *process) {
 
 func (m *Member) longestUnused() *process { return m.awake.Front().Value.(*process) }
 
-// makeRoom reports whether another counter may wake. Only a client's request may put one to
-// sleep that is in the middle of an exchange. If messages could, each would wake a counter
-// that then greets every peer, and a busy cluster would never catch up.
-func (m *Member) makeRoom(forClient bool) bool {
+// When all places are taken, a counter in the middle of an exchange keeps its own for so many
+// rests. If a message could take it at once, a busy cluster would never finish an exchange. If
+// the backlog could as soon as a message, members would fill up with counters that wait for each other.
+const forClient, forMessage, forBacklog = 0, 1, 3
+
+// makeRoom reports whether another counter may wake. One always may for a client.
+func (m *Member) makeRoom(rests time.Duration) bool {
 	for m.awake.Len() >= m.MaxAwake {
 		switch p := m.longestUnused(); {
 		case p.waiting > 0:
 			m.touch(p)
-			return forClient
-		case !forClient && (p.counter.unsaved || p.busy) && m.now < p.usedAt+m.cluster.rest:
+			return rests == forClient
+		case (p.counter.unsaved || p.busy) && m.now < p.usedAt+rests*m.cluster.rest:
 			return false
 		default:
 			m.sleep(p)
@@ -96,7 +99,7 @@ func (m *Member) wakeBacklog(slot int) {
 	for woken := 0; woken <= m.MaxAwake/32 && p.backlog.Len() > 0; {
 		c := *p.backlog.At(0)
 		if c.process == nil && c.Owes.has(slot) {
-			if !m.makeRoom(false) {
+			if !m.makeRoom(forBacklog) {
 				return
 			}
 			m.use(c)
