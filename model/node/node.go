@@ -58,6 +58,8 @@ type Config struct {
 	// same number, and one that is not running has 0. A design with elections may take its first leader
 	// from it, since on real servers that election would be over.
 	Sides []int
+	// Leaving lists the replicas that are giving their budget away, and are to be granted none.
+	Leaving []int
 }
 
 // Link leads from one replica to a neighbour.

@@ -11,8 +11,10 @@ import (
 
 // load fills the books from a disk, and returns how often the identity has started before.
 func (b *books) load(disk []byte, self model.ID, c *cluster) (boots uint64, err error) {
-	file, err := readDisk(disk, self, c)
-	if err != nil {
+	var file saved
+	if b.preloaded != nil {
+		file = saved{boot: b.preloaded.Boots, cells: b.preloaded.Cells}
+	} else if file, err = readDisk(disk, self, c); err != nil {
 		return 0, err
 	}
 	if b.state, err = c.budgets.NewState(self, file.cells); err != nil && len(file.cells) > 0 {
@@ -22,9 +24,14 @@ func (b *books) load(disk []byte, self model.ID, c *cluster) (boots uint64, err 
 	}
 	b.balance, b.served, b.oldPeers = b.state.Balance(), file.served, file.oldPeers
 	for _, cell := range b.state.AppendCells(nil) {
-		b.index(cell)
-		if cell.Owner == self {
+		switch {
+		case cell.Owner == self:
+			b.index(cell)
 			b.mark += uint64(cell.Total)
+		case cell.Column == model.Column(self):
+			b.index(cell)
+		case b.preloaded != nil && int(cell.Owner) >= len(c.Budgets):
+			b.account(cell.Owner) // which turns its link to it
 		}
 	}
 	b.firstMark = b.mark
