@@ -108,7 +108,7 @@ func (s *stage) runWorld(ctx context.Context, options Options) (result *Result, 
 		built := build()
 		if outside, ok := built.(guest.Node); ok && first == nil {
 			first = outside
-			first.BeginRun(w.Seed, &w.step)
+			first.BeginRun(ctx, w.Seed, &w.step)
 		}
 		return built
 	}
@@ -117,7 +117,7 @@ func (s *stage) runWorld(ctx context.Context, options Options) (result *Result, 
 			result, err = w.afterPanic(recover())
 		}
 		if first != nil {
-			if void := first.EndRun(); void != nil {
+			if void := first.EndRun(result != nil && result.Verdict == Fail); void != nil {
 				result, err = nil, void
 			}
 		}
