@@ -8,8 +8,6 @@ import (
 	"runtime"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -41,10 +39,9 @@ type SweepOptions struct {
 	Each func(*Result)
 	// CountBytes is as in [Options], for the results that Each is given.
 	CountBytes bool
+	// FailFast ends the sweep as if the first seed that fails were the last that it was asked for.
+	FailFast bool
 }
-
-// recheckEvery is the share of seeds that run a second time, to compare digests.
-const recheckEvery = 64
 
 // While one seed holds up the sum, each worker may get this many seeds ahead of it.
 // A whole result grows with the replicas, so fewer of those are kept.
@@ -66,30 +63,32 @@ func Sweep(ctx context.Context, worlds Worlds, design node.Design, options Sweep
 	}
 	jobs := int64(cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)))
 	workers := min(jobs, options.Seeds)
+	running, drop := context.WithCancel(ctx)
+	defer drop()
 	s := &sweeper{
-		SweepOptions: options, worlds: worlds, design: design, maxLead: workers * leadPerWorker, jobsEach: int(jobs / max(workers, 1)),
-		early: map[int64]*seedResult{}, sum: newSweepResult(options.First),
+		SweepOptions: options, worlds: worlds, maxLead: workers * leadPerWorker, dropRuns: drop,
+		wanted: options.Seeds, early: map[int64]*seedResult{}, sum: newSweepResult(options.First),
 	}
 	if options.Each != nil {
 		s.maxLead = workers * wholeLeadPerWorker
 	}
 	s.hasRoom.L = &s.mutex
 
-	wanted, drop := context.WithCancel(ctx)
-	defer drop()
-	go s.awaitStop(wanted, drop)
-	group, running := errgroup.WithContext(wanted)
+	go s.awaitStop(running)
+	var group sync.WaitGroup
 	for range workers {
-		group.Go(func() error {
+		group.Go(func() {
 			defer s.close()
-			return s.work(running)
+			w := worker{sweeper: s, jobs: int(jobs / workers)}
+			w.design = w.watchForGuest(design)
+			w.work(running)
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
+	if group.Wait(); s.err != nil {
+		return nil, s.err
 	}
 	var interruption error
-	if s.sum.Seeds < options.Seeds {
+	if s.sum.Seeds < s.wanted {
 		interruption = ctx.Err()
 	}
 	s.sum.finish(interruption != nil)
@@ -99,69 +98,71 @@ func Sweep(ctx context.Context, worlds Worlds, design node.Design, options Sweep
 // sweeper hands seeds to workers, and sums their results in order of seed.
 type sweeper struct {
 	SweepOptions
-	worlds  Worlds
-	design  node.Design
-	maxLead int64
-	// jobsEach is the goroutines for the parts of one seed.
-	jobsEach int
+	worlds   Worlds
+	maxLead  int64
+	dropRuns func()
 
 	mutex   sync.Mutex
 	hasRoom sync.Cond
 	closed  bool // no more seeds are handed out
 	started int64
-	early   map[int64]*seedResult // done, but waiting for an earlier seed
-	sum     *SweepResult
+	// A seed that ends the sweep lowers wanted. Those before it still finish, and
+	// may end it sooner, so the end does not depend on which was quicker.
+	wanted int64
+	err    error                 // of the seed after those that are wanted
+	early  map[int64]*seedResult // done, but waiting for an earlier seed
+	sum    *SweepResult
 }
 
-// work runs seeds until none is left or ctx ends.
-func (s *sweeper) work(ctx context.Context) error {
-	w := worker{sweeper: s}
-	for index, more := s.claim(); more; index, more = s.claim() {
-		done, err := w.run(ctx, index)
-		if err != nil && ctx.Err() == nil {
-			return err
+// claim hands out the next seed. A worker with runs under way must not wait, since they may be what holds up the sum.
+func (s *sweeper) claim(wait bool) (index int64, more bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for !s.closed && s.started < s.wanted {
+		if s.started-s.sum.Seeds < s.maxLead {
+			s.started++
+			return s.started - 1, true
 		}
-		if !s.enter(ctx, index, done) {
+		if !wait {
 			break
 		}
-	}
-	return nil
-}
-
-func (s *sweeper) claim() (index int64, more bool) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for s.started-s.sum.Seeds >= s.maxLead && !s.closed {
 		s.hasRoom.Wait()
 	}
-	if s.closed || s.started == s.Seeds {
-		return 0, false
-	}
-	s.started++
-	return s.started - 1, true
+	return 0, false
 }
 
-// enter takes no result once ctx has ended: the signal that ended it may also
-// have killed the run's child processes, which is no failure of theirs.
-func (s *sweeper) enter(ctx context.Context, index int64, done *seedResult) bool {
+// enter takes a seed's result or error, and reports whether later seeds are wanted.
+// It takes neither once ctx has ended: the signal that ended it may also have
+// killed the run's child processes, which is no failure of theirs.
+func (s *sweeper) enter(ctx context.Context, index int64, done *seedResult, err error) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if ctx.Err() != nil {
+	defer s.hasRoom.Broadcast()
+	switch {
+	case ctx.Err() != nil || index >= s.wanted:
+		s.closed = true
 		return false
+	case s.FailFast && done != nil && len(done.failures) > 0:
+		s.early[index], s.wanted, s.err = done, index+1, nil
+	case err != nil:
+		s.wanted, s.err = index, err
+	default:
+		s.early[index] = done
 	}
-	s.early[index] = done
-	for next := s.early[s.sum.Seeds]; next != nil; next = s.early[s.sum.Seeds] {
+	for next := s.early[s.sum.Seeds]; next != nil && s.sum.Seeds < s.wanted; next = s.early[s.sum.Seeds] {
 		delete(s.early, s.sum.Seeds)
 		s.sum.add(next)
 		if s.Each != nil {
 			s.Each(next.whole)
 		}
 	}
-	s.hasRoom.Broadcast()
-	if s.Progress != nil {
-		s.Progress(s.sum.Seeds + int64(len(s.early)))
+	if s.sum.Seeds >= s.wanted {
+		s.dropRuns()
 	}
-	return true
+	if s.Progress != nil && err == nil {
+		s.Progress(min(s.sum.Seeds+int64(len(s.early)), s.wanted))
+	}
+	return index+1 < s.wanted
 }
 
 // close is called when a worker ends: either no seed is left, or none is wanted.
@@ -172,7 +173,7 @@ func (s *sweeper) close() {
 	s.hasRoom.Broadcast()
 }
 
-func (s *sweeper) awaitStop(ctx context.Context, dropRuns func()) {
+func (s *sweeper) awaitStop(ctx context.Context) {
 	select {
 	case <-ctx.Done():
 		return
@@ -186,53 +187,5 @@ func (s *sweeper) awaitStop(ctx context.Context, dropRuns func()) {
 			return
 		}
 	}
-	dropRuns()
-}
-
-// worker runs one seed after another, on the same stage while it can.
-type worker struct {
-	*sweeper
-	stage *stage
-}
-
-func (w *worker) run(ctx context.Context, index int64) (*seedResult, error) {
-	options := Options{Seed: w.First + uint64(index), MaxEvents: w.MaxEvents, CountBytes: w.CountBytes}
-	sc := w.worlds(options.Seed)
-	if w.stage == nil || w.stage.sc != sc {
-		var err error
-		if w.stage, err = w.newStage(sc); err != nil {
-			return nil, err
-		}
-	}
-	result, err := w.stage.run(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	if result.Broke(Contract) {
-		w.stage = nil // a panic may have left what its nodes share in any state
-	}
-	done := newSeedResult(result)
-	if w.Each != nil {
-		done.whole = result
-	}
-	if (w.Offset+index)%recheckEvery == 0 {
-		fresh, err := w.newStage(sc)
-		if err != nil {
-			return nil, err
-		}
-		again, err := fresh.run(ctx, options)
-		if err != nil {
-			return nil, err
-		}
-		done.compare(result, again)
-	}
-	return done, nil
-}
-
-func (s *sweeper) newStage(sc *scenario.Scenario) (*stage, error) {
-	fresh, err := newStage(sc, s.design)
-	if err == nil {
-		fresh.jobs = s.jobsEach
-	}
-	return fresh, err
+	s.dropRuns()
 }

@@ -119,6 +119,9 @@ func (s *subject) startProgram(cmd *cobra.Command, asked scenario.Choice) error 
 func (e *execution) finish(err error) error {
 	cause := context.Cause(e.Context())
 	e.Close()
+	if deed := e.Overloaded(); deed != nil {
+		e.cmd.PrintErrf("note: the program was given single inputs, which is slower, since with many on a line it %v\n", deed)
+	}
 	var fault *external.Fault
 	switch {
 	case errors.As(cause, new(*external.StartError)):
@@ -149,6 +152,12 @@ func (e *execution) advise(fault *external.Fault) (sim.Invariant, string) {
 	s := e.subject
 	switch fault.Kind {
 	case external.Differed:
+		if fault.Shared {
+			return sim.Determinism, "A node's replies must follow from its own inputs, whatever else its process serves. Look for memory that\n" +
+				"runs share, such as a config or a table of nodes that is not kept for each \"run\", and for a clock or a random\n" +
+				"number. Without \"runs\" in its reply to hello, a program serves one run at a time. To see this seed alone:\n  " +
+				s.command("replay", fault.Seed)
+		}
 		return sim.Determinism, "A node's replies must follow from its own inputs since its start. Look for a clock, a random\n" +
 			"number, the order of a hash table, or memory that replicas share or that outlives a start."
 	case external.Hung:

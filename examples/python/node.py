@@ -185,27 +185,42 @@ class Node:
         return [{"peer": int(p), "sent": sent.get(p, 0), "received": received.get(p, 0)} for p in sent | received]
 
 
+@dataclass
+class Run:
+    """The nodes of one run. A process may serve many runs at once."""
+
+    config: Json
+    nodes: dict[int, Node] = field(default_factory=dict)
+
+
+def handle(event: Json, runs: dict[int, Run], *, bug: bool) -> Json:
+    reply: Json = {}
+    if event["kind"] == "hello":
+        reply = {"version": 1, "design": "python", "reports": ["accounts"], "runs": 32}
+    elif event["kind"] == "cluster":
+        runs[event.get("run", 0)] = Run(event["config"])
+        if event["config"]["policy"]["name"] not in ("on-demand", "static"):
+            error = "this design has only the policies on-demand and static"
+            reply = {"error": error, "setting": "policy"}
+    else:
+        run = runs[event.get("run", 0)]
+        if event["kind"] == "start":
+            run.nodes[event["replica"]] = Node(run.config, event, bug=bug)
+        reply = run.nodes[event["replica"]].step(event)
+    return {"seq": event["seq"]} | reply
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--bug", action="store_true", help="forget in a crash which transfers were credited")
     bug = parser.parse_args().bug
-    config: Json = {}
-    nodes: dict[int, Node] = {}
+    runs: dict[int, Run] = {}
     for line in sys.stdin.buffer:
-        event = json.loads(line)
-        reply: Json = {}
-        if event["kind"] == "hello":
-            reply = {"version": 1, "design": "python", "reports": ["accounts"]}
-        elif event["kind"] == "cluster":
-            config, nodes = event["config"], {}
-            if config["policy"]["name"] not in ("on-demand", "static"):
-                error = "this design has only the policies on-demand and static"
-                reply = {"error": error, "setting": "policy"}
+        asked = json.loads(line)
+        if isinstance(asked, list):
+            print(json.dumps([handle(event, runs, bug=bug) for event in asked]), flush=True)
         else:
-            if event["kind"] == "start":
-                nodes[event["replica"]] = Node(config, event, bug=bug)
-            reply = nodes[event["replica"]].step(event)
-        print(json.dumps({"seq": event["seq"]} | reply), flush=True)
+            print(json.dumps(handle(asked, runs, bug=bug)), flush=True)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ type Fault struct {
 	Kind FaultKind
 	// Detail says what the program did, and then shows the input and its stderr on further lines.
 	Detail string
+	// Shared says that the process was given many inputs on a line, which may be the cause.
+	Shared bool
 }
 
 // FaultKind says what can be done with a [Fault].

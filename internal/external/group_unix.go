@@ -8,6 +8,9 @@ import (
 	"syscall"
 )
 
+// fitsAPipe is what can be written with nobody reading.
+const fitsAPipe = 8 << 10
+
 func shell(command string) *exec.Cmd { return exec.Command("/bin/sh", "-c", command) }
 
 // startGroup starts cmd in a process group of its own, and returns the function

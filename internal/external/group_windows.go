@@ -10,6 +10,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// fitsAPipe is what can be written with nobody reading.
+const fitsAPipe = 4 << 10
+
 func shell(command string) *exec.Cmd {
 	cmd := exec.Command("cmd.exe")
 	// cmd.exe does not follow the quoting rules that package exec would apply.

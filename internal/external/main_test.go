@@ -1,6 +1,7 @@
 package external
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"strings"
@@ -17,12 +18,23 @@ func TestMain(m *testing.M) {
 	switch {
 	case len(os.Args) > 1 && os.Args[1] == "serve":
 		fmt.Fprintln(os.Stderr, lockstep.Serve(os.Stdin, os.Stdout, choose))
+	case len(os.Args) > 1 && os.Args[1] == "alone": // the same, without the offer
+		fmt.Fprintln(os.Stderr, lockstep.Serve(os.Stdin, withoutOffer{}, choose))
 	default:
 		m.Run()
 	}
 }
 
+type withoutOffer struct{}
+
+func (withoutOffer) Write(line []byte) (int, error) {
+	return os.Stdout.Write(bytes.Replace(line, fmt.Appendf(nil, `,"runs":%d`, lockstep.MaxRuns), nil, 1))
+}
+
 func choose(name string) (lockstep.Served, error) {
+	if flaw, ok := flaws[name]; ok {
+		return lockstep.Served{Name: name, Design: flaw}, nil
+	}
 	if leak, ok := leaks[name]; ok {
 		return lockstep.Served{Name: name, Design: leak}, nil
 	}

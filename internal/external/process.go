@@ -56,7 +56,7 @@ func spawn(ctx context.Context, command string, timeout time.Duration) (*process
 	}
 
 	p := &process{stdin: stdin, lines: bufio.NewScanner(stdout), timeout: timeout, exited: make(chan struct{})}
-	p.lines.Buffer(nil, maxLineBytes)
+	p.lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 	p.watchdog = time.AfterFunc(timeout, p.bark)
 	p.kill = func() {
 		killAll()
@@ -100,8 +100,13 @@ func (p *process) bark() {
 func (p *process) exchange(input []byte) ([]byte, error) {
 	p.turns.Add(1)
 	p.watchdog.Reset(p.timeout)
-	_, _ = p.stdin.Write(input) // if the process is gone, what it printed last says more than this error
-	replied := p.lines.Scan()
+	var replied bool
+	if len(input) <= fitsAPipe {
+		_, _ = p.stdin.Write(input) // if the process is gone, what it printed last says more than this error
+		replied = p.lines.Scan()
+	} else {
+		replied = p.writeWhileReading(input)
+	}
 	p.watchdog.Stop()
 	p.turns.Add(1)
 	switch {
@@ -110,7 +115,7 @@ func (p *process) exchange(input []byte) ([]byte, error) {
 	case replied:
 		return p.lines.Bytes(), nil
 	case errors.Is(p.lines.Err(), bufio.ErrTooLong):
-		return nil, fmt.Errorf("printed more than %d MiB without a newline", maxLineBytes>>20)
+		return nil, errLongLine
 	case !p.stop():
 		return nil, errors.New("closed its standard output")
 	case p.status.Exited():
@@ -118,6 +123,19 @@ func (p *process) exchange(input []byte) ([]byte, error) {
 	}
 	return nil, fmt.Errorf("was ended by %s", p.status)
 }
+
+// writeWhileReading lets a program begin its reply before it has read all of a long line.
+func (p *process) writeWhileReading(input []byte) (replied bool) {
+	var writing sync.WaitGroup
+	defer writing.Wait()
+	writing.Go(func() { _, _ = p.stdin.Write(input) })
+	if replied = p.lines.Scan(); !replied {
+		_ = p.stdin.Close()
+	}
+	return replied
+}
+
+var errLongLine = fmt.Errorf("printed more than %d MiB without a newline", maxLineBytes>>20)
 
 // hang is the time for which a program gave no reply.
 type hang time.Duration

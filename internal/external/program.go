@@ -1,16 +1,14 @@
 // Package external runs a design that is another program, over the protocol of
 // docs/node-protocol.md. One process serves all the replicas of a run, and is
-// then kept for the next.
+// then kept for the next. If the program offers to, it serves many runs at once: see batch.go.
 package external
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/external/lockstep"
@@ -36,6 +34,9 @@ type Program struct {
 	name           string
 	accounts, view bool
 	claims         node.Claims
+	offer          int // the runs that a process may be given at once, or 0
+
+	overloaded atomic.Pointer[error] // why the offer is not taken up any more
 
 	mutex     sync.Mutex
 	idle, all []*process
@@ -56,6 +57,9 @@ func Start(ctx context.Context, options Options) (*Program, error) {
 	p.name, p.idle = hello.Design, []*process{first}
 	p.accounts, p.view = slices.Contains(hello.Reports, lockstep.Accounts), slices.Contains(hello.Reports, lockstep.View)
 	p.claims, _ = readClaims(hello.Claims) // greet has checked them
+	if hello.Runs != nil && *hello.Runs > 1 {
+		p.offer = int(min(*hello.Runs, lockstep.MaxRuns))
+	}
 	return p, nil
 }
 
@@ -113,6 +117,15 @@ func (p *Program) release(process *process) {
 	p.idle = append(p.idle, process)
 }
 
+// discard ends a process that has misbehaved, and returns the end of its stderr, to follow a sentence.
+func (p *Program) discard(lost *process) string {
+	stderr := lost.lastWords()
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.all = slices.DeleteFunc(p.all, func(other *process) bool { return other == lost })
+	return exhibitStderr(stderr)
+}
+
 // end kills every process, and returns the first reason that there was for that.
 func (p *Program) end(why error) error {
 	p.cancel(why)
@@ -135,10 +148,9 @@ const maxLosses = 10
 var ErrWornOut = errors.New("the program keeps failing")
 
 // lose counts a process that a fault has ended, and reports whether that is one too many.
-func (p *Program) lose(lost *process, fault *Fault, weight int) (wornOut bool) {
+func (p *Program) lose(fault *Fault, weight int) (wornOut bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.all = slices.DeleteFunc(p.all, func(other *process) bool { return other == lost })
 	if p.first == nil || fault.Seed < p.first.Seed {
 		p.first = fault
 	}
@@ -151,68 +163,4 @@ func (p *Program) FirstFault() *Fault {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	return p.first
-}
-
-// greet starts a process, and has it say hello.
-func (p *Program) greet() (*process, *lockstep.Reply, error) {
-	started, err := spawn(p.ctx, p.options.Command, p.options.Timeout)
-	if err != nil {
-		return nil, nil, fmt.Errorf("cannot start the program: %w", err)
-	}
-	var hello lockstep.Reply
-	input := lockstep.AppendHello(lockstep.Open(nil, 0), p.options.Design)
-	line, err := started.exchange(input)
-	if err == nil {
-		err = parse(line, 0, &hello)
-	}
-	if err == nil {
-		err = checkHello(&hello)
-	}
-	if err != nil {
-		stderr := started.lastWords()
-		if p.ctx.Err() != nil {
-			return nil, nil, p.whyEnded()
-		}
-		return nil, nil, fmt.Errorf("before any run, the program %w%s%s%s\nIt must speak the protocol of docs/node-protocol.md",
-			err, exhibit("input:", input), exhibit("reply:", line), exhibitStderr(stderr))
-	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.all = append(p.all, started)
-	return started, &hello, nil
-}
-
-// designName keeps a name fit to be part of a file's.
-var designName = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,63}$`)
-
-func checkHello(hello *lockstep.Reply) error {
-	switch {
-	case hello.Error != "":
-		return fmt.Errorf("refused: %s", printable(hello.Error, maxShownRunes))
-	case hello.Version != lockstep.Version:
-		return fmt.Errorf(`must reply to hello with "version":%d, the only one that this build speaks`, lockstep.Version)
-	case !designName.MatchString(hello.Design):
-		return errors.New(`must reply to hello with a "design": up to 64 of a-z, 0-9, "_", "." and "-", the first a letter or digit`)
-	case hasEffects(hello):
-		return errStrayEffects
-	}
-	for _, report := range hello.Reports {
-		if report != lockstep.Accounts && report != lockstep.View {
-			return fmt.Errorf(`offered the report %.40q; there are "accounts" and "view"`, report)
-		}
-	}
-	_, err := readClaims(hello.Claims)
-	return err
-}
-
-func readClaims(names []string) (claims node.Claims, err error) {
-	known := node.AllClaims.Names()
-	for _, name := range names {
-		i := slices.Index(known, name)
-		if i < 0 {
-			return 0, fmt.Errorf("made the claim %.40q; there are %s", name, strings.Join(known, ", "))
-		}
-		claims |= 1 << i
-	}
-	return claims, nil
 }

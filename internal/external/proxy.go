@@ -10,7 +10,16 @@ import (
 
 // Design is the program as a [node.Design], for package sim alone to run.
 func (p *Program) Design(config *node.Config) (func() node.Node, error) {
-	c := &cluster{program: p, config: config, claims: p.claims, opening: lockstep.AppendCluster(lockstep.Open(nil, 1), config)}
+	return p.prepare(config, nil), nil
+}
+
+// prepare returns what builds the nodes of runs in a lane, or with none, of runs that are served alone.
+func (p *Program) prepare(config *node.Config, l *lane) func() node.Node {
+	c := &cluster{program: p, config: config, claims: p.claims, lane: l, record: &record{}, reply: &lockstep.Reply{}}
+	if l != nil {
+		c.number, c.record, c.reply = l.number, &l.record, &l.batch.reply
+	}
+	c.opening = lockstep.AppendCluster(lockstep.OpenIn(nil, 1, c.number), config)
 	return func() node.Node {
 		n := &proxy{cluster: c, pending: map[node.Op]bool{}, timers: map[uint64][]byte{}}
 		// The simulator learns from a node's type what it reports.
@@ -33,14 +42,14 @@ func (p *Program) Design(config *node.Config) (func() node.Node, error) {
 			}{n, viewer{n}}
 		}
 		return n
-	}, nil
+	}
 }
 
 // proxy stands in for one of the program's nodes, from its start to its crash.
 type proxy struct {
 	*cluster
 	replica int
-	life    *life // nil unless the run is to be repeated
+	life    int // its place among the nodes of the run, in order of start
 
 	balance  int64
 	halted   error
@@ -61,7 +70,8 @@ func (n *proxy) Step(in *node.Input, out *node.Effects) {
 	switch in.Kind {
 	case node.Start:
 		n.replica = n.config.Replica(in.Identity)
-		n.life = n.record.begin(n.replica)
+		n.lives++
+		n.life = n.lives
 	case node.Requested:
 		n.pending[in.Request.Op] = true
 		n.requests++

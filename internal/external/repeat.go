@@ -2,6 +2,7 @@ package external
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ const (
 	repeatEvery = 16
 	// maxRecordBytes is how much of a long run is repeated.
 	maxRecordBytes = 32 << 20
+	// maxLaneRecordBytes is what is kept of any other run in a lane, in case it fails.
+	maxLaneRecordBytes = 1 << 20
 )
 
 func (p *Program) dueForRepeat() bool {
@@ -23,74 +26,76 @@ func (p *Program) dueForRepeat() bool {
 	return p.runs%repeatEvery == 1
 }
 
-// record is a run's exchanges, kept to see whether they repeat.
-type record struct {
-	lives []*life
-	bytes int
-}
-
-// life is the exchanges of one node, from its start on.
-type life struct {
-	replica   int
-	exchanges []exchange
-}
-
-type exchange struct {
-	step         int64
-	input, reply []byte
-}
-
-// begin returns nil if there is no record, or no room in it.
-func (r *record) begin(replica int) *life {
-	if r == nil || r.bytes > maxRecordBytes {
-		return nil
-	}
-	r.lives = append(r.lives, &life{replica: replica})
-	return r.lives[len(r.lives)-1]
-}
-
-func (r *record) add(to *life, step int64, input, reply []byte) {
-	if r.bytes <= maxRecordBytes {
-		r.bytes += len(input) + len(reply)
-		to.exchanges = append(to.exchanges, exchange{step, slices.Clone(input), slices.Clone(reply)})
-	}
-}
-
 // repeat gives another process the same inputs, one node's after another's and the
 // last started first. No node then has the past that it had in the run, so replies
-// differ if memory is shared between replicas or survives a restart, as they do if
-// the program reads a clock or draws a random number.
+// differ if memory is shared between replicas or runs or survives a restart, as they
+// do if the program reads a clock or draws a random number.
 func (c *cluster) repeat() error {
-	second, err := c.program.lease()
-	if err != nil {
+	slices.SortFunc(c.record.exchanges, func(a, b exchange) int { return cmp.Or(b.life-a.life, a.order-b.order) })
+	if !c.program.takesBatches() {
+		_, err := c.repeatBy(1)
 		return err
 	}
-	defer c.program.release(second)
+	fault, err := c.repeatBy(c.program.offer)
+	if fault == nil {
+		return err
+	}
+	// Only single inputs show which one a process fails on.
+	if _, err := c.repeatBy(1); err != nil {
+		return err
+	}
+	return c.program.blameBatches(fault)
+}
+
+// repeatBy sends so many inputs on a line. It returns the failure of a line of many apart.
+func (c *cluster) repeatBy(width int) (*batchFault, error) {
+	second, err := c.program.lease()
+	if err != nil {
+		return nil, err
+	}
 	_, _ = second.exchange(c.opening) // a failure shows in the next exchange too
 
 	var earliest *Fault
-	for _, life := range slices.Backward(c.record.lives) {
-		for _, first := range life.exchanges {
-			line, err := second.exchange(first.input)
-			if err == nil && sameJSON(line, first.reply) {
+	var line arrayLine
+	strayed := 0 // the life whose replies have begun to differ
+	replies := make([]json.RawMessage, 1)
+	for firsts := range slices.Chunk(c.record.exchanges, width) {
+		switch {
+		case width > 1:
+			for _, first := range firsts {
+				line.add(first.input)
+			}
+			if replies, err = line.exchange(second); err != nil {
+				if earliest != nil {
+					return nil, c.endWith(earliest, second)
+				}
+				return c.batchFault(noReplica, firsts[0].step, err, line.sent, line.received, second), nil
+			}
+		case firsts[0].life == strayed:
+			continue
+		default:
+			replies[0], err = second.exchange(firsts[0].input)
+		}
+		for i, first := range firsts {
+			if first.life == strayed || err == nil && sameJSON(replies[i], first.reply) {
 				continue
 			}
-			if earliest == nil || first.step <= earliest.Step {
-				earliest = c.difference(life.replica, first, line, err)
+			if strayed = first.life; earliest == nil || first.step <= earliest.Step {
+				earliest = c.difference(first, replies[i], err)
 			}
-			if err != nil {
-				return c.endWith(earliest, second)
-			}
+		}
+		if err != nil {
 			break
 		}
 	}
 	if earliest != nil {
-		return c.endWith(earliest, second)
+		return nil, c.endWith(earliest, second)
 	}
-	return nil
+	c.program.release(second)
+	return nil, nil
 }
 
-func (c *cluster) difference(replica int, first exchange, again []byte, deed error) *Fault {
+func (c *cluster) difference(first exchange, again []byte, deed error) *Fault {
 	kind, what := Differed, "gave another reply"
 	if deed != nil {
 		what = deed.Error()
@@ -98,13 +103,13 @@ func (c *cluster) difference(replica int, first exchange, again []byte, deed err
 	if errors.As(deed, new(hang)) {
 		kind = Hung
 	}
-	return &Fault{Seed: c.seed, Step: first.step, Kind: kind, Detail: fmt.Sprintf(
-		"%s differs between two runs of one seed: given the same inputs again, it %s%s%s%s", c.subject(replica), what,
+	return &Fault{Seed: c.seed, Step: first.step, Kind: kind, Shared: c.lane != nil, Detail: fmt.Sprintf(
+		"%s differs between two runs of one seed: given the same inputs again, it %s%s%s%s", c.subject(first.replica), what,
 		exhibit("input:", first.input), exhibit("reply:", around(first.reply, again)), exhibit("again:", around(again, first.reply)))}
 }
 
 func (c *cluster) endWith(fault *Fault, second *process) error {
-	fault.Detail += exhibitStderr(second.lastWords())
+	fault.Detail += c.program.discard(second)
 	return c.program.end(fault)
 }
 

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	quickjson "github.com/segmentio/encoding/json"
+
 	"github.com/escrowsim/escrowsim/internal/external/lockstep"
 	"github.com/escrowsim/escrowsim/model/node"
 )
@@ -22,11 +24,15 @@ import (
 // a misspelt "sends" would otherwise pass for a node with nothing to say.
 func parse(line []byte, seq int64, reply *lockstep.Reply) error {
 	line = bytes.TrimPrefix(line, []byte("\ufeff")) // .NET begins its UTF-8 so
-	decoder := json.NewDecoder(bytes.NewReader(line))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(reply)
-	if err != nil || len(bytes.TrimSpace(line[decoder.InputOffset():])) > 0 {
-		return explain(line, err)
+	reply.Reset()
+	if rest, err := quickjson.Parse(line, reply, quickjson.DisallowUnknownFields); err != nil || len(rest) > 0 {
+		// The standard decoder is slower, and says better what is wrong.
+		*reply = lockstep.Reply{}
+		decoder := json.NewDecoder(bytes.NewReader(line))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(reply); err != nil || len(bytes.TrimSpace(line[decoder.InputOffset():])) > 0 {
+			return explain(line, err)
+		}
 	}
 	switch {
 	case reply.Seq == nil:
@@ -151,15 +157,15 @@ func (n *proxy) takeAnswers(answers []lockstep.Answer, out *node.Effects) error 
 	return nil
 }
 
-func (n *proxy) takeAccounts(accounts []lockstep.Account) error {
+func (n *proxy) takeAccounts(accounts *[]lockstep.Account) error {
 	if accounts == nil {
 		return nil
 	}
 	if !n.program.accounts {
 		return errors.New(`gave "accounts", which its reply to hello did not list in "reports"`)
 	}
-	fresh := make([]node.Account, len(accounts))
-	for i, a := range accounts {
+	fresh := make([]node.Account, len(*accounts))
+	for i, a := range *accounts {
 		if a.Peer == nil {
 			return errors.New(`left "peer" out of an account`)
 		}
@@ -187,7 +193,7 @@ func appendView(view []node.Holding, reply *lockstep.Reply) ([]node.Holding, err
 	case reply.View == nil:
 		return nil, errors.New(`left "view" out of its reply`)
 	}
-	for _, holding := range reply.View {
+	for _, holding := range *reply.View {
 		if holding.Identity == nil || holding.Balance == nil {
 			return nil, errors.New(`gave a view with an entry that lacks "identity" or "balance"`)
 		}

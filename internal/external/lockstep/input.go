@@ -15,6 +15,14 @@ import (
 // Open starts the line of an input.
 func Open(line []byte, seq int64) []byte { return appendNumber(line, `{"seq":`, seq) }
 
+// OpenIn starts the line of an input for one of many runs, which count from 1. Run 0 is one that is served alone.
+func OpenIn(line []byte, seq int64, run int) []byte {
+	if line = Open(line, seq); run == 0 {
+		return line
+	}
+	return appendNumber(line, `,"run":`, run)
+}
+
 func appendNumber[T ~int | ~int64](line []byte, key string, value T) []byte {
 	return strconv.AppendInt(append(line, key...), int64(value), 10)
 }
@@ -52,7 +60,8 @@ func AppendStep(line []byte, replica int, in *node.Input, opaque []byte) []byte 
 		line = append(base64.StdEncoding.AppendEncode(line, in.Disk), '"')
 	case node.Requested:
 		r := &in.Request
-		line = fmt.Appendf(line, `,"op":%d,"type":"%s","amount":%d,"oldest":%d`, r.Op, r.Type, r.Amount, r.Oldest)
+		line = append(append(appendNumber(line, `,"op":`, r.Op), `,"type":"`...), r.Type.String()...)
+		line = appendNumber(appendNumber(line, `","amount":`, r.Amount), `,"oldest":`, r.Oldest)
 		if r.Type == node.Grant {
 			line = appendNumber(line, `,"to":`, r.To)
 		}
@@ -68,7 +77,8 @@ func AppendStep(line []byte, replica int, in *node.Input, opaque []byte) []byte 
 
 // input is any input, as [Serve] reads it.
 type input struct {
-	Seq     Integer `json:"seq"`
+	Seq     int64   `json:"seq"`
+	Run     int     `json:"run"`
 	Kind    string  `json:"kind"`
 	Version int     `json:"version"`
 	Design  string  `json:"design"`

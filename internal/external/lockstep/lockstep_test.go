@@ -83,11 +83,13 @@ func TestServeNamesTheLineThatIsWrong(t *testing.T) {
 	begun := string(opening(nonzero.New[node.Config]()))
 	started := begun + `{"kind":"start"}` + "\n"
 	for lines, want := range map[string]string{
-		"hello":                                  "line 1: invalid character",
+		"hello":                                  "line 1: json: invalid character",
 		`{"kind":"start"}`:                       "line 1: the first input must be a hello",
 		begun + `{"kind":"start","replica":2}`:   "line 3: there is no cluster with a replica 2",
 		begun + `{"kind":"timer"}`:               "line 3: replica 0 has not been started",
 		begun + `{"kind":"start","identity":-1}`: "line 3: identity -1 is not one of replica 0",
+		started + `[{"run":1,"kind":"timer"}]`:   "line 4: there is no cluster with a replica 0",
+		started + `[{"run":-1}]`:                 "line 4: there is no run -1",
 		started + `{"kind":"tick"}`:              `line 4: unknown kind "tick"`,
 		started + `{"kind":"request"}`:           `line 4: unknown type of request ""`,
 		started + `{"kind":"message"}`:           "line 4: it is cut short",

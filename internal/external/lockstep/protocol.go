@@ -12,6 +12,10 @@ import (
 // Version is the version of the protocol.
 const Version = 1
 
+// MaxRuns is the most runs that a process is given at once. More would save few
+// system calls, and their memory would not fit the processor's cache.
+const MaxRuns = 32
+
 // The optional reports.
 const (
 	Accounts = "accounts"
@@ -31,11 +35,12 @@ type Reply struct {
 	Version Integer  `json:"version,omitempty"`
 	Design  string   `json:"design,omitempty"`
 	Reports []string `json:"reports,omitempty"`
+	Runs    *Integer `json:"runs,omitempty"` // that it can serve at once
 	// Claims is nil in the reply to a cluster if they are those of the hello.
-	Claims  []string `json:"claims,omitzero"`
-	Pool    *Pool    `json:"pool,omitempty"`
-	Error   string   `json:"error,omitempty"`
-	Setting string   `json:"setting,omitempty"` // that the error is about, as in [node.SettingError]
+	Claims  *[]string `json:"claims,omitempty"`
+	Pool    *Pool     `json:"pool,omitempty"`
+	Error   string    `json:"error,omitempty"`
+	Setting string    `json:"setting,omitempty"` // that the error is about, as in [node.SettingError]
 
 	Balance *Integer `json:"balance,omitempty"`
 	Halted  string   `json:"halted,omitempty"`
@@ -44,9 +49,20 @@ type Reply struct {
 	Answers []Answer `json:"answers,omitempty"`
 	Timers  []Timer  `json:"timers,omitempty"`
 	// Accounts is nil if they have not changed.
-	Accounts []Account `json:"accounts,omitzero"`
+	Accounts *[]Account `json:"accounts,omitempty"`
 
-	View []Holding `json:"view,omitzero"`
+	View *[]Holding `json:"view,omitempty"`
+}
+
+// Reset empties a reply, and keeps the room of its lists of effects.
+func (r *Reply) Reset() {
+	*r = Reply{Writes: emptied(r.Writes), Sends: emptied(r.Sends), Answers: emptied(r.Answers), Timers: emptied(r.Timers)}
+}
+
+// emptied also zeroes the elements, since a decoder would keep the fields that the next ones lack.
+func emptied[T any](list []T) []T {
+	clear(list)
+	return list[:0]
 }
 
 // The parts of a reply, which mirror those of package node. A pointer is a field
