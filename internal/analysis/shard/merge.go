@@ -27,6 +27,9 @@ func Merge(paths []string) (*Result, error) {
 	}
 	whole := parts[0].Result
 	for _, part := range parts[1:] {
+		if whole.failedFast() {
+			break
+		}
 		whole.Append(&part.SweepResult)
 		for invariant, lines := range part.Shard.Advice {
 			if whole.Shard.Advice[invariant] == nil {

@@ -29,6 +29,7 @@ type Plan struct {
 	First     uint64        `json:"first_seed"`
 	Seeds     int64         `json:"seeds"`
 	For       time.Duration `json:"for_ns"`
+	FailFast  bool          `json:"fail_fast,omitempty"`
 }
 
 // differences words how a plan departs from another.
@@ -52,6 +53,7 @@ func (p Plan) differences(usual Plan) []string {
 		}
 		return quantity.FormatDuration(p.For)
 	})
+	compare("--fail-fast", func(p Plan) string { return fmt.Sprint(p.FailFast) })
 	return found
 }
 

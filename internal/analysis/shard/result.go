@@ -43,7 +43,7 @@ func (r *Result) check() error {
 		return errEdited
 	}
 	before, own := label.Share(label.Plan.Seeds)
-	if label.Interrupted || r.Seeds < own && label.Plan.For == 0 {
+	if label.Interrupted || r.Seeds < own && label.Plan.For == 0 && !r.failedFast() {
 		return fmt.Errorf("cut short: shard %s ended after %d seeds", label.Shard, r.Seeds)
 	}
 	if r.First != label.Plan.First+uint64(before) || r.Seeds > own || !r.coversItsSeeds() || !r.failuresAgree() {
@@ -51,6 +51,9 @@ func (r *Result) check() error {
 	}
 	return nil
 }
+
+// failedFast reports whether a failure ended the sweep, so that no later seed counts.
+func (r *Result) failedFast() bool { return r.Shard.Plan.FailFast && r.Failed > 0 }
 
 func (r *Result) coversItsSeeds() bool {
 	if r.Seeds <= 0 {
