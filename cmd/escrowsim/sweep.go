@@ -23,6 +23,7 @@ type sweep struct {
 	batch
 	files                      sweepFiles
 	outDir, shardFlag, forFlag string
+	failFast                   bool
 
 	shard            shard.Shard
 	sharded, endless bool // endless: only the time budget ends it
@@ -40,6 +41,7 @@ own: size, links, budgets, demand, and which faults there are at all.
 The result does not depend on --jobs. With --for, the sweep ends when the time is
 up, or after --seeds if that is given too, and passes if all that it covered passed.
 Ctrl-C prints what has finished, and the command that goes on from there.
+With --fail-fast, the lowest seed that fails is the last; a shard ends at its own.
 
 With --shard, it runs one share of the seeds, and merge joins the shares' JSON.
 In a Slurm job array, --shard auto numbers the tasks from 0, and --shard auto/N
@@ -58,6 +60,7 @@ takes the task's own number for I.`,
 	flags.StringVar(&s.forFlag, "for", "", "run until this `time` is up, such as 90s, 10m or 2d")
 	flags.StringVar(&s.shardFlag, "shard", "", "run share `I/N` of the seeds, with I from 0; or auto, under Slurm")
 	flags.StringVar(&s.outDir, "out", "", "shrink the first failure of each invariant into this `folder`")
+	flags.BoolVar(&s.failFast, "fail-fast", false, "end at the first seed that fails, and shrink only its first failure")
 	return cmd
 }
 
@@ -134,6 +137,7 @@ func (s *sweep) label() (shard.Label, error) {
 	world := s.world(s.seed)
 	label.Plan = shard.Plan{
 		Design: shard.Describe(world.Design), Exec: s.exec.command, MaxEvents: s.maxEvents, First: s.seed, Seeds: s.seeds, For: s.budget,
+		FailFast: s.failFast,
 	}
 	if s.file != nil || s.policyFlag != "" {
 		label.Plan.Policy = shard.Describe(world.Policy)
@@ -160,7 +164,7 @@ func (s *sweep) title() string {
 
 func (s *sweep) sweep(ctx context.Context) (*sim.SweepResult, error) {
 	before, own := s.shard.Share(s.seeds)
-	options := sim.SweepOptions{First: s.seed + uint64(before), Seeds: own, Offset: before, Jobs: s.jobs, MaxEvents: s.maxEvents}
+	options := sim.SweepOptions{First: s.seed + uint64(before), Seeds: own, Offset: before, Jobs: s.jobs, MaxEvents: s.maxEvents, FailFast: s.failFast}
 	if s.budget > 0 {
 		timeUp := make(chan struct{})
 		defer time.AfterFunc(s.budget, func() { close(timeUp) }).Stop()

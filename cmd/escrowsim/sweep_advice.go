@@ -20,15 +20,15 @@ import (
 // adviseAll gives advice even if a file cannot be written, since the result took long to get.
 func (s *sweep) adviseAll(cmd *cobra.Command, result *sim.SweepResult) (shard.Advice, error) {
 	advice, problems := shard.Advice{}, []error{}
-	for _, failure := range result.FirstFailures() {
-		lines, err := s.advise(cmd, failure)
+	for i, failure := range result.FirstFailures() {
+		lines, err := s.advise(cmd, failure, s.outDir != "" && (i == 0 || !s.failFast))
 		advice[failure.Invariant], problems = lines, append(problems, err)
 	}
 	return advice, errors.Join(problems...)
 }
 
-// advise says how to look into a failure, and shrinks it if there is a folder for that.
-func (s *sweep) advise(cmd *cobra.Command, failure sim.Failure) ([]string, error) {
+// advise says how to look into a failure, and may shrink it into the folder of --out.
+func (s *sweep) advise(cmd *cobra.Command, failure sim.Failure, shrinks bool) ([]string, error) {
 	ctx := cmd.Context()
 	if !slices.Contains(sim.Invariants(), failure.Invariant) {
 		return []string{s.command("replay", failure.Seed)}, nil
@@ -37,7 +37,7 @@ func (s *sweep) advise(cmd *cobra.Command, failure sim.Failure) ([]string, error
 	lines := []string{s.command("replay", failure.Seed, "--invariant", invariant)}
 	name := fmt.Sprintf("%s-%s", s.world(failure.Seed).Design.Name, invariant)
 	byHand := s.command("shrink", failure.Seed, "--invariant", invariant, "-o", name+".yaml")
-	if shrinks := s.outDir != "" && ctx.Err() == nil; !shrinks {
+	if !shrinks || ctx.Err() != nil {
 		return append(lines, byHand), nil
 	}
 	if s.sharded { // they may share the folder
@@ -99,6 +99,9 @@ func (s *sweep) sweepCommandLine(first uint64, seeds int64, budget time.Duration
 	}
 	if budget > 0 {
 		words = append(words, "--for", quantity.FormatDuration(budget))
+	}
+	if s.failFast {
+		words = append(words, "--fail-fast")
 	}
 	return s.command("sweep", first, append(words, more...)...)
 }
