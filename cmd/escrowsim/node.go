@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +28,8 @@ that a program of your own would under --exec. docs/node-protocol.md describes t
 			if _, err := designs.Find(cmp.Or(designFlag, "escrow")); err != nil {
 				return err
 			}
-			signal.Reset() // it has nothing to save, and a read cannot be interrupted
+			signal.Reset()        // it has nothing to save, and a read cannot be interrupted
+			runtime.GOMAXPROCS(1) // it has one goroutine, and waking idle threads would cost more than they save
 			if isTerminal(os.Stdin) {
 				cmd.PrintErrln("note: reading inputs from the terminal; see escrowsim node --help")
 			}

@@ -1,36 +1,50 @@
 package external
 
-// record is a run's exchanges, kept to see whether they repeat.
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// record is a run's exchanges, kept to see whether they repeat. Most records are
+// never read, so it is packed to be cheap to write.
 type record struct {
-	exchanges []exchange
-	text      []byte // holds the lines of the latest exchanges
-	room      int    // in bytes; below 0, the record has stopped
+	packed []byte
+	room   int // in bytes of lines; below 0, the record has stopped
 }
 
 type exchange struct {
-	replica, life int
-	order         int // in the record
-	step          int64
-	input, reply  []byte
+	replica      int
+	life         int // the node's place among those of the run, in order of start
+	step         int64
+	input, reply []byte
 }
 
-func (r *record) reset(room int) {
-	clear(r.exchanges)
-	r.exchanges, r.text, r.room = r.exchanges[:0], r.text[:0], room
-}
+func (r *record) reset(room int) { r.packed, r.room = r.packed[:0], room }
 
 func (r *record) add(e exchange) {
-	size := len(e.input) + len(e.reply)
-	if r.room -= size; r.room < 0 {
-		r.room = -1
+	if r.room = max(r.room-len(e.input)-len(e.reply), -1); r.room < 0 {
 		return
 	}
-	if len(r.text)+size > cap(r.text) {
-		r.text = make([]byte, 0, max(size, min(2*cap(r.text), maxLaneRecordBytes)))
+	for _, number := range [...]int64{int64(e.replica), int64(e.life), e.step, int64(len(e.input)), int64(len(e.reply))} {
+		r.packed = binary.AppendVarint(r.packed, number)
 	}
-	start := len(r.text)
-	e.order = len(r.exchanges)
-	r.text = append(append(r.text, e.input...), e.reply...)
-	e.input, e.reply = r.text[start:start+len(e.input)], r.text[start+len(e.input):]
-	r.exchanges = append(r.exchanges, e)
+	r.packed = append(append(r.packed, e.input...), e.reply...)
+}
+
+// byLife returns the exchanges of one node after another's, the last started first.
+func (r *record) byLife(lives int) []exchange {
+	of := make([][]exchange, lives)
+	rest := r.packed
+	next := func() int64 {
+		number, size := binary.Varint(rest)
+		rest = rest[size:]
+		return number
+	}
+	for len(rest) > 0 {
+		e := exchange{replica: int(next()), life: int(next()), step: next()}
+		input, reply := next(), next()
+		e.input, e.reply, rest = rest[:input], rest[input:input+reply], rest[input+reply:]
+		of[lives-e.life] = append(of[lives-e.life], e)
+	}
+	return slices.Concat(of...)
 }

@@ -2,7 +2,6 @@ package external
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,7 +30,6 @@ func (p *Program) dueForRepeat() bool {
 // differ if memory is shared between replicas or runs or survives a restart, as they
 // do if the program reads a clock or draws a random number.
 func (c *cluster) repeat() error {
-	slices.SortFunc(c.record.exchanges, func(a, b exchange) int { return cmp.Or(b.life-a.life, a.order-b.order) })
 	if !c.program.takesBatches() {
 		_, err := c.repeatBy(1)
 		return err
@@ -59,7 +57,7 @@ func (c *cluster) repeatBy(width int) (*batchFault, error) {
 	var line arrayLine
 	strayed := 0 // the life whose replies have begun to differ
 	replies := make([]json.RawMessage, 1)
-	for firsts := range slices.Chunk(c.record.exchanges, width) {
+	for firsts := range slices.Chunk(c.record.byLife(c.lives), width) {
 		switch {
 		case width > 1:
 			for _, first := range firsts {
