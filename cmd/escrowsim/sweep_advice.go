@@ -37,7 +37,7 @@ func (s *sweep) advise(cmd *cobra.Command, failure sim.Failure, shrinks bool) ([
 	lines := []string{s.command("replay", failure.Seed, "--invariant", invariant)}
 	name := fmt.Sprintf("%s-%s", s.world(failure.Seed).Design.Name, invariant)
 	byHand := s.command("shrink", failure.Seed, "--invariant", invariant, "-o", name+".yaml")
-	if !shrinks || ctx.Err() != nil {
+	if shrinks = shrinks && ctx.Err() == nil; !shrinks {
 		return append(lines, byHand), nil
 	}
 	if s.sharded { // they may share the folder

@@ -26,7 +26,8 @@ func (a *arrayLine) add(input []byte) {
 func (a *arrayLine) exchange(p *process) (_ []json.RawMessage, err error) {
 	inputs := a.inputs
 	a.next[0] = '['
-	a.sent, a.next, a.inputs = append(a.next, "]\n"...), a.sent[:0], 0
+	a.next = append(a.next, "]\n"...)
+	a.sent, a.next, a.inputs = a.next, a.sent[:0], 0
 	if a.received, err = p.exchange(a.sent); err != nil {
 		return nil, err
 	}
