@@ -69,7 +69,7 @@ func (t *total) addCounts(r *Result, last bool) {
 		}
 		s.Reasons[kept] = s.Reasons[kept].plus(r.Reasons[reason])
 	}
-	s.Sales.add(&r.Sales)
+	s.add(&r.Sales)
 	s.latencies.merge(&r.latencies)
 	s.answers.merge(&r.answers)
 	s.lines.add(r.lines)

@@ -47,14 +47,11 @@ func (b *batch) checkFlags(cmd *cobra.Command) error {
 // for as much more garbage. Short runs leave so little alive that it would otherwise stop
 // all workers a hundred times a second, and the more often the more there are. Unlike a
 // higher GOGC, this adds no more to a large scenario than to a small one.
-func (b *batch) ballast(manyWorlds bool) []byte {
+func (b *batch) ballast() []byte {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return nil
 	}
-	bytesPerWorker := 4 << 20
-	if manyWorlds { // each run builds its own
-		bytesPerWorker = 16 << 20
-	}
+	const bytesPerWorker = 16 << 20
 	cores := runtime.GOMAXPROCS(0)
 	return make([]byte, bytesPerWorker*min(cmp.Or(b.jobs, cores), cores))
 }

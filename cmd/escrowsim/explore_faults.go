@@ -55,7 +55,7 @@ func (f *faultSearch) run(cmd *cobra.Command, args []string, only string) error 
 	if err := checkOutputs(f.inputs(), f.output); err != nil {
 		return err
 	}
-	defer runtime.KeepAlive(f.ballast(true))
+	defer runtime.KeepAlive(f.ballast())
 	progress, erase := faultProgress()
 	result, err := exhaust.Search(cmd.Context(), f.file, f.design, exhaust.Options{
 		Faults: f.faults, Invariant: sim.Invariant(invariant), Jobs: f.jobs, MaxEvents: limit, Progress: progress,
