@@ -34,7 +34,10 @@ type Outages struct {
 	// Outages has the worst time that was found for each place, the worst first.
 	Outages []Outage `json:"outages"`
 	// Notes says what was not tried, and what else bears on the figures.
-	Notes []string `json:"notes"`
+	Notes    []string `json:"notes"`
+	SeedText uint64   `json:"seed_text,string"`
+	// LastStep is where the scenario's own script has its last, or nil if it has none.
+	LastStep *scenario.Position `json:"-"`
 	// Command is for the caller to set: the command line that runs the scenario.
 	Command string `json:"-"`
 }
@@ -47,6 +50,7 @@ type Outage struct {
 	// Lost is the units that the ideal counter sold in that run and the design did not.
 	Lost int64 `json:"lost"`
 	// Script has the steps that give that run, if they are added at the end of the scenario's.
+	// They restate what they would end of its outages.
 	Script []string `json:"script"`
 }
 
@@ -89,7 +93,7 @@ func (e tooLongError) Error() string {
 
 func (h *hunt) result(baseline *sim.Result) (*Outages, error) {
 	sc := h.Scenario
-	o := &Outages{Lasts: h.Lasts, Ordered: baseline.Ordered.Units, Baseline: baseline.Lost.Units, Runs: h.runs}
+	o := &Outages{Lasts: h.Lasts, Ordered: baseline.Ordered.Units, Baseline: baseline.Lost.Units, Runs: h.runs, SeedText: h.Options.Seed}
 	fewestTimes := h.runs
 	for _, p := range worstFirst(h.places) {
 		worst := p.trials[0]
@@ -97,7 +101,7 @@ func (h *hunt) result(baseline *sim.Result) (*Outages, error) {
 		for _, replica := range p.replicas {
 			outage.Replicas = append(outage.Replicas, sc.Replicas[replica].Name)
 		}
-		for _, step := range p.steps(worst.at, h.Lasts) {
+		for _, step := range p.steps(sc, worst.at, h.Lasts) {
 			outage.Script = append(outage.Script, sc.SpellStep(step))
 		}
 		o.Outages, fewestTimes = append(o.Outages, outage), min(fewestTimes, len(p.trials))
@@ -118,14 +122,13 @@ func (h *hunt) result(baseline *sim.Result) (*Outages, error) {
 	if h.failed > 0 {
 		h.note("The design broke an invariant in %s, and what it oversold there counts as sold. escrowsim sweep hunts for that.", figures.Count(int64(h.failed), "run"))
 	}
-	if slices.ContainsFunc(sc.Script, isAboutLinks) {
-		h.note("A script has one partition at a time, and a heal ends all cuts. So an added partition or cut can end the scenario's own, or be ended by it.")
+	if slices.ContainsFunc(sc.Script, func(step scenario.Step) bool { return step.When != scenario.Now }) {
+		h.note("The script has a crash that waits for a moment. It and an added crash of the same replica can end each other.")
+	}
+	if len(sc.Script) > 0 {
+		o.LastStep = &sc.Script[len(sc.Script)-1].Source
 	}
 	h.At = o.Outages[0].At
 	o.Header, o.Notes = h.header(), h.notes
 	return o, nil
-}
-
-func isAboutLinks(step scenario.Step) bool {
-	return step.Action == scenario.Partition || step.Action == scenario.Cut || step.Action == scenario.Heal
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/escrowsim/escrowsim/internal/muldiv"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim"
-	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // hunt is a search for the worst outage. It tries every place at a few times, and then
@@ -133,8 +132,8 @@ func (h *hunt) try(ctx context.Context, batch []attempt) error {
 	for i := range batch {
 		group.Go(func() error {
 			a, sc := &batch[i], *h.Scenario
-			sc.Script = slices.Concat(sc.Script, a.place.steps(a.at, h.Lasts))
-			slices.SortStableFunc(sc.Script, func(a, b scenario.Step) int { return cmp.Compare(a.At, b.At) })
+			sc.Script = slices.Concat(sc.Script, a.place.steps(h.Scenario, a.at, h.Lasts))
+			slices.SortStableFunc(sc.Script, byTime)
 			if err := running.Err(); err != nil {
 				return err
 			}

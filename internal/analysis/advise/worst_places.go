@@ -36,22 +36,6 @@ type trial struct {
 	lost int64
 }
 
-func (p *place) steps(at, lasts time.Duration) []scenario.Step {
-	heal := scenario.Step{At: at + lasts, Action: scenario.Heal}
-	cut := func(from, to int) scenario.Step {
-		return scenario.Step{At: at, Action: scenario.Cut, Replica: p.replicas[from], To: p.replicas[to]}
-	}
-	switch p.kind {
-	case Crashed:
-		return []scenario.Step{{At: at, Action: scenario.Crash, Replica: p.replicas[0], Lasts: lasts}}
-	case Parted:
-		return []scenario.Step{{At: at, Action: scenario.Partition, Groups: [][]int{p.replicas}}, heal}
-	case LinkCut:
-		return []scenario.Step{cut(0, 1), cut(1, 0), heal}
-	}
-	return []scenario.Step{cut(0, 1), heal}
-}
-
 // Up to so many replicas, every partition into two connected sides is a place.
 const mostForAllSides = 8
 

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/advise"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
@@ -29,9 +30,18 @@ func (t *Text) Outages(o *advise.Outages) {
 	if worst := o.Outages[0]; worst.Lost <= o.Baseline {
 		t.Linef("\nNo outage that was tried loses more than the scenario does without it.")
 	} else {
-		t.Linef("\nTo see the worst, add this to the scenario, after any steps that it has:\n\nscript:")
+		indent := 2
+		if o.LastStep == nil {
+			t.Linef("\nTo see the worst, add this to the scenario:\n\nscript:")
+		} else {
+			t.Linef("\nTo see the worst, add these steps at the end of the scenario's script:\n")
+			// YAML needs the dashes of a list in one column. A step further right is in a list with brackets.
+			if dash := o.LastStep.Column - len("- ") - 1; dash >= 0 && dash < len("script:") {
+				indent = dash
+			}
+		}
 		for _, step := range worst.Script {
-			t.Linef("  - %s", step)
+			t.Linef("%s- %s", strings.Repeat(" ", indent), step)
 		}
 		t.Linef("\nThen:\n  %s", o.Command)
 	}
