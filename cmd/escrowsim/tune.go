@@ -69,7 +69,7 @@ It exits 1 if the pick does not meet the limit.`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&t.compare, "compare", nil, "search only these `rows`, each DESIGN[/POLICY][:SETTING=VALUE]; a setting that is given stays")
 	flags.StringVar(&t.maxP99, "max-p99", "", "the longest `wait` for an answer, at p99 (default: the scenario's expect.max_answer_p99)")
-	flags.StringVarP(&t.out, "out", "o", "", "write the scenario with the pick to this `file`")
+	flags.StringVarP(&t.out, "out", "o", "", "write the scenario that it advises to this `file`")
 	t.effort.addFlag(cmd, "about how many `events` to simulate")
 	return cmd
 }
@@ -123,8 +123,10 @@ func (t *tuner) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if t.json {
-		for _, sentence := range slices.Concat([]string{result.Why}, result.Warnings, result.Assumptions) {
-			cmd.PrintErrln("note:", sentence)
+		for _, sentence := range slices.Concat([]string{result.Why, result.Tradeoff()}, result.Warnings, result.Assumptions) {
+			if sentence != "" {
+				cmd.PrintErrln("note:", sentence)
+			}
 		}
 	}
 	// The result is printed even if the file cannot be written, since it took long to get.
@@ -135,6 +137,7 @@ func (t *tuner) search(cmd *cobra.Command, options tune.Options) (*tune.Result, 
 	defer runtime.KeepAlive(t.ballast(true))
 	progress, done := t.effort.watch()
 	defer done()
+	options.File = t.path
 	options.Progress, options.Sweep = progress, sim.SweepOptions{First: t.seed, Seeds: t.seeds, Jobs: t.jobs, MaxEvents: t.maxEvents}
 	return tune.Run(cmd.Context(), t.file, t.design, options)
 }
@@ -143,20 +146,31 @@ func (t *tuner) write(cmd *cobra.Command, draft *tune.Draft, result *tune.Result
 	if draft == nil {
 		return nil
 	}
-	if result.Verdict == sim.Fail {
+	switch result.Verdict {
+	case sim.Fail:
 		cmd.PrintErrf("%s is not written, since the pick failed.\n", t.out)
+		return nil
+	case sim.Inconclusive:
+		cmd.PrintErrf("%s is not written, since the check was cut short.\n", t.out)
 		return nil
 	}
 	text, err := draft.Adopt(result)
-	if err == nil {
-		err = atomicfile.WriteBytes(t.out, text)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		words := []string{"report", asArgument(t.out), "--seed", fmt.Sprint(t.seed), "--seeds", fmt.Sprint(result.Best.Seeds)}
-		if !slices.ContainsFunc(result.Changes, func(c tune.Change) bool { return c.Key == "design" }) {
-			words = append(words, t.exec.words()...)
-		}
-		cmd.PrintErrf("\nWrote %s. To see the pick beside its rivals:\n  %s\n", t.out, commandLine(words...))
+	written := shrunkFile{Path: t.out}
+	if written.Backup, err = atomicfile.WriteWithBackup(t.out, text); err != nil {
+		return err
 	}
-	return err
+	written.noteBackup(cmd)
+	isPick, what := result.Outcome == tune.Better, "the scenario's own choice"
+	if isPick {
+		what = "the pick"
+	}
+	words := []string{"report", asArgument(t.out), "--seed", fmt.Sprint(t.seed), "--seeds", fmt.Sprint(result.Best.Seeds)}
+	if !isPick || !slices.ContainsFunc(result.Changes, func(c tune.Change) bool { return c.Key == "design" }) {
+		words = append(words, t.exec.words()...)
+	}
+	cmd.PrintErrf("\nWrote %s, with %s. To see it beside its rivals:\n  %s\n", t.out, what, commandLine(words...))
+	return nil
 }

@@ -3,8 +3,9 @@ package tune
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
+
+	"github.com/goccy/go-yaml/ast"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -16,21 +17,28 @@ type Change struct {
 	Value string `json:"value"`
 }
 
-const splitKey = "split"
+const splitKey, replicasKey = "split", "replicas"
 
 func (s *search) changes(sc *scenario.Scenario) []Change {
 	if s.pick == s.own {
 		return []Change{}
 	}
-	picked := s.pick.Enter(sc)
+	picked, weights := s.pick.Enter(sc), s.pick.Weights()
 	changes := changedChoices(sc, picked)
-	switch weights := s.pick.Weights(); {
-	case s.pick.Settings()[compare.SplitSetting] == compare.ByDemand:
-		changes = append(changes, Change{splitKey, "demand"})
-	case weights != nil:
-		changes = append(changes, Change{splitKey, byReplica(sc, func(i int) int64 { return weights[i] })})
+	if weights == nil {
+		return changes
 	}
-	return changes
+	// A scenario whose replicas have budgets refuses a split.
+	budgets := Change{replicasKey, byReplica(sc, func(i int) int64 { return picked.Replicas[i].Budget })}
+	if doc, err := readDocument(s.File); err != nil {
+		s.assume("The scenario's text could not be read again. If it gives budgets under replicas, leave out split, and write replicas: %s.", budgets.Value)
+	} else if _, givesBudgets := doc.lookUp(doc.root, replicasKey).(*ast.MappingNode); givesBudgets {
+		return append(changes, budgets)
+	}
+	if s.pick.Settings()[compare.SplitSetting] == compare.ByDemand {
+		return append(changes, Change{splitKey, "demand"})
+	}
+	return append(changes, Change{splitKey, byReplica(sc, func(i int) int64 { return weights[i] })})
 }
 
 func changedChoices(from, to *scenario.Scenario) []Change {
@@ -46,11 +54,6 @@ func changedChoices(from, to *scenario.Scenario) []Change {
 
 func isSameChoice(a, b scenario.Choice) bool {
 	return strings.EqualFold(a.Name, b.Name) && maps.Equal(a.Settings, b.Settings)
-}
-
-// isSameSetup compares all that a search can change.
-func isSameSetup(a, b *scenario.Scenario) bool {
-	return len(changedChoices(a, b)) == 0 && slices.Equal(a.Replicas, b.Replicas)
 }
 
 func byReplica(sc *scenario.Scenario, value func(replica int) int64) string {

@@ -24,10 +24,14 @@ const (
 	Unsafe      Outcome = "unsafe"      // it failed a check
 )
 
-// conclude checks the pick and the scenario's own choice on the whole scenario, under seeds that the search did not use.
+// conclude checks the pick, the scenario's own choice and a quick runner-up on the whole scenario, under seeds that the search did not use.
 func (s *search) conclude(ctx context.Context, sc *scenario.Scenario) (*Result, error) {
 	const fewestSeeds = 3
 	field, seeds := slices.Compact([]*candidate{s.own, s.pick}), s.Sweep.Seeds
+	pick, runnerUp := len(field)-1, s.runnerUp()
+	if runnerUp != nil && runnerUp != s.own {
+		field = append(field, runnerUp)
+	}
 	cost := costOf(field) * s.reduced
 	if fit := max(s.percent(checkTakes)/cost, min(s.Effort/cost, fewestSeeds), 1); s.FitSeeds && fit < seeds {
 		s.assume("The check has %s in place of %d, to stay within the effort; --seeds sets more.", figures.Count(fit, "seed"), seeds)
@@ -40,11 +44,15 @@ func (s *search) conclude(ctx context.Context, sc *scenario.Scenario) (*Result, 
 		return nil, err
 	}
 	r := &Result{
-		Version: Version, Scenario: sc.Name, Tried: len(s.tried), Before: rows[0], Best: rows[len(rows)-1], MaxP99: s.MaxP99,
-		picked: s.pick.Enter(sc),
+		Version: Version, Scenario: sc.Name, Tried: len(s.tried), Before: rows[0], Best: rows[pick], MaxP99: s.MaxP99, advised: sc,
 	}
 	r.Gain, r.Changes = r.Before.LostBeyond(&r.Best), s.changes(sc)
-	r.Verdict, r.Outcome, r.Why = s.judge(r)
+	if r.Verdict, r.Outcome, r.Why = s.judge(r); r.Outcome == Better {
+		r.advised = s.pick.Enter(sc)
+	}
+	if i := slices.Index(field, runnerUp); i >= 0 && isQuickRival(&rows[i], &r.Best) {
+		r.Quicker = &rows[i]
+	}
 	if r.Warnings, err = s.warnings(ctx, r); err != nil {
 		return nil, err
 	}
@@ -76,9 +84,9 @@ func (s *search) judge(r *Result) (sim.Verdict, Outcome, string) {
 	case r.Gain.Share > 0 && (r.Gain.Interval == nil || r.Gain.Interval[0] > 0):
 		return sim.Pass, Better, fmt.Sprintf("The pick lost %s in place of %s, %s.%s", lostBy(best), lostBy(before), fresh, certainty(r.Gain, best.Seeds))
 	case !losesMore(best, before, slight) && waitsLonger(before, best):
-		return sim.Pass, Better, fmt.Sprintf("The pick answers sooner, and these seeds show no real gap in what is lost: %s in place of %s, %s.", lostBy(best), lostBy(before), fresh)
+		return sim.Pass, Better, fmt.Sprintf("The pick answers sooner. It lost %s in place of %s, %s.%s", lostBy(best), lostBy(before), fresh, certainty(r.Gain, best.Seeds))
 	}
-	why := fmt.Sprintf("The win does not hold %s: the pick lost %s, and the scenario's own choice %s.%s", fresh, lostBy(best), lostBy(before), certainty(r.Gain, best.Seeds))
+	why := fmt.Sprintf("The win is not confirmed %s: the pick lost %s, and the scenario's own choice %s.%s", fresh, lostBy(best), lostBy(before), certainty(r.Gain, best.Seeds))
 	if s.own.row == nil {
 		why += " The search left that choice out."
 	}
@@ -90,23 +98,26 @@ func lostBy(row *compare.Row) string { return figures.Percent(row.Shares.Lost.Sh
 func certainty(gain compare.Share, seeds int64) string {
 	switch {
 	case seeds == 1:
-		return " One seed cannot tell that from luck."
+		return " One seed cannot tell a gap from luck."
 	case gain.Interval == nil:
 		return ""
+	case gain.Interval[0] <= 0 && gain.Interval[1] >= 0:
+		return fmt.Sprintf(" These seeds do not show which loses less: the pick gains %s to %s of the units ordered, with 95%% confidence.",
+			figures.Percent(gain.Interval[0]), figures.Percent(gain.Interval[1]))
 	}
-	return fmt.Sprintf(" It gains %s to %s of the units ordered, with 95%% confidence.", figures.Percent(gain.Interval[0]), figures.Percent(gain.Interval[1]))
+	return fmt.Sprintf(" The pick gains %s to %s of the units ordered, with 95%% confidence.", figures.Percent(gain.Interval[0]), figures.Percent(gain.Interval[1]))
 }
 
 func (s *search) warnings(ctx context.Context, r *Result) ([]string, error) {
 	warnings := []string{}
-	foreseen, err := s.foresight(ctx)
+	foreseen, err := s.foresight(ctx, &r.Best)
 	if foreseen != "" {
 		warnings = append(warnings, foreseen)
 	}
 	if s.pick.Weights() != nil {
 		warnings = append(warnings, "The pick's first budgets were fitted to this demand, so it does this well only if you know yours in advance.")
 	}
-	if sc := s.bench.World; sc.Faults == (scenario.Faults{}) && !slices.ContainsFunc(sc.Script, isOutage) && len(sc.Replicas) > 1 {
+	if sc := s.bench.World; sc.Faults == (scenario.Faults{}) && !slices.ContainsFunc(sc.Script, beginsOutage) && len(sc.Replicas) > 1 {
 		warnings = append(warnings, "The scenario has no outage, so none bore on the pick. advise --worst-outage shows what one would cost it.")
 	}
 	for _, unmet := range r.Best.Unmet {

@@ -23,6 +23,9 @@ type document struct {
 	root    *ast.MappingNode
 	spans   map[*token.Token]span
 	edits   []edit
+	// anchors has those of each name, in the order of the text.
+	anchors  map[string][]*ast.AnchorNode
+	unshared map[*ast.AnchorNode]bool
 }
 
 // span is the bytes of the text from start up to end.
@@ -57,6 +60,7 @@ func parseDocument(data []byte) (*document, error) {
 	if d.root == nil || !d.locate(tokens) {
 		return nil, errLayout
 	}
+	d.findAnchors()
 	return d, nil
 }
 
@@ -135,8 +139,9 @@ func lastToken(n ast.Node) *token.Token {
 	}
 }
 
-// replace gives an entry a new value. The anchor of the old one stays, and comments within it move above the key.
+// replace gives an entry a new value. Aliases keep the old one, and comments within it move above the key.
 func (d *document) replace(entry *ast.MappingValueNode, value string) {
+	d.unshare(entry.Value)
 	old := span{d.spans[entry.Start].end, d.spans[lastToken(entry.Value)].end}
 	if anchor, isAnchored := entry.Value.(*ast.AnchorNode); isAnchored {
 		old.start = d.spans[anchor.Name.GetToken()].end
@@ -188,6 +193,7 @@ func (d *document) spell(value string) string {
 
 // bytes returns the edited text, in UTF-8.
 func (d *document) bytes() []byte {
+	d.edits = append(d.edits, d.aliasEdits()...)
 	slices.SortStableFunc(d.edits, func(a, b edit) int { return a.start - b.start })
 	var edited strings.Builder
 	at := 0

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,19 +24,12 @@ type Draft struct {
 
 // NewDraft reads a scenario file. It refuses one that it could not write, so call it before the search.
 func NewDraft(from, to string) (*Draft, error) {
-	if info, err := os.Stat(from); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s cannot be read a second time, to be rewritten; save it as a file", from)
-	}
-	data, err := os.ReadFile(from)
-	if err != nil {
-		return nil, err
-	}
-	doc, err := parseDocument(data)
+	doc, err := readDocument(from)
 	if err != nil {
 		return nil, err
 	}
 	for _, entry := range doc.entriesNamed("file") {
-		if path, isText := bare(entry.Value).(ast.ScalarNode); isText && isDataFile(doc.root, entry) {
+		if path, isText := doc.resolve(entry.Value).(ast.ScalarNode); isText && isDataFile(doc.root, entry) {
 			if old := fmt.Sprint(path.GetValue()); moved(old, from, to) != old {
 				doc.replace(entry, strconv.Quote(moved(old, from, to)))
 			}
@@ -46,6 +40,17 @@ func NewDraft(from, to string) (*Draft, error) {
 		return nil, fmt.Errorf("the paths of data files cannot be made to lead from %s; write it beside %s: %w", to, from, err)
 	}
 	return d, nil
+}
+
+func readDocument(path string) (*document, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s cannot be read a second time, to be rewritten; save it as a file", path)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseDocument(data)
 }
 
 // isDataFile tells a path from a replica or a column that happens to be called file.
@@ -95,46 +100,74 @@ func resolved(folder string) string {
 	return filepath.Clean(folder)
 }
 
-// Adopt returns the file with a result's pick in it, once it has read that back.
+// Adopt returns the file with what a result advises in it, once it has read that back. The verdict must be Pass.
 func (d *Draft) Adopt(r *Result) ([]byte, error) {
 	doc, err := parseDocument(d.text)
 	if err != nil {
 		return nil, err
 	}
 	// A flag may have overridden the file, so the result's changes need not be all.
-	for _, change := range changedChoices(d.original, r.picked) {
+	for _, change := range changedChoices(d.original, r.advised) {
 		doc.set(change.Key, change.Value)
 	}
-	if i := slices.IndexFunc(r.Changes, func(c Change) bool { return c.Key == splitKey }); i >= 0 {
-		setBudgets(doc, r.Changes[i], r.picked)
+	for _, change := range r.Changes {
+		switch {
+		case r.Outcome != Better:
+		case change.Key == splitKey:
+			doc.set(change.Key, change.Value)
+		case change.Key == replicasKey:
+			setBudgets(doc, change, r.advised.Replicas)
+		}
 	}
 	text := doc.bytes()
 	written, err := scenario.Parse(d.to, text)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not written, since it would not load; make the changes by hand: %w", d.to, err)
 	}
-	if !isSameSetup(written, r.picked) {
-		return nil, fmt.Errorf("%s is not written, since it would not give the pick; make the changes by hand", d.to)
+	advised := *r.advised
+	advised.Name = d.original.Name // which may be that of the file
+	if !reflect.DeepEqual(meaningOf(*written), meaningOf(advised)) {
+		return nil, fmt.Errorf("%s is not written, since it would differ from what was checked; make the changes by hand", d.to)
 	}
 	return text, nil
 }
 
-// setBudgets writes the split or, where the file gives each replica its budget, those.
-func setBudgets(doc *document, split Change, picked *scenario.Scenario) {
-	var budgets *ast.MappingNode
-	for _, entry := range doc.entriesNamed("replicas") {
-		if mapping, isMap := bare(entry.Value).(*ast.MappingNode); isMap {
-			budgets = mapping
+// meaningOf leaves out of a scenario what only tells how and where it was written.
+func meaningOf(sc scenario.Scenario) scenario.Scenario {
+	for _, choice := range []*scenario.Choice{&sc.Design, &sc.Policy} {
+		if choice.Name, choice.At = strings.ToLower(choice.Name), (scenario.Position{}); len(choice.Settings) == 0 {
+			choice.Settings = nil
 		}
 	}
-	switch {
-	case budgets == nil:
-		doc.set(split.Key, split.Value)
-	case len(budgets.Values) != len(picked.Replicas) || slices.ContainsFunc(budgets.Values, func(entry *ast.MappingValueNode) bool { return entry.Key.IsMergeKey() }):
-		doc.set("replicas", byReplica(picked, func(i int) int64 { return picked.Replicas[i].Budget }))
-	default:
-		for i, entry := range budgets.Values {
-			doc.replace(entry, strconv.FormatInt(picked.Replicas[i].Budget, 10))
+	sc.Sources, sc.Notes, sc.Script = nil, nil, slices.Clone(sc.Script)
+	for i := range sc.Script {
+		sc.Script[i].Source = scenario.Position{}
+	}
+	if logs := slices.Clone(sc.Faults.Logs()); logs != nil {
+		for i := range logs {
+			logs[i].Name = ""
+		}
+		sc.Faults.Outages = &logs
+	}
+	if !slices.ContainsFunc(sc.Counters, func(c scenario.Counter) bool { return c.Initial != sc.Initial }) {
+		sc.Split = nil // no counter is shared out by it
+	}
+	return sc
+}
+
+// setBudgets rewrites each in its place, beside its comment, if the file lists them plainly.
+func setBudgets(doc *document, all Change, replicas []scenario.Replica) {
+	for _, listed := range doc.root.Values {
+		budgets, isMap := bare(listed.Value).(*ast.MappingNode)
+		if keyOf(listed) == all.Key && isMap && !slices.ContainsFunc(budgets.Values, func(entry *ast.MappingValueNode) bool { return entry.Key.IsMergeKey() }) {
+			if anchor, isAnchored := listed.Value.(*ast.AnchorNode); isAnchored {
+				doc.unshared[anchor] = true
+			}
+			for i, entry := range budgets.Values[:min(len(budgets.Values), len(replicas))] {
+				doc.replace(entry, strconv.FormatInt(replicas[i].Budget, 10))
+			}
+			return
 		}
 	}
+	doc.set(all.Key, all.Value)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -28,10 +29,15 @@ func adopted(t *testing.T, text, to string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	weights := []int64{3, 1}
-	picked := sc.SplitBy(weights)
+	picked := sc.SplitBy([]int64{3, 1})
 	picked.Policy = scenario.Choice{Name: "diffuse", Settings: map[string]string{"reserve": "5%"}}
-	written, err := draft.Adopt(&Result{picked: picked, Changes: []Change{{splitKey, byReplica(sc, func(i int) int64 { return weights[i] })}}})
+	bench := compare.NewBench(sc, designOf(t, sc))
+	pick, err := bench.Parse(t.Context(), "static:split=3+1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &search{Options: Options{File: "in/s.yaml"}, pick: &candidate{Entrant: pick}}
+	written, err := draft.Adopt(&Result{Outcome: Better, advised: picked, Changes: s.changes(sc)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,6 +62,18 @@ func TestOnlyTheChangedValuesAreRewritten(t *testing.T) {
 		"saved on Windows": {
 			"\ufeff---\r\n  name: \"a \\\"b\\\" \\u00e9 policy: x\"\r\n  initial: !!int 8\r\n  \"policy\": 'static'\r\n  replicas: &all [a, b]\r\n",
 			"---\r\n  name: \"a \\\"b\\\" \\u00e9 policy: x\"\r\n  initial: !!int 8\r\n  \"policy\"" + policy[6:] + "\r\n  replicas: &all [a, b]\r\n  " + split + "\r\n",
+		},
+		"an anchor on a budget": {
+			"initial: 8\nreplicas: {a: &n 4, b: *n}\nscript: [{at: 1s, replica: b, deposit: *n}]\n",
+			"initial: 8\nreplicas: {a: &n 6, b: 2}\n" + policy + "\nscript: [{at: 1s, replica: b, deposit: 4}]\n",
+		},
+		"anchors within a policy": {
+			"initial: 8\npolicy: {name: diffuse, window: &n 32, weights: &w {a: 4, b: 4}}\nreplicas: *w\nscript: [{at: 1s, replica: b, deposit: *n}, {at: &n 2s, heal: true}, {at: *n, crash: a}]\n",
+			"initial: 8\n" + policy + "\nreplicas: {a: 6, b: 2}\nscript: [{at: 1s, replica: b, deposit: 32}, {at: &n 2s, heal: true}, {at: *n, crash: a}]\n",
+		},
+		"merged budgets": {
+			"<<: {initial: 8, replicas: {a: 4, b: 4}}\n",
+			"<<: {initial: 8, replicas: {a: 4, b: 4}}\n" + policy + "\nreplicas: {a: 6, b: 2}\n",
 		},
 		"merged and folded": {
 			"<<: {initial: 8, policy: static}\nreplicas: [a, b]\nsplit: >\n  even\ntimeout: 1s\n",
@@ -84,5 +102,29 @@ func TestPathsLeadFromTheNewFolder(t *testing.T) {
 		if got := adopted(t, text, to); !strings.Contains(got, path) {
 			t.Errorf("%s lacks %s:\n%s", to, path, got)
 		}
+	}
+}
+
+func TestAnAliasedPathMovesAndANameDoesNot(t *testing.T) {
+	const columns = "columns: {time: time, amount: file}"
+	got := adopted(t, "initial: 8\nreplicas: [a, b]\nworkload:\n- {file: &f my orders.csv, "+columns+"}\n- {file: *f, "+columns+"}\nname: *f\n", "t.yaml")
+	if strings.Count(got, `"in/my orders.csv"`) != 2 || !strings.Contains(got, "name: my orders.csv") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestOnlyWhatIsAdvisedIsWritten(t *testing.T) {
+	const text = "initial: 8\nreplicas: [a, b]\nscript: [{at: 1s, replica: a, deposit: 4}]\n"
+	sc, err := scenario.Parse("t.yaml", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	draft := &Draft{"t.yaml", []byte(text), sc}
+	if got, err := draft.Adopt(&Result{Outcome: Unconfirmed, advised: sc, Changes: []Change{{splitKey, "demand"}}}); string(got) != text {
+		t.Errorf("an unconfirmed pick gives %s: %v", got, err)
+	}
+	draft.text = []byte(strings.Replace(text, "4", "5", 1))
+	if got, err := draft.Adopt(&Result{Outcome: Better, advised: sc}); err == nil {
+		t.Errorf("another script was let through: %s", got)
 	}
 }

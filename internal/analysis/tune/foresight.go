@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -19,8 +20,9 @@ type shifted struct {
 }
 
 // foresight returns a warning if the pick owes its win to knowing the script: if, with the outages
-// moved, it loses much more than it did, and much more than a choice that was not fitted to them.
-func (s *search) foresight(ctx context.Context) (warning string, err error) {
+// moved, it loses much more than it did in the search and in the check, and much more than a choice
+// that was not fitted to them.
+func (s *search) foresight(ctx context.Context, checked *compare.Row) (warning string, err error) {
 	const much = 0.01
 	worlds := s.shifts()
 	field := []*candidate{s.pick}
@@ -36,6 +38,7 @@ func (s *search) foresight(ctx context.Context) (warning string, err error) {
 	runs := s.percent(foresightTakes) / costOf(field)
 	worlds = worlds[:min(int64(len(worlds)), max(runs, fewestWorlds))]
 	seeds, widest := min(max(runs/int64(len(worlds)), 1), 8), much
+	unmoved := max(lost(s.pick), checked.Shares.Lost.Share)
 	for _, moved := range worlds {
 		rows, err := s.heat(field, moved.world, s.nextSeed, seeds, runShare).Run(ctx)
 		if err != nil {
@@ -45,10 +48,10 @@ func (s *search) foresight(ctx context.Context) (warning string, err error) {
 		for i := range rows[1:] {
 			rival := &rows[i+1]
 			gap := pick.LostBeyond(rival)
-			if gap.Share > widest && (gap.Interval == nil || gap.Interval[0] > 0) && pick.Shares.Lost.Share-lost(s.pick) > much && pick.CutShort+rival.CutShort == 0 {
-				widest, warning = gap.Share, fmt.Sprintf("The pick owes its win to a scripted outage that it could see coming. If the outages %s, it loses %s in place of %s, "+
-					"and %s loses %s. To tune for outages that nobody foresees, give them under faults.",
-					moved.how, lostBy(pick), figures.Percent(lost(s.pick)), rival.Label, lostBy(rival))
+			if gap.Share > widest && (gap.Interval == nil || gap.Interval[0] > 0) && pick.Shares.Lost.Share-unmoved > much && pick.CutShort+rival.CutShort == 0 {
+				widest, warning = gap.Share, fmt.Sprintf("The pick owes its win to a scripted outage that it could see coming. If the outages %s, it loses %s "+
+					"and %s loses %s, under %s apart from the check. To tune for outages that nobody foresees, give them under faults.",
+					moved.how, lostBy(pick), rival.Label, lostBy(rival), figures.Count(seeds, "seed"))
 			}
 		}
 	}
@@ -58,7 +61,7 @@ func (s *search) foresight(ctx context.Context) (warning string, err error) {
 // shifts aims the first outage at what the pick leans on most, and also moves the outages in time.
 func (s *search) shifts() (worlds []shifted) {
 	sc := s.world
-	first := slices.IndexFunc(sc.Script, isOutage)
+	first := slices.IndexFunc(sc.Script, beginsOutage)
 	if first < 0 {
 		return nil
 	}
@@ -80,7 +83,7 @@ func (s *search) shifts() (worlds []shifted) {
 	}
 	start, end := sc.Script[first].At, sc.Duration
 	for _, step := range sc.Script {
-		if isAboutOutage(step) {
+		if movesWithOutage(step) {
 			end = step.At
 		}
 	}
@@ -93,7 +96,7 @@ func (s *search) shifts() (worlds []shifted) {
 	return worlds
 }
 
-func isOutage(step scenario.Step) bool {
+func beginsOutage(step scenario.Step) bool {
 	switch step.Action {
 	case scenario.Partition, scenario.Cut, scenario.Crash, scenario.Pause, scenario.Lose, scenario.Wipe, scenario.Restore, scenario.Corrupt:
 		return true
@@ -101,9 +104,9 @@ func isOutage(step scenario.Step) bool {
 	return false
 }
 
-// isAboutOutage also holds for the steps that prepare one or end it, which must move with it.
-func isAboutOutage(step scenario.Step) bool {
-	return isOutage(step) || slices.Contains([]scenario.Action{scenario.Heal, scenario.Restart, scenario.Resume, scenario.Backup, scenario.Retry}, step.Action)
+// movesWithOutage holds for the steps that prepare, begin or end one.
+func movesWithOutage(step scenario.Step) bool {
+	return beginsOutage(step) || slices.Contains([]scenario.Action{scenario.Heal, scenario.Restart, scenario.Resume, scenario.Backup, scenario.Retry}, step.Action)
 }
 
 // rotated has each outage strike the replica so many places further on in the scenario's list.
@@ -112,7 +115,7 @@ func rotated(original *scenario.Scenario, places int) *scenario.Scenario {
 	next := func(replica int) int { return (replica + places) % len(sc.Replicas) }
 	sc.Script = nil
 	for _, step := range original.Script {
-		if isAboutOutage(step) {
+		if movesWithOutage(step) {
 			groups := step.Groups
 			step.Replica, step.To, step.Groups = next(step.Replica), next(step.To), make([][]int, len(groups))
 			for i, group := range groups {
@@ -146,7 +149,7 @@ func delayed(original *scenario.Scenario, by time.Duration) *scenario.Scenario {
 	sc := *original
 	sc.Script = slices.Clone(sc.Script)
 	for i := range sc.Script {
-		if step := &sc.Script[i]; isAboutOutage(*step) {
+		if step := &sc.Script[i]; movesWithOutage(*step) {
 			step.At = max(step.At+by, 0)
 		}
 	}

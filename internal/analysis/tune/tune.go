@@ -19,6 +19,8 @@ const Version = 1
 
 // Options are the choices for a search.
 type Options struct {
+	// File is the scenario's path. Its text decides how first budgets are spelled in the changes.
+	File string
 	// Compare names the designs and policies to search, as for a report. A setting that
 	// it gives is not varied. If it is empty, all the safe ones are searched.
 	Compare []string
@@ -57,8 +59,11 @@ type Result struct {
 	Events      int64    `json:"events"`
 	// Changes turn the scenario into the pick.
 	Changes []Change `json:"changes"`
+	// Quicker is a runner-up that lost little more than Best in the check, with a much shorter wait; or nil.
+	Quicker *compare.Row `json:"quicker"`
 
-	picked *scenario.Scenario
+	// advised is the pick if it is Better, and else the scenario as it came.
+	advised *scenario.Scenario
 }
 
 // The search's seeds lie this far from those of the check.

@@ -82,6 +82,9 @@ func TestTheLimitOnTheWait(t *testing.T) {
 		if !strings.Contains(r.Best.Name, c.best) || r.Outcome != c.outcome || (r.Verdict == sim.Fail) != (c.outcome == OverLimit) || r.Tried != len(rows) {
 			t.Errorf("under %v, %d were tried and %s is %s: %s", c.limit, r.Tried, r.Best.Name, r.Outcome, r.Why)
 		}
+		if (r.advised == sc) == (r.Outcome == Better) {
+			t.Errorf("a pick that is %s gives the wrong scenario to write", r.Outcome)
+		}
 	}
 }
 
@@ -96,7 +99,7 @@ func TestForesightIsToldFromAWinThatHoldsAnywhere(t *testing.T) {
 	const warning = "could see coming"
 	text := "{initial: 90, replicas: [a, b, c], design: leader, duration: 10s, timeout: 300ms, workload: [{rate: 2/s, spend: 1}], script: [{at: 2s, crash: a}]}"
 	r := tuned(t, simtest.Parse(t, text), Options{Compare: []string{"leader"}, Effort: 100_000})
-	if strings.HasSuffix(r.Best.Name, "=a") || !says(r.Warnings, warning) {
+	if strings.HasSuffix(r.Best.Name, "=a") || !says(r.Warnings, warning) || says(r.Warnings, "% in place of") {
 		t.Errorf("%s: %v", r.Best.Name, r.Warnings)
 	}
 	if r = tuned(t, simtest.Parse(t, text), Options{Compare: []string{"on-demand:split=1+1+1"}, Effort: 100_000}); r.Outcome != Better || says(r.Warnings, warning) {
@@ -151,6 +154,36 @@ func TestALargeScenarioIsSearchedInPart(t *testing.T) {
 		r := tuned(t, sc, Options{Compare: []string{"static"}})
 		if !says(r.Assumptions, note) || r.Best.Ordered.Count != 8000*r.Best.Seeds || r.Best.Shares.Lost.Share > 0.01 || r.Outcome != Better || r.Events > 600_000 {
 			t.Errorf("%s: %s after %d events: %s %v", note, r.Best.Name, r.Events, r.Why, r.Assumptions)
+		}
+	}
+}
+
+func TestAQuickRunnerUpIsNamedWithTheLimitThatPicksIt(t *testing.T) {
+	// Static budgets refuse the one order that a cannot serve alone.
+	sc := simtest.Parse(t, "{initial: 400, replicas: [a, b], design: leader, duration: 2s, script: ["+
+		"{at: 1s, replica: a, spend: 200}, {at: 1s, replica: b, spend: 150}, {at: 2s, replica: a, spend: 2}]}")
+	options := Options{Compare: []string{"leader", "static:split=1+1"}, Effort: 100_000}
+	r := tuned(t, sc, options)
+	if r.Quicker == nil || !strings.Contains(r.Best.Name, "leader") || r.Quicker.Seeds != r.Best.Seeds {
+		t.Fatalf("%s has the runner-up %v", r.Best.Name, r.Quicker)
+	}
+	_, flag, _ := strings.Cut(r.Tradeoff(), "--max-p99 ")
+	limit, err := time.ParseDuration(strings.Fields(flag)[0])
+	options.MaxP99 = &limit
+	if again := tuned(t, sc, options); err != nil || again.Best.Name != r.Quicker.Name || again.Quicker != nil {
+		t.Errorf("%q leads to %s: %v", r.Tradeoff(), again.Best.Name, err)
+	}
+}
+
+func TestNoMoreIsSaidThanTheSeedsShow(t *testing.T) {
+	for want, c := range map[string]struct {
+		seeds    int64
+		interval *[2]float64
+	}{"One seed cannot tell": {1, nil}, "do not show which loses less": {5, &[2]float64{-0.01, 0.036}}} {
+		r := &Result{Gain: compare.Share{Interval: c.interval}}
+		r.Before.Answer.P99, r.Before.Seeds, r.Best.Seeds = 100, c.seeds, c.seeds
+		if _, outcome, why := (&search{pick: &candidate{}}).judge(r); outcome != Better || !strings.Contains(why, want) {
+			t.Errorf("%d seeds: %s", c.seeds, why)
 		}
 	}
 }

@@ -16,11 +16,21 @@ func (t *Text) Tuning(r *tune.Result) {
 			figures.Brief(float64(row.Messages) / float64(max(row.Ordered.Count, 1))),
 		}
 	}
-	t.table([][]string{{"", "lost", "wait p50", "wait p99", "messages/order"}, cells("before  ", &r.Before), cells("best    ", &r.Best)})
+	rows := [][]string{{"", "lost", "wait p50", "wait p99", "messages/order"}, cells("before  ", &r.Before), cells("best    ", &r.Best)}
+	if r.Quicker != nil {
+		rows = append(rows, cells("quicker ", r.Quicker))
+	}
+	t.table(rows)
 	t.Linef("")
 	t.paragraph("  ", r.Why)
-	if len(r.Changes) > 0 {
+	if r.Quicker != nil {
+		t.Linef("")
+		t.paragraph("  ", r.Tradeoff())
+	}
+	if len(r.Changes) > 0 && r.Outcome == tune.Better {
 		t.Linef("\nThe pick, in a scenario")
+	} else if len(r.Changes) > 0 {
+		t.Linef("\nThe pick, which is not advised")
 	}
 	for _, change := range r.Changes {
 		t.Linef("  %s: %s", change.Key, wording.Printable(change.Value))
