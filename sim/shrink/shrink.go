@@ -29,7 +29,7 @@ type Options struct {
 	// MaxEvents limits the run of that seed, as in [sim.Options].
 	MaxEvents int64
 	// Progress, if set, is told how much of the effort allowed is spent. Most searches end well before all is.
-	Progress func(done, total int64)
+	Progress interface{ Report(done, total int64) } // a func would keep Options from being compared
 }
 
 // Failure is a shrunk scenario, with the violation that it gives.
@@ -84,7 +84,7 @@ func Shrink(ctx context.Context, sc *scenario.Scenario, design node.Design, opti
 	}
 	t := newTester(ctx, design, invariant, first.Events)
 	if total := t.effort; options.Progress != nil {
-		t.progress = func() { options.Progress(total-max(t.effort, 0), total) }
+		t.progress = func() { options.Progress.Report(total-max(t.effort, 0), total) }
 	}
 	var violation *sim.Violation
 	best := t.search(withoutExpectations(sc), options.Seed)
