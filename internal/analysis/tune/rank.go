@@ -25,7 +25,7 @@ func losesMore(row, other *compare.Row, margin float64) bool {
 		return false
 	}
 	gap := row.LostBeyond(other)
-	return gap.Share > large || gap.Interval == nil || gap.Interval[0] > 0
+	return gap.Share > large || row.Seeds > 1 && (gap.Interval == nil || gap.Interval[0] > 0)
 }
 
 // wait is what a report breaks ties by, in milliseconds.
