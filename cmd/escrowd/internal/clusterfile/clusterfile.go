@@ -1,0 +1,192 @@
+// Package clusterfile reads and writes cluster.yaml, which docs/escrowd.md describes.
+package clusterfile
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/mesh"
+)
+
+// Version is the format that this build reads and writes.
+const Version = 1
+
+// Cluster is a file, with the secrets that it names.
+type Cluster struct {
+	// Config lacks what differs between members: Name, Dir, Transport and Logger. Its Timeout is never 0.
+	Config  mesh.Config
+	Members []Member
+	Secret  []byte
+	// Token is "" if requests need none, and Certificate is nil without TLS.
+	Token          string
+	Certificate    *tls.Certificate
+	MaxConnections int
+}
+
+// Member is one entry of the list, with its addresses as "host:port".
+type Member struct {
+	Name, Mesh, HTTP string
+}
+
+// Find returns the member of a name.
+func (c *Cluster) Find(name string) (Member, error) {
+	if i := slices.Index(c.names(), name); i >= 0 {
+		return c.Members[i], nil
+	}
+	return Member{}, fmt.Errorf("no member is called %s; %s", wording.Quote(name), wording.Suggest(name, c.names()))
+}
+
+func (c *Cluster) names() (names []string) {
+	for _, m := range c.Members {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+// Load reads a cluster file. Its error has a line for each mistake, as "file:line:column: cause; remedy".
+func Load(path string) (*Cluster, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; escrowd init writes a cluster file to start from", err)
+	}
+	r := &reader{path: path}
+	c := &Cluster{Config: mesh.Config{Members: map[string]int{}, Timeout: 2 * time.Second}, MaxConnections: 20_000}
+	if root := r.parse(plainSpacing.Replace(text)); root != nil && r.readVersion(root) {
+		r.readCluster(root, c)
+	}
+	if len(r.mistakes) > 0 {
+		return nil, errors.Join(r.mistakes...)
+	}
+	return c, nil
+}
+
+// plainSpacing also mends the no-break spaces that come with text from a web page.
+var plainSpacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
+
+// readVersion comes first, as the keys of another version would only add noise.
+func (r *reader) readVersion(root ast.Node) (ok bool) {
+	for _, entry := range r.entries(root) {
+		if entry.Key.GetToken().Value == "version" {
+			r.scalar(func(text string) error {
+				if text != strconv.Itoa(Version) {
+					return fmt.Errorf("the file is of version %s, and this build reads version %d; correct the version, or use a newer escrowd", text, Version)
+				}
+				return nil
+			})(entry.Value)
+		}
+	}
+	return len(r.mistakes) == 0
+}
+
+func (r *reader) readCluster(root ast.Node, c *Cluster) {
+	const year, most = 365 * quantity.Day, 1_000_000_000
+	config := &c.Config
+	var policy, network ast.Node // which refer to the members
+	r.mapping(root, keys{
+		"version":      func(ast.Node) {},
+		"cluster":      r.name(&config.Cluster),
+		"secret_file":  r.file(func(text string) (err error) { c.Secret, err = parseSecret(text); return err }),
+		"token_file":   r.file(func(text string) (err error) { c.Token, err = parseToken(text); return err }),
+		"tls":          func(n ast.Node) { c.Certificate = r.readTLS(n) },
+		"members":      func(n ast.Node) { r.readMembers(n, c) },
+		"policy":       func(n ast.Node) { policy = n },
+		"network":      func(n ast.Node) { network = n },
+		"timeout":      r.duration(&config.Timeout, year),
+		"gossip":       r.section(keys{"every": r.duration(&config.GossipEvery, year)}),
+		"disk":         r.section(keys{"sync": r.duration(&config.DiskSync, year)}),
+		"key_lifetime": r.keyLifetime(&config.KeyLifetime, year),
+		"peer_wait": func(n ast.Node) {
+			if config.PeerWait = mesh.Forever; !strings.EqualFold(n.GetToken().Value, "forever") {
+				r.duration(&config.PeerWait, year)(n)
+			}
+		},
+		"limits": r.section(keys{
+			"counters":    r.whole(&config.MaxCounters, 1, most),
+			"waiting":     r.whole(&config.MaxWaiting, 1, most),
+			"connections": r.whole(&c.MaxConnections, 1, most),
+		}),
+	}, "cluster", "secret_file", "members")
+	if network != nil && len(c.Members) > 0 {
+		r.readNetwork(network, c)
+	}
+	if policy != nil && len(c.Members) > 0 {
+		r.readPolicy(policy, c)
+	}
+}
+
+// keyLifetime refuses a time so short that a retry would be charged again.
+func (r *reader) keyLifetime(into *time.Duration, longest time.Duration) func(ast.Node) {
+	return func(n ast.Node) {
+		before := len(r.mistakes)
+		if r.duration(into, longest)(n); len(r.mistakes) == before && *into < time.Second {
+			r.fail(n, "keys would be forgotten before a client could try again; give 1s or more")
+		}
+	}
+}
+
+func (r *reader) name(into *string) func(ast.Node) {
+	return r.scalar(func(text string) error {
+		if *into = text; text == "" || len(text) > mesh.MaxName || strings.ContainsFunc(text, wording.Unprintable) {
+			return fmt.Errorf("%s cannot be a name; give 1 to %d bytes of printable text", wording.Quote(text), mesh.MaxName)
+		}
+		return nil
+	})
+}
+
+func (r *reader) readMembers(n ast.Node, c *Cluster) {
+	before, items := len(r.mistakes), r.items(n)
+	if len(r.mistakes) == before && (len(items) == 0 || len(items) > mesh.Slots) {
+		r.fail(n, "there are %d members; list 1 to %d", len(items), mesh.Slots)
+		return
+	}
+	owners := map[string]string{} // of each slot and address
+	for slot, item := range items {
+		m, before := Member{}, len(r.mistakes)
+		r.mapping(item, keys{
+			"name": r.name(&m.Name), "slot": r.whole(&slot, 0, mesh.Slots-1),
+			"mesh": r.address(&m.Mesh, false), "http": r.address(&m.HTTP, true),
+		}, "name", "mesh", "http")
+		if _, repeated := c.Config.Members[m.Name]; repeated && m.Name != "" {
+			r.fail(item, "two members are called %s; give each its own name", wording.Quote(m.Name))
+		}
+		c.Members, c.Config.Members[m.Name] = append(c.Members, m), slot
+		if len(r.mistakes) > before {
+			continue
+		}
+		// Members on different machines may well listen on the same http address.
+		for _, own := range []string{fmt.Sprint("slot ", slot), "the mesh address " + m.Mesh} {
+			if other := owners[own]; other != "" {
+				r.fail(item, "%s and %s both have %s; give each its own", wording.Quote(other), wording.Quote(m.Name), own)
+			}
+			owners[own] = cmp.Or(owners[own], m.Name)
+		}
+		if m.Mesh == m.HTTP {
+			r.fail(item, "mesh and http are both %s; give each its own port", m.Mesh)
+		}
+	}
+}
+
+func (r *reader) address(into *string, mayBeAnyHost bool) func(ast.Node) {
+	return r.scalar(func(text string) error {
+		*into = text
+		host, port, err := net.SplitHostPort(text)
+		if number, _ := strconv.Atoi(port); err != nil || number < 1 || number > 65535 {
+			return fmt.Errorf("%s is not a host and a port; write it like 10.0.0.1:7001", wording.Quote(text))
+		}
+		if !mayBeAnyHost && (host == "" || net.ParseIP(host).IsUnspecified()) {
+			return fmt.Errorf("other members cannot send to %s; give the address at which they reach this one, and see --listen-mesh", wording.Quote(text))
+		}
+		return nil
+	})
+}

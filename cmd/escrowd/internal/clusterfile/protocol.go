@@ -1,0 +1,102 @@
+package clusterfile
+
+import (
+	"time"
+
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/model/replica"
+)
+
+// The keys in this file are spelt as in a scenario.
+
+func (r *reader) readPolicy(n ast.Node, c *Cluster) {
+	policy, before := &c.Config.Policy, len(r.mistakes)
+	policy.Settings = map[string]string{}
+	set := func(name string, value ast.Node) {
+		r.scalar(func(text string) error { policy.Settings[name] = text; return nil })(value)
+	}
+	if r.resolve(n).Type() != ast.MappingType {
+		r.text(&policy.Name)(n)
+	} else {
+		for _, entry := range r.entries(n) {
+			switch name := entry.Key.GetToken().Value; {
+			case name == "name":
+				r.text(&policy.Name)(entry.Value)
+			case r.resolve(entry.Value).Type() == ast.MappingType:
+				for _, inner := range r.entries(entry.Value) {
+					set(name+"."+inner.Key.GetToken().Value, inner.Value)
+				}
+			default:
+				set(name, entry.Value)
+			}
+		}
+	}
+	if len(r.mistakes) > before {
+		return
+	}
+	count := len(c.Members)
+	_, err := replica.Design(&node.Config{
+		Names: c.names(), Budgets: make([]int64, count), Links: make([][]node.Link, count),
+		Timeout: time.Second, GossipEvery: time.Second, Policy: *policy,
+	})
+	if policy.Name == "" {
+		r.fail(n, "name is missing; write it like {name: diffuse, every: 1s}")
+	} else if err != nil {
+		r.fail(n, "%v", err)
+	}
+}
+
+func (r *reader) readNetwork(n ast.Node, c *Cluster) {
+	usual := 20 * time.Millisecond
+	var links []ast.Node
+	r.mapping(n, keys{
+		"latency": r.duration(&usual, time.Hour),
+		"jitter":  r.duration(&c.Config.Jitter, time.Hour),
+		"links":   func(n ast.Node) { links = r.items(n) },
+	})
+	latencies := map[[2]string]time.Duration{}
+	for _, link := range links {
+		var ends [2]string
+		there, back := usual, usual
+		r.mapping(link, keys{
+			"between": func(n ast.Node) { r.pair(n, "[us, eu]", r.member(c, &ends[0]), r.member(c, &ends[1])) },
+			"latency": func(n ast.Node) {
+				if r.resolve(n).Type() == ast.SequenceType {
+					r.pair(n, "10ms or [10ms, 12ms]", r.duration(&there, time.Hour), r.duration(&back, time.Hour))
+				} else {
+					r.duration(&there, time.Hour)(n)
+					back = there
+				}
+			},
+		}, "between")
+		if _, repeated := latencies[ends]; ends[0] != "" && (repeated || ends[0] == ends[1]) {
+			r.fail(link, "a link is between two members, and is listed once; remove this one")
+		}
+		latencies[ends], latencies[[2]string{ends[1], ends[0]}] = there, back
+	}
+	c.Config.Latency = func(from, to string) time.Duration {
+		if latency, listed := latencies[[2]string{from, to}]; listed {
+			return latency
+		}
+		return usual
+	}
+}
+
+func (r *reader) pair(n ast.Node, example string, first, second func(ast.Node)) {
+	if list, ok := r.resolve(n).(*ast.SequenceNode); ok && len(list.Values) == 2 {
+		first(list.Values[0])
+		second(list.Values[1])
+	} else {
+		r.fail(n, "expected two values; write it like %s", example)
+	}
+}
+
+func (r *reader) member(c *Cluster, into *string) func(ast.Node) {
+	return r.scalar(func(name string) error {
+		m, err := c.Find(name)
+		*into = m.Name
+		return err
+	})
+}

@@ -1,0 +1,61 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/escrowsim/escrowsim/mesh"
+)
+
+// answer is a status code and a line of JSON.
+type answer struct {
+	code int
+	body string
+}
+
+var (
+	done    = answer{http.StatusOK, `{"ok":true}` + "\n"}
+	soldOut = refusal(http.StatusConflict, "sold_out", "")
+)
+
+func reply(code int, value any) answer {
+	body, _ := json.Marshal(value) // it fails only for types that no answer has
+	return answer{code, string(body) + "\n"}
+}
+
+func refusal(code int, reason, detail string) answer {
+	return reply(code, struct {
+		Reason string `json:"reason"`
+		Detail string `json:"detail,omitempty"`
+	}{reason, detail})
+}
+
+func invalid(detail string) answer { return refusal(http.StatusBadRequest, "invalid", detail) }
+
+func unavailable(detail string) answer {
+	return refusal(http.StatusServiceUnavailable, "unavailable", detail)
+}
+
+// outcome answers a call that changes something. If that may have happened, remedy says how to find out.
+// The code is then 504, which a proxy gives in the same case.
+func outcome(err error, remedy string) answer {
+	switch {
+	case err == nil:
+		return done
+	case errors.Is(err, mesh.ErrUnknown):
+	case errors.Is(err, mesh.ErrSoldOut):
+		return soldOut
+	case errors.Is(err, mesh.ErrClosed): // whose text may name files
+		return unavailable(mesh.ErrClosed.Error())
+	case errors.Is(err, mesh.ErrUnavailable):
+		return unavailable(err.Error())
+	case errors.Is(err, mesh.ErrKeyReused):
+		return refusal(http.StatusUnprocessableEntity, "key_reused", err.Error())
+	case errors.Is(err, mesh.ErrLimit):
+		return refusal(http.StatusBadRequest, "limit", err.Error())
+	case errors.Is(err, mesh.ErrInvalid):
+		return invalid(err.Error())
+	}
+	return refusal(http.StatusGatewayTimeout, "unknown", "it may have taken effect; "+remedy)
+}

@@ -1,0 +1,99 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"os"
+	"strconv"
+
+	"github.com/escrowsim/escrowsim/mesh"
+)
+
+const maxBodyBytes = 4096
+
+func (h *handler) spend(w http.ResponseWriter, r *http.Request, counter string) answer {
+	return h.change(w, r, counter, h.member.Spend)
+}
+
+func (h *handler) deposit(w http.ResponseWriter, r *http.Request, counter string) answer {
+	return h.change(w, r, counter, h.member.Deposit)
+}
+
+func (h *handler) change(w http.ResponseWriter, r *http.Request, counter string, call func(context.Context, string, int64, string) error) answer {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	if _, isLarge := errors.AsType[*http.MaxBytesError](err); isLarge {
+		return refusal(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("a body may have %d bytes", maxBodyBytes))
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		return refusal(http.StatusRequestTimeout, "too_slow", fmt.Sprintf("a request must arrive within %s", h.ClientTime))
+	} else if err != nil {
+		return invalid("the body was cut short")
+	}
+	amount, err := parseAmount(body)
+	if err != nil {
+		return invalid(fmt.Sprintf(`%v; send a body like {"amount": 3}`, err))
+	}
+	key, remedy := "", "with an Idempotency-Key, a request can be sent again safely"
+	if keys := r.Header["Idempotency-Key"]; len(keys) > 1 || len(keys) == 1 && keys[0] == "" {
+		return invalid("send one Idempotency-Key that is not empty, or none")
+	} else if len(keys) == 1 {
+		key, remedy = keys[0], "send it to this member again, under the same Idempotency-Key, until the answer is 200 or 409"
+	}
+	// Not the request's context: that also ends for a client that has shut only its sending half.
+	ctx, cancel := context.WithTimeout(context.Background(), h.patience())
+	defer cancel()
+	return outcome(call(ctx, counter, amount, key), remedy)
+}
+
+// parseAmount refuses any other field, since a key that was put in the body would protect nothing.
+func parseAmount(body []byte) (int64, error) {
+	var fields struct {
+		Amount amount `json:"amount"`
+	}
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&fields)
+	if _, isOtherType := errors.AsType[*json.UnmarshalTypeError](err); isOtherType || errors.Is(err, io.EOF) || err == nil && fields.Amount == 0 {
+		return 0, errors.New("there is no amount")
+	} else if err != nil {
+		return 0, err
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return 0, errors.New("more follows the object")
+	}
+	return int64(fields.Amount), nil
+}
+
+type amount int64
+
+func (a *amount) UnmarshalJSON(text []byte) error {
+	if *a != 0 {
+		return errors.New("the amount is given twice")
+	}
+	whole, fraction, _ := bytes.Cut(text, []byte(".")) // some encoders write 3 as 3.0
+	n, err := strconv.ParseInt(string(whole), 10, 64)
+	if *a = amount(n); err != nil || n < 1 || len(bytes.Trim(fraction, "0")) > 0 {
+		return fmt.Errorf("the amount must be a whole number from 1 to %d, with no quotes", int64(math.MaxInt64))
+	}
+	return nil
+}
+
+func (h *handler) status(_ http.ResponseWriter, r *http.Request, counter string) answer {
+	ctx, cancel := context.WithTimeout(r.Context(), h.patience())
+	defer cancel()
+	status, err := h.member.Status(ctx, counter)
+	if errors.Is(err, mesh.ErrUnknown) { // a read has no effect to be unsure of
+		return unavailable("the member gave no answer")
+	} else if err != nil {
+		return outcome(err, "")
+	}
+	return reply(http.StatusOK, struct {
+		Value int64 `json:"value"`
+		Local int64 `json:"local"`
+	}{status.Value, status.Local})
+}

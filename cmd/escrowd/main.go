@@ -1,0 +1,130 @@
+// Command escrowd serves escrow counters over HTTP, as one member of a cluster.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/clusterfile"
+	"github.com/escrowsim/escrowsim/mesh"
+)
+
+// The exit codes, beside 0.
+const (
+	exitFault = iota + 1
+	exitBadInput
+	exitHalted
+)
+
+// exitCode ends a command that has already said why.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills
+	err := rootCommand().ExecuteContext(ctx)
+	if code, isTold := errors.AsType[exitCode](err); isTold {
+		os.Exit(int(code))
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(exitBadInput)
+	}
+}
+
+func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "escrowd",
+		Short: "Serve escrow counters over HTTP",
+		Long: `escrowd is one member of a cluster that keeps counters, such as stock or quota, from
+falling below zero. It runs the protocol that escrowsim simulates.
+
+It exits 0 after a clean stop, 1 on a fault such as a failed write, 2 on bad input,
+and 3 if its folder must not be served, which a restart does not change.`,
+		Example: `  escrowd init
+  escrowd serve cluster.yaml --as us --data data/us`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		root.Version = info.Main.Version
+	}
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(initCommand(), serveCommand(), declareRestoredCommand())
+	return root
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+}
+
+func takes(count int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != count {
+			return usageError(cmd, fmt.Errorf("%s takes %s", cmd.Name(), what))
+		}
+		return nil
+	}
+}
+
+func initCommand() *cobra.Command {
+	var count, meshPort, httpPort int
+	cmd := &cobra.Command{
+		Use:     "init",
+		Short:   "Write cluster.yaml and its secrets, for members on this machine",
+		Example: "  escrowd init --members 5",
+		Args:    takes(0, "no argument"),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			members, err := clusterfile.Create(count, meshPort, httpPort)
+			if err != nil {
+				return err
+			}
+			text := "Wrote cluster.yaml, mesh.key and api.token. Start every member:\n\n"
+			for _, m := range members {
+				text += fmt.Sprintf("  escrowd serve cluster.yaml --as %s --data data/%[1]s &\n", m.Name)
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), `%s
+Then stock a counter, and spend from it:
+
+  auth="Authorization: Bearer $(cat api.token)"
+  curl -H "$auth" -d '{"amount": 100}' http://%s/v1/counters/tickets/deposit
+  curl -H "$auth" -d '{"amount": 3}' http://%[2]s/v1/counters/tickets/spend
+`, text, members[0].HTTP)
+			return err
+		},
+	}
+	cmd.Flags().IntVar(&count, "members", 3, "how many members")
+	cmd.Flags().IntVar(&meshPort, "mesh-port", 7001, "the first member's `port` for its peers; the others count up from it")
+	cmd.Flags().IntVar(&httpPort, "http-port", 8001, "the first member's `port` for clients; the others count up from it")
+	return cmd
+}
+
+func declareRestoredCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "declare-restored DIR",
+		Short: "Make a restored, copied or damaged folder safe to serve, and give up its budget",
+		Long: `Run this once, while the member is stopped, on a folder that was restored from a backup
+or copied, or that serve refuses as damaged or out of date.
+
+The member then joins anew, with no budget, once all others have answered it. What it held
+is lost to the cluster, as nobody knows how much of that was spent.`,
+		Example: "  escrowd declare-restored data/us",
+		Args:    takes(1, "a member's folder"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := mesh.DeclareRestored(args[0]); err != nil {
+				return err
+			}
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s will join anew, with no budget, once all other members have answered it.\n", args[0])
+			return err
+		},
+	}
+}

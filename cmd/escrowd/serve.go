@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/clusterfile"
+	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/server"
+	"github.com/escrowsim/escrowsim/mesh"
+	"github.com/escrowsim/escrowsim/mesh/memberlist"
+)
+
+type serveFlags struct {
+	name, dir, listenMesh, listenHTTP string
+	logLevel                          slog.Level
+	logJSON                           bool
+}
+
+func serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:     "serve CLUSTER_FILE --as NAME --data DIR",
+		Short:   "Run one member, until SIGTERM or Ctrl-C",
+		Example: "  escrowd serve cluster.yaml --as us --data data/us",
+		Args:    takes(1, "one cluster file"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return f.serve(cmd, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.name, "as", "", "the `name` of the member to run")
+	flags.StringVar(&f.dir, "data", "", "its `folder`, which is made if there is none")
+	flags.StringVar(&f.listenMesh, "listen-mesh", "", "listen for peers on this `host:port`, if that is not where they reach it")
+	flags.StringVar(&f.listenHTTP, "listen-http", "", "listen for clients on this `host:port`, in place of the file's")
+	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the lowest `level` to log: debug, info, warn or error")
+	flags.BoolVar(&f.logJSON, "log-json", false, "log in JSON lines")
+	return cmd
+}
+
+func (f *serveFlags) serve(cmd *cobra.Command, path string) error {
+	if f.name == "" || f.dir == "" {
+		return usageError(cmd, errors.New("serve needs --as NAME and --data DIR"))
+	}
+	cluster, err := clusterfile.Load(path)
+	if err != nil {
+		return err
+	}
+	self, err := cluster.Find(f.name)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	address, err := net.ResolveTCPAddr("tcp", cmp.Or(f.listenHTTP, self.HTTP))
+	if err != nil {
+		return err
+	}
+	if cluster.Token == "" && !address.IP.IsLoopback() {
+		return fmt.Errorf("%s: token_file is missing, and %s is not on loopback, so anyone could spend; add it", path, address)
+	}
+	logger := f.logger(cmd)
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return stopped(logger, err)
+	}
+	member, err := f.open(cluster, logger)
+	if err != nil {
+		return stopped(logger, errors.Join(err, listener.Close()))
+	}
+	logger.Info("listening", "http", listener.Addr().String(), "tls", cluster.Certificate != nil, "mesh", cmp.Or(f.listenMesh, self.Mesh), "data", f.dir)
+	if cluster.Certificate == nil && !address.IP.IsLoopback() {
+		logger.Warn("the token crosses the network in the clear; set tls, unless a proxy encrypts it")
+	}
+	return stopped(logger, server.Run(cmd.Context(), listener, member, server.Options{
+		Name: f.name, Token: cluster.Token, Certificate: cluster.Certificate, Logger: logger,
+		Timeout: cluster.Config.Timeout, ClientTime: 10 * time.Second, MaxConnections: cluster.MaxConnections,
+	}))
+}
+
+func (f *serveFlags) logger(cmd *cobra.Command) *slog.Logger {
+	options := &slog.HandlerOptions{Level: f.logLevel}
+	var handler slog.Handler = slog.NewTextHandler(cmd.ErrOrStderr(), options)
+	if f.logJSON {
+		handler = slog.NewJSONHandler(cmd.ErrOrStderr(), options)
+	}
+	return slog.New(handler).With("as", f.name)
+}
+
+func (f *serveFlags) open(cluster *clusterfile.Cluster, logger *slog.Logger) (*mesh.Member, error) {
+	addresses := map[string]string{}
+	for _, m := range cluster.Members {
+		addresses[m.Name] = m.Mesh
+	}
+	transport, err := memberlist.New(memberlist.Config{Name: f.name, Addresses: addresses, Listen: f.listenMesh, Secret: cluster.Secret, Logger: logger})
+	if err != nil {
+		return nil, err
+	}
+	config := cluster.Config
+	config.Name, config.Dir, config.Transport, config.Logger = f.name, f.dir, transport, logger
+	return mesh.Open(config)
+}
+
+// stopped logs why the server ends and what to do about it, and returns its exit code.
+func stopped(logger *slog.Logger, err error) error {
+	code, remedy := exitHalted, ""
+	switch {
+	case err == nil:
+		logger.Info("stopped")
+		return nil
+	case errors.Is(err, mesh.ErrDamaged), errors.Is(err, mesh.ErrRolledBack):
+		remedy = "make sure that no other copy runs, and see escrowd declare-restored --help"
+	case errors.Is(err, mesh.ErrForeign):
+		remedy = "check --as, --data, and the names and slots in the cluster file"
+	case errors.Is(err, mesh.ErrRemoved):
+		remedy = "to come back, it needs a new name, a new slot and an empty folder"
+	case errors.Is(err, mesh.ErrLocked):
+		code, remedy = exitFault, "stop the other process, or give this one its own --data"
+	default:
+		code, remedy = exitFault, "mend the cause and start it again; nothing that was answered is lost"
+	}
+	logger.Error("cannot serve", "error", err, "remedy", remedy)
+	return exitCode(code)
+}
