@@ -10,10 +10,10 @@ import (
 
 func shell(command string) *exec.Cmd { return exec.Command("/bin/sh", "-c", command) }
 
-// startGroup starts cmd in a process group of its own, and returns the function
+// StartGroup starts cmd in a process group of its own, and returns the function
 // that kills the group. A guard in the group does the same when a pipe from this
 // process closes, which it does however this process dies.
-func startGroup(cmd *exec.Cmd) (killAll func(), err error) {
+func StartGroup(cmd *exec.Cmd) (killAll func(), err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, err

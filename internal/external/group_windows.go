@@ -17,9 +17,9 @@ func shell(command string) *exec.Cmd {
 	return cmd
 }
 
-// startGroup starts cmd in a job of its own, and returns the function that kills
+// StartGroup starts cmd in a job of its own, and returns the function that kills
 // the job. Windows does the same when this process dies.
-func startGroup(cmd *exec.Cmd) (killAll func(), err error) {
+func StartGroup(cmd *exec.Cmd) (killAll func(), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err

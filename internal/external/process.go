@@ -48,7 +48,7 @@ func spawn(ctx context.Context, command string, timeout time.Duration) (*process
 	var killAll func()
 	err := cmp.Or(inErr, outErr, errErr)
 	if err == nil {
-		killAll, err = startGroup(cmd)
+		killAll, err = StartGroup(cmd)
 	}
 	if err != nil {
 		closeAll(stdin, stdout, stderr)
