@@ -72,7 +72,7 @@ func (w *world) open(h *host, r *request) {
 func (w *world) takesClients(h *host) bool { return h.node != nil && (!h.ignored || !w.shields(h)) }
 
 func (r *request) event(kind EventKind) Event {
-	e := Event{Kind: kind, Request: r.Request, Probe: r.probe, Release: r.release}
+	e := Event{Kind: kind, Request: r.Request, Probe: r.probe, Release: r.release, HeldFor: r.heldFor}
 	if r.order != nil {
 		e.Order, e.Attempt = r.order.first.Op, int(r.attempt)
 	}
