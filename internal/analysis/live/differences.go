@@ -1,0 +1,85 @@
+package live
+
+import (
+	"slices"
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/analysis/live/loopback"
+	"github.com/escrowsim/escrowsim/internal/protocol/policy"
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// difference is something in a scenario that is not acted out, with what happens in its place.
+type difference string
+
+const (
+	missingLinks  difference = "missing links: escrowd links every two members, so those with no link get one as slow as the shortest path"
+	narrowScope   difference = "gossip.scope: members pass on everyone's news"
+	slowDisk      difference = "disk.sync: a write takes as long as this machine's disk does"
+	lostWrites    difference = "writes lost in a crash: kill -9 keeps what was written and not yet synced"
+	aimedCrashes  difference = "the aim of crashes: they strike at the simulated time, whatever the member is doing"
+	aimedInParts  difference = "aimed crashes: each would strike one counter or period, so there are none"
+	diskFaults    difference = "wiped, restored and damaged disks: the member restarts on its folder as it is"
+	clockFaults   difference = "clock jumps and drifts: all members read this machine's clock"
+	noPauses      difference = "pauses: this system cannot freeze a process"
+	oneMessage    difference = "drop, duplicate and delay steps: the relays cannot read what they carry"
+	grants        difference = "grant steps: escrowd has no such request"
+	spendAll      difference = "spend: all: it asks for what the simulated replica held"
+	resends       difference = "faults.retries and retry steps: only the retries of the key clients are made"
+	expectations  difference = "expect and probe: only the simulated run is held to them"
+	sharedSetting difference = "the default low of the policy threshold: every counter gets that of the first"
+)
+
+func (r *recorder) noteDifference(e *sim.Event) {
+	switch {
+	case e.Kind == sim.EventCrash:
+		r.note(lostWrites, e.Amount > 0 || e.Unsynced == scenario.UnsyncedTorn)
+		r.note(aimedCrashes, e.When != scenario.Now && !r.hasParts)
+		r.note(aimedInParts, e.When != scenario.Now && r.hasParts)
+	case e.Kind == sim.EventDamage, e.Kind == sim.EventRestart && e.Reason != "":
+		r.note(diskFaults, true)
+	case e.Kind == sim.EventJump, e.Kind == sim.EventDrift:
+		r.note(clockFaults, true)
+	case e.Kind == sim.EventPause:
+		r.note(noPauses, !loopback.CanPause)
+	case e.Kind == sim.EventRetry:
+		r.note(resends, e.Order == 0)
+	case e.Kind == sim.EventRequest:
+		r.note(grants, e.Request.Type == node.Grant)
+	}
+}
+
+func (r *recorder) note(d difference, applies bool) {
+	if applies {
+		r.seen[d] = true
+	}
+}
+
+// differences adds those that need no event.
+func (r *recorder) differences() []string {
+	sc := r.sc
+	r.note(missingLinks, r.links.someMissing)
+	r.note(narrowScope, sc.GossipScope == scenario.NeighbourScope)
+	r.note(slowDisk, sc.DiskSync > time.Millisecond)
+	r.note(expectations, sc.Expect != scenario.Expect{} || sc.Probe != scenario.NoProbe)
+	r.note(sharedSetting, needsLow(sc) && slices.ContainsFunc(r.counters, func(c counter) bool { return c.total() != r.counters[0].total() }))
+	for _, s := range sc.Script {
+		r.note(oneMessage, s.Action == scenario.Drop || s.Action == scenario.Duplicate || s.Action == scenario.Delay)
+		r.note(spendAll, s.Action == scenario.Spend && s.Amount == scenario.All)
+		r.note(expectations, s.Expect != scenario.AnyOutcome)
+	}
+	list := []string{}
+	for d := range r.seen {
+		list = append(list, string(d))
+	}
+	slices.Sort(list)
+	return list
+}
+
+// needsLow reports that the policy's default comes from first budgets, which a real counter does not have.
+func needsLow(sc *scenario.Scenario) bool {
+	name, _ := policy.NameOf(node.Policy{Name: sc.Policy.Name})
+	return name == policy.Threshold && sc.Policy.Settings["low"] == ""
+}

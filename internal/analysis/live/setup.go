@@ -1,0 +1,81 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/escrowsim/escrowsim/internal/analysis/live/loopback"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+)
+
+// config tells the members what a simulated replica is told.
+func (p *Plan) config(server string) loopback.Config {
+	sc, spell := p.sc, quantity.FormatDuration
+	config := loopback.Config{Server: server}
+	links := []any{}
+	for a, replica := range sc.Replicas {
+		config.Names = append(config.Names, replica.Name)
+		for b, other := range sc.Replicas[:a] {
+			if there, back := p.links.latency[a][b], p.links.latency[b][a]; there < noPath {
+				links = append(links, map[string][]string{"between": {replica.Name, other.Name}, "latency": {spell(there), spell(back)}})
+			}
+		}
+	}
+	policy := map[string]string{"name": sc.Policy.Name}
+	for name, value := range sc.Policy.Settings {
+		policy[name] = value
+	}
+	if needsLow(sc) && len(p.counters) > 0 {
+		policy["low"] = fmt.Sprint(max(p.counters[0].total()/int64(10*len(sc.Replicas)), 1))
+	}
+	config.Settings = map[string]any{
+		"policy": policy, "timeout": spell(sc.Timeout),
+		"gossip": map[string]string{"every": spell(sc.GossipEvery)}, "disk": map[string]string{"sync": spell(sc.DiskSync)},
+		"network": map[string]any{"jitter": spell(min(sc.Network.Jitter+sc.Network.Margin, noPath)), "links": links},
+	}
+	return config
+}
+
+func counterName(index int) string { return strconv.Itoa(index) }
+
+// stock deposits the first budgets, and waits until every member has heard of all, as a simulated replica has at time 0.
+func (p *Plan) stock(ctx context.Context, cluster *loopback.Cluster) error {
+	err := p.eachHolding(ctx, func(ctx context.Context, counter, member int) error {
+		first := p.counters[counter].budgets[member]
+		if first.Budget == 0 {
+			return nil
+		}
+		outcome, err := cluster.Send(ctx, member, loopback.Request{Counter: counterName(counter), Amount: first.Budget, Deposit: true})
+		if err == nil && outcome != loopback.Served {
+			err = fmt.Errorf("%s did not take its first budget", first.Name)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return p.eachHolding(ctx, func(ctx context.Context, counter, member int) error {
+		return cluster.Await(ctx, p.sc.Replicas[member].Name+" has not heard of the first budgets", func(ctx context.Context) bool {
+			value, _, err := cluster.Status(ctx, member, counterName(counter))
+			return err == nil && value == p.counters[counter].total()
+		})
+	})
+}
+
+// eachHolding visits every counter at every member, several at a time, until one visit fails.
+func (p *Plan) eachHolding(ctx context.Context, visit func(ctx context.Context, counter, member int) error) error {
+	group, visits := errgroup.WithContext(ctx)
+	group.SetLimit(64)
+	for counter := 0; counter < len(p.counters) && visits.Err() == nil; counter++ {
+		for member := range p.sc.Replicas {
+			group.Go(func() error { return visit(visits, counter, member) })
+		}
+	}
+	if err := group.Wait(); ctx.Err() == nil {
+		return err
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,67 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/analysis/live"
+	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim"
+)
+
+// Live adds a real run beside the simulated one.
+func (t *Text) Live(r *live.Result) {
+	s, l := r.Simulated, &r.Live
+	t.Linef("%s  %s on %s (%s, seed %s)", t.verdict(r.Verdict), s.Title(), figures.Count(int64(len(s.Replicas)), "real server"), wording.Printable(s.Policy), fmt.Sprint(s.Seed))
+	if l.Oversold > 0 {
+		t.Linef("      the servers sold %s more than there were", figures.Count(l.Oversold, "unit"))
+	} else {
+		t.Linef("      their answers never took a counter below its floor")
+	}
+	if l.Stopped != "" {
+		t.Linef("      the run ended early:")
+		for line := range strings.SplitSeq(l.Stopped, "\n") {
+			t.Linef("      %s", wording.Printable(line))
+		}
+	}
+	if l.Busy {
+		t.Linef("      the machine was too busy to keep time, so do not trust the real figures; run it again when it is quiet")
+	}
+	if s.Verdict != sim.Pass {
+		t.Linef("      the simulated run does not pass; escrowsim run says why")
+	}
+	t.Linef("")
+	t.table(liveRows(s, l))
+	t.Linef("\nlag        %s: how late orders and packets were sent", percentiles(l.Lag))
+	if len(r.NotActedOut) > 0 {
+		t.Linef("\nNot acted out:")
+	}
+	for _, difference := range r.NotActedOut {
+		t.Linef("  %s", difference)
+	}
+}
+
+func liveRows(s *sim.Result, l *live.Figures) [][]string {
+	rows := [][]string{{"", "simulated", "real"}}
+	count := func(name string, simulated, actual int64) {
+		rows = append(rows, []string{name, figures.Grouped.Sprint(simulated), figures.Grouped.Sprint(actual)})
+	}
+	refused := &l.Spends.Refused
+	count("orders", s.Spends.Requested.Count, l.Spends.Requested.Count)
+	count("  served", s.Spends.Served.Count, l.Spends.Served.Count)
+	count("  refused", s.Spends.Refused.All().Count, refused.SoldOut.Count+refused.Unavailable.Count+refused.Down.Count)
+	count("  unanswered", s.Spends.Unanswered.Count, l.Spends.Unanswered.Count)
+	if s.Attempts > s.Spends.Requested.Count || l.Attempts > l.Spends.Requested.Count {
+		count("attempts", s.Attempts, l.Attempts)
+	}
+	rows = append(rows, []string{"units served", share(s.Spends.Served.Units, s.Spends.Requested.Units), share(l.Spends.Served.Units, l.Spends.Requested.Units)})
+	if s.Released+l.Released > 0 {
+		count("units released", s.Released, l.Released)
+	}
+	count("units oversold", s.Oversold, l.Oversold)
+	return append(rows,
+		[]string{"answer p50", milliseconds(s.Answer.P50), milliseconds(l.Answer.P50)},
+		[]string{"answer p99", milliseconds(s.Answer.P99), milliseconds(l.Answer.P99)},
+		[]string{"answer max", milliseconds(s.Answer.Max), milliseconds(l.Answer.Max)})
+}
