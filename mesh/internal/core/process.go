@@ -19,14 +19,16 @@ type process struct {
 	wokeAt, usedAt time.Duration
 	place          *list.Element // in the list of those awake
 	writes         int64
-	waiting        int // requests
+	waiting        int  // requests
+	busy           bool // it awaits an acknowledgement, as of the last capture
 }
 
 // start returns a replica on a counter's cells, and the input that starts it.
 func (m *Member) start(c *counter, boots uint64) (node.Node, node.Input) {
 	n, id := m.cluster.newNode(), node.Identity(m.meta.Roster[m.Slot].identity(m.Slot))
 	m.cells = append(append(m.cells[:0], c.Cells...), m.cluster.identities...)
-	return n, node.Input{Kind: node.Start, Identity: id, Disk: replica.FileOf(n, id, boots, m.cells)}
+	replica.Preload(n, replica.Saved{Boots: boots, Cells: m.cells, Settled: c.Owes == 0})
+	return n, node.Input{Kind: node.Start, Identity: id}
 }
 
 // step gives a counter that is awake one input, and keeps its effects for the end of the round.
@@ -87,7 +89,7 @@ func (m *Member) giveAway(p *process) {
 	if !m.draining() {
 		return
 	}
-	heirs := m.cluster.peers &^ m.cluster.leaving
+	heirs := m.heirs()
 	for slot := range heirs.all {
 		if !m.peers[slot].agreed {
 			heirs &^= only(slot)

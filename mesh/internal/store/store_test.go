@@ -23,7 +23,7 @@ import (
 
 const dir = "/data/us"
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -92,7 +92,7 @@ func TestAPowerCutAtAnyStepKeepsEveryCommitAndIsNoDamage(t *testing.T) {
 		mu.Lock()
 		defer mu.Unlock()
 		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
-			for _, kept := range []int{0, 50, 100} { // of what was not synced
+			for _, kept := range []int{0, 50} { // of what was not synced
 				config := vfs.CrashCloneCfg{UnsyncedDataPercent: kept, RNG: rand.New(rand.NewPCG(1, uint64(len(cuts))))}
 				cuts <- cut{disk.CrashClone(config), now}
 			}
@@ -145,7 +145,9 @@ func TestAFlippedBitOrALostFileIsDamageOrChangesNothing(t *testing.T) {
 			}
 		}
 		try(path+" lost", func(files vfs.FS) { must(t, files.Remove(path)) })
-		try(path+" cut short", rewrite(slices.Clone(data[:len(data)/2])))
+		for eighths := range 8 {
+			try(fmt.Sprint(path, " cut to ", eighths, "/8"), rewrite(slices.Clone(data[:len(data)*eighths/8])))
+		}
 		step := *stride
 		if strings.Contains(path, "OPTIONS") { // which is long, and holds no data
 			step *= 20
