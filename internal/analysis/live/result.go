@@ -144,6 +144,8 @@ func (d *durations) summary() sim.Latency {
 		return sim.Latency{}
 	}
 	slices.Sort(d.all)
-	ms := func(percent int) float64 { return float64(d.all[(len(d.all)*percent+99)/100-1]) / float64(time.Millisecond) }
+	ms := func(percent int) float64 {
+		return float64(d.all[(len(d.all)*percent+99)/100-1]) / float64(time.Millisecond)
+	}
 	return sim.Latency{P50: ms(50), P99: ms(99), Max: ms(100)}
 }

@@ -37,7 +37,9 @@ func (r *reader) failAt(t *token.Token, format string, args ...any) {
 	}
 }
 
-func (r *reader) fail(n ast.Node, format string, args ...any) { r.failAt(n.GetToken(), format, args...) }
+func (r *reader) fail(n ast.Node, format string, args ...any) {
+	r.failAt(n.GetToken(), format, args...)
+}
 
 // parse returns nil after a mistake.
 func (r *reader) parse(text string) (root ast.Node) {

@@ -53,7 +53,9 @@ func (c memberCollector) Collect(out chan<- prometheus.Metric) {
 			out <- metric // else a peer that is a Go program has a name that is not UTF-8
 		}
 	}
-	total := func(name, help string, count uint64) { add(prometheus.CounterValue, name+"_total", help, float64(count), nil) }
+	total := func(name, help string, count uint64) {
+		add(prometheus.CounterValue, name+"_total", help, float64(count), nil)
+	}
 	gauge := func(name, help string, value int, labels prometheus.Labels) {
 		add(prometheus.GaugeValue, name, help, float64(value), labels)
 	}

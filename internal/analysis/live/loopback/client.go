@@ -51,7 +51,7 @@ func (c *Cluster) do(ctx context.Context, i int, method, path, body, key string)
 	if key != "" {
 		request.Header.Set("Idempotency-Key", key)
 	}
-	response, err := c.client.Do(request)
+	response, err := c.members[i].client.Do(request)
 	if err != nil {
 		return 0, nil, err
 	}

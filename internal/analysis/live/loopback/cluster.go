@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"time"
@@ -36,13 +35,12 @@ type Cluster struct {
 	removeDir   func() error
 	members     []*member
 	ports       []port
-	client      *http.Client
 	failed      chan error
 }
 
 // Start returns once every member serves, with links that pass all at once. The members' folders are temporary.
 func Start(ctx context.Context, config Config) (_ *Cluster, err error) {
-	c := &Cluster{Token: rand.Text(), server: config.Server, client: newClient(), failed: make(chan error, 1)}
+	c := &Cluster{Token: rand.Text(), server: config.Server, failed: make(chan error, 1)}
 	if c.dir, c.removeDir, err = tempDir(); err != nil {
 		return nil, err
 	}
@@ -91,7 +89,7 @@ func (c *Cluster) takePort() (port, error) {
 // so that nothing can get round the relays.
 func (c *Cluster) layOut(config Config) (err error) {
 	for i, name := range config.Names {
-		m := &member{name: name, path: filepath.Join(c.dir, fmt.Sprint(i))}
+		m := &member{name: name, path: filepath.Join(c.dir, fmt.Sprint(i)), client: newClient()}
 		if m.mesh, err = c.takePort(); err != nil {
 			return err
 		}
@@ -161,6 +159,5 @@ func (c *Cluster) Close() error {
 	for _, p := range c.ports {
 		p.close()
 	}
-	c.client.CloseIdleConnections()
 	return c.removeDir()
 }

@@ -2,6 +2,7 @@ package loopback
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -14,6 +15,7 @@ type member struct {
 	name       string
 	path       string // of its folder, and with an extension, of its cluster file and its log
 	mesh, http port
+	client     *http.Client
 	process    *process // nil while it is down
 }
 
@@ -70,6 +72,7 @@ func (c *Cluster) Kill(i int) {
 		_ = p.Kill() // it may have ended already
 		<-p.ended
 		c.members[i].process = nil
+		c.members[i].client.CloseIdleConnections() // or the next request might take one, and not learn that it had no effect
 	}
 }
 

@@ -1,0 +1,187 @@
+package server
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/escrowsim/escrowsim/mesh"
+)
+
+const (
+	deposit = "POST /v1/counters/a/deposit"
+	spend   = "POST /v1/counters/a/spend"
+	status  = "GET /v1/counters/a"
+	one     = `{"amount": 1}`
+	bad     = `400 {"reason":"invalid"`
+	limit   = `400 {"reason":"limit"`
+)
+
+func holds(units int) string { return fmt.Sprintf(`200 {"value":%d,"local":%[1]d}`, units) }
+
+func TestKeys(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{Token: token})
+	r.expect(`409 {"reason":"sold_out"}`, spend, one, "Idempotency-Key: k")
+	for range 2 {
+		r.expect("200", deposit, `{"amount": 5}`, "Idempotency-Key: d")
+		r.expect("200", spend, `{"amount": 2}`, "Idempotency-Key: k") // the refusal bound no key
+	}
+	r.expect(`422 {"reason":"key_reused"`, spend, one, "Idempotency-Key: k")
+	r.expect("422", deposit, `{"amount": 2}`, "Idempotency-Key: k")
+	r.expect("422", "POST /v1/counters/b/spend", `{"amount": 2}`, "Idempotency-Key: k")
+	r.expect(bad, spend, one, "Idempotency-Key: ")
+	r.expect(bad, spend, one, "Idempotency-Key: x", "Idempotency-Key: y")
+	r.expect(limit, spend, one, "Idempotency-Key: "+strings.Repeat("k", 256))
+	r.expect(holds(3), status, "")
+}
+
+func TestAWrongTokenDoesNothing(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{Token: token})
+	r.expect("200", deposit, one, "Authorization: bearer  "+token)
+	for _, wrong := range []string{"", "Bearer", "Bearer wrong", "Bearer " + token[1:], "Bearer " + token + "x", token, "Basic " + token} {
+		for _, route := range []string{spend, deposit, status, "POST /v1/drain", "GET /v1/members", "DELETE /v1/members/eu", "GET /other"} {
+			r.expect(`401 {"reason":"unauthorized"`, route, one, "Authorization: "+wrong)
+		}
+	}
+	r.expect("200", "GET /healthz", "", "Authorization: ")
+	r.expect("200", "GET /metrics", "", "Authorization: ")
+	r.expect(holds(1), status, "")
+}
+
+func TestWithNoTokenAWebPageCannotSpend(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{})
+	r.expect("200", deposit, one, "Authorization: ")
+	r.expect("403", spend, one, "Sec-Fetch-Site: cross-site")
+	r.expect(holds(1), status, "")
+}
+
+func TestBodies(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{})
+	for _, body := range []string{`{"amount":1}`, "\ufeff {\r\n\"amount\": 1 }\r\n", `{"amount": 1.0}`} {
+		r.expect("200", deposit, body)
+	}
+	for _, body := range []string{
+		"", "1", "null", "[1]", "{}", "amount=1", `{amount: 1}`, `{"amount": 1`, `{"amount": 0}`, `{"amount": -1}`, `{"amount": 1.5}`, `{"amount": 1.0e2}`, `{"amount": "1"}`,
+		`{"amount": null}`, `{"amount": 9223372036854775808}`, `{"amount": 1, "amount": 2}`, `{"amount": 1, "key": "k"}`, one + one, one + "}",
+	} {
+		r.expect(bad, spend, body)
+	}
+	r.expect("413", spend, one+strings.Repeat(" ", maxBodyBytes))
+	r.expect("431", spend, one, "Padding: "+strings.Repeat("x", 2*maxHeaderBytes))
+	r.expect(limit, deposit, `{"amount": 9223372036854775807}`)
+	r.expect(holds(3), status, "")
+}
+
+func TestNames(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{})
+	names := []string{"a", "a/b", "a//b", "/a", "a/", "a/../b", ".", "..", "v1.2", "red mug", "a+b", "100%", "a%2Fb", "?#", "Größe/杯子 🎟", "spend", "a/spend", strings.Repeat("n", 255)}
+	for i, name := range names {
+		r.expect("200", "POST /v1/counters/"+url.PathEscape(name)+"/deposit", fmt.Sprintf(`{"amount": %d}`, i+1))
+	}
+	for i, name := range names {
+		r.expect(holds(i+1), "GET /v1/counters/"+url.PathEscape(name), "")
+		if got, err := r.member.Status(t.Context(), name); err != nil || got.Value != int64(i+1) {
+			t.Errorf("the Go API has %+v, %v for %q", got, err, name)
+		}
+	}
+	r.expect(holds(3), "GET /v1/counters/a//b", "")
+	if got := r.rest(r.send("GET /v1/counters/Größe/杯子%20🎟 HTTP/1.0\r\n\r\n")); !strings.Contains(got, `"value":15`) {
+		t.Errorf("a name as curl sends it got %s", got)
+	}
+	r.expect(limit, "GET /v1/counters/"+strings.Repeat("n", 256), "")
+	for _, route := range []string{"GET /v1/counters/", "POST /v1/counters//spend", "GET /v1/counters/%ff", "POST /v1/counters/a%0A/spend"} {
+		r.expect(bad, route, one)
+	}
+}
+
+func TestOtherRoutes(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{})
+	r.expect("405", "GET /v1/counters/a/spend", "")
+	r.expect("405", "POST /v1/counters/a/spnd", one)
+	r.expect("405", "GET /v1/drain", "")
+	r.expect("404", "POST /v1/drains", "")
+	r.expect("200", "HEAD /healthz", "")
+	r.expect(bad, "POST /v1/drain", "") // nobody could take the budget
+	r.expect(bad, "DELETE /v1/members/us", "")
+	r.expect(`200 {"name":"us","state":"serving","peers":[]}`, "GET /v1/members", "")
+}
+
+func TestClientsCannotGrowTheMetrics(t *testing.T) {
+	r := start(t, mesh.Config{MaxCounters: 3}, Options{})
+	series := func(round int) (count int) {
+		for i := range 4 {
+			name := fmt.Sprintf("secret%d%d", round, i)
+			r.ask("POST /v1/counters/"+name+"/deposit", one)
+			r.ask("POST /v1/counters/secret00/deposit", one)
+			r.ask(name+" /"+name, "")
+		}
+		page := r.ask("GET /metrics", "")
+		if strings.Contains(page, "secret") {
+			t.Errorf("a client's text is in the metrics:\n%s", page)
+		}
+		return strings.Count(page, "\nescrowd_")
+	}
+	if first, second := series(0), series(1); first != second {
+		t.Errorf("%d series became %d", first, second)
+	}
+	r.expect(limit, "POST /v1/counters/fourth/deposit", one)
+	r.await(`escrowd_requests_total{code="400",route="deposit"} 6`, "GET /metrics")
+	r.await("escrowd_deposits_total 11", "GET /metrics")
+}
+
+func TestTooManyWaitingAreRefusedAtOnce(t *testing.T) {
+	r := start(t, mesh.Config{Members: map[string]int{"us": 0, "eu": 1}, Timeout: time.Hour, MaxWaiting: 1}, Options{})
+	waiter := make(chan string)
+	go func() { waiter <- r.ask(spend, one) }()
+	r.await("escrowd_requests_waiting 1", "GET /metrics")
+	r.expect(`503 {"reason":"unavailable"`, spend, one)
+	check(t, r.member.Close())
+	if got := <-waiter; !strings.HasPrefix(got, "503") {
+		t.Errorf("the one that waited got %s", got)
+	}
+}
+
+func TestSlowClientsAreCutOff(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{ClientTime: 500 * time.Millisecond})
+	silent, inHeaders := r.send(""), r.send(spend+" HTTP/1.1\r\nHost: a\r\n")
+	inBody := r.send(spend + " HTTP/1.1\r\nHost: a\r\nContent-Length: 13\r\n\r\n{")
+	r.rest(silent)
+	r.rest(inHeaders)
+	if got := r.rest(inBody); !strings.HasPrefix(got, "HTTP/1.1 408") {
+		t.Errorf("half a body got %q", got)
+	}
+}
+
+func TestAClientThatHasShutItsSendingHalfIsServed(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{})
+	conn := r.send(deposit + " HTTP/1.1\r\nHost: a\r\nContent-Length: 13\r\n\r\n" + one)
+	check(t, conn.CloseWrite())
+	if got := r.rest(conn); !strings.HasPrefix(got, "HTTP/1.1 200") {
+		t.Errorf("it got %q", got)
+	}
+}
+
+func TestConnectionsAreLimited(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{MaxConnections: 1})
+	first := r.send("")
+	if got := r.rest(r.send("")); got != "" {
+		t.Errorf("a connection over the limit got %q", got)
+	}
+	check(t, first.Close())
+	r.await("200", "GET /healthz")
+}
+
+func TestTLS(t *testing.T) {
+	lender := httptest.NewTLSServer(nil) // of a certificate for loopback, and a client that trusts it
+	lender.Close()
+	r := start(t, mesh.Config{}, Options{Token: token, Certificate: &lender.TLS.Certificates[0]})
+	if got := r.ask(deposit, one); strings.HasPrefix(got, "200") {
+		t.Error("plain HTTP was served")
+	}
+	r.scheme, r.client = "https", lender.Client()
+	r.expect("200", deposit, one)
+	r.expect(holds(1), status, "")
+}

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestMain puts the test binary on PATH as escrowd, so under -race the servers are checked too.
+func TestMain(m *testing.M) {
+	_ = os.Setenv("GORACE", "halt_on_error=1 atexit_sleep_ms=0") // a server that is killed would else never tell
+	testscript.Main(m, map[string]func(){"escrowd": main})
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for start := time.Now(); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Since(start) > time.Minute {
+			t.Fatalf("it never came to pass that %s", what)
+		}
+	}
+}
+
+// freePorts returns the first of a run of ports, from below those that clients are given.
+func freePorts(count int) int {
+	for {
+		first, free := 4000+rand.IntN(8000-count), 0
+		for port := first; port < first+count; port++ {
+			address := fmt.Sprint("127.0.0.1:", port)
+			if tcp, err := net.Listen("tcp", address); err == nil {
+				if udp, err := net.ListenPacket("udp", address); err == nil {
+					free, _ = free+1, udp.Close()
+				}
+				_ = tcp.Close()
+			}
+		}
+		if free == count {
+			return first
+		}
+	}
+}
+
+// site is a folder in which escrowd init has run.
+type site struct {
+	t        *testing.T
+	dir      string
+	httpPort int
+}
+
+var slots = map[string]int{"us": 0, "eu": 1, "asia": 2}
+
+func newSite(t *testing.T, members int) *site {
+	t.Parallel()
+	first := freePorts(2 * members)
+	s := &site{t, t.TempDir(), first + members}
+	s.exits(0, "Start every member", "init", fmt.Sprint("--members=", members), fmt.Sprint("--mesh-port=", first), fmt.Sprint("--http-port=", s.httpPort))
+	return s
+}
+
+func (s *site) read(name string) string {
+	data, err := os.ReadFile(filepath.Join(s.dir, name))
+	check(s.t, err)
+	return strings.TrimSpace(string(data))
+}
+
+func (s *site) edit(old, replacement string) {
+	check(s.t, os.WriteFile(filepath.Join(s.dir, "cluster.yaml"), []byte(strings.Replace(s.read("cluster.yaml"), old, replacement, 1)), 0o600))
+}
+
+// process is one escrowd. Its output may be read once it has ended.
+type process struct {
+	*exec.Cmd
+	t      *testing.T
+	output strings.Builder
+	ended  chan struct{}
+}
+
+func (s *site) start(args ...string) *process {
+	p := &process{Cmd: exec.Command("escrowd", args...), t: s.t, ended: make(chan struct{})}
+	p.Dir, p.Stdout, p.Stderr = s.dir, &p.output, &p.output
+	check(s.t, p.Start())
+	go func() { _ = p.Wait(); close(p.ended) }()
+	s.t.Cleanup(p.kill)
+	return p
+}
+
+func (p *process) kill() {
+	_ = p.Process.Kill()
+	<-p.ended
+}
+
+func (p *process) exits(code int, saying string) {
+	p.t.Helper()
+	timer := time.AfterFunc(time.Minute, p.kill)
+	defer timer.Stop()
+	if <-p.ended; p.ProcessState.ExitCode() != code || !strings.Contains(p.output.String(), saying) {
+		p.t.Fatalf("%v ended with %s, and should have exited %d saying %q:\n%s", p.Args, p.ProcessState, code, saying, &p.output)
+	}
+}
+
+func (s *site) exits(code int, saying string, args ...string) {
+	s.t.Helper()
+	s.start(args...).exits(code, saying)
+}
+
+func (s *site) serve(name string) *process {
+	return s.start("serve", "cluster.yaml", "--as", name, "--data", "data/"+name, "--log-level", "debug")
+}
+
+// serveAll returns once all serve.
+func (s *site) serveAll(names ...string) map[string]*process {
+	all := map[string]*process{}
+	for _, name := range names {
+		all[name] = s.serve(name)
+	}
+	for _, name := range names {
+		s.await(name, "GET /healthz", "", "200")
+	}
+	return all
+}
+
+// ask returns the code and the body, as in `200 {"ok":true}`, or else the error.
+func (s *site) ask(name, route, body string) string {
+	method, path, _ := strings.Cut(route, " ")
+	request, err := http.NewRequest(method, fmt.Sprintf("http://127.0.0.1:%d%s", s.httpPort+slots[name], path), strings.NewReader(body))
+	check(s.t, err)
+	request.Header.Set("Authorization", "Bearer "+s.read("api.token"))
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err.Error()
+	}
+	defer func() { _ = response.Body.Close() }()
+	answer, _ := io.ReadAll(response.Body)
+	return fmt.Sprint(response.StatusCode, " ", string(answer))
+}
+
+func (s *site) expect(name, route, body, want string) {
+	s.t.Helper()
+	if got := s.ask(name, route, body); !strings.HasPrefix(got, want) {
+		s.t.Fatalf("%s answered %s with %s, want %s", name, route, got, want)
+	}
+}
+
+func (s *site) await(name, route, body, want string) {
+	s.t.Helper()
+	eventually(s.t, fmt.Sprintf("%s answered %s with %s", name, route, want), func() bool { return strings.Contains(s.ask(name, route, body), want) })
+}
