@@ -64,7 +64,7 @@ func TestBodies(t *testing.T) {
 		r.expect("200", deposit, body)
 	}
 	for _, body := range []string{
-		"", "1", "null", "[1]", "{}", "amount=1", `{amount: 1}`, `{"amount": 1`, `{"amount": 0}`, `{"amount": -1}`, `{"amount": 1.5}`, `{"amount": 1.0e2}`, `{"amount": "1"}`,
+		"", "1", "null", "[1]", "{}", "amount=1", `{amount: 1}`, `{"amount": 1`, `{"amount": 0}`, `{"amount": -1}`, `{"amount": 1.5}`, `{"amount": 1.0e2}`, `{"amount": "1"}`, `{"amount": +1}`, `{"amount": 010}`,
 		`{"amount": null}`, `{"amount": 9223372036854775808}`, `{"amount": 1, "amount": 2}`, `{"amount": 1, "key": "k"}`, one + one, one + "}",
 	} {
 		r.expect(bad, spend, body)
