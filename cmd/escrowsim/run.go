@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -72,7 +73,7 @@ func (r *oneRun) addFlags(cmd *cobra.Command) {
 	r.addPartFlags(cmd)
 	cmd.Flags().StringVar(&r.tracePath, "trace", "", "write every event to this `file`, as JSON lines")
 	cmd.Flags().StringVar(&r.htmlPath, "html", "", "draw the run as a timeline in this `file`, a page that works offline")
-	cmd.Flags().Var(&r.window, "window", "the times that --html shows in detail, as in 12s..14s (default: all that fits, around the violation or from the start)")
+	cmd.Flags().Var(&r.window, "window", "the times that --html shows in detail, as in 12s..14s; or refusal:OP, or violation:INVARIANT (default: all that fits, around the violation or from the start)")
 }
 
 func (r *oneRun) run(cmd *cobra.Command, args []string) (*scenario.Scenario, *sim.Result, error) {
@@ -130,13 +131,21 @@ func (r *oneRun) trace(ctx context.Context, sc *scenario.Scenario, options sim.O
 // focus narrows a run to one counter and one period, and draws that if a timeline is asked for.
 func (r *oneRun) focus(cmd *cobra.Command, whole story.Subject) (story.Subject, error) {
 	part, why := whole.Focus(), "which lost most"
-	if whole.Violation != nil {
+	switch {
+	case whole.Violation != nil:
 		why = "where " + string(whole.Violation.Invariant) + " broke"
+	case whole.Result.Lost.Units <= 0 || len(whole.Result.Unmet) > 0:
+		why = "as one of several"
 	}
-	if part != (scenario.Part{}) {
-		cmd.PrintErrf("note: what is shown step by step is %s, %s; --counter and --period pick another\n", part, why)
+	if part.Period > 0 {
+		if number := r.window.IntoPeriod(whole.Scenario.Period); number > 0 && number != part.Period {
+			part.Period, why = number, "where --window begins"
+		}
 	}
-	one, err := whole.Narrow(cmd.Context(), r.design, r.options())
+	if flags := partWords(part); flags != nil {
+		cmd.PrintErrf("note: what is shown step by step is %s, %s; it is picked by %s\n", part, why, strings.TrimPrefix(commandLine(flags...), "escrowsim "))
+	}
+	one, err := whole.Narrow(cmd.Context(), part, r.design, r.options())
 	if err != nil || r.htmlPath == "" {
 		return one, err
 	}

@@ -87,7 +87,7 @@ func (s *sweep) run(cmd *cobra.Command, args []string) error {
 	}
 	elapsed := time.Since(began)
 	label.Interrupted = err != nil
-	label.Advice, err = s.adviseAll(cmd.Context(), result)
+	label.Advice, err = s.adviseAll(cmd, result)
 
 	report := sweepReport{Result: &shard.Result{SweepResult: *result, Shard: label}, sharded: s.sharded, oneScenario: s.file != nil}
 	err = errors.Join(err, report.deliver(cmd, s.files, s.json))
@@ -166,7 +166,7 @@ func (s *sweep) sweep(ctx context.Context) (*sim.SweepResult, error) {
 		defer time.AfterFunc(s.budget, func() { close(timeUp) }).Stop()
 		options.Stop = timeUp
 	}
-	defer runtime.KeepAlive(s.ballast())
+	defer runtime.KeepAlive(s.ballast(s.file == nil))
 	if isTerminal(os.Stderr) && own > 0 {
 		bar := s.progressBar(own)
 		options.Progress = func(done int64) { _ = bar.Set64(done) }

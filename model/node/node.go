@@ -56,6 +56,10 @@ type Config struct {
 	Counter string
 	// Leaving lists the replicas that are giving their budget away, and are to be granted none.
 	Leaving []int
+	// Sides is set for a period that begins in an outage. Replicas on one side of any partition have the
+	// same number, and one that is not running has 0. A design with elections may take its first leader
+	// from it, since on real servers that election would be over.
+	Sides []int
 }
 
 // Link leads from one replica to a neighbour.

@@ -48,7 +48,8 @@ type Report struct {
 	// Recommended is nil if no safe row ran to its end, or nothing was ordered.
 	Recommended *Recommendation `json:"recommended"`
 	// Command is for the caller to set: the command line that gives the same report.
-	Command string `json:"-"`
+	Command       string `json:"-"`
+	FirstSeedText uint64 `json:"first_seed_text,string"`
 
 	world   *scenario.Scenario
 	demand  []int64 // the units that each replica is asked for in a mean run
@@ -63,7 +64,7 @@ func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Op
 	}
 	r := &Report{
 		Version: Version, Scenario: sc.Name, FirstSeed: options.Sweep.First, Seeds: options.Sweep.Seeds,
-		options: options,
+		options: options, FirstSeedText: options.Sweep.First,
 	}
 	var leftOut []string
 	r.world, leftOut = level(sc)
