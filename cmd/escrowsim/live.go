@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -55,11 +53,6 @@ func runLive(cmd *cobra.Command, args []string, s *subject, server string) error
 		return &scenario.Error{Position: s.file.Design.At, Cause: "escrowd runs the design escrow, and not " + s.entry.Name, Remedy: "use --design escrow"}
 	}
 	ctx := cmd.Context()
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		var stop func()
-		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
-		defer stop()
-	}
 	plan, err := live.NewPlan(ctx, s.file, s.design, s.options())
 	if errors.As(err, new(*sim.DesignError)) {
 		return s.locate(err)

@@ -18,7 +18,6 @@ type handler struct {
 	Options
 	member    *mesh.Member
 	tokenHash [sha256.Size]byte
-	origins   http.CrossOriginProtection
 	metrics   *metrics
 }
 
@@ -82,8 +81,8 @@ func (h *handler) answer(w http.ResponseWriter, r *http.Request, route *route, e
 	case h.Token != "" && !h.hasToken(r):
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		return refusal(http.StatusUnauthorized, "unauthorized", "send the token of token_file, as Authorization: Bearer TOKEN")
-	case h.Token == "" && h.origins.Check(r) != nil: // else any web page could spend at a server on loopback
-		return refusal(http.StatusForbidden, "forbidden", "a server with no token takes no requests from other sites' pages")
+	case h.Token == "" && r.Header.Get("Origin") != "": // which a browser sends with every change, so no web page can spend on loopback
+		return refusal(http.StatusForbidden, "forbidden", "a server with no token takes no requests from web pages")
 	}
 	switch {
 	case route == &noRoute:

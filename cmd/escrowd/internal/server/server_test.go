@@ -54,7 +54,7 @@ func TestAWrongTokenDoesNothing(t *testing.T) {
 func TestWithNoTokenAWebPageCannotSpend(t *testing.T) {
 	r := start(t, mesh.Config{}, Options{})
 	r.expect("200", deposit, one, "Authorization: ")
-	r.expect("403", spend, one, "Sec-Fetch-Site: cross-site")
+	r.expect("403", spend, one, "Origin: http://shop.example")
 	r.expect(holds(1), status, "")
 }
 
