@@ -52,7 +52,7 @@ func TestThreeMembersFromInitToRemoval(t *testing.T) {
 
 func TestSIGTERMAnswersASpendThatWaits(t *testing.T) {
 	s := newSite(t, 2)
-	s.edit("policy: diffuse", "timeout: 1h\ndisk: {sync: 10m} # so a peer may be silent for long\npolicy: on-demand")
+	s.edit("timeout: 2s", "timeout: 1h\ndisk: {sync: 10m} # so a peer may be silent for long")
 	all := s.serveAll("us", "eu")
 	s.expect("eu", deposit, `{"amount": 5}`, "200")
 	s.await("us", status, "", `"value":5`)

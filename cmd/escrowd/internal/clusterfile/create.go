@@ -18,7 +18,7 @@ cluster: shop
 secret_file: mesh.key   # encrypts what members send each other; whoever has it can make budget
 token_file: api.token   # the bearer token that requests need
 policy: diffuse         # when budget moves, as in a scenario
-network: {latency: 1ms} # one way; raise it if the members are far apart
+timeout: 2s             # the longest that a spend waits for budget
 members:                # a member keeps its name and its slot for good
 `
 
