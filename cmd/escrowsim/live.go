@@ -21,6 +21,7 @@ import (
 func liveCommand() *cobra.Command {
 	var s subject
 	var server string
+	var peerWait time.Duration
 	cmd := &cobra.Command{
 		Use:   "live SCENARIO",
 		Short: "Act a run out on real servers, and compare it with the simulation",
@@ -33,10 +34,11 @@ server stopped by itself.`,
 		Example: `  escrowsim live scenario.yaml
   escrowsim live scenario.yaml --policy diffuse --seed 7 --json`,
 		Args: scenarioArgs(true),
-		RunE: func(cmd *cobra.Command, args []string) error { return runLive(cmd, args, &s, server) },
+		RunE: func(cmd *cobra.Command, args []string) error { return runLive(cmd, args, &s, server, peerWait) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&server, "server", "", "the `path` of escrowd (default: beside escrowsim, or on PATH)")
+	flags.DurationVar(&peerWait, "peer-wait", 0, "the servers' peer_wait, as in 1s (default: none, as in the simulator)")
 	flags.Uint64Var(&s.seed, "seed", 1, "the seed of the run to act out")
 	flags.StringVar(&s.designFlag, "design", "", "escrow, in place of the scenario's design; no other has a server")
 	flags.StringVar(&s.policyFlag, "policy", "", "when budget moves, in place of the scenario's (see: escrowsim designs)")
@@ -45,7 +47,10 @@ server stopped by itself.`,
 	return cmd
 }
 
-func runLive(cmd *cobra.Command, args []string, s *subject, server string) error {
+func runLive(cmd *cobra.Command, args []string, s *subject, server string, peerWait time.Duration) error {
+	if peerWait < 0 {
+		return usageError(cmd, errors.New("--peer-wait cannot be below zero"))
+	}
 	if err := s.load(cmd, args); err != nil {
 		return err
 	}
@@ -53,7 +58,7 @@ func runLive(cmd *cobra.Command, args []string, s *subject, server string) error
 		return &scenario.Error{Position: s.file.Design.At, Cause: "escrowd runs the design escrow, and not " + s.entry.Name, Remedy: "use --design escrow"}
 	}
 	ctx := cmd.Context()
-	plan, err := live.NewPlan(ctx, s.file, s.design, s.options())
+	plan, err := live.NewPlan(ctx, s.file, s.design, s.options(), peerWait)
 	if errors.As(err, new(*sim.DesignError)) {
 		return s.locate(err)
 	} else if err != nil {

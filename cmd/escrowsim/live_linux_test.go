@@ -140,7 +140,16 @@ func TestLive(t *testing.T) {
 		period: 1s
 		policy: threshold
 		workload: [{rate: 50/s, spend: 1, hold: {lasts: 10ms, released: 100%}}]`, use, "--json")
+	restart := startLive(t, `
+		initial: 2
+		replicas: [a, b]
+		timeout: 5s
+		clients: {retries: 50, backoff: 100ms}
+		script: [{at: 0s, partition: [[a]]}, {at: 0s, restart: a}, {at: 0s, replica: a, spend: 1}]`, use, "--json", "--peer-wait", "1s")
 
+	if r := restart.result(); r.Live.Spends.Served.Units != 1 || r.Live.Answer.Max < 1000 || r.Simulated.Answer.Max > 10 {
+		t.Errorf("after a restart that waits for a peer, clients saw %+v", r.Live)
+	}
 	if r := faults.result(); r.Live.Spends.Served.Units != 61 || r.Live.Spends.Refused.Unavailable.Units != 8 || r.Live.Spends.Refused.Down.Units != 4 ||
 		r.Simulated.Spends.Served.Units != 61 || r.Live.Answer.P50 < 200 || r.Live.Answer.Max < 1000 {
 		t.Errorf("through faults, clients saw %+v", r.Live)

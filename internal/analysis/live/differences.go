@@ -29,6 +29,7 @@ const (
 	spendAll      difference = "spend: all: it asks for what the simulated replica held"
 	resends       difference = "faults.retries and retry steps: only the retries of the key clients are made"
 	expectations  difference = "expect and probe: only the simulated run is held to them"
+	noPeerWait    difference = "escrowd's wait for its peers after a restart: the simulator has none, so it is off; --peer-wait 1s gives the default"
 	sharedSetting difference = "the default low of the policy threshold: every counter gets that of the first"
 )
 
@@ -65,6 +66,7 @@ func (r *recorder) differences() []string {
 	r.note(slowDisk, sc.DiskSync > time.Millisecond)
 	r.note(expectations, sc.Expect != scenario.Expect{} || sc.Probe != scenario.NoProbe)
 	r.note(sharedSetting, needsLow(sc) && slices.ContainsFunc(r.counters, func(c counter) bool { return c.total() != r.counters[0].total() }))
+	r.note(noPeerWait, r.peerWait == 0 && slices.ContainsFunc(r.steps, func(s step) bool { return s.kind == sim.EventRestart }))
 	for _, s := range sc.Script {
 		r.note(oneMessage, s.Action == scenario.Drop || s.Action == scenario.Duplicate || s.Action == scenario.Delay)
 		r.note(spendAll, s.Action == scenario.Spend && s.Amount == scenario.All)

@@ -15,7 +15,7 @@ import (
 
 func planOf(t *testing.T, sc *scenario.Scenario) *Plan {
 	t.Helper()
-	plan, err := NewPlan(t.Context(), sc, replica.Design, sim.Options{Seed: 3})
+	plan, err := NewPlan(t.Context(), sc, replica.Design, sim.Options{Seed: 3}, time.Second)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,9 +112,9 @@ func TestTooMuchIsRefused(t *testing.T) {
 		"replicas: 1\nduration: 30d": "would take 30d",
 		"replicas: 1\nduration: 1s\nworkload: [{rate: 9/s, spend: 1, hold: {lasts: 2h, released: 100%}}]": "would take 2h",
 		"replicas: 1\nduration: 1h\nworkload: [{rate: 100000/s, spend: 1}]":                               "10,000 in a second",
-		"replicas: 1\nduration: 1h\nperiod: 100ms\nworkload: [{rate: 50/s, spend: 1}]":                    "10,000 counters",
+		"replicas: 1\nduration: 1h\nperiod: 100ms\nworkload: [{rate: 10/s, spend: 1}]":                    "10,000 counters",
 	} {
-		_, err := NewPlan(t.Context(), simtest.Parse(t, "initial: 9\n"+text), replica.Design, sim.Options{})
+		_, err := NewPlan(t.Context(), simtest.Parse(t, "initial: 9\n"+text), replica.Design, sim.Options{}, 0)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngave %v, want %s", text, err, want)
 		}

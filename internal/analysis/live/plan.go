@@ -33,6 +33,7 @@ type Plan struct {
 	NotActedOut []string
 
 	sc       *scenario.Scenario
+	peerWait time.Duration
 	links    links
 	steps    []step // in order of time
 	counters []counter
@@ -62,7 +63,8 @@ type counter struct {
 }
 
 // NewPlan simulates a scenario, and refuses one that is too large to act out. The design must be escrow.
-func NewPlan(ctx context.Context, sc *scenario.Scenario, design node.Design, options sim.Options) (_ *Plan, err error) {
+// peerWait is the members' peer_wait; a simulated replica has none.
+func NewPlan(ctx context.Context, sc *scenario.Scenario, design node.Design, options sim.Options, peerWait time.Duration) (_ *Plan, err error) {
 	if len(sc.Replicas) > maxReplicas {
 		return nil, fmt.Errorf("live starts a server for each replica, up to %d, and there are %d; use fewer", maxReplicas, len(sc.Replicas))
 	}
@@ -72,7 +74,7 @@ func NewPlan(ctx context.Context, sc *scenario.Scenario, design node.Design, opt
 	ctx, refuse := context.WithCancelCause(ctx)
 	defer refuse(nil)
 	r := newRecorder(sc, refuse)
-	options.CountBytes, options.Observe = true, r.observe
+	r.peerWait, options.CountBytes, options.Observe = peerWait, true, r.observe
 	if r.Simulated, err = sim.Run(ctx, sc, design, options); err == nil && r.hasParts {
 		options.Observe = r.observeFault
 		_, err = sim.Run(ctx, outagesOf(sc), design, options)

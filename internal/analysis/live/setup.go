@@ -32,7 +32,7 @@ func (p *Plan) config(server string) loopback.Config {
 		policy["low"] = fmt.Sprint(max(p.counters[0].total()/int64(10*len(sc.Replicas)), 1))
 	}
 	config.Settings = map[string]any{
-		"policy": policy, "timeout": spell(sc.Timeout),
+		"policy": policy, "timeout": spell(sc.Timeout), "peer_wait": spell(p.peerWait),
 		"gossip": map[string]string{"every": spell(sc.GossipEvery)}, "disk": map[string]string{"sync": spell(sc.DiskSync)},
 		"network": map[string]any{"jitter": spell(min(sc.Network.Jitter+sc.Network.Margin, noPath)), "links": links},
 	}

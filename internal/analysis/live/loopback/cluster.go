@@ -24,8 +24,8 @@ type Config struct {
 	Settings map[string]any
 }
 
-// Cluster is the members, which are numbered as in Config.Names. Requests and the Network
-// are safe for many goroutines. All else is for one at a time.
+// Cluster is the members, which are numbered as in Config.Names. It is safe for many
+// goroutines, except that only one at a time may kill, restart, pause or close.
 type Cluster struct {
 	Network
 	// Token is the bearer token of requests.
