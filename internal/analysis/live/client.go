@@ -84,9 +84,10 @@ func (c *client) try(ctx context.Context, request loopback.Request, round []int,
 		case !request.Deposit && outcome == loopback.Served:
 			c.books.enter(c.counter, c.now(), -request.Amount)
 		}
-		if outcome == loopback.Unknown {
+		switch outcome {
+		case loopback.Unknown:
 			unsure[member] = true
-		} else if outcome == loopback.SoldOut { // a key that had been served there would have been found
+		case loopback.SoldOut: // a key that had been served there would have been found
 			delete(unsure, member)
 		}
 		sleep(ctx, c.links.latency[member][c.replica])

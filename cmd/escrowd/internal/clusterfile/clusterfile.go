@@ -2,11 +2,9 @@
 package clusterfile
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -139,53 +137,6 @@ func (r *reader) name(into *string) func(ast.Node) {
 	return r.scalar(func(text string) error {
 		if *into = text; text == "" || len(text) > mesh.MaxName || strings.ContainsFunc(text, wording.Unprintable) {
 			return fmt.Errorf("%s cannot be a name; give 1 to %d bytes of printable text", wording.Quote(text), mesh.MaxName)
-		}
-		return nil
-	})
-}
-
-func (r *reader) readMembers(n ast.Node, c *Cluster) {
-	before, items := len(r.mistakes), r.items(n)
-	if len(r.mistakes) == before && (len(items) == 0 || len(items) > mesh.Slots) {
-		r.fail(n, "there are %d members; list 1 to %d", len(items), mesh.Slots)
-		return
-	}
-	owners := map[string]string{} // of each slot and address
-	for slot, item := range items {
-		m, before := Member{}, len(r.mistakes)
-		r.mapping(item, keys{
-			"name": r.name(&m.Name), "slot": r.whole(&slot, 0, mesh.Slots-1),
-			"mesh": r.address(&m.Mesh, false), "http": r.address(&m.HTTP, true),
-		}, "name", "mesh", "http")
-		if _, repeated := c.Config.Members[m.Name]; repeated && m.Name != "" {
-			r.fail(item, "two members are called %s; give each its own name", wording.Quote(m.Name))
-		}
-		c.Members, c.Config.Members[m.Name] = append(c.Members, m), slot
-		if len(r.mistakes) > before {
-			continue
-		}
-		// Members on different machines may well listen on the same http address.
-		for _, own := range []string{fmt.Sprint("slot ", slot), "the mesh address " + m.Mesh} {
-			if other := owners[own]; other != "" {
-				r.fail(item, "%s and %s both have %s; give each its own", wording.Quote(other), wording.Quote(m.Name), own)
-			}
-			owners[own] = cmp.Or(owners[own], m.Name)
-		}
-		if m.Mesh == m.HTTP {
-			r.fail(item, "mesh and http are both %s; give each its own port", m.Mesh)
-		}
-	}
-}
-
-func (r *reader) address(into *string, mayBeAnyHost bool) func(ast.Node) {
-	return r.scalar(func(text string) error {
-		*into = text
-		host, port, err := net.SplitHostPort(text)
-		if number, _ := strconv.Atoi(port); err != nil || number < 1 || number > 65535 {
-			return fmt.Errorf("%s is not a host and a port; write it like 10.0.0.1:7001", wording.Quote(text))
-		}
-		if !mayBeAnyHost && (host == "" || net.ParseIP(host).IsUnspecified()) {
-			return fmt.Errorf("other members cannot send to %s; give the address at which they reach this one, and see --listen-mesh", wording.Quote(text))
 		}
 		return nil
 	})
