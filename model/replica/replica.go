@@ -32,6 +32,8 @@ type replica struct {
 	waiting waiting
 	fetcher fetcher
 	moving  moving
+	// rationer is nil unless the policy has [Policy.Ration].
+	rationer *rationer
 
 	halted  error // why, once it has
 	dropped int64 // messages
@@ -112,6 +114,12 @@ func (r *replica) start(in *node.Input) {
 func (r *replica) wake() {
 	r.clearAlarm()
 	r.waiting.reconsider()
+	if s := r.rationer; s != nil {
+		if s.reviewAt <= r.now {
+			r.reviewSupply()
+		}
+		r.wakeBy(s.reviewAt)
+	}
 	if r.moving.planAt <= r.now {
 		r.planMoves()
 	}

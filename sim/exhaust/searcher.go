@@ -75,6 +75,9 @@ func (s *searcher) runFaultless(ctx context.Context) error {
 	case again.Digest != first.Digest:
 		return ErrUnrepeatable
 	}
+	if slices.Contains(first.Skipped, string(s.Invariant)) {
+		return fmt.Errorf("the design does not report enough to check %s", s.Invariant)
+	}
 	if s.result.Skipped = first.Skipped; first.Verdict != sim.Pass {
 		s.end(0, 1, first, s.world.Script)
 		return nil
@@ -169,5 +172,14 @@ func (s *searcher) extend(ctx context.Context, parent *placement, f *family, kee
 func (s *searcher) run(ctx context.Context, script []scenario.Step, observe func(*sim.Event)) (*sim.Result, error) {
 	sc := *s.world
 	sc.Script = script
-	return sim.Run(ctx, &sc, s.design, sim.Options{Seed: 1, MaxEvents: s.MaxEvents, Observe: observe})
+	r, err := sim.Run(ctx, &sc, s.design, sim.Options{Seed: 1, MaxEvents: s.MaxEvents, Observe: observe})
+	if err != nil || s.Invariant == "" || r.Broke(sim.Contract) { // which ends a run, and so hides the others
+		return r, err
+	}
+	if r.Violations = slices.DeleteFunc(r.Violations, func(v sim.Violation) bool { return v.Invariant != s.Invariant }); len(r.Violations) == 0 {
+		if r.Verdict = sim.Pass; r.Limit != "" {
+			r.Verdict = sim.Inconclusive
+		}
+	}
+	return r, nil
 }
