@@ -48,9 +48,8 @@ func linksOf(sc *scenario.Scenario) (l links) {
 		for to, latency := range row {
 			if latency == noPath {
 				l.apart = append(l.apart, [2]int{from, to})
-			} else if direct[from][to] == noPath {
-				l.someMissing = true
 			}
+			l.someMissing = l.someMissing || direct[from][to] == noPath
 		}
 	}
 	return l
