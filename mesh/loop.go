@@ -3,6 +3,7 @@ package mesh
 import (
 	"cmp"
 	"errors"
+	"runtime"
 	"time"
 
 	"github.com/escrowsim/escrowsim/mesh/internal/core"
@@ -72,6 +73,8 @@ func (l *loop) serve() error {
 		case <-m.done:
 			return nil
 		}
+		// The first caller to wake the loop would else get a sync of its own, while others are ready to run.
+		runtime.Gosched()
 		if last, err := l.round(start); last || err != nil {
 			return err
 		}
