@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -69,6 +70,10 @@ func (f *serveFlags) serve(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return stopped(logger, errors.Join(err, listener.Close()))
 	}
+	// A member's heap can be so small that requests set off dozens of collections a second.
+	// This is never touched, and only makes the collector wait for as much more garbage.
+	ballast := make([]byte, 32<<20)
+	defer runtime.KeepAlive(ballast)
 	logger.Info("listening", "http", listener.Addr().String(), "tls", cluster.Certificate != nil, "mesh", cmp.Or(f.listenMesh, self.Mesh), "data", f.dir)
 	if cluster.Certificate == nil && !address.IP.IsLoopback() {
 		logger.Warn("the token crosses the network in the clear; set tls, unless a proxy encrypts it")
