@@ -62,6 +62,12 @@ func TestSumsInAMatrixAreNoReplicas(t *testing.T) {
 		hasNotes(t, s, "that sum up the others, which are left out")
 	}
 	equal(t, len(mustLoadWith(t, allOfTheFile+"replicas: [a, b, average]", both).Network.Links), 3)
+	for _, label := range []string{"p50", "P95", "p99.9", "rtt_p95", "p95 (ms)", "95th percentile", "median", "stddev", "std_dev", "Standard deviation"} {
+		s := mustLoadWith(t, allOfTheFile, strings.ReplaceAll(both, "Average", label))
+		equal(t, len(s.Replicas), 2)
+		hasNotes(t, s, "that sum up the others, which are left out")
+	}
+	equal(t, len(mustLoadWith(t, allOfTheFile, ",p49,p50\np49,0,2\np50,2,0\n").Replicas), 2)
 }
 
 func TestGraphsAsTheirToolsReadThem(t *testing.T) {

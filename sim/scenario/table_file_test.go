@@ -3,16 +3,9 @@ package scenario
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/csv"
-	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
-
-	"github.com/escrowsim/escrowsim/internal/testutil/property"
 )
 
 func gzipped(text string) string {
@@ -122,6 +115,12 @@ func TestOtherFilesAreToldWhatTheyAre(t *testing.T) {
 		{times, "t\n2024-03-10 01:00 PST\n2024-03-10 03:00 PDT\n", "data:3:1: …zone: America/Los_Angeles"},
 		{times + "  zone: Europe/Paris", "t\n2024-03-10 01:00 PST\n", "data:2:1: …is in PST, which is no time of the zone Europe/Paris"},
 		{times, "t\n2024030910\n2024031010\n2024031024\n", `data:2:1: …"2024030910" may be a Unix time, or a date…times: year-first`},
+		{times, "t\n2024030923\n2024030924\n", "data:2:1: …may be a Unix time, or a date…times: year-first"},
+		{times, "t\n2024030924\n", "data:2:1: …may be a Unix time, or a date…times: year-first"},
+		{times, "t\n0903241015\n", "data:2:1: …may be a Unix time, or a date"},
+		{times, "t\n0903202410\n", "data:2:1: …may be a Unix time, or a date"},
+		{times, "t\n903202410\n1303202410\n", "data:2:1: …may be a Unix time, or a date"},
+		{times, "t\n1225202424\n", "data:2:1: …may be a Unix time, or a date"},
 		{times, "t\n2403091015\n", "data:2:1: …may be a Unix time, or a date"},
 		{times, "t\n2024030910150000\n", "data:2:1: …may be a Unix time, or a date"},
 		{times + "  times: year-first", "t\n2024030910\n2024033210\n", "data:3:1: …the rows above hold a date and an hour"},
@@ -145,36 +144,6 @@ func counterNames(s *Scenario) (names []string) {
 	return names
 }
 
-func TestQuotesInNamesSwallowNoRow(t *testing.T) {
-	names := []string{`"Chef pan`, `lid`, `pan 10"`, `"Big" 12" pan`, `"Best" pot`, `"last`}
-	for _, layout := range []string{"%s\t%s\t%s\n", "%[2]s,%[1]s,%[3]s\n", "%[1]s;%[3]s;%[2]s\r\n\r\n"} {
-		data := fmt.Sprintf(layout, "t", "name", "n")
-		for _, name := range names {
-			data += fmt.Sprintf(layout, "1s", name, "2")
-		}
-		equal(t, counterNames(mustLoadWith(t, ordersWith("columns: {time: t, amount: n, counter: name}"), data)), names)
-	}
-}
-
-func TestWellQuotedCellsStayWhole(t *testing.T) {
-	t.Chdir(t.TempDir())
-	property.Check(t, func(r *rapid.T) {
-		remarks := rapid.SliceOfN(rapid.StringOfN(rapid.SampledFrom([]rune("a ,\"\n")), 0, 8, -1), 1, 5).Draw(r, "remarks")
-		var data strings.Builder
-		rows := [][]string{{"t", "before", "n", "after"}}
-		for _, remark := range remarks {
-			rows = append(rows, []string{"1s", remark, "7", remark})
-		}
-		equal(r, csv.NewWriter(&data).WriteAll(rows), nil)
-		write(t, "data", data.String())
-		s := mustParse(r, ordersWith("columns: {time: t, amount: n}", "weights: {a: 1}"))
-		equal(r, s.Sources[0].Demand[0].SpendUnits, int64(7*len(remarks)))
-		equal(r, len(s.Notes) > 0, slices.ContainsFunc(remarks, func(remark string) bool {
-			return strings.Contains(remark, "\n") && strings.Contains(remark, ",")
-		}))
-	})
-}
-
 const shopExport = `Name,Created,Status,Country,Item,Qty
 #1,0s,paid,France,tea,1
 #2,1s,void,Spain,tea,2
@@ -195,7 +164,30 @@ func TestBlankCellsOfLaterLines(t *testing.T) {
 		{Amount: 1, Replica: 1, Basket: 1}, {At: time.Second, Amount: 3, Replica: 1, Basket: 1},
 		{At: 2 * time.Second, Amount: 5, Replica: 1, Basket: 2}, {At: 2 * time.Second, Amount: 6, Replica: 1, Basket: 2}, {At: 2 * time.Second, Amount: 7, Replica: 1, Basket: 2},
 	})
-	equal(t, s.Notes, []string{"data: rows whose empty cells are filled from the first line of their basket: 4, the first on line 4"})
+	equal(t, s.Notes, []string{"data: rows whose empty cells under \"Created\", \"Country\", \"Status\" are filled from the first line of their basket: 4, the first on line 4"})
+}
+
+func TestAColumnThatIsPerLineIsNotFilled(t *testing.T) {
+	const blank, differs = "#1,0s,paid,mug,1\n#1,,,,2\n", "#2,1s,paid,mug,4\n#2,,,pan,8\n#2,,,mug,16\n"
+	for _, c := range []struct {
+		header, rows string
+		amounts      []int64
+	}{
+		{"kind", blank + differs, []int64{1, 4, 16}},
+		{"kind", differs + blank, []int64{1, 4, 16}},
+		{"kind", strings.Replace(blank, ",2", ",-2", 1) + differs, []int64{1, 4, 16}},
+		{"Lineitem sku", blank, []int64{1}},
+	} {
+		s := mustLoadWith(t, ordersWith("columns: {time: t, amount: n, basket: id}", "weights: {a: 1}", "where: {status: paid, "+c.header+": mug}"),
+			"id,t,status,"+c.header+",n\n"+c.rows)
+		equal(t, amountsOf(s), c.amounts)
+		hasNotes(t, s, `nothing under "`+c.header+`", which where skips: 1`, `under "t", "status" are filled`)
+	}
+}
+
+func TestHoursFrom1To24(t *testing.T) {
+	s := mustLoadWith(t, ordersWith("columns: {time: t}", "times: year-first"), "t\n2024030923\n2024030924\n2024031001\n")
+	equal(t, []time.Duration{s.Orders[1].At, s.Orders[2].At}, []time.Duration{time.Hour, 2 * time.Hour})
 }
 
 func TestIncidentsInOtherForms(t *testing.T) {

@@ -34,6 +34,8 @@ type matrix struct {
 	// oneWay is nil for a label whose row has yet to come.
 	oneWay    [][]time.Duration
 	summaries []string
+	// numbered says that some label is like p7.
+	numbered bool
 }
 
 func readMatrix(data []byte, aligned bool, options Options) (*Network, *input.Mistake) {
@@ -123,11 +125,18 @@ func (m *matrix) readRow(cells []string) (cell int, mistake *input.Mistake) {
 }
 
 // summaryLabel is how spreadsheets name a row or a column that is worked out from the others.
-var summaryLabel = regexp.MustCompile(`(?i)^((row|column|overall|grand) )?(averages?|avg|mean|median|min(imum)?|max(imum)?|totals?|sum|std\.? ?dev|stdev|mittelwert|durchschnitt|moyenne|promedio|平均)\.?( (rtt|latency|ping))?( \(\pL+\))?:?$`)
+var summaryLabel = regexp.MustCompile(`(?i)^((row|column|overall|grand|rtt|latency|ping)[ _])?` +
+	`(averages?|avg|mean|median|min(imum)?|max(imum)?|totals?|sum|(std?|standard)\.?[ _]?dev(iation)?|std|variance|` +
+	`p(25|50|75|9[059]|99\.?9+)|[\d.]+(th|st)?[ _]?percentile|mittelwert|durchschnitt|moyenne|promedio|平均)` +
+	`\.?([ _](rtt|latency|ping))?([ _]ms| \(\pL+\))?:?$`)
+
+// numberedLabel is a name such as p7, in whose company p50 is no percentile.
+var numberedLabel = regexp.MustCompile(`(?i)^p\d+$`)
 
 // leavesOut reports, and records, a label such as Average that the scenario does not name as a replica.
 func (m *matrix) leavesOut(label string) bool {
-	if !summaryLabel.MatchString(label) || slices.ContainsFunc(m.Replicas, func(name string) bool { return strings.EqualFold(name, label) }) {
+	if !summaryLabel.MatchString(label) || m.numbered && numberedLabel.MatchString(label) ||
+		slices.ContainsFunc(m.Replicas, func(name string) bool { return strings.EqualFold(name, label) }) {
 		return false
 	}
 	if !slices.Contains(m.summaries, label) {

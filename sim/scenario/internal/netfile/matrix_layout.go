@@ -153,6 +153,7 @@ func (m *matrix) readHeader(header []string, s *survey) *input.Mistake {
 	for m.width > m.labelCell+1 && header[m.width-1] == "" {
 		m.width--
 	}
+	m.numbered = slices.ContainsFunc(header, func(label string) bool { return numberedLabel.MatchString(label) && !summaryLabel.MatchString(label) })
 	var remarks []string
 	for cell := s.left.cell; cell < m.width; cell++ {
 		switch label := strings.Join(strings.Fields(header[cell]), " "); {

@@ -1,10 +1,13 @@
 package orders
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 )
 
@@ -12,7 +15,9 @@ import (
 // lines share, such as the time, only on the first, so it fills the others from that.
 type baskets struct {
 	// shared is the columns to fill: of the time, the replica and where.
-	shared []int
+	shared []sharedColumn
+	// misfilled says that a column has proved to be per line after it was filled: read the file again.
+	misfilled bool
 	// numbers count from 1. firstLines has the shared cells of each basket, joined by cellBreak.
 	numbers    map[string]int32
 	firstLines []string
@@ -20,6 +25,14 @@ type baskets struct {
 	above        int32
 	filled, none table.Tally
 }
+
+type sharedColumn struct {
+	index           int
+	perLine, filled bool
+}
+
+// productHeader shows a column to be per line where no basket has two values in it.
+var productHeader = regexp.MustCompile(`(?i)(sku|item|product|article|variant)(\PL|id|name|code|$)|stock.?code`)
 
 // cellBreak is a byte that decoded text never has.
 const cellBreak = "\xff"
@@ -37,7 +50,7 @@ func (s *scan) readBasket(cells []string) int32 {
 	case name != "" && !known:
 		number = b.add(name, cells)
 	}
-	if known && slices.ContainsFunc(b.shared, func(column int) bool { return cells[column] == "" }) && b.fill(number, cells) {
+	if known && s.fill(number, cells) {
 		b.filled.Add(s.rows.Line())
 	}
 	b.above = number
@@ -55,7 +68,7 @@ func (s *scan) continuesRowAbove(cells []string) bool {
 func (b *baskets) add(name string, cells []string) int32 {
 	var line strings.Builder
 	for _, column := range b.shared {
-		line.WriteString(cells[column])
+		line.WriteString(cells[column.index])
 		line.WriteString(cellBreak)
 	}
 	b.firstLines = append(b.firstLines, line.String())
@@ -64,15 +77,36 @@ func (b *baskets) add(name string, cells []string) int32 {
 	return number
 }
 
-func (b *baskets) fill(number int32, cells []string) (changed bool) {
+// fill takes a later line of a basket. A value other than the first line's shows that its column
+// is per line. Times are exempt, since the lines of one order may be stamped a moment apart.
+func (s *scan) fill(number int32, cells []string) (changed bool) {
+	b := &s.baskets
 	rest := b.firstLines[number-1]
-	for _, column := range b.shared {
+	for i := range b.shared {
+		column := &b.shared[i]
 		var first string
-		if first, rest, _ = strings.Cut(rest, cellBreak); cells[column] == "" && first != "" {
-			cells[column], changed = first, true
+		first, rest, _ = strings.Cut(rest, cellBreak)
+		switch cell := cells[column.index]; {
+		case column.perLine || cell == first:
+		case cell == "":
+			cells[column.index], column.filled, changed = first, true, true
+		case !slices.Contains(s.timeColumns, column.index) && input.FoldValue(cell) != input.FoldValue(first):
+			column.perLine, b.misfilled = true, b.misfilled || column.filled
+			s.perLine = append(s.perLine, column.index)
 		}
 	}
 	return changed
+}
+
+// filledNote names the columns, so that one that is per line can be noticed.
+func (s *scan) filledNote() []string {
+	var headers []string
+	for _, column := range s.baskets.shared {
+		if column.filled {
+			headers = append(headers, wording.Quote(s.rows.Header[column.index]))
+		}
+	}
+	return s.baskets.filled.Note("rows whose empty cells under " + strings.Join(headers, ", ") + " are filled from the first line of their basket")
 }
 
 // basketAdvice is for a message about blank cells.

@@ -28,12 +28,18 @@ func (s *scan) findColumns() {
 	shared := append(slices.Clone(s.timeColumns), s.replicaColumn)
 	for _, where := range s.Where {
 		column := s.findColumn(where.Key)
-		s.filters, shared = append(s.filters, newFilter(column, where.Value)), append(shared, column)
+		s.filters = append(s.filters, newFilter(column, where.Value))
+		if column != table.NoColumn && !productHeader.MatchString(s.rows.Header[column]) {
+			shared = append(shared, column)
+		}
 	}
-	ofOneLine := func(column int) bool {
-		return column == table.NoColumn || column == s.counterColumn || slices.Contains(s.amountColumns, column)
+	s.baskets.numbers = map[string]int32{}
+	perLine := slices.Concat([]int{table.NoColumn, s.counterColumn}, s.amountColumns, s.perLine)
+	for _, column := range shared {
+		if !slices.Contains(perLine, column) {
+			s.baskets.shared = append(s.baskets.shared, sharedColumn{index: column})
+		}
 	}
-	s.baskets = baskets{shared: slices.DeleteFunc(shared, ofOneLine), numbers: map[string]int32{}}
 }
 
 func (s *scan) findColumn(name *yamltree.Node) int {

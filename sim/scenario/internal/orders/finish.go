@@ -91,5 +91,5 @@ func (s *scan) blankNotes() (notes []string) {
 	}
 	blankIn(s.replicaColumn, "go to otherwise", s.blankPlace)
 	blankIn(s.basketColumn, "are in no basket", s.baskets.none)
-	return append(notes, s.baskets.filled.Note("rows whose empty cells are filled from the first line of their basket")...)
+	return append(notes, s.filledNote()...)
 }

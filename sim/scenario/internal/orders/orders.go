@@ -2,6 +2,7 @@
 package orders
 
 import (
+	"os"
 	"time"
 
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
@@ -33,6 +34,9 @@ type Options struct {
 	// MaxOrders includes the EarlierOrders of other files.
 	MaxOrders, EarlierOrders int
 	MaxSpan                  time.Duration
+
+	// perLine is the columns that have been seen to differ within a basket.
+	perLine []int
 }
 
 // Columns has the header of each column to read. All but Time may be nil. Those of Amount add up.
@@ -89,8 +93,15 @@ func Read[O ~Order](path string, options Options) (*File[O], table.Mistakes) {
 	var orders []O
 	keep := func(order Order) { orders = append(orders, O(order)) }
 	s := scanFile(path, options, keep)
-	if !s.Failed() && s.times.Misread() {
-		options.Times, orders = s.times.Style, orders[:0]
+	for s.misread() {
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			s.Refuse(input.Wrong("this row changes how those above are read, and a pipe cannot be read again", "save it as a file").At(s.rows.Line(), 0))
+			break
+		}
+		if s.times.Misread() {
+			options.Times = s.times.Style
+		}
+		options.perLine, orders = s.perLine, orders[:0]
 		s = scanFile(path, options, keep)
 	}
 	if s.Failed() || s.Refuse(s.checkWhole()) {

@@ -56,10 +56,10 @@ type timeCell struct {
 }
 
 // readRows stops early at a few bad rows, since the rest are likely the same, and
-// where the dates have to be read again.
+// where the file has to be read again.
 func (s *scan) readRows() {
 	const enoughBadRows = 5
-	for badRows := 0; badRows < enoughBadRows && !s.times.Misread(); {
+	for badRows := 0; badRows < enoughBadRows && !s.misread(); {
 		cells, mistake := s.rows.Next()
 		if cells != nil && s.EarlierOrders+s.kept == s.MaxOrders {
 			mistake = input.Wrong(fmt.Sprintf("there are more orders than the limit of %d", s.MaxOrders), "keep fewer with where")
@@ -80,6 +80,9 @@ func (s *scan) readRows() {
 		}
 	}
 }
+
+// misread reports that a row has shown those above to mean something else.
+func (s *scan) misread() bool { return s.times.Misread() || s.baskets.misfilled }
 
 func (s *scan) readRow(cells []string) *input.Mistake {
 	if mistake := s.rows.CheckWidth(cells, s.cellsNeeded); mistake != nil {

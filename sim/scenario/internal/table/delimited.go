@@ -25,8 +25,7 @@ type delimited struct {
 	cells, linesAbove int
 	// lastLine is where the last row ended.
 	lastLine int
-	// spanning counts the rows with a cell that may hold other rows.
-	spanning Tally
+	doubts   doubts
 }
 
 func newDelimited(text *bufio.Reader, delimiter rune) *delimited {
@@ -52,7 +51,7 @@ func (t *Reader) startDelimited(text *bufio.Reader, head []byte, score func([]st
 	if header == nil {
 		return input.Wrong("the table is empty", "give it a header and rows").At(1, 0)
 	}
-	t.Header, d.quotes.width, d.spanning = slices.Clone(header), len(header), Tally{}
+	t.Header, d.quotes.width, d.doubts = slices.Clone(header), len(header), doubts{}
 	t.HeaderLine, _ = t.Place(0)
 	return nil
 }
@@ -101,17 +100,12 @@ func (d *delimited) next() ([]string, *input.Mistake) {
 		d.cells = len(cells)
 		first, _ := d.place(0)
 		d.lastLine, _ = d.place(d.cells)
-		if d.lastLine += strings.Count(cells[d.cells-1], "\n"); d.lastLine > first && slices.ContainsFunc(cells, d.mayHoldRows) {
-			d.spanning.Add(first)
-		}
+		d.lastLine += strings.Count(cells[d.cells-1], "\n")
+		d.countDoubts(cells, first)
 		if trim(cells) {
 			return cells, nil
 		}
 	}
-}
-
-func (d *delimited) mayHoldRows(cell string) bool {
-	return strings.Contains(cell, "\n") && (d.quotes.width == 1 || strings.ContainsRune(cell, d.Comma))
 }
 
 func (d *delimited) explain(err error) *input.Mistake {

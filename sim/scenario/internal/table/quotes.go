@@ -75,17 +75,22 @@ func (h *quoteHider) hide(line []byte) {
 		}
 		_, rest, _ = bytes.Cut(rest[closing:], []byte{h.delimiter})
 	}
-	for continues := len(rest) < len(line); len(rest) > 0; {
+	mayLackQuoting := h.delimiter == '\t' && len(rest) == len(line) && bytes.Count(line, tab) < h.width
+	for column := 0; len(rest) > 0; column++ {
 		cell, kind := h.firstCell(rest)
-		switch {
-		case kind == unclosed && (continues || !h.standsAlone(line)):
+		if kind != plain && mayLackQuoting && h.quoteIsText(rest, column) {
+			cell, _, _ = bytes.Cut(rest, tab)
+			kind = plain
+		}
+		switch kind {
+		case unclosed:
 			h.inQuotes = true
 			return
-		case kind == quoted: // encoding/csv allows no space after the closing quote
+		case quoted: // encoding/csv allows no space after the closing quote
 			cell := bytes.TrimRight(cell, "\r\n")
 			cell[bytes.LastIndexByte(cell, '"')] = ' '
 			cell[len(cell)-1] = '"'
-		default:
+		case plain:
 			for i := range cell {
 				if cell[i] == '"' {
 					cell[i] = bareQuote[0]
@@ -137,38 +142,32 @@ func closingQuote(text []byte) int {
 	}
 }
 
-// standsAlone reports that a line with an unclosed quote is a whole row, and that the
-// next line is another: it is as wide, and has digits in most of the same columns.
-func (h *quoteHider) standsAlone(line []byte) bool {
-	own := h.digits(line)
-	if len(own) != h.width || !bytes.HasSuffix(line, []byte("\n")) {
-		return false
+// quoteIsText decides on the quote that opens text, the rest of a line of cells between tabs.
+// Such files are often written with no quoting, and their cells seldom hold a tab. So it is text if nothing
+// closes it, or if the cell would take in a tab of its own line, or enough tabs below to reach its column.
+func (h *quoteHider) quoteIsText(text []byte, column int) bool {
+	own := text[1:]
+	if closing := closingQuote(own); closing >= 0 {
+		return bytes.Contains(own[:closing], tab)
 	}
-	const farEnough = 1 << 14
-	below, _ := h.text.Peek(farEnough) // the next read meets any error again
-	next, _, _ := bytes.Cut(bytes.TrimLeft(below, "\r\n"), []byte("\n"))
-	if len(next) == 0 {
-		return true
-	}
-	other, shared, all := h.digits(next), 0, 0
-	for i := range min(len(own), len(other)) {
-		if own[i] {
-			all++
-		}
-		if own[i] && other[i] {
-			shared++
-		}
-	}
-	return len(other) == h.width && shared > 0 && 2*shared >= all
+	below, closed := h.restOfCell()
+	tabsBelow := bytes.Count(below, tab)
+	return !closed || tabsBelow >= column && (tabsBelow > 0 || bytes.Contains(own, tab))
 }
 
-// digits says of each cell of a line whether it has a digit.
-func (h *quoteHider) digits(line []byte) (has []bool) {
-	for {
-		cell, _ := h.firstCell(line)
-		if has = append(has, bytes.ContainsAny(cell, "0123456789")); len(cell) == len(line) {
-			return has
+var tab = []byte("\t")
+
+// restOfCell looks ahead for the quote that ends an open cell, and returns the text before it.
+func (h *quoteHider) restOfCell() (text []byte, closed bool) {
+	for size := 256; ; size *= 2 {
+		below, err := h.text.Peek(size) // the next read meets any error again
+		if closing := closingQuote(below); closing >= 0 {
+			if after := bytes.TrimLeft(below[closing+1:], " \r"); len(after) > 0 || err != nil {
+				return below[:closing], len(after) == 0 || after[0] == h.delimiter || after[0] == '\n'
+			}
 		}
-		line = line[len(cell)+1:]
+		if err != nil {
+			return nil, false
+		}
 	}
 }

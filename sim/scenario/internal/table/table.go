@@ -106,10 +106,10 @@ func (t *Reader) Mark(given quantity.Mark) quantity.Mark {
 	return given
 }
 
-// Notes tells of the lines so far that were no rows of their own.
+// Notes tells of the rows so far whose quotes could be read in another way.
 func (t *Reader) Notes() []string {
 	if d, ok := t.rows.(*delimited); ok {
-		return d.spanning.Note("rows with a cell in quotes that takes in the lines below, delimiters and all")
+		return d.doubts.notes()
 	}
 	return nil
 }

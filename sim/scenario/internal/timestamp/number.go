@@ -1,6 +1,7 @@
 package timestamp
 
 import (
+	"strings"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
@@ -40,6 +41,9 @@ func (c *Column) number(text string) (nanos int64, kind string, mistake *input.M
 	}
 	digits, _ := cutDigits(text)
 	unit, known := unixUnits[len(digits)]
+	if known && digits[0] == '0' { // no Unix time is written so
+		return 0, "", numberDoubt(text)
+	}
 	if mayBeDate(digits) {
 		if c.dateLike++; !known {
 			return 0, "", numberDoubt(text)
@@ -55,19 +59,33 @@ func (c *Column) number(text string) (nanos int64, kind string, mistake *input.M
 	return nanos, calendar, mistake
 }
 
-// mayBeDate reports digits that start like 2024030910 or 2403091015, and would be a Unix time after March 2030.
+// mayBeDate reports digits that start like 2024030910 or 2403091015, and would be a Unix time
+// after March 2030, or that are like 1303202410, as few Unix times are.
 func mayBeDate(digits string) bool {
-	_, longYear := dateIn(dateAndHour, digits)
-	_, shortYear := dateIn("0601021504", digits)
-	return longYear || shortYear
+	fits := func(layout string) bool {
+		_, ok := dateIn(layout, digits)
+		return ok
+	}
+	if digits >= "19" && (fits(dateAndHour) || fits("0601021504")) {
+		return true
+	}
+	if len(digits) == len(dateAndHour)-1 { // a spreadsheet drops the first zero
+		digits = "0" + digits
+	}
+	return len(digits) == len(dateAndHour) && digits[4:6] == "20" && (fits("0201200615") || fits("0102200615"))
 }
 
+// dateIn reads the start of digits. The hour 24 is the end of its day.
 func dateIn(layout, digits string) (time.Time, bool) {
-	if len(digits) < len(layout) || digits < "19" {
+	if len(digits) < len(layout) {
 		return time.Time{}, false
 	}
-	t, err := time.Parse(layout, digits[:len(layout)])
-	return t, err == nil && inRange(t)
+	digits, late := digits[:len(layout)], time.Duration(0)
+	if hour := strings.Index(layout, "15"); digits[hour:hour+2] == "24" {
+		digits, late = digits[:hour]+"23"+digits[hour+2:], time.Hour
+	}
+	t, err := time.Parse(layout, digits)
+	return t.Add(late), err == nil && inRange(t)
 }
 
 func numberDoubt(text string) *input.Mistake {
