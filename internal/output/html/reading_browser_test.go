@@ -8,6 +8,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 func TestPlacesAddUpToTheTrueValue(t *testing.T) {
@@ -35,8 +37,12 @@ func TestNamesCanBeToldApart(t *testing.T) {
 	for name, c := range map[string]struct{ names, telling []string }{
 		"short":  {[]string{"virginia", "oregon", "sao-paulo"}, []string{"virginia", "oregon", "sao-paulo"}},
 		"middle": {[]string{long + "A-" + long, long + "B-" + long}, []string{"-A-", "-B-"}},
-		"twice":  {[]string{long + "A" + long + "1", long + "A" + long + "2", long + "B" + long + "1", long + "B" + long + "2"}, nil},
-		"end":    {many, []string{"-29"}},
+		"twice":  {[]string{long + "A" + long + "1", long + "A" + long + "2", long + "B" + long + "1", long + "B" + long + "2"}, []string{"A", "B"}},
+		"zones": {
+			[]string{"production-cluster-eu-west-1a", "production-cluster-eu-west-1b", "production-cluster-us-west-1a", "production-cluster-us-west-1b", "staging-cluster-us-west-1b"},
+			[]string{"-eu", "-us", "1a", "1b", "staging"},
+		},
+		"end": {many, []string{"-29"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := openTimeline(t, "initial: 30_000\nreplicas: ["+strings.Join(c.names, ", ")+"]")
@@ -51,6 +57,12 @@ func TestNamesCanBeToldApart(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheHeadingNamesTheCounterAndThePeriod(t *testing.T) {
+	timeline := timelineOf(t, "initial: 1\nreplicas: [a]")
+	timeline.Result.Part = scenario.Part{Counter: "mug", Period: 3}
+	open(t, timeline.html(t, pageCapacity)).shows("h1", "mug", "period 3")
 }
 
 func TestTheAnswerToAClickIsInSight(t *testing.T) {

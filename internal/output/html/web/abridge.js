@@ -1,31 +1,41 @@
-// Shortens the replicas' names, and keeps the part by which each differs from the others.
+// Shortens the replicas' names, and keeps the parts by which each differs from the others.
 import { heading } from "./data.js";
 
 const spellings = heading.names.map((name) => [...name]);
 
-/** How many characters each name shares with the one that is most like it. That one is next to it in order. */
-const sharedStart = spellings.map(() => 0);
-[...heading.names.keys()].sort((a, b) => (heading.names[a] < heading.names[b] ? -1 : 1)).forEach((lane, i, sorted) => {
-  if (i === 0) return;
-  const other = sorted[i - 1];
-  const differsAt = spellings[lane].findIndex((character, n) => character !== spellings[other][n]);
-  for (const each of [lane, other]) sharedStart[each] = Math.max(sharedStart[each], differsAt);
+const sorted = [...heading.names.keys()].sort((a, b) => (heading.names[a] < heading.names[b] ? -1 : 1));
+
+/** Where each name in that order first differs from the one before it. */
+const partings = sorted.map((lane, i) => (i === 0 ? 0 : spellings[lane].findIndex((character, n) => character !== spellings[sorted[i - 1]][n])));
+
+/**
+ * Returns a name's start, and each place where it first differs from some other name.
+ * @param {number} lane
+ */
+function forksOf(lane) {
+  const [at, forks] = [sorted.indexOf(lane), new Set([0])];
+  for (const outwards of [partings.slice(0, at + 1).reverse(), partings.slice(at + 1)]) {
+    let shared = Infinity;
+    for (const parting of outwards) if (parting < shared) forks.add((shared = parting));
+  }
+  return [...forks];
+}
+
+/** The places in each name, those nearest to a fork first. What follows a fork counts as nearer than what leads to it. */
+const mostTelling = spellings.map((characters, lane) => {
+  const forks = forksOf(lane);
+  const distances = characters.map((_, n) => Math.min(...forks.map((fork) => (n < fork ? 1.5 * (fork - n) : n - fork))));
+  return [...characters.keys()].sort((a, b) => distances[a] - distances[b] || b - a);
 });
 
 /**
- * Keeps so many characters of a name: its start, and then its end or else the place where it differs.
+ * Keeps so many characters of a name, with an ellipsis for each gap.
  * @param {number} lane
  * @param {number} count
  */
 function keeping(lane, count) {
-  const [characters, differsAt] = [spellings[lane], sharedStart[lane]];
-  const part = (/** @type {number} */ from, /** @type {number} */ length) => characters.slice(from, from + length).join("");
-  if (count >= characters.length) return heading.names[lane];
-  if (differsAt < count) return `${part(0, count)}…`;
-  const head = Math.floor(count / 3);
-  const from = Math.min(differsAt - Math.floor((count - head) / 3), characters.length - count + head);
-  const end = characters.length - differsAt <= count - head ? characters.length - count + head : from;
-  return `${part(0, head)}…${part(end, count - head)}${end + count - head < characters.length ? "…" : ""}`;
+  const kept = new Set(mostTelling[lane].slice(0, count));
+  return spellings[lane].map((character, n) => (kept.has(n) ? character : n === 0 || kept.has(n - 1) ? "…" : "")).join("");
 }
 
 /**
