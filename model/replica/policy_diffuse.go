@@ -111,10 +111,19 @@ func (d *diffuser) Plan(site *Site) {
 	for _, edge := range d.edges {
 		lacks += edge.Amount
 	}
-	if lacks > shareOf(site.Balance+lacks, d.tolerance) {
-		for _, edge := range d.edges {
-			site.Ask(edge.From, edge.Amount)
+	if lacks <= shareOf(site.Balance+lacks, d.tolerance) {
+		return
+	}
+	if d.weight == 0 && d.seen.Mean > 0 {
+		// A few spends are thin evidence, and each donor tells all its neighbours. So only a
+		// replica that is about to run out acts on them, and it asks one donor.
+		if site.Balance/fewSpends < d.seen.Mean {
+			site.Ask(slices.MaxFunc(d.edges, func(a, b route.Edge) int { return cmp.Compare(a.Amount, b.Amount) }).From, lacks)
 		}
+		return
+	}
+	for _, edge := range d.edges {
+		site.Ask(edge.From, edge.Amount)
 	}
 }
 

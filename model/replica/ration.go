@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
+	"github.com/escrowsim/escrowsim/model/node"
 )
 
 // admits reports whether a spend may be served or wait, or is to be refused at once.
@@ -17,6 +18,13 @@ func (r *replica) admits(amount int64) bool {
 	}
 	r.rationer.reviewSoon()
 	return r.rationer.admit(amount, free, r.lull())
+}
+
+// noteAnswer tells the rationer, if there is one, how a request has ended.
+func (r *replica) noteAnswer(request *node.Request, served bool) {
+	if r.rationer != nil && request.Type == node.Spend && request.Amount > 0 {
+		r.rationer.noteOutcome(request.Amount, served)
+	}
 }
 
 func (r *replica) shareDeposit(amount int64) {
@@ -52,7 +60,7 @@ func (r *replica) hearSupply(l *link, heard wire.Supply) {
 func (r *replica) shareOn(units int64, from *link) {
 	if s := r.rationer; units > 0 && s.exists() {
 		units = min(units, r.Balance())
-		s.appetite.addSupply(r.now, units)
+		s.appetite.addSupply(r.now, units, from == nil)
 		r.handOut(units, s.appetite.want(r.Balance()-units), from)
 	}
 }

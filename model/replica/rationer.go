@@ -10,7 +10,7 @@ import (
 )
 
 // rationer is the state behind [Policy.Ration]. It divides each deposit by demand, and
-// knows when stock is scarce: when nearly all of it is about to be spent where it lies.
+// knows when stock is scarce: when it would not cover the demand that has lately gone unmet.
 // To fetch budget would then only move a refusal from one replica to another.
 type rationer struct {
 	supplyTree
@@ -21,10 +21,6 @@ type rationer struct {
 	scarce   bool // as of the last review
 }
 
-// Stock is scarce while the spare budget is less than one part in margin of a span's demand.
-// That bounds the sales that refusing at once can lose.
-const margin = 8
-
 // portion is the part of some budget that goes down a link or, if that is nil, stays.
 type portion struct {
 	link        *link
@@ -34,9 +30,10 @@ type portion struct {
 
 func newRationer(p *peers, s scope) *rationer {
 	span := max(2*time.Second, 8*p.GossipEvery) // the same at every replica, since their wants are compared
+	memory := 16 * min(span, never/64)
 	return &rationer{
-		supplyTree: supplyTree{peers: p, scope: s, deepest: p.reach() + 1, memory: 16 * min(span, never/64), depositAt: longAgo, recurredAt: longAgo},
-		appetite:   appetite{span: span, most: math.MaxInt64 / int64(8*len(p.links)+8), spendAt: longAgo},
+		supplyTree: supplyTree{peers: p, scope: s, deepest: p.reach() + 1, memory: memory, depositAt: longAgo, recurredAt: longAgo},
+		appetite:   appetite{span: span, memory: memory, most: math.MaxInt64 / int64(8*len(p.links)+8), spendAt: longAgo},
 		reviewAt:   never,
 	}
 }
@@ -45,7 +42,7 @@ func newRationer(p *peers, s scope) *rationer {
 func (s *rationer) sums(balance int64, without *link) (want, slack int64) {
 	a := &s.appetite
 	a.fade(s.now)
-	want, slack = a.want(balance), a.spare(balance)+a.inGrains(s.outside)-a.asked/margin
+	want, slack = a.want(balance), a.slack(balance)+a.inGrains(s.outside)
 	for _, l := range s.branches {
 		if l != without {
 			want, slack = want+l.branch.heard.Want, slack+l.branch.heard.Slack
@@ -75,14 +72,20 @@ func (s *rationer) admit(amount, free int64, since time.Duration) bool {
 	want, slack := s.sums(free, nil)
 	admitted := true
 	switch saving := a.sizes.savingFor(); {
-	case !s.isLively(since) || slack >= 0:
+	case !s.isLively(since) || !a.expectsSpends || slack >= 0:
 	case amount > free:
 		admitted = a.inGrains(amount) > want/4 // the sums say little about so large a part of all demand
 	case !a.isLarge(amount) && s.fedAt() > since:
 		admitted = free-amount >= saving
 	}
-	a.add(s.now, amount, free, want-a.want(free), admitted && amount <= free)
+	a.add(s.now, amount, free, want-a.want(free))
 	return admitted
+}
+
+// noteOutcome counts the answer to a spend, which may come long after [rationer.admit].
+func (s *rationer) noteOutcome(amount int64, served bool) {
+	want, _ := s.sums(0, nil)
+	s.appetite.addOutcome(amount, want-s.appetite.want(0), served)
 }
 
 // divide parts some units by want, between the replica and all branches but the one that they

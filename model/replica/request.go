@@ -89,6 +89,7 @@ func (r *replica) conclude(request *node.Request, err error) {
 			r.books.served.add(servedFrom(request))
 			r.books.storeServed(servedFrom(request))
 		}
+		r.noteAnswer(request, true)
 		r.out.Answers = append(r.out.Answers, node.Answer{Op: op, Outcome: node.Served})
 	case errors.Is(err, model.ErrInsufficient):
 		r.refuseSpend(request, reasonInsufficient)
@@ -107,6 +108,7 @@ func (r *replica) refuse(op node.Op, reason string) {
 
 // refuseSpend also says whether the counter is sold out.
 func (r *replica) refuseSpend(request *node.Request, reason string) {
+	r.noteAnswer(request, false)
 	soldOut := request.Type == node.Spend && !r.scope.mayHold(request.Amount)
 	r.out.Answers = append(r.out.Answers, node.Answer{Op: request.Op, Outcome: node.Refused, Reason: reason, SoldOut: soldOut})
 }

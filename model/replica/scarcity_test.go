@@ -168,7 +168,7 @@ func TestOnlyTheFirstRefusalsOfASoldOutCounterWaitForAPoll(t *testing.T) {
 	}
 }
 
-// Budget that is in transit between two others is missing from a view of the neighbours.
+// Replicas that hand on their spare must not pass it round for as long as their wants take to fade.
 func TestScarceStockComesToRestSoonAfterDemandStops(t *testing.T) {
 	run := pass(t, quota+`
 		  - {replicas: [b], rate: 10/s, deposit: 1_000_000, until: 3s}
