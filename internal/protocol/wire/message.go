@@ -60,8 +60,8 @@ type Supply struct {
 	Place
 	// Age is the time since the last deposit at the root.
 	Age time.Duration
-	// Want is the side's claim on what comes. Slack is what it holds and will not soon
-	// need, less a margin. Both are in 256ths of a unit.
+	// Want is the side's claim on what comes. Slack is its stock, less what it has lately
+	// refused and a margin. Both are in 256ths of a unit.
 	Want, Slack int64
 	// Passed is how much of the sender's total to the receiver was to be shared on, since
 	// either of them last started.
