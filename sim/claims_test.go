@@ -93,7 +93,7 @@ func TestAClaimIsTestedOnlyIfItIsMade(t *testing.T) {
 					withoutNewIdentities(sc)
 					return sc
 				}
-				return worlds, sweep(t, worlds, design, sim.SweepOptions{First: 1, Seeds: 300})
+				return worlds, sweep(t, worlds, design, sim.SweepOptions{First: 1, Seeds: 300, MaxEvents: sim.SwarmMaxEvents})
 			}
 			if _, result := run(boasting(c.inner, 0, c.flaw)); result.Verdict != sim.Pass || len(result.Unclaimed) != 4 {
 				t.Fatalf("with no claim: %v, and %v unclaimed", result.FirstFailures(), result.Unclaimed)

@@ -90,7 +90,7 @@ func TestIncrementalChecksMatchAFullRecount(t *testing.T) {
 				t.Fatal(err)
 			}
 			r := recount{map[node.Op]node.Request{}, map[node.Op]node.Outcome{}, map[node.Identity]int64{}, map[node.Identity][]node.Account{}}
-			w := newWorld(s, Options{Seed: seed, Observe: r.observe})
+			w := newWorld(s, Options{Seed: seed, Observe: r.observe, MaxEvents: 5000}) // a recount grows with the run
 			for w.begin(); !w.over; w.advance() {
 				floor, rights, total := r.verdicts(t, w)
 				if !floor && !w.broken.floor || !rights && !w.broken.rights || !total && !w.broken.totalAvail ||
