@@ -175,12 +175,15 @@ func TestASecondProcessOnOneFolderIsRefused(t *testing.T) {
 		r.is(err, ErrLocked)
 		return
 	}
+	r.must(os.Symlink(r.root, r.dir("link")))
+	r.adjust = func(c *Config) { c.Dir = r.dir("link/us") } // which is not there yet
 	r.start("us")
 	r.deposit("us", 3)
-	config.Dir = r.dir("link")
-	r.must(os.Symlink(r.dir("us"), config.Dir))
-	_, err := Open(config)
-	r.is(err, ErrLocked)
+	for _, config.Dir = range []string{r.dir("link/us"), r.dir("us")} {
+		_, err := Open(config)
+		r.is(err, ErrLocked)
+	}
+	r.copyDir(r.dir("us"), r.dir("backup")) // which opens and closes the lock's file
 	r.is(DeclareRestored(r.dir("us")), ErrLocked)
 
 	second := exec.Command(os.Args[0], "-test.v", "-test.run", t.Name())

@@ -75,13 +75,10 @@ func open(config Config, files vfs.FS) (*Member, error) {
 	return m, nil
 }
 
-// lock takes a folder by its one true path, as within a process the lock goes by that.
+// lock takes a folder by a path that still leads there if the process changes its directory.
 func lock(options store.Options) (_ *store.Store, err error) {
 	if options.Dir, err = filepath.Abs(options.Dir); err != nil {
 		return nil, err
-	}
-	if target, err := filepath.EvalSymlinks(options.Dir); err == nil {
-		options.Dir = target
 	}
 	return store.Lock(options)
 }

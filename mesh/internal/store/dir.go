@@ -1,12 +1,16 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/gofrs/flock"
 )
 
 // makeDir makes a folder and those above it, so that they outlast a power cut.
@@ -22,6 +26,19 @@ func makeDir(files vfs.FS, dir string) error {
 		return err
 	}
 	return syncDir(files, parent)
+}
+
+// lockFile uses flock(2) on the real file system. Pebble's lock belongs to the process, so it lets
+// the same process in again by another path, and ends when that closes the file, as a backup does.
+func lockFile(files vfs.FS, path string) (io.Closer, error) {
+	if files != vfs.Default {
+		return files.Lock(path)
+	}
+	lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR)) // NFS locks only a file that can be written
+	if taken, err := lock.TryLock(); !taken {
+		return nil, cmp.Or(err, ErrLocked)
+	}
+	return lock, nil
 }
 
 func syncDir(files vfs.FS, dir string) error {

@@ -55,11 +55,8 @@ func Lock(options Options) (*Store, error) {
 		return nil, err
 	}
 	var err error
-	var cannotCreate *fs.PathError
-	if s.lock, err = s.FS.Lock(s.path("lock")); errors.As(err, &cannotCreate) {
+	if s.lock, err = lockFile(s.FS, s.path("lock")); err != nil {
 		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrLocked, err)
 	}
 	return s, nil
 }
