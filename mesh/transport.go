@@ -9,6 +9,7 @@ type Transport interface {
 	// Start begins to deliver packets, from any goroutines. receive does not block, and keeps
 	// the packet. from is a return address that Send accepts. The sender's name will do, but
 	// one that leads to the very process lets a copy at another address be told to halt.
+	// That of a member which is not in [Config.Members] is stored, and used after a restart too.
 	Start(receive func(from string, packet []byte)) error
 	// Send sends a packet to the member of a name, or to a return address. It must not block.
 	// It may keep the packet, and drops one that it cannot send.

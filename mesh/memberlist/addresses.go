@@ -33,6 +33,13 @@ func (b *addressBook) enter(name, address string) {
 	b.addresses[name] = address
 }
 
+// learn enters what a member advertises, unless it is listed.
+func (b *addressBook) learn(name, advertised string) {
+	if _, isListed := b.listed[name]; !isListed {
+		b.enter(name, advertised)
+	}
+}
+
 func (b *addressBook) names() []string {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
@@ -66,9 +73,7 @@ func (b *addressBook) isAlive(name string) bool {
 }
 
 func (b *addressBook) NotifyJoin(n *memberlist.Node) {
-	if _, isListed := b.listed[n.Name]; !isListed {
-		b.enter(n.Name, n.Address())
-	}
+	b.learn(n.Name, n.Address())
 	b.alive.Store(n.Name, nil)
 }
 

@@ -159,3 +159,12 @@ func TestAWrongConfigIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestASenderThatIsNotListedIsEnteredInTheBook(t *testing.T) {
+	t.Parallel()
+	us, eu := start(t, "us", map[string]string{"us": freeAddress(t)}), start(t, "eu", map[string]string{"eu": freeAddress(t)})
+	pass(t, eu, us.returnAddress, us, []byte("hello"))
+	if got, want := us.book.find("eu"), eu.config.Addresses["eu"]; got != want {
+		t.Errorf("eu is at %q, want %q", got, want)
+	}
+}

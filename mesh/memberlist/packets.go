@@ -81,7 +81,11 @@ type delegate struct{ *Transport }
 func (d delegate) NotifyMsg(piece []byte) {
 	whole := d.pieces.add(piece)
 	if size, n := binary.Uvarint(whole); n > 0 && size <= uint64(len(whole)-n) {
-		d.receive(string(whole[n:n+int(size)]), whole[n+int(size):])
+		from := string(whole[n : n+int(size)])
+		if name, advertised, found := strings.Cut(from, returnMark); found {
+			d.book.learn(name, advertised)
+		}
+		d.receive(from, whole[n+int(size):])
 	}
 }
 

@@ -30,6 +30,8 @@ type meta struct {
 	Epoch    uint64 // counts the roster's changes
 	Heard    [Slots]heard
 	Promises [Slots]promise
+	// Addresses holds the return address of each peer's current run.
+	Addresses [Slots]string
 }
 
 // Code lists the fields.
@@ -52,6 +54,7 @@ func (f *meta) Code(c *varint.Coder) {
 	for slot := range known.all {
 		f.Heard[slot].code(c)
 		f.Promises[slot].code(c)
+		codeText(c, &f.Addresses[slot])
 	}
 }
 

@@ -138,7 +138,7 @@ func (m *Member) sendPackets() {
 	for slot := range m.peers {
 		p := &m.peers[slot]
 		if p.tell || p.ask {
-			m.host.Send(m.nameOf(slot), m.helloTo(slot, p.ask))
+			m.host.Send(m.addressOf(slot), m.helloTo(slot, p.ask))
 			p.tell, p.ask = false, false
 		}
 		if len(p.outbox) == 0 {
@@ -146,7 +146,7 @@ func (m *Member) sendPackets() {
 		}
 		head := appendPart(m.head(batchKind, slot), encode(nil, &batch{*m.meta.Runs.last(), m.digest, m.meta.Heard[slot]}))
 		for _, messages := range p.outbox {
-			m.host.Send(m.nameOf(slot), append(head[:len(head):len(head)], messages...))
+			m.host.Send(m.addressOf(slot), append(head[:len(head):len(head)], messages...))
 		}
 		p.outbox = nil
 	}

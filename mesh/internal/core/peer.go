@@ -48,6 +48,14 @@ func (m *Member) correct(address string, slot int, asks bool) {
 
 func (m *Member) nameOf(slot int) string { return cmp.Or(m.meta.Roster[slot].Name, m.Listed[slot]) }
 
+// addressOf returns where a peer's packets go. After a restart, the transport may not know the name of one that is not listed.
+func (m *Member) addressOf(slot int) string {
+	if m.Listed[slot] == m.nameOf(slot) {
+		return m.Listed[slot]
+	}
+	return cmp.Or(m.meta.Addresses[slot], m.nameOf(slot))
+}
+
 // others returns the peers that count. One that is only listed matters just to a member that joins.
 func (m *Member) others() slots {
 	set := m.cluster.named
@@ -158,6 +166,7 @@ func (m *Member) receiveHello(from string, slot int, h *hello) {
 		}
 		return
 	}
+	m.meta.Addresses[slot] = from
 	if p.tell = p.tell || h.Asks; h.Roster == m.meta.Roster {
 		p.agreed, p.cleared = true, p.cleared || !h.Granting
 		if h.Ready {
