@@ -17,15 +17,17 @@ import (
 // The next Open then joins under a new identity, with no budget, when all other members have
 // answered. What the old identity held is lost to the cluster, as nobody knows how much of it
 // was spent. The folder's idempotency keys are kept, unless it is damaged: its files then
-// move into a folder "damaged-N" within it.
+// move into a folder "damaged-N" within it. A folder that is no member's gets [ErrInvalid], and is left alone.
 func DeclareRestored(dir string) (err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("%s: %w", dir, err)
 		}
 	}()
-	if _, err := vfs.Default.Stat(dir); err != nil {
+	if isOurs, err := store.Recognize(dir); err != nil {
 		return err
+	} else if !isOurs {
+		return fmt.Errorf("%w: it is not a member's folder, which holds a file \"commits\" and a folder \"db\" of this library", ErrInvalid)
 	}
 	failed, ended := make(chan error, 1), make(chan error, 1)
 	folder, err := lock(store.Options{FS: vfs.Default, Dir: dir, Logger: slog.New(slog.DiscardHandler), Failed: func(err error) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -79,4 +80,19 @@ func (s *Store) SetAside() error {
 		}
 	}
 	return errors.Join(syncDir(s.FS, aside), syncDir(s.FS, s.Dir))
+}
+
+// Recognize reports whether a folder is a store's, however damaged, and changes nothing. Either
+// of two signs will do: the start of the witness, or the name of our merger in Pebble's options.
+func Recognize(dir string) (bool, error) {
+	folder := os.DirFS(dir)
+	if _, err := fs.ReadDir(folder, "."); err != nil {
+		return false, err
+	}
+	holds := func(name, sign string) bool {
+		data, _ := fs.ReadFile(folder, name) // one that cannot be read is no sign
+		return strings.Contains(string(data), sign)
+	}
+	options, err := fs.Glob(folder, "db/OPTIONS-*")
+	return holds(witnessName, magic) || slices.ContainsFunc(options, func(name string) bool { return holds(name, "merger="+adder.Name+"\n") }), err
 }
