@@ -62,9 +62,18 @@ func (m *Member) join() {
 	for slot := range m.others().all {
 		f.Roster[slot].Name = m.nameOf(slot)
 	}
+	if f.Roster[m.Slot].Lives > 0 {
+		m.warnReplaced(m.Slot)
+	}
 	f.Roster[m.Slot] = seat{Name: f.Name, Lives: f.Claim, Folder: f.Folder}
 	f.Claim, m.readyBy = 0, m.now+m.Timeout
 	m.rosterChanged()
+}
+
+// warnReplaced is the only sign of a start on the wrong folder, which looks just like one on a wiped disk.
+func (m *Member) warnReplaced(slot int) {
+	m.Logger.Warn("a new folder has replaced a member's old one, whose budget is stranded; unless that was wiped or declared restored, "+
+		"the member was started on a wrong folder, or twice", "member", m.nameOf(slot), "slot", slot)
 }
 
 // checkOwnSeat halts a member for which the roster has no place.

@@ -142,7 +142,12 @@ func (m *Member) receiveHello(from string, slot int, h *hello) {
 		return
 	}
 	m.checkHeard(slot, &h.Heard)
-	if m.meta.Roster[slot].Standing != removed && m.meta.Roster.merge(&h.Roster) {
+	if before := m.meta.Roster; before[slot].Standing != removed && m.meta.Roster.merge(&h.Roster) {
+		for other := range m.others().all {
+			if lives := before[other].Lives; 0 < lives && lives < m.meta.Roster[other].Lives {
+				m.warnReplaced(other)
+			}
+		}
 		m.rosterChanged()
 	}
 	if m.halted != nil {
