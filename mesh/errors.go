@@ -6,22 +6,25 @@ import (
 )
 
 // The errors of a request, for [errors.Is]. After any but ErrUnknown, the call took no effect.
+// That speaks of this call only, not of an earlier one under the same key. (For a drain that is stuck, see [Member.Drain].)
 var (
 	// ErrSoldOut means that the whole counter has too little left, as far as this member knows.
 	ErrSoldOut = core.ErrSoldOut
 	// ErrUnavailable means that trying again, or at another member, may help: the budget is
 	// out of reach, or this member is not ready, is too busy, drains or has stopped.
+	// After an ErrUnknown under the same key it settles nothing: stay at this member.
 	ErrUnavailable = core.ErrUnavailable
 	// ErrKeyReused means that the idempotency key has served a request of another kind, counter or amount.
 	ErrKeyReused = core.ErrKeyReused
 	// ErrLimit means that a name or key is too long, that there are too many counters, or that a
-	// counter's totals would overflow. For too many waiting requests it comes with ErrUnavailable.
+	// counter's totals would overflow.
 	ErrLimit = core.ErrLimit
 	// ErrInvalid means a mistake in the arguments or the config, such as an amount below 1.
 	ErrInvalid = core.ErrInvalid
 	// ErrUnknown means that the request may have taken effect, or may yet. It comes with the
 	// error of the context, or with that which stopped the member. To find out, repeat the
-	// request under its key at the same member.
+	// request under its key at the same member until it gets nil, ErrSoldOut or another final
+	// answer. Going to another member, even after an ErrUnavailable, can charge twice.
 	ErrUnknown = core.ErrUnknown
 	// ErrClosed means that the member has stopped. A request gets it with ErrUnavailable or ErrUnknown.
 	ErrClosed = core.ErrClosed

@@ -84,7 +84,9 @@ func TestASpendThatWaitsEndsWithItsContextOrItsMember(t *testing.T) {
 	r.eventually("one waits", func() bool { return us.Stats().Awake == 1 && us.Stats().Waiting == 1 })
 	go func() { ended <- us.Spend(t.Context(), "other", 1, "") }()
 	r.eventually("two wait", func() bool { return us.Stats().Awake == 2 })
-	r.is(us.Spend(t.Context(), "stock", 1, ""), ErrLimit, ErrUnavailable)
+	if err := us.Spend(t.Context(), "stock", 1, ""); !errors.Is(err, ErrUnavailable) || errors.Is(err, ErrLimit) {
+		t.Errorf("the third got %v", err)
+	}
 	cancel()
 	r.is(<-ended, context.Canceled)
 	r.stop("us")

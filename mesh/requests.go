@@ -103,7 +103,7 @@ type call struct {
 
 var calls = sync.Pool{New: func() any { return &call{answered: make(chan struct{}, 1)} }}
 
-var errBusy = fmt.Errorf("%w: %w: too many requests wait", ErrUnavailable, ErrLimit)
+var errBusy = fmt.Errorf("%w: too many requests wait", ErrUnavailable)
 
 func (m *Member) do(ctx context.Context, r core.Request) (Status, error) {
 	c := calls.Get().(*call)

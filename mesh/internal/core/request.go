@@ -49,13 +49,17 @@ func (m *Member) Request(r *Request) {
 	case m.halted != nil:
 	case r.Kind == Remove:
 		m.answer(r, m.remove(r.Name))
+	case r.Key != "" && m.isRepeat(r): // a stored key has taken effect, even if the folder proves an old one
 	case !m.serving():
 		m.answer(r, errNotReady)
 	case r.Kind == Drain:
 		m.answer(r, m.drain())
 	case r.Kind == Status:
 		m.answer(r, m.status(r))
-	case r.Key == "" || !m.isRepeat(r):
+	default:
+		if r.Key != "" {
+			m.keys.waiting[r.Key] = r
+		}
 		m.submit(r)
 	}
 }
@@ -75,7 +79,6 @@ func (m *Member) isRepeat(r *Request) bool {
 	case err != nil:
 		m.halt(err)
 	case !found:
-		m.keys.waiting[r.Key] = r
 		return false
 	case served == receiptOf(r):
 		m.totals.Repeats++
