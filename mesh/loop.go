@@ -113,8 +113,14 @@ func (l *loop) round(start time.Time) (last bool, err error) {
 func (l *loop) publish() {
 	m := l.member
 	m.mu.Lock()
-	before := m.report.Phase
+	before, wasStuck := m.report.Phase, m.report.Stuck != nil
 	l.core.Report(&m.report)
+	stuck := m.report.Stuck
+	if stuck != nil && !wasStuck {
+		close(m.stuck)
+		m.stuck = make(chan struct{})
+		defer m.logger.Warn("the drain is stuck", "why", stuck)
+	}
 	phase, t := m.report.Phase, &m.traffic
 	t.Syncs, t.SyncTime, t.PacketsSent, t.BytesSent = l.syncs, l.syncTime, l.packetsSent, l.bytesSent
 	m.mu.Unlock()

@@ -36,6 +36,7 @@ type Member struct {
 	closing bool
 	err     error // why it has stopped
 	report  core.Report
+	stuck   chan struct{} // closed and replaced whenever the drain gets stuck
 	traffic Traffic
 }
 
@@ -51,6 +52,7 @@ func open(config Config, files vfs.FS) (*Member, error) {
 	m := &Member{
 		transport: config.Transport, logger: settings.Logger, timeout: settings.Timeout, maxWaiting: int64(cmp.Or(config.MaxWaiting, 10_000)),
 		stir: make(chan struct{}, 1), ready: make(chan struct{}), drained: make(chan struct{}), done: make(chan struct{}), loopEnded: make(chan struct{}),
+		stuck: make(chan struct{}),
 	}
 	m.close = sync.OnceValue(m.shutDown)
 	folder, err := lock(store.Options{FS: files, Dir: config.Dir, Logger: m.logger, Failed: m.stop})

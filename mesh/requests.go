@@ -46,18 +46,31 @@ func (m *Member) Status(ctx context.Context, counter string) (Status, error) {
 // confirmed that no more is on its way to or from here. The member can then be removed with no loss.
 //
 // A drain cannot be undone. It goes on if ctx ends, and after a restart; call Drain again to wait for it.
-// From its start, new spends and deposits get [ErrUnavailable]. With no other member to take the budget, Drain returns [ErrInvalid].
+// From its start, new spends and deposits get [ErrUnavailable].
+//
+// With no other member to take the budget, Drain returns [ErrInvalid] and does not begin. A drain that has begun
+// can get stuck, and the member then stays [Draining]. Drain returns [ErrInvalid] if all the others drain too or are
+// removed, which adding a member mends, and [ErrLimit] if a counter holds more than the member can still pass on.
 func (m *Member) Drain(ctx context.Context) error {
 	if _, err := m.do(ctx, core.Request{Kind: core.Drain}); err != nil {
 		return err
 	}
-	select {
-	case <-m.drained:
-		return nil
-	case <-ctx.Done():
-		return fmt.Errorf("%w: %w", ErrUnknown, ctx.Err())
-	case <-m.done:
-		return m.stopped(ErrUnknown)
+	for {
+		m.mu.Lock()
+		why, stuck := m.report.Stuck, m.stuck
+		m.mu.Unlock()
+		if why != nil {
+			return why
+		}
+		select {
+		case <-stuck:
+		case <-m.drained:
+			return nil
+		case <-ctx.Done():
+			return fmt.Errorf("%w: %w", ErrUnknown, ctx.Err())
+		case <-m.done:
+			return m.stopped(ErrUnknown)
+		}
 	}
 }
 

@@ -43,6 +43,7 @@ type Member struct {
 	ready       bool
 	readyBy     time.Duration // when it stops waiting for peers, once it has joined
 	drained     bool
+	overflow    error // of a grant of the drain, which then cannot end
 	halted      error
 
 	counters map[string]*counter

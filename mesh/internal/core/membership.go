@@ -142,6 +142,8 @@ func (m *Member) remove(name string) error {
 	return fmt.Errorf("%w: no member is called %q", ErrInvalid, name)
 }
 
+var errNoHeir = fmt.Errorf("%w: no other member can take the budget, as there is none that does not drain", ErrInvalid)
+
 // heirs returns the peers that can take a drain's budget.
 func (m *Member) heirs() slots { return m.cluster.peers &^ m.cluster.leaving }
 
@@ -152,11 +154,19 @@ func (m *Member) drain() error {
 		return nil
 	}
 	if m.heirs() == 0 {
-		return fmt.Errorf("%w: no other member can take the budget", ErrInvalid)
+		return errNoHeir
 	}
 	m.meta.Roster[m.Slot].Standing = draining
 	m.rosterChanged()
 	return nil
+}
+
+// stuck returns why a drain will not end by itself, if so. It needs the counters to be saved.
+func (m *Member) stuck() error {
+	if m.draining() && m.holding > 0 && m.heirs() == 0 {
+		return errNoHeir
+	}
+	return m.overflow
 }
 
 // noteDrained needs the counters to be saved. A peer whose roster shows the drain grants no

@@ -41,6 +41,7 @@ func (t *Totals) count(r *Request, err error) {
 type Report struct {
 	Phase           Phase
 	Counters, Awake int
+	Stuck           error // why its drain cannot end
 	Totals
 	Peers []PeerReport
 }
@@ -56,7 +57,7 @@ type PeerReport struct {
 
 // Report fills in r, and reuses its memory.
 func (m *Member) Report(r *Report) {
-	*r = Report{Phase: m.phase(), Counters: len(m.stocked), Awake: m.awake.Len(), Totals: m.totals, Peers: r.Peers[:0]}
+	*r = Report{Phase: m.phase(), Counters: len(m.stocked), Awake: m.awake.Len(), Stuck: m.stuck(), Totals: m.totals, Peers: r.Peers[:0]}
 	awaited := m.awaited()
 	for slot := range m.others().all {
 		p := &m.peers[slot]

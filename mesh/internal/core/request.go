@@ -119,6 +119,9 @@ func (m *Member) submit(r *Request) {
 func (m *Member) takeAnswer(p *process, a *node.Answer) {
 	r := m.waiting[a.Op]
 	if r == nil { // a grant of a drain
+		if a.Reason == "overflow" && m.overflow == nil {
+			m.overflow = fmt.Errorf("%w: the drain cannot end, as the member holds more of counter %q than it can still pass on", ErrLimit, p.counter.name)
+		}
 		return
 	}
 	delete(m.waiting, a.Op)
