@@ -63,7 +63,8 @@ type Config struct {
 
 	// MaxCounters is the number of counters from which a deposit in a new one is refused. The default is 1,000,000.
 	MaxCounters int
-	// MaxWaiting is how many calls may wait for an answer at once. The default is 10,000.
+	// MaxWaiting is how many spends and deposits may wait for an answer at once. One whose context
+	// has ended counts until it is decided. The default is 10,000.
 	MaxWaiting int
 
 	// Logger hears of changes of state and of members, and of faults; never of single requests. The default discards all.

@@ -3,7 +3,12 @@ package mesh
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 )
 
 func TestADrainWithNobodyLeftSaysSoAndEndsWhenOneIsAdded(t *testing.T) {
@@ -46,4 +51,49 @@ func TestADrainThatOverflowsNamesItsCounter(t *testing.T) {
 	if r.is(err, ErrLimit); !strings.Contains(err.Error(), `"stock"`) {
 		t.Error(err)
 	}
+}
+
+func TestSpendsThatWaitDoNotKeepAnOperatorOut(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "us", "eu")
+	r.adjust = func(c *Config) { c.MaxWaiting, c.Timeout, c.Jitter = 1, time.Hour, time.Minute }
+	r.start("us", "eu")
+	r.deposit("eu", 5)
+	r.cut.Store(true)
+	us := r.members["us"]
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { _ = us.Spend(ctx, "stock", 1, "") }()
+	r.eventually("it waits", func() bool { return us.Stats().Awake == 1 && us.Stats().Waiting == 1 })
+	cancel()
+	r.is(us.Deposit(t.Context(), "other", 1, ""), ErrUnavailable)
+	r.status("us")
+	r.must(us.Remove(t.Context(), "eu"))
+	r.is(us.Drain(t.Context()), ErrInvalid)
+}
+
+func TestAStatusThatIsCutOffIsUnavailable(t *testing.T) {
+	t.Parallel()
+	r, hung, freed := newRig(t, "us"), make(chan struct{}), make(chan struct{})
+	var hangs atomic.Bool
+	us, err := open(r.config("us"), errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileSyncData && hangs.Swap(false) {
+			close(hung)
+			<-freed
+		}
+		return nil
+	})))
+	r.must(err)
+	r.awaitReady(us)
+	hangs.Store(true)
+	go func() { _ = us.Deposit(t.Context(), "stock", 1, "") }()
+	<-hung
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	_, err = us.Status(ctx, "stock")
+	if len(us.inbox.calls) > 0 {
+		t.Error("it is still in line")
+	}
+	close(freed)
+	r.must(us.Close())
+	r.is(err, ErrUnavailable, context.DeadlineExceeded)
 }

@@ -149,6 +149,7 @@ func (l *loop) Send(to string, packet []byte) {
 }
 
 func (l *loop) Answer(r *core.Request) {
-	l.member.waiting.Add(-1)
-	r.Caller.(*call).answered <- struct{}{}
+	c := r.Caller.(*call)
+	l.member.waiting.Add(-c.places())
+	c.answered <- struct{}{}
 }

@@ -25,7 +25,7 @@ type Member struct {
 	timeout    time.Duration
 	maxWaiting int64
 
-	waiting atomic.Int64  // calls
+	waiting atomic.Int64  // spends and deposits
 	stir    chan struct{} // wakes the loop
 	// Each of these is closed once: by the loop, but for done, which stop closes.
 	ready, drained, done, loopEnded chan struct{}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,7 +35,7 @@ type Status struct {
 	Local int64
 }
 
-// Status returns this member's view of a counter, without asking another.
+// Status returns this member's view of a counter, without asking another. It never returns [ErrUnknown].
 func (m *Member) Status(ctx context.Context, counter string) (Status, error) {
 	if err := checkCounter(counter); err != nil {
 		return Status{}, err
@@ -114,6 +115,14 @@ type call struct {
 	answered chan struct{}
 }
 
+// places is how much of [Config.MaxWaiting] a call takes. Those that an operator needs in an outage take none.
+func (c *call) places() int64 {
+	if c.Kind == core.Spend || c.Kind == core.Deposit {
+		return 1
+	}
+	return 0
+}
+
 var calls = sync.Pool{New: func() any { return &call{answered: make(chan struct{}, 1)} }}
 
 var errBusy = fmt.Errorf("%w: too many requests wait", ErrUnavailable)
@@ -122,16 +131,21 @@ func (m *Member) do(ctx context.Context, r core.Request) (Status, error) {
 	c := calls.Get().(*call)
 	c.Request, c.Caller = r, c
 	if err := m.submit(ctx, c); err != nil {
-		m.waiting.Add(-1)
+		m.waiting.Add(-c.places())
 		return Status{}, err
+	}
+	cutOff := ErrUnknown
+	if r.Kind == core.Status {
+		cutOff = ErrUnavailable
 	}
 	select {
 	case <-c.answered:
 	case <-ctx.Done():
-		return Status{}, fmt.Errorf("%w: %w", ErrUnknown, ctx.Err())
+		m.withdraw(c)
+		return Status{}, fmt.Errorf("%w: %w", cutOff, ctx.Err())
 	case <-m.done:
 		if len(c.answered) == 0 {
-			return Status{}, m.stopped(ErrUnknown)
+			return Status{}, m.stopped(cutOff)
 		}
 		<-c.answered
 	}
@@ -139,9 +153,9 @@ func (m *Member) do(ctx context.Context, r core.Request) (Status, error) {
 	return Status{c.Value, c.Local}, c.Err
 }
 
-// submit counts a call as waiting, even if it fails.
+// submit takes a call's places, even if it fails.
 func (m *Member) submit(ctx context.Context, c *call) error {
-	if m.waiting.Add(1) > m.maxWaiting {
+	if places := c.places(); places > 0 && m.waiting.Add(places) > m.maxWaiting {
 		return errBusy
 	}
 	if c.Kind != core.Remove && !isClosed(m.ready) {
@@ -166,6 +180,15 @@ func (m *Member) submit(ctx context.Context, c *call) error {
 	}
 	m.wake()
 	return nil
+}
+
+// withdraw drops a Status that nobody waits for, as nothing else bounds those while a sync hangs.
+func (m *Member) withdraw(c *call) {
+	if c.Kind == core.Status {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.inbox.calls = slices.DeleteFunc(m.inbox.calls, func(other *call) bool { return other == c })
+	}
 }
 
 // stopped returns the error of a call that the member's end has cut off.

@@ -26,7 +26,7 @@ type Stats struct {
 	State State
 	// Counters is how many counters it stores, and Awake how many have lately been in use.
 	Counters, Awake int
-	// Waiting is how many calls wait for an answer.
+	// Waiting is how many spends and deposits wait for an answer.
 	Waiting int
 
 	// Spends and Deposits count those that took effect, and the next two their amounts.
