@@ -49,6 +49,7 @@ type Member struct {
 	counters map[string]*counter
 	stocked  []*counter // those that are stored, in a fixed order
 	awake    list.List  // of *process, the longest unused first
+	empty    list.List  // of those of them that are not stocked
 	unsaved  []*counter
 	holding  int // counters with a balance here
 	timers   timers
@@ -143,6 +144,7 @@ func (m *Member) Commit() error {
 // Close is the last Commit. It refuses the spends that wait, and tells the peers how
 // far the folder has come.
 func (m *Member) Close() error {
+	m.changed = true // the keys have aged
 	for _, r := range m.sleepAll() {
 		m.finish(r, fmt.Errorf("%w: %w", ErrUnavailable, ErrClosed))
 	}

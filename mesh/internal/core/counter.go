@@ -76,6 +76,9 @@ func (m *Member) counter(name string) *counter {
 func (m *Member) stock(c *counter) {
 	if !c.stocked {
 		c.stocked, m.stocked = true, append(m.stocked, c)
+		if c.process != nil {
+			m.empty.Remove(c.process.emptyPlace)
+		}
 	}
 }
 

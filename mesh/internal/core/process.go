@@ -18,6 +18,7 @@ type process struct {
 	node           node.Node // nil once it has ended
 	wokeAt, usedAt time.Duration
 	place          *list.Element // in the list of those awake
+	emptyPlace     *list.Element // in the list of those that are not stocked, while it is one
 	writes         int64
 	waiting        int  // requests
 	busy           bool // it awaits an acknowledgement, as of the last capture

@@ -16,6 +16,9 @@ func (m *Member) use(c *counter) *process {
 	n, start := m.start(c, m.meta.Wakes)
 	p := &process{counter: c, node: n, wokeAt: m.now, usedAt: m.now}
 	c.process, p.place = p, m.awake.PushBack(p)
+	if !c.stocked {
+		p.emptyPlace = m.empty.PushBack(p)
+	}
 	m.step(p, start)
 	m.giveAway(p)
 	return p
@@ -33,6 +36,7 @@ func (m *Member) sleep(p *process) {
 	if c.process, p.node = nil, nil; c.stocked {
 		m.queue(c)
 	} else {
+		m.empty.Remove(p.emptyPlace)
 		delete(m.counters, c.name)
 	}
 }
@@ -47,6 +51,9 @@ const forClient, forMessage, forBacklog = 0, 1, 3
 // makeRoom reports whether another counter may wake. One always may for a client.
 func (m *Member) makeRoom(rests time.Duration) bool {
 	for m.awake.Len() >= m.MaxAwake {
+		if m.sleepEmpty() {
+			continue
+		}
 		switch p := m.longestUnused(); {
 		case p.waiting > 0:
 			m.touch(p)
@@ -58,6 +65,20 @@ func (m *Member) makeRoom(rests time.Duration) bool {
 		}
 	}
 	return true
+}
+
+// sleepEmpty frees the place of a counter that was never stocked, so that spends on wrong names
+// do not push out those in use. It looks at only a few, as in an outage all may have spends that wait.
+func (m *Member) sleepEmpty() bool {
+	for range min(m.empty.Len(), 8) {
+		p := m.empty.Front().Value.(*process)
+		if p.waiting == 0 && !p.counter.unsaved {
+			m.sleep(p)
+			return true
+		}
+		m.empty.MoveToBack(p.emptyPlace)
+	}
+	return false
 }
 
 func (m *Member) nextSleep() time.Duration {

@@ -1,0 +1,64 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"testing"
+	"time"
+)
+
+// lone is the [Host] of a member with no peers.
+type lone struct{ *folder }
+
+func (lone) Send(string, []byte) {}
+func (lone) Answer(*Request)     {}
+
+func openLone(t *testing.T, disk *folder) *Member {
+	m, err := Open(Config{
+		Cluster: "shop", Listed: [Slots]string{"us"}, Timeout: time.Second, GossipEvery: time.Second,
+		KeyLifetime: time.Hour, MaxCounters: 10, MaxAwake: 4, Linger: time.Hour, Logger: slog.New(slog.DiscardHandler),
+	}, lone{disk}, 1, 1)
+	if err == nil {
+		err = m.Commit()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func ask(m *Member, r Request) error {
+	m.Request(&r)
+	err := m.Commit()
+	return errors.Join(err, r.Err)
+}
+
+func TestKeysAgeOverRunsThatAreIdle(t *testing.T) {
+	disk := newFolder()
+	for run, want := range []error{nil, ErrKeyReused, ErrKeyReused, ErrKeyReused, nil} {
+		m := openLone(t, disk)
+		if err := ask(m, Request{Kind: Deposit, Name: "stock", Amount: int64(1 + run), Key: "delivery"}); !errors.Is(err, want) {
+			t.Fatalf("after %d half lifetimes: got %v, want %v", run, err, want)
+		}
+		m.Tick(m.KeyLifetime/2, 0)
+		if err := m.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestSpendsOnWrongNamesPushOutNoCounterInUse(t *testing.T) {
+	m := openLone(t, newFolder())
+	if err := ask(m, Request{Kind: Deposit, Name: "stock", Amount: 1}); err != nil {
+		t.Fatal(err)
+	}
+	for i := range 20 {
+		if err := ask(m, Request{Kind: Spend, Name: fmt.Sprint("typo", i), Amount: 1}); !errors.Is(err, ErrSoldOut) {
+			t.Fatal(err)
+		}
+	}
+	if m.counters["stock"].process == nil || len(m.counters) > m.MaxAwake {
+		t.Errorf("it has %d counters, and stock is %+v", len(m.counters), m.counters["stock"])
+	}
+}
