@@ -3,6 +3,7 @@ package mesh
 import (
 	"context"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -96,4 +97,28 @@ func TestAStatusThatIsCutOffIsUnavailable(t *testing.T) {
 	close(freed)
 	r.must(us.Close())
 	r.is(err, ErrUnavailable, context.DeadlineExceeded)
+}
+
+type forgetful struct {
+	Transport
+	forgotten *sync.Map
+}
+
+func (f forgetful) Forget(name string) { f.forgotten.Store(name, nil) }
+
+func TestTheTransportHearsOfARemovalInEveryRun(t *testing.T) {
+	t.Parallel()
+	var forgotten sync.Map
+	r := newRig(t, "us", "eu")
+	r.adjust = func(c *Config) { c.Transport = forgetful{c.Transport, &forgotten} }
+	r.start("us", "eu")
+	r.stop("eu")
+	r.must(r.members["us"].Remove(t.Context(), "eu"))
+	for range 2 {
+		r.stop("us")
+		if _, told := forgotten.LoadAndDelete("eu"); !told {
+			t.Fatal("it was not told")
+		}
+		r.start("us")
+	}
 }

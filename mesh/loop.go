@@ -47,9 +47,10 @@ func (m *Member) wake() {
 // during one sync goes into the next round, and so shares the next sync.
 type loop struct {
 	*store.Store
-	member *Member
-	core   *core.Member
-	taken  inbox
+	member    *Member
+	core      *core.Member
+	taken     inbox
+	forgotten int // how many removed members the transport has been told of
 	// For the statistics.
 	syncs, packetsSent, bytesSent uint64
 	syncTime                      time.Duration
@@ -106,6 +107,7 @@ func (l *loop) round(start time.Time) (last bool, err error) {
 	}
 	if err == nil {
 		l.publish()
+		l.forgetRemoved()
 	}
 	return last, err
 }
@@ -133,6 +135,16 @@ func (l *loop) publish() {
 	}
 	if phase == core.Drained {
 		close(m.drained)
+	}
+}
+
+func (l *loop) forgetRemoved() {
+	removed := l.member.report.Removed // which only this goroutine writes
+	if transport, ok := l.member.transport.(interface{ Forget(name string) }); ok && len(removed) > l.forgotten {
+		for _, name := range removed {
+			transport.Forget(name)
+		}
+		l.forgotten = len(removed)
 	}
 }
 

@@ -5,6 +5,9 @@ package mesh
 // trust each other, so a forged packet could make budget.
 //
 // Most packets are under 1,300 bytes, but there is no limit.
+//
+// A transport that keeps in touch with members by itself may also have a method Forget(name string),
+// which must not block. It is called for each member that was removed, perhaps more than once.
 type Transport interface {
 	// Start begins to deliver packets, from any goroutines. receive does not block, and keeps
 	// the packet. from is a return address that Send accepts. The sender's name will do, but

@@ -11,13 +11,14 @@ import (
 )
 
 // addressBook says where each member is reached. It is a [memberlist.EventDelegate], and
-// never forgets a member: one that memberlist has given up may be back before it knows.
+// never forgets an address: one that memberlist has given up may be back before it knows.
 type addressBook struct {
 	listed map[string]string // as in the config
 
 	mu        sync.RWMutex
 	addresses map[string]string // in numbers, so that sending never waits for a name server
 	alive     sync.Map          // of names
+	removed   sync.Map          // of names
 }
 
 // find returns "" for a member whose address is not known.
@@ -40,10 +41,16 @@ func (b *addressBook) learn(name, advertised string) {
 	}
 }
 
+// names returns the members to keep in touch with.
 func (b *addressBook) names() []string {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(b.listed)), maps.Keys(b.addresses)))))
+	all := slices.AppendSeq(slices.Collect(maps.Keys(b.listed)), maps.Keys(b.addresses))
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(name string) bool {
+		_, isRemoved := b.removed.Load(name)
+		return isRemoved
+	})
 }
 
 // enterNumeric enters the listed addresses that need no name server.

@@ -122,6 +122,9 @@ func (t *Transport) Close() error {
 	return t.list.Shutdown()
 }
 
+// Forget stops the tries to join a member that was removed. Send still reaches it, so that it can be told.
+func (t *Transport) Forget(name string) { t.book.removed.Store(name, nil) }
+
 const rejoinEvery = 2 * time.Second
 
 // keepJoined looks up the listed hosts, and joins each member that memberlist does not take

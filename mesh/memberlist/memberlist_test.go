@@ -168,3 +168,14 @@ func TestASenderThatIsNotListedIsEnteredInTheBook(t *testing.T) {
 		t.Errorf("eu is at %q, want %q", got, want)
 	}
 }
+
+func TestAMemberThatIsForgottenIsNotJoinedButCanBeTold(t *testing.T) {
+	t.Parallel()
+	addresses := map[string]string{"us": freeAddress(t), "eu": freeAddress(t)}
+	us, eu := start(t, "us", addresses), start(t, "eu", addresses)
+	us.Forget("eu")
+	pass(t, us, "eu", eu, []byte("you were removed"))
+	if names := us.book.names(); slices.Contains(names, "eu") {
+		t.Errorf("it keeps joining %v", names)
+	}
+}

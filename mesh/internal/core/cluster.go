@@ -18,6 +18,7 @@ type cluster struct {
 	// named are all that were not removed, peers the others that have joined, and leaving those that drain.
 	named, peers, leaving slots
 	newNode               func() node.Node
+	removed               []string // names
 	// identities makes those after each slot's first known to a replica.
 	identities []model.Cell
 	// rest is time enough for a counter's news to be told and acknowledged.
@@ -30,6 +31,7 @@ func (m *Member) adoptRoster() (err error) {
 	present := r.where((*seat).present)
 	c := cluster{peers: present &^ only(m.Slot), leaving: r.where(func(s *seat) bool { return s.Standing == draining })}
 	c.named = r.where(func(s *seat) bool { return s.Name != "" && s.Standing != removed })
+	c.removed = m.names(r.where(func(s *seat) bool { return s.Standing == removed }))
 	var names [Slots]string
 	var slowest time.Duration
 	for slot := range r {

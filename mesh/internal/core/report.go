@@ -43,7 +43,8 @@ type Report struct {
 	Counters, Awake int
 	Stuck           error // why its drain cannot end
 	Totals
-	Peers []PeerReport
+	Peers   []PeerReport
+	Removed []string // names, which only grow in number
 }
 
 // PeerReport is what a member knows of another.
@@ -58,6 +59,7 @@ type PeerReport struct {
 // Report fills in r, and reuses its memory.
 func (m *Member) Report(r *Report) {
 	*r = Report{Phase: m.phase(), Counters: len(m.stocked), Awake: m.awake.Len(), Stuck: m.stuck(), Totals: m.totals, Peers: r.Peers[:0]}
+	r.Removed = m.cluster.removed
 	awaited := m.awaited()
 	for slot := range m.others().all {
 		p := &m.peers[slot]
