@@ -9,6 +9,7 @@ import (
 // That speaks of this call only, not of an earlier one under the same key. (For a drain that is stuck, see [Member.Drain].)
 var (
 	// ErrSoldOut means that the whole counter has too little left, as far as this member knows.
+	// That may lag a deposit elsewhere by about [Config.GossipEvery], and by more in an outage.
 	ErrSoldOut = core.ErrSoldOut
 	// ErrUnavailable means that trying again, or at another member, may help: the budget is
 	// out of reach, or this member is not ready, is too busy, drains or has stopped.
@@ -23,8 +24,8 @@ var (
 	ErrInvalid = core.ErrInvalid
 	// ErrUnknown means that the request may have taken effect, or may yet. It comes with the
 	// error of the context, or with that which stopped the member. To find out, repeat the
-	// request under its key at the same member until it gets nil, ErrSoldOut or another final
-	// answer. Going to another member, even after an ErrUnavailable, can charge twice.
+	// request under its key at the same member until the answer is neither this nor
+	// ErrUnavailable. Going to another member before that can charge twice.
 	ErrUnknown = core.ErrUnknown
 	// ErrClosed means that the member has stopped. A request gets it with ErrUnavailable or ErrUnknown.
 	ErrClosed = core.ErrClosed

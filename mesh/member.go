@@ -111,7 +111,8 @@ func (m *Member) Err() error {
 
 // Close refuses the spends that wait for budget, answers all other calls, and frees the
 // folder and the transport. The member keeps its budget for its next start. Close may be called
-// more than once, and is needed after a fault too, which it then returns.
+// more than once, and is needed after a fault too, which it then returns. It waits for a sync
+// that is under way, with no bound if that hangs.
 func (m *Member) Close() error { return m.close() }
 
 func (m *Member) shutDown() error {

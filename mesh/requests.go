@@ -78,6 +78,8 @@ func (m *Member) Drain(ctx context.Context) error {
 // Remove takes another member out of the cluster for good, with its name and its slot. It returns
 // once that is on this member's disk, from where it spreads. What the other still holds is lost
 // to the cluster, so drain it first unless it is gone. Remove does not wait for this member to be ready.
+//
+// One that is only cut off goes on selling. Do not deposit its budget again until its process has surely ended.
 func (m *Member) Remove(ctx context.Context, member string) error {
 	if member == "" {
 		return fmt.Errorf("%w: the member's name is empty", ErrInvalid)
