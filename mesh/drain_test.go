@@ -42,12 +42,14 @@ func TestADrainWithNobodyLeftSaysSoAndEndsWhenOneIsAdded(t *testing.T) {
 
 func TestADrainThatOverflowsNamesItsCounter(t *testing.T) {
 	t.Parallel()
-	r := started(t, "us", "eu", "asia")
+	r := started(t, "us", "eu")
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	r.deposit("us", 6e16)
 	r.deposit("eu", 6e16)
 	r.must(r.members["us"].Drain(ctx))
+	r.list("asia")
+	r.start("asia")
 	err := r.members["eu"].Drain(ctx)
 	if r.is(err, ErrLimit); !strings.Contains(err.Error(), `"stock"`) {
 		t.Error(err)
