@@ -48,9 +48,10 @@ func (m *Member) wake() {
 // during one sync goes into the next round, and so shares the next sync.
 type loop struct {
 	*store.Store
-	member *Member
-	core   *core.Member
-	taken  inbox
+	member    *Member
+	core      *core.Member
+	taken     inbox
+	forgotten int // how many removed members the transport has been told of
 	// For the statistics.
 	syncs, packetsSent, bytesSent uint64
 	syncTime                      time.Duration
@@ -109,6 +110,7 @@ func (l *loop) round(start time.Time) (last bool, err error) {
 	}
 	if err == nil {
 		l.publish()
+		l.forgetRemoved()
 	}
 	return last, err
 }
@@ -116,8 +118,14 @@ func (l *loop) round(start time.Time) (last bool, err error) {
 func (l *loop) publish() {
 	m := l.member
 	m.mu.Lock()
-	before := m.report.Phase
+	before, wasStuck := m.report.Phase, m.report.Stuck != nil
 	l.core.Report(&m.report)
+	stuck := m.report.Stuck
+	if stuck != nil && !wasStuck {
+		close(m.stuck)
+		m.stuck = make(chan struct{})
+		defer m.logger.Warn("the drain is stuck", "why", stuck)
+	}
 	phase, t := m.report.Phase, &m.traffic
 	t.Syncs, t.SyncTime, t.PacketsSent, t.BytesSent = l.syncs, l.syncTime, l.packetsSent, l.bytesSent
 	m.mu.Unlock()
@@ -130,6 +138,16 @@ func (l *loop) publish() {
 	}
 	if phase == core.Drained {
 		close(m.drained)
+	}
+}
+
+func (l *loop) forgetRemoved() {
+	removed := l.member.report.Removed // which only this goroutine writes
+	if transport, ok := l.member.transport.(interface{ Forget(name string) }); ok && len(removed) > l.forgotten {
+		for _, name := range removed {
+			transport.Forget(name)
+		}
+		l.forgotten = len(removed)
 	}
 }
 
@@ -146,6 +164,7 @@ func (l *loop) Send(to string, packet []byte) {
 }
 
 func (l *loop) Answer(r *core.Request) {
-	l.member.waiting.Add(-1)
-	r.Caller.(*call).answered <- struct{}{}
+	c := r.Caller.(*call)
+	l.member.waiting.Add(-c.places())
+	c.answered <- struct{}{}
 }

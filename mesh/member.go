@@ -25,7 +25,7 @@ type Member struct {
 	timeout    time.Duration
 	maxWaiting int64
 
-	waiting atomic.Int64  // calls
+	waiting atomic.Int64  // spends and deposits
 	stir    chan struct{} // wakes the loop
 	// Each of these is closed once: by the loop, but for done, which stop closes.
 	ready, drained, done, loopEnded chan struct{}
@@ -36,6 +36,7 @@ type Member struct {
 	closing bool
 	err     error // why it has stopped
 	report  core.Report
+	stuck   chan struct{} // closed and replaced whenever the drain gets stuck
 	traffic Traffic
 }
 
@@ -51,6 +52,7 @@ func open(config Config, files vfs.FS) (*Member, error) {
 	m := &Member{
 		transport: config.Transport, logger: settings.Logger, timeout: settings.Timeout, maxWaiting: int64(cmp.Or(config.MaxWaiting, 10_000)),
 		stir: make(chan struct{}, 1), ready: make(chan struct{}), drained: make(chan struct{}), done: make(chan struct{}), loopEnded: make(chan struct{}),
+		stuck: make(chan struct{}),
 	}
 	m.close = sync.OnceValue(m.shutDown)
 	folder, err := lock(store.Options{FS: files, Dir: config.Dir, Logger: m.logger, Failed: m.stop})
@@ -75,13 +77,10 @@ func open(config Config, files vfs.FS) (*Member, error) {
 	return m, nil
 }
 
-// lock takes a folder by its one true path, as within a process the lock goes by that.
+// lock takes a folder by a path that still leads there if the process changes its directory.
 func lock(options store.Options) (_ *store.Store, err error) {
 	if options.Dir, err = filepath.Abs(options.Dir); err != nil {
 		return nil, err
-	}
-	if target, err := filepath.EvalSymlinks(options.Dir); err == nil {
-		options.Dir = target
 	}
 	return store.Lock(options)
 }
@@ -112,7 +111,8 @@ func (m *Member) Err() error {
 
 // Close refuses the spends that wait for budget, answers all other calls, and frees the
 // folder and the transport. The member keeps its budget for its next start. Close may be called
-// more than once, and is needed after a fault too, which it then returns.
+// more than once, and is needed after a fault too, which it then returns. It waits for a sync
+// that is under way, with no bound if that hangs.
 func (m *Member) Close() error { return m.close() }
 
 func (m *Member) shutDown() error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,7 +35,7 @@ type Status struct {
 	Local int64
 }
 
-// Status returns this member's view of a counter, without asking another.
+// Status returns this member's view of a counter, without asking another. It never returns [ErrUnknown].
 func (m *Member) Status(ctx context.Context, counter string) (Status, error) {
 	if err := checkCounter(counter); err != nil {
 		return Status{}, err
@@ -46,24 +47,39 @@ func (m *Member) Status(ctx context.Context, counter string) (Status, error) {
 // confirmed that no more is on its way to or from here. The member can then be removed with no loss.
 //
 // A drain cannot be undone. It goes on if ctx ends, and after a restart; call Drain again to wait for it.
-// From its start, new spends and deposits get [ErrUnavailable]. With no other member to take the budget, Drain returns [ErrInvalid].
+// From its start, new spends and deposits get [ErrUnavailable].
+//
+// With no other member to take the budget, Drain returns [ErrInvalid] and does not begin. A drain that has begun
+// can get stuck, and the member then stays [Draining]. Drain returns [ErrInvalid] if all the others drain too or are
+// removed, which adding a member mends, and [ErrLimit] if a counter holds more than the member can still pass on.
 func (m *Member) Drain(ctx context.Context) error {
 	if _, err := m.do(ctx, core.Request{Kind: core.Drain}); err != nil {
 		return err
 	}
-	select {
-	case <-m.drained:
-		return nil
-	case <-ctx.Done():
-		return fmt.Errorf("%w: %w", ErrUnknown, ctx.Err())
-	case <-m.done:
-		return m.stopped(ErrUnknown)
+	for {
+		m.mu.Lock()
+		why, stuck := m.report.Stuck, m.stuck
+		m.mu.Unlock()
+		if why != nil {
+			return why
+		}
+		select {
+		case <-stuck:
+		case <-m.drained:
+			return nil
+		case <-ctx.Done():
+			return fmt.Errorf("%w: %w", ErrUnknown, ctx.Err())
+		case <-m.done:
+			return m.stopped(ErrUnknown)
+		}
 	}
 }
 
 // Remove takes another member out of the cluster for good, with its name and its slot. It returns
 // once that is on this member's disk, from where it spreads. What the other still holds is lost
 // to the cluster, so drain it first unless it is gone. Remove does not wait for this member to be ready.
+//
+// One that is only cut off goes on selling. Do not deposit its budget again until its process has surely ended.
 func (m *Member) Remove(ctx context.Context, member string) error {
 	if member == "" {
 		return fmt.Errorf("%w: the member's name is empty", ErrInvalid)
@@ -101,24 +117,37 @@ type call struct {
 	answered chan struct{}
 }
 
+// places is how much of [Config.MaxWaiting] a call takes. Those that an operator needs in an outage take none.
+func (c *call) places() int64 {
+	if c.Kind == core.Spend || c.Kind == core.Deposit {
+		return 1
+	}
+	return 0
+}
+
 var calls = sync.Pool{New: func() any { return &call{answered: make(chan struct{}, 1)} }}
 
-var errBusy = fmt.Errorf("%w: %w: too many requests wait", ErrUnavailable, ErrLimit)
+var errBusy = fmt.Errorf("%w: too many requests wait", ErrUnavailable)
 
 func (m *Member) do(ctx context.Context, r core.Request) (Status, error) {
 	c := calls.Get().(*call)
 	c.Request, c.Caller = r, c
 	if err := m.submit(ctx, c); err != nil {
-		m.waiting.Add(-1)
+		m.waiting.Add(-c.places())
 		return Status{}, err
+	}
+	cutOff := ErrUnknown
+	if r.Kind == core.Status {
+		cutOff = ErrUnavailable
 	}
 	select {
 	case <-c.answered:
 	case <-ctx.Done():
-		return Status{}, fmt.Errorf("%w: %w", ErrUnknown, ctx.Err())
+		m.withdraw(c)
+		return Status{}, fmt.Errorf("%w: %w", cutOff, ctx.Err())
 	case <-m.done:
 		if len(c.answered) == 0 {
-			return Status{}, m.stopped(ErrUnknown)
+			return Status{}, m.stopped(cutOff)
 		}
 		<-c.answered
 	}
@@ -126,9 +155,9 @@ func (m *Member) do(ctx context.Context, r core.Request) (Status, error) {
 	return Status{c.Value, c.Local}, c.Err
 }
 
-// submit counts a call as waiting, even if it fails.
+// submit takes a call's places, even if it fails.
 func (m *Member) submit(ctx context.Context, c *call) error {
-	if m.waiting.Add(1) > m.maxWaiting {
+	if places := c.places(); places > 0 && m.waiting.Add(places) > m.maxWaiting {
 		return errBusy
 	}
 	if c.Kind != core.Remove && !isClosed(m.ready) {
@@ -153,6 +182,15 @@ func (m *Member) submit(ctx context.Context, c *call) error {
 	}
 	m.wake()
 	return nil
+}
+
+// withdraw drops a Status that nobody waits for, as nothing else bounds those while a sync hangs.
+func (m *Member) withdraw(c *call) {
+	if c.Kind == core.Status {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.inbox.calls = slices.DeleteFunc(m.inbox.calls, func(other *call) bool { return other == c })
+	}
 }
 
 // stopped returns the error of a call that the member's end has cut off.

@@ -62,9 +62,18 @@ func (m *Member) join() {
 	for slot := range m.others().all {
 		f.Roster[slot].Name = m.nameOf(slot)
 	}
+	if f.Roster[m.Slot].Lives > 0 {
+		m.warnReplaced(m.Slot)
+	}
 	f.Roster[m.Slot] = seat{Name: f.Name, Lives: f.Claim, Folder: f.Folder}
 	f.Claim, m.readyBy = 0, m.now+m.Timeout
 	m.rosterChanged()
+}
+
+// warnReplaced is the only sign of a start on the wrong folder, which looks just like one on a wiped disk.
+func (m *Member) warnReplaced(slot int) {
+	m.Logger.Warn("a new folder has replaced a member's old one, whose budget is stranded; unless that was wiped or declared restored, "+
+		"the member was started on a wrong folder, or twice", "member", m.nameOf(slot), "slot", slot)
 }
 
 // checkOwnSeat halts a member for which the roster has no place.
@@ -133,6 +142,8 @@ func (m *Member) remove(name string) error {
 	return fmt.Errorf("%w: no member is called %q", ErrInvalid, name)
 }
 
+var errNoHeir = fmt.Errorf("%w: no other member can take the budget, as there is none that does not drain", ErrInvalid)
+
 // heirs returns the peers that can take a drain's budget.
 func (m *Member) heirs() slots { return m.cluster.peers &^ m.cluster.leaving }
 
@@ -143,11 +154,19 @@ func (m *Member) drain() error {
 		return nil
 	}
 	if m.heirs() == 0 {
-		return fmt.Errorf("%w: no other member can take the budget", ErrInvalid)
+		return errNoHeir
 	}
 	m.meta.Roster[m.Slot].Standing = draining
 	m.rosterChanged()
 	return nil
+}
+
+// stuck returns why a drain will not end by itself, if so. It needs the counters to be saved.
+func (m *Member) stuck() error {
+	if m.draining() && m.holding > 0 && m.heirs() == 0 {
+		return errNoHeir
+	}
+	return m.overflow
 }
 
 // noteDrained needs the counters to be saved. A peer whose roster shows the drain grants no

@@ -41,8 +41,10 @@ func (t *Totals) count(r *Request, err error) {
 type Report struct {
 	Phase           Phase
 	Counters, Awake int
+	Stuck           error // why its drain cannot end
 	Totals
-	Peers []PeerReport
+	Peers   []PeerReport
+	Removed []string // names, which only grow in number
 }
 
 // PeerReport is what a member knows of another.
@@ -56,7 +58,8 @@ type PeerReport struct {
 
 // Report fills in r, and reuses its memory.
 func (m *Member) Report(r *Report) {
-	*r = Report{Phase: m.phase(), Counters: len(m.stocked), Awake: m.awake.Len(), Totals: m.totals, Peers: r.Peers[:0]}
+	*r = Report{Phase: m.phase(), Counters: len(m.stocked), Awake: m.awake.Len(), Stuck: m.stuck(), Totals: m.totals, Peers: r.Peers[:0]}
+	r.Removed = m.cluster.removed
 	awaited := m.awaited()
 	for slot := range m.others().all {
 		p := &m.peers[slot]

@@ -1,12 +1,17 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/gofrs/flock"
 )
 
 // makeDir makes a folder and those above it, so that they outlast a power cut.
@@ -22,6 +27,19 @@ func makeDir(files vfs.FS, dir string) error {
 		return err
 	}
 	return syncDir(files, parent)
+}
+
+// lockFile uses flock(2) on the real file system. Pebble's lock belongs to the process, so it lets
+// the same process in again by another path, and ends when that closes the file, as a backup does.
+func lockFile(files vfs.FS, path string) (io.Closer, error) {
+	if files != vfs.Default {
+		return files.Lock(path)
+	}
+	lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR)) // NFS locks only a file that can be written
+	if taken, err := lock.TryLock(); !taken {
+		return nil, cmp.Or(err, ErrLocked)
+	}
+	return lock, nil
 }
 
 func syncDir(files vfs.FS, dir string) error {
@@ -62,4 +80,19 @@ func (s *Store) SetAside() error {
 		}
 	}
 	return errors.Join(syncDir(s.FS, aside), syncDir(s.FS, s.Dir))
+}
+
+// Recognize reports whether a folder is a store's, however damaged, and changes nothing. Either
+// of two signs will do: the start of the witness, or the name of our merger in Pebble's options.
+func Recognize(dir string) (bool, error) {
+	folder := os.DirFS(dir)
+	if _, err := fs.ReadDir(folder, "."); err != nil {
+		return false, err
+	}
+	holds := func(name, sign string) bool {
+		data, _ := fs.ReadFile(folder, name) // one that cannot be read is no sign
+		return strings.Contains(string(data), sign)
+	}
+	options, err := fs.Glob(folder, "db/OPTIONS-*")
+	return holds(witnessName, magic) || slices.ContainsFunc(options, func(name string) bool { return holds(name, "merger="+adder.Name+"\n") }), err
 }
