@@ -29,8 +29,10 @@ type exitCode int
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal kills
+	// SIGTERM is caught for good, since wrappers such as timeout send it twice.
+	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	context.AfterFunc(ctx, stop) // during a stop, Ctrl-C kills
 	err := rootCommand().ExecuteContext(ctx)
 	if code, isTold := errors.AsType[exitCode](err); isTold {
 		os.Exit(int(code))

@@ -61,6 +61,8 @@ func TestSIGTERMAnswersASpendThatWaits(t *testing.T) {
 	go func() { answer <- s.ask("us", spend, `{"amount": 5}`) }()
 	s.await("us", "GET /metrics", "", "escrowd_requests_waiting 1")
 	check(t, all["us"].Process.Signal(syscall.SIGTERM))
+	s.await("us", "GET /healthz", "", "refused")
+	check(t, all["us"].Process.Signal(syscall.SIGTERM)) // which must not cut the stop short
 	if got := <-answer; !strings.HasPrefix(got, `503 {"reason":"unavailable","detail":"the member has stopped"`) {
 		t.Errorf("the spend got %s", got)
 	}
