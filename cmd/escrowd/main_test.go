@@ -137,11 +137,17 @@ func (s *site) serveAll(names ...string) map[string]*process {
 }
 
 // ask returns the code and the body, as in `200 {"ok":true}`, or else the error.
-func (s *site) ask(name, route, body string) string {
+func (s *site) ask(name, route, body string) string { return s.askUnder("", name, route, body) }
+
+// askUnder sends an idempotency key, unless it is "".
+func (s *site) askUnder(key, name, route, body string) string {
 	method, path, _ := strings.Cut(route, " ")
 	request, err := http.NewRequest(method, fmt.Sprintf("http://127.0.0.1:%d%s", s.httpPort+slots[name], path), strings.NewReader(body))
 	check(s.t, err)
 	request.Header.Set("Authorization", "Bearer "+s.read("api.token"))
+	if key != "" {
+		request.Header.Set("Idempotency-Key", key)
+	}
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

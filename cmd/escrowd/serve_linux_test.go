@@ -50,6 +50,33 @@ func TestThreeMembersFromInitToRemoval(t *testing.T) {
 	}
 }
 
+func TestADrainedMemberSendsAwayOnlyKeysThatItHasNotServed(t *testing.T) {
+	s := newSite(t, 2)
+	s.edit("timeout: 2s", "timeout: 200ms\npeer_wait: forever")
+	const elsewhere = `503 {"reason":"unavailable","detail":"this member takes no more; go to another","draining":true}`
+	expect := func(key, want string) {
+		t.Helper()
+		if got := s.askUnder(key, "us", deposit, `{"amount": 5}`); !strings.HasPrefix(got, want) {
+			t.Fatalf("the key %s got %s, want %s", key, got, want)
+		}
+	}
+	all := s.serveAll("us", "eu")
+	expect("served", "200")
+	s.expect("us", "POST /v1/drain", "", "200")
+	expect("served", "200")
+	expect("new", elsewhere)
+
+	all["us"].kill()
+	all["eu"].kill()
+	s.serve("us")
+	s.await("us", "GET /healthz", "", "checking")
+	expect("served", `503 {"reason":"unavailable","detail":"the member waits to hear from its peers"}`)
+	s.serve("eu")
+	s.await("us", "GET /healthz", "", "drain")
+	expect("served", "200")
+	expect("new", elsewhere)
+}
+
 func TestSIGTERMAnswersASpendThatWaits(t *testing.T) {
 	s := newSite(t, 2)
 	s.edit("timeout: 2s", "timeout: 1h\ndisk: {sync: 10m} # so a peer may be silent for long")

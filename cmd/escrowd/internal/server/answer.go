@@ -17,6 +17,8 @@ type answer struct {
 var (
 	done    = answer{http.StatusOK, `{"ok":true}` + "\n"}
 	soldOut = refusal(http.StatusConflict, "sold_out", "")
+	// takesNoMore promises that the request's key has taken no effect at this member, and never will.
+	takesNoMore = reply(http.StatusServiceUnavailable, refused{"unavailable", "this member takes no more; go to another", true})
 )
 
 func reply(code int, value any) answer {
@@ -24,11 +26,14 @@ func reply(code int, value any) answer {
 	return answer{code, string(body) + "\n"}
 }
 
+type refused struct {
+	Reason   string `json:"reason"`
+	Detail   string `json:"detail,omitempty"`
+	Draining bool   `json:"draining,omitempty"`
+}
+
 func refusal(code int, reason, detail string) answer {
-	return reply(code, struct {
-		Reason string `json:"reason"`
-		Detail string `json:"detail,omitempty"`
-	}{reason, detail})
+	return reply(code, refused{Reason: reason, Detail: detail})
 }
 
 func invalid(detail string) answer { return refusal(http.StatusBadRequest, "invalid", detail) }

@@ -42,12 +42,31 @@ func (h *handler) change(w http.ResponseWriter, r *http.Request, counter string,
 	if keys := r.Header["Idempotency-Key"]; len(keys) > 1 || len(keys) == 1 && keys[0] == "" {
 		return invalid("send one Idempotency-Key that is not empty, or none")
 	} else if len(keys) == 1 {
-		key, remedy = keys[0], "send it to this member again, under the same Idempotency-Key, until the answer is 200 or 409"
+		key, remedy = keys[0], "send it to this member again, under the same Idempotency-Key, until the answer is 200, 400, 409, 422, or 503 with draining"
 	}
 	// Not the request's context: that also ends for a client that has shut only its sending half.
 	ctx, cancel := context.WithTimeout(context.Background(), h.patience())
 	defer cancel()
-	return outcome(call(ctx, counter, amount, key), remedy)
+	err = call(ctx, counter, amount, key)
+	if mayBeForDrain(err) && h.drains() {
+		// That refusal may date from before the member was ready, when it looks up no key. This one cannot.
+		if err = call(ctx, counter, amount, key); mayBeForDrain(err) {
+			return takesNoMore
+		}
+	}
+	return outcome(err, remedy)
+}
+
+// mayBeForDrain leaves out the refusals that a ready member gives without looking up the key.
+func mayBeForDrain(err error) bool {
+	return errors.Is(err, mesh.ErrUnavailable) &&
+		!errors.Is(err, mesh.ErrLimit) && !errors.Is(err, mesh.ErrClosed) && !errors.Is(err, context.DeadlineExceeded)
+}
+
+// drains reports that the member is ready, and has its drain on disk.
+func (h *handler) drains() bool {
+	state := h.member.Stats().State
+	return state == mesh.Draining || state == mesh.Drained
 }
 
 // parseAmount refuses any other field, since a key that was put in the body would protect nothing.
