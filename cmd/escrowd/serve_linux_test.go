@@ -30,6 +30,7 @@ func TestThreeMembersFromInitToRemoval(t *testing.T) {
 	s.expect("eu", spend, `{"amount": 3}`, "200")
 	s.expect("asia", spend, `{"amount": 98}`, `409 {"reason":"sold_out"}`)
 
+	s.expect("eu", "DELETE /v1/members/us", "", `409 {"reason":"not_draining"`)
 	s.expect("us", "POST /v1/drain", "", "200")
 	s.expect("us", deposit, `{"amount": 1}`, "503")
 	s.expect("us", "GET /healthz", "", "503")

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/mesh"
@@ -19,7 +20,11 @@ func (h *handler) drain(w http.ResponseWriter, r *http.Request, _ string) answer
 }
 
 func (h *handler) remove(_ http.ResponseWriter, r *http.Request, name string) answer {
-	h.Logger.Info("asked to remove a member", "name", name, "by", r.RemoteAddr)
+	force := r.URL.Query().Get("force") == "true"
+	h.Logger.Info("asked to remove a member", "name", name, "force", force, "by", r.RemoteAddr)
+	if !force && slices.ContainsFunc(h.member.Stats().Peers, func(p mesh.Peer) bool { return p.Name == name && !p.Draining }) {
+		return refusal(http.StatusConflict, "not_draining", "what it holds would be lost; POST /v1/drain to it first or, if it is gone for good, add ?force=true")
+	}
 	ctx, cancel := context.WithTimeout(r.Context(), h.patience())
 	defer cancel()
 	return outcome(h.member.Remove(ctx, name), "ask again")

@@ -109,6 +109,14 @@ func TestOtherRoutes(t *testing.T) {
 	r.expect(`200 {"name":"us","state":"serving","peers":[]}`, "GET /v1/members", "")
 }
 
+func TestAMemberThatDoesNotDrainIsRemovedOnlyByForce(t *testing.T) {
+	r := start(t, mesh.Config{Members: map[string]int{"us": 0, "eu": 1}}, Options{})
+	r.expect(`409 {"reason":"not_draining"`, "DELETE /v1/members/eu", "")
+	r.expect("409", "DELETE /v1/members/eu?force=false", "")
+	r.expect("200", "DELETE /v1/members/eu?force=true", "")
+	r.await(`"peers":[]`, "GET /v1/members")
+}
+
 func TestClientsCannotGrowTheMetrics(t *testing.T) {
 	r := start(t, mesh.Config{MaxCounters: 3}, Options{})
 	series := func(round int) (count int) {
