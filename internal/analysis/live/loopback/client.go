@@ -29,12 +29,12 @@ const (
 	Unknown             // there was no answer, or a 504
 	SoldOut             // 409
 	Unavailable         // 503
-	Down                // the connection was refused
+	Down                // the connection was refused, or reset as it was made
 )
 
 func newClient() *http.Client {
-	const most = 2048
-	return &http.Client{Transport: &http.Transport{MaxConnsPerHost: most, MaxIdleConnsPerHost: most}} // with no proxy
+	// It has no proxy, and no limit on connections, which would be a queue that no lag shows.
+	return &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 2048}}
 }
 
 // Address returns the "host:port" at which a member takes requests.
@@ -60,22 +60,26 @@ func (c *Cluster) do(ctx context.Context, i int, method, path, body, key string)
 	return response.StatusCode, answer, err
 }
 
-// Send makes one attempt. The error is for an answer that no sound request gets.
+// Send makes one attempt. The error is for an answer that no sound request gets, or for a
+// connection that this machine could not make.
 func (c *Cluster) Send(ctx context.Context, i int, r Request) (Outcome, error) {
 	path := counterPath(r.Counter) + "/spend"
 	if r.Deposit {
 		path = counterPath(r.Counter) + "/deposit"
 	}
 	code, answer, err := c.do(ctx, i, http.MethodPost, path, fmt.Sprintf(`{"amount":%d}`, r.Amount), r.Key)
-	switch failed, _ := errors.AsType[*net.OpError](err); {
+	failed, _ := errors.AsType[*net.OpError](err)
+	switch inDial := failed != nil && failed.Op == "dial"; {
 	case code == http.StatusOK:
 		return Served, nil
 	case code == http.StatusConflict:
 		return SoldOut, nil
 	case code == http.StatusServiceUnavailable:
 		return Unavailable, nil
-	case failed != nil && failed.Op == "dial":
+	case inDial && (errors.Is(err, errRefused) || errors.Is(err, errReset)):
 		return Down, nil
+	case inDial && ctx.Err() == nil:
+		return Unknown, fmt.Errorf("this machine could not connect to %s: %w", c.members[i].name, failed.Err)
 	case code == 0 || code == http.StatusGatewayTimeout:
 		return Unknown, nil
 	}

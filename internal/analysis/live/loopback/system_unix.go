@@ -12,6 +12,8 @@ import (
 // CanPause says that the system can freeze a process.
 const CanPause = true
 
+const errRefused, errReset = syscall.ECONNREFUSED, syscall.ECONNRESET
+
 func pause(process *os.Process, paused bool) {
 	signal := syscall.SIGCONT
 	if paused {

@@ -1,9 +1,15 @@
 package loopback
 
-import "os"
+import (
+	"os"
+
+	"golang.org/x/sys/windows"
+)
 
 // CanPause says that the system can freeze a process.
 const CanPause = false
+
+const errRefused, errReset = windows.WSAECONNREFUSED, windows.WSAECONNRESET
 
 func pause(*os.Process, bool) {}
 
