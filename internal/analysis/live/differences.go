@@ -15,7 +15,7 @@ import (
 type difference string
 
 const (
-	missingLinks  difference = "missing links: escrowd links every two members, so those with no link get one as slow as the shortest path, or a cut one"
+	missingLinks  difference = "missing links: escrowd links every two members, so those with no link get one as slow as the shortest path, which is cut while no path is left"
 	narrowScope   difference = "gossip.scope: members pass on everyone's news"
 	slowDisk      difference = "disk.sync: a write takes as long as this machine's disk does"
 	lostWrites    difference = "writes lost in a crash: kill -9 keeps what was written and not yet synced"

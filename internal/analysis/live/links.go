@@ -12,8 +12,8 @@ import (
 type links struct {
 	// latency is by sender and receiver. It is that of their link or, if they have none, of the shortest path.
 	latency [][]time.Duration
-	// apart lists the directed pairs with no path.
-	apart       [][2]int
+	// direct is the same for the scenario's own links, and noPath for a pair with none.
+	direct      [][]time.Duration
 	someMissing bool
 }
 
@@ -32,6 +32,7 @@ func linksOf(sc *scenario.Scenario) (l links) {
 			direct[link.A][link.B], direct[link.B][link.A] = min(link.AToB, noPath), min(link.BToA, noPath)
 		}
 	}
+	l.direct = direct
 	for _, row := range direct {
 		l.latency = append(l.latency, slices.Clone(row))
 	}
@@ -44,14 +45,7 @@ func linksOf(sc *scenario.Scenario) (l links) {
 			}
 		}
 	}
-	for from, row := range l.latency {
-		for to, latency := range row {
-			if latency == noPath {
-				l.apart = append(l.apart, [2]int{from, to})
-			}
-			l.someMissing = l.someMissing || direct[from][to] == noPath
-		}
-	}
+	l.someMissing = slices.ContainsFunc(direct, func(row []time.Duration) bool { return slices.Contains(row, noPath) })
 	return l
 }
 

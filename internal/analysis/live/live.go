@@ -5,7 +5,6 @@ package live
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -21,6 +20,7 @@ type performance struct {
 	// abort ends the run early. The first reason is kept.
 	abort   context.CancelCauseFunc
 	clients sync.WaitGroup
+	outages outages
 	books   books
 	lags    durations
 }
@@ -52,9 +52,7 @@ func (f *performance) perform(ctx context.Context) error {
 	f.cluster.Set(loopback.Conditions{
 		Latency: f.links.latency, Jitter: network.Jitter, Loss: network.Loss, Duplicate: network.Duplicate, Seed: f.Simulated.Seed, Late: f.lags.add,
 	})
-	for _, pair := range f.links.apart {
-		f.cluster.Cut(pair[0], pair[1], true)
-	}
+	f.setLinks()
 	f.start = time.Now()
 	go f.watch(ctx)
 
@@ -87,11 +85,9 @@ func (f *performance) follow(ctx, while context.Context, next, end int) int {
 }
 
 func (f *performance) strike(s *step) {
+	f.outages.apply(s)
+	f.setLinks()
 	switch s.kind {
-	case sim.EventPartition, sim.EventHeal:
-		f.cluster.Partition(s.groups)
-	case sim.EventCut, sim.EventMend:
-		f.cluster.Cut(s.replica, s.peer, s.kind == sim.EventCut || slices.Contains(f.links.apart, [2]int{s.replica, s.peer}))
 	case sim.EventPause, sim.EventResume:
 		f.cluster.Pause(s.replica, s.kind == sim.EventPause)
 	case sim.EventCrash:
@@ -103,22 +99,24 @@ func (f *performance) strike(s *step) {
 	}
 }
 
+func (f *performance) setLinks() {
+	for from := range f.sc.Replicas {
+		for to, open := range f.outages.open(&f.links, from) {
+			f.cluster.Cut(from, to, !open)
+		}
+	}
+}
+
 // drain ends the faults, and has each member that is not lost spend what it says that it holds.
 func (f *performance) drain(ctx context.Context, faults []step) {
 	for i := range faults {
 		f.strike(&faults[i])
 	}
-	down := map[int]bool{}
-	for _, s := range f.steps {
-		if s.kind == sim.EventCrash || s.kind == sim.EventRestart {
-			down[s.replica] = s.kind == sim.EventCrash
-		}
-	}
 	// Budget that is on its way has time to arrive.
 	sleep(ctx, f.sc.Timeout)
 	err := f.eachHolding(ctx, func(ctx context.Context, counter, member int) error {
 		var local int64
-		if down[member] {
+		if f.outages.down[member] {
 			return nil
 		}
 		err := f.cluster.Await(ctx, f.sc.Replicas[member].Name+" has not said what it holds", func(ctx context.Context) bool {

@@ -129,8 +129,41 @@ func TestMissingLinksTakeTheShortestPath(t *testing.T) {
 		network: {links: [{between: [a, c], latency: [1ms, 2ms]}, {between: [c, b], latency: 10ms}, {between: [b, c], latency: 50ms}]}`))
 	const ms = time.Millisecond
 	want := [][]time.Duration{{0, 11 * ms, ms, noPath}, {12 * ms, 0, 10 * ms, noPath}, {2 * ms, 10 * ms, 0, noPath}, {noPath, noPath, noPath, 0}}
-	if !reflect.DeepEqual(l.latency, want) || len(l.apart) != 6 || !slices.Equal(l.nearest(0), []int{0, 2, 1}) {
+	if !reflect.DeepEqual(l.latency, want) || !slices.Equal(l.nearest(0), []int{0, 2, 1}) {
 		t.Errorf("got %+v", l)
+	}
+}
+
+func TestAMissingLinkIsCutWhileNoPathIsLeft(t *testing.T) {
+	const line, ring = "{between: [a, b]}, {between: [b, c]}", "{between: [a, b]}, {between: [b, c]}, {between: [c, d]}, {between: [d, a]}"
+	for _, c := range []struct{ links, script, reached string }{
+		{line, "", "abc"},
+		{line, "{at: 1s, cut: a, to: b}", "a"},
+		{line, "{at: 1s, cut: b, to: c}", "ab"},
+		{line, "{at: 1s, cut: b, to: a}", "abc"},
+		{line, "{at: 1s, cut: a, to: b}, {at: 2s, heal: true}", "abc"},
+		{line, "{at: 1s, partition: [[b]]}", "a"},
+		{line, "{at: 1s, partition: [[b]]}, {at: 2s, heal: true}", "abc"},
+		{line, "{at: 1s, crash: b, lasts: 3s}", "ab"},
+		{line, "{at: 1s, crash: b, lasts: 1s}", "abc"},
+		{ring, "{at: 1s, cut: a, to: b}", "acd"},
+	} {
+		plan := planOf(t, simtest.Parse(t, "initial: 4\nreplicas: [a, b, c, d]\nduration: 5s\nnetwork: {links: ["+c.links+"]}\nscript: ["+c.script+"]"))
+		var o outages
+		for _, s := range plan.steps {
+			if s.at < 3*time.Second {
+				o.apply(&s)
+			}
+		}
+		reached := ""
+		for to, open := range o.open(&plan.links, 0) {
+			if open {
+				reached += plan.sc.Replicas[to].Name
+			}
+		}
+		if reached != c.reached {
+			t.Errorf("%+v: a reaches %s", c, reached)
+		}
 	}
 }
 
