@@ -35,11 +35,20 @@ func serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.name, "as", "", "the `name` of the member to run")
 	flags.StringVar(&f.dir, "data", "", "its `folder`, which is made if there is none")
-	flags.StringVar(&f.listenMesh, "listen-mesh", "", "listen for peers on this `host:port`, if that is not where they reach it")
-	flags.StringVar(&f.listenHTTP, "listen-http", "", "listen for clients on this `host:port`, in place of the file's")
+	flags.Func("listen-mesh", "listen for peers on this `host:port`, if that is not where they reach it", setAddress(&f.listenMesh))
+	flags.Func("listen-http", "listen for clients on this `host:port`, in place of the file's", setAddress(&f.listenHTTP))
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the lowest `level` to log: debug, info, warn or error")
 	flags.BoolVar(&f.logJSON, "log-json", false, "log in JSON lines")
 	return cmd
+}
+
+func setAddress(into *string) func(string) error {
+	return func(text string) (err error) {
+		if *into = text; text != "" {
+			_, err = clusterfile.HostOf(text)
+		}
+		return err
+	}
 }
 
 func (f *serveFlags) serve(cmd *cobra.Command, path string) error {

@@ -141,6 +141,9 @@ func TestServeRefuses(t *testing.T) {
 	s.exits(2, "needs --as NAME and --data DIR", "serve", "cluster.yaml")
 	s.exits(2, `did you mean "us"?`, "serve", "cluster.yaml", "--as", "uss", "--data", "d")
 	s.exits(2, "escrowd init writes", "serve", "none.yaml", "--as", "us", "--data", "d")
+	for _, flag := range []string{"--listen-mesh", "--listen-http"} {
+		s.exits(2, flag+`" flag: "7301" is not a host and a port`, "serve", "cluster.yaml", "--as", "us", "--data", "d", flag, "7301")
+	}
 
 	us := s.serve("us")
 	s.await("us", "GET /healthz", "", `503 {"reason":"unavailable","detail":"the member is joining"}`)

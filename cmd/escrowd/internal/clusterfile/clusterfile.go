@@ -101,8 +101,8 @@ func (r *reader) readCluster(root ast.Node, c *Cluster) {
 		"policy":       func(n ast.Node) { policy = n },
 		"network":      func(n ast.Node) { network = n },
 		"timeout":      r.duration(&config.Timeout, year),
-		"gossip":       r.section(keys{"every": r.duration(&config.GossipEvery, year)}),
-		"disk":         r.section(keys{"sync": r.duration(&config.DiskSync, year)}),
+		"gossip":       r.durationUnder("every", &config.GossipEvery, year),
+		"disk":         r.durationUnder("sync", &config.DiskSync, year),
 		"key_lifetime": r.keyLifetime(&config.KeyLifetime, year),
 		"peer_wait": func(n ast.Node) {
 			if config.PeerWait = mesh.Forever; !strings.EqualFold(n.GetToken().Value, "forever") {

@@ -45,12 +45,21 @@ func (r *reader) readMembers(n ast.Node, c *Cluster) {
 	}
 }
 
+// HostOf checks a "host:port", and returns the host, which may be "".
+func HostOf(address string) (string, error) {
+	host, port, err := net.SplitHostPort(address)
+	if number, _ := strconv.Atoi(port); err != nil || number < 1 || number > 65535 {
+		return "", fmt.Errorf("%s is not a host and a port; write it like 10.0.0.1:7001", wording.Quote(address))
+	}
+	return host, nil
+}
+
 func (r *reader) address(into *string, mayBeAnyHost bool) func(ast.Node) {
 	return r.scalar(func(text string) error {
 		*into = text
-		host, port, err := net.SplitHostPort(text)
-		if number, _ := strconv.Atoi(port); err != nil || number < 1 || number > 65535 {
-			return fmt.Errorf("%s is not a host and a port; write it like 10.0.0.1:7001", wording.Quote(text))
+		host, err := HostOf(text)
+		if err != nil {
+			return err
 		}
 		if !mayBeAnyHost && (host == "" || net.ParseIP(host).IsUnspecified()) {
 			return fmt.Errorf("other members cannot send to %s; give the address at which they reach this one, and see --listen-mesh", wording.Quote(text))

@@ -1,6 +1,7 @@
 package clusterfile
 
 import (
+	"strings"
 	"time"
 
 	"github.com/goccy/go-yaml/ast"
@@ -45,6 +46,8 @@ func (r *reader) readPolicy(n ast.Node, c *Cluster) {
 		r.fail(n, "name is missing; write it like {name: diffuse, every: 1s}")
 	} else if err != nil {
 		r.fail(n, "%v", err)
+	} else if strings.EqualFold(policy.Name, "threshold") && policy.Settings["low"] == "" {
+		r.fail(n, "threshold needs low, as a real counter has no first budgets to take it from; write it like {name: threshold, low: 10}")
 	}
 }
 

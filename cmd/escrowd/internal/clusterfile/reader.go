@@ -52,7 +52,9 @@ func (r *reader) parse(text string) (root ast.Node) {
 	}()
 	file, err := parser.ParseBytes([]byte(text), 0)
 	if err != nil {
-		if syntax, ok := errors.AsType[yaml.Error](err); ok {
+		if syntax, ok := errors.AsType[yaml.Error](err); ok && strings.Contains(syntax.GetMessage(), "already defined") {
+			r.failAt(syntax.GetToken(), "not valid YAML: %s; keep one of the two", syntax.GetMessage())
+		} else if ok {
 			r.failAt(syntax.GetToken(), "not valid YAML: %s; %s", syntax.GetMessage(), remedy)
 		} else {
 			r.failAt(nil, "not valid YAML; %s", remedy)
@@ -119,7 +121,7 @@ func (r *reader) mapping(n ast.Node, known keys, required ...string) {
 		if read := known[name]; read != nil {
 			read(entry.Value)
 		} else {
-			r.fail(entry.Key, "unknown key %s; %s", wording.Quote(name), wording.Suggest(name, names))
+			r.fail(entry.Key, "unknown key %s; %s", wording.Quote(name), suggestKey(name, names))
 			name, _ = wording.Nearest(name, names)
 		}
 		given = append(given, name)
@@ -134,6 +136,25 @@ func (r *reader) mapping(n ast.Node, known keys, required ...string) {
 	}
 }
 
+func suggestKey(name string, known []string) string {
+	if len(known) == 1 {
+		return "the only key here is " + wording.Quote(known[0])
+	}
+	return wording.Suggest(name, known)
+}
+
+// durationUnder reads a section whose one key is a duration.
+func (r *reader) durationUnder(key string, into *time.Duration, longest time.Duration) func(ast.Node) {
+	return func(n ast.Node) {
+		text := r.resolve(n).GetToken().Value
+		if _, err := quantity.ParseDuration(text); err == nil {
+			r.fail(n, "expected keys and values; write it like {%s: %s}", key, text)
+		} else {
+			r.mapping(n, keys{key: r.duration(into, longest)})
+		}
+	}
+}
+
 func (r *reader) section(known keys, required ...string) func(ast.Node) {
 	return func(n ast.Node) { r.mapping(n, known, required...) }
 }
@@ -144,50 +165,4 @@ func (r *reader) items(n ast.Node) []ast.Node {
 	}
 	r.fail(n, "expected a list; start each item with a dash and a space, or put them in [ ]")
 	return nil
-}
-
-// scalar hands one value to take as it was typed, since only its key says whether "no" or 1 is a name.
-func (r *reader) scalar(take func(text string) error) func(ast.Node) {
-	return func(n ast.Node) {
-		switch value := r.resolve(n); value.(type) {
-		case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
-			if err := take(value.GetToken().Value); err != nil {
-				r.fail(n, "%v", err)
-			}
-		default:
-			r.fail(n, "expected one value; put it in quotes if it has brackets or a colon")
-		}
-	}
-}
-
-func (r *reader) text(into *string) func(ast.Node) {
-	return r.scalar(func(text string) error {
-		if *into = text; strings.TrimSpace(text) == "" {
-			return errors.New("the value is empty; give one")
-		}
-		return nil
-	})
-}
-
-func (r *reader) whole(into *int, low, high int64) func(ast.Node) {
-	return r.scalar(func(text string) error {
-		n, err := quantity.ParseWhole(text)
-		if err == nil && (n < low || n > high) {
-			return fmt.Errorf("%d is out of range; give %d to %d", n, low, high)
-		}
-		*into = int(n)
-		return err
-	})
-}
-
-// duration reads a time of 0 as the least there is, since to package mesh 0 means the default.
-func (r *reader) duration(into *time.Duration, longest time.Duration) func(ast.Node) {
-	return r.scalar(func(text string) error {
-		d, err := quantity.ParseDuration(text)
-		if err == nil && (d < 0 || d > longest) {
-			return fmt.Errorf("%s is out of range; give 0s to %s", text, quantity.FormatDuration(longest))
-		}
-		*into = max(d, time.Nanosecond)
-		return err
-	})
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/escrowsim/escrowsim/mesh"
 )
@@ -42,6 +43,15 @@ func unavailable(detail string) answer {
 	return refusal(http.StatusServiceUnavailable, "unavailable", detail)
 }
 
+// cause returns an error's text without the kind that starts it, which the reason tells.
+func cause(err error) string {
+	text := err.Error()
+	for _, kind := range []error{mesh.ErrUnavailable, mesh.ErrLimit, mesh.ErrInvalid} {
+		text = strings.TrimPrefix(text, kind.Error()+": ")
+	}
+	return text
+}
+
 // outcome answers a call that changes something. If that may have happened, remedy says how to find out.
 // The code is then 504, which a proxy gives in the same case.
 func outcome(err error, remedy string) answer {
@@ -54,13 +64,13 @@ func outcome(err error, remedy string) answer {
 	case errors.Is(err, mesh.ErrClosed): // whose text may name files
 		return unavailable(mesh.ErrClosed.Error())
 	case errors.Is(err, mesh.ErrUnavailable):
-		return unavailable(err.Error())
+		return unavailable(cause(err))
 	case errors.Is(err, mesh.ErrKeyReused):
 		return refusal(http.StatusUnprocessableEntity, "key_reused", err.Error())
 	case errors.Is(err, mesh.ErrLimit):
-		return refusal(http.StatusBadRequest, "limit", err.Error())
+		return refusal(http.StatusBadRequest, "limit", cause(err))
 	case errors.Is(err, mesh.ErrInvalid):
-		return invalid(err.Error())
+		return invalid(cause(err))
 	}
 	return refusal(http.StatusGatewayTimeout, "unknown", "it may have taken effect; "+remedy)
 }

@@ -85,7 +85,7 @@ func (h *handler) answer(w http.ResponseWriter, r *http.Request, route *route, e
 		return refusal(http.StatusForbidden, "forbidden", "a server with no token takes no requests from web pages")
 	}
 	switch {
-	case route == &noRoute:
+	case route == &noRoute, route.label == "status" && r.Method == http.MethodPost && strings.Contains(escapedName, "/"): // a misspelt /spend
 		return refusal(http.StatusNotFound, "not_found", "there is no such route; try POST /v1/counters/NAME/spend")
 	case r.Method != route.method && (r.Method != http.MethodHead || route.method != http.MethodGet):
 		w.Header().Set("Allow", route.method)

@@ -100,11 +100,12 @@ func TestNames(t *testing.T) {
 func TestOtherRoutes(t *testing.T) {
 	r := start(t, mesh.Config{}, Options{})
 	r.expect("405", "GET /v1/counters/a/spend", "")
-	r.expect("405", "POST /v1/counters/a/spnd", one)
+	r.expect("404", "POST /v1/counters/a/spnd", one)
+	r.expect("405", "POST /v1/counters/a", one)
 	r.expect("405", "GET /v1/drain", "")
 	r.expect("404", "POST /v1/drains", "")
 	r.expect("200", "HEAD /healthz", "")
-	r.expect(bad, "POST /v1/drain", "") // nobody could take the budget
+	r.expect(bad+`,"detail":"no other member can take the budget"}`, "POST /v1/drain", "")
 	r.expect(bad, "DELETE /v1/members/us", "")
 	r.expect(`200 {"name":"us","state":"serving","peers":[]}`, "GET /v1/members", "")
 }
