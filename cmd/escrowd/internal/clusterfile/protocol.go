@@ -42,11 +42,12 @@ func (r *reader) readPolicy(n ast.Node, c *Cluster) {
 		Names: c.names(), Budgets: make([]int64, count), Links: make([][]node.Link, count),
 		Timeout: time.Second, GossipEvery: time.Second, Policy: *policy,
 	})
-	if policy.Name == "" {
+	switch {
+	case policy.Name == "":
 		r.fail(n, "name is missing; write it like {name: diffuse, every: 1s}")
-	} else if err != nil {
+	case err != nil:
 		r.fail(n, "%v", err)
-	} else if strings.EqualFold(policy.Name, "threshold") && policy.Settings["low"] == "" {
+	case strings.EqualFold(policy.Name, "threshold") && policy.Settings["low"] == "":
 		r.fail(n, "threshold needs low, as a real counter has no first budgets to take it from; write it like {name: threshold, low: 10}")
 	}
 }
