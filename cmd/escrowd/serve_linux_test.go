@@ -30,6 +30,7 @@ func TestThreeMembersFromInitToRemoval(t *testing.T) {
 	s.expect("eu", spend, `{"amount": 3}`, "200")
 	s.expect("asia", spend, `{"amount": 98}`, `409 {"reason":"sold_out"}`)
 
+	s.expect("eu", "DELETE /v1/members/us", "", `409 {"reason":"not_draining"`)
 	s.expect("us", "POST /v1/drain", "", "200")
 	s.expect("us", deposit, `{"amount": 1}`, "503")
 	s.expect("us", "GET /healthz", "", "503")
@@ -50,6 +51,33 @@ func TestThreeMembersFromInitToRemoval(t *testing.T) {
 	}
 }
 
+func TestADrainedMemberSendsAwayOnlyKeysThatItHasNotServed(t *testing.T) {
+	s := newSite(t, 2)
+	s.edit("timeout: 2s", "timeout: 200ms\npeer_wait: forever")
+	const elsewhere = `503 {"reason":"unavailable","detail":"this member takes no more; go to another","draining":true}`
+	expect := func(key, want string) {
+		t.Helper()
+		if got := s.askUnder(key, "us", deposit, `{"amount": 5}`); !strings.HasPrefix(got, want) {
+			t.Fatalf("the key %s got %s, want %s", key, got, want)
+		}
+	}
+	all := s.serveAll("us", "eu")
+	expect("served", "200")
+	s.expect("us", "POST /v1/drain", "", "200")
+	expect("served", "200")
+	expect("new", elsewhere)
+
+	all["us"].kill()
+	all["eu"].kill()
+	s.serve("us")
+	s.await("us", "GET /healthz", "", "checking")
+	expect("served", `503 {"reason":"unavailable","detail":"the member waits to hear from its peers"}`)
+	s.serve("eu")
+	s.await("us", "GET /healthz", "", "drain")
+	expect("served", "200")
+	expect("new", elsewhere)
+}
+
 func TestSIGTERMAnswersASpendThatWaits(t *testing.T) {
 	s := newSite(t, 2)
 	s.edit("timeout: 2s", "timeout: 1h\ndisk: {sync: 10m} # so a peer may be silent for long")
@@ -61,6 +89,8 @@ func TestSIGTERMAnswersASpendThatWaits(t *testing.T) {
 	go func() { answer <- s.ask("us", spend, `{"amount": 5}`) }()
 	s.await("us", "GET /metrics", "", "escrowd_requests_waiting 1")
 	check(t, all["us"].Process.Signal(syscall.SIGTERM))
+	s.await("us", "GET /healthz", "", "refused")
+	check(t, all["us"].Process.Signal(syscall.SIGTERM)) // which must not cut the stop short
 	if got := <-answer; !strings.HasPrefix(got, `503 {"reason":"unavailable","detail":"the member has stopped"`) {
 		t.Errorf("the spend got %s", got)
 	}
@@ -111,6 +141,9 @@ func TestServeRefuses(t *testing.T) {
 	s.exits(2, "needs --as NAME and --data DIR", "serve", "cluster.yaml")
 	s.exits(2, `did you mean "us"?`, "serve", "cluster.yaml", "--as", "uss", "--data", "d")
 	s.exits(2, "escrowd init writes", "serve", "none.yaml", "--as", "us", "--data", "d")
+	for _, flag := range []string{"--listen-mesh", "--listen-http"} {
+		s.exits(2, flag+`" flag: "7301" is not a host and a port`, "serve", "cluster.yaml", "--as", "us", "--data", "d", flag, "7301")
+	}
 
 	us := s.serve("us")
 	s.await("us", "GET /healthz", "", `503 {"reason":"unavailable","detail":"the member is joining"}`)

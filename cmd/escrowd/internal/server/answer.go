@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/escrowsim/escrowsim/mesh"
 )
@@ -17,6 +18,8 @@ type answer struct {
 var (
 	done    = answer{http.StatusOK, `{"ok":true}` + "\n"}
 	soldOut = refusal(http.StatusConflict, "sold_out", "")
+	// takesNoMore promises that the request's key has taken no effect at this member, and never will.
+	takesNoMore = reply(http.StatusServiceUnavailable, refused{"unavailable", "this member takes no more; go to another", true})
 )
 
 func reply(code int, value any) answer {
@@ -24,17 +27,29 @@ func reply(code int, value any) answer {
 	return answer{code, string(body) + "\n"}
 }
 
+type refused struct {
+	Reason   string `json:"reason"`
+	Detail   string `json:"detail,omitempty"`
+	Draining bool   `json:"draining,omitempty"`
+}
+
 func refusal(code int, reason, detail string) answer {
-	return reply(code, struct {
-		Reason string `json:"reason"`
-		Detail string `json:"detail,omitempty"`
-	}{reason, detail})
+	return reply(code, refused{Reason: reason, Detail: detail})
 }
 
 func invalid(detail string) answer { return refusal(http.StatusBadRequest, "invalid", detail) }
 
 func unavailable(detail string) answer {
 	return refusal(http.StatusServiceUnavailable, "unavailable", detail)
+}
+
+// cause returns an error's text without the kind that starts it, which the reason tells.
+func cause(err error) string {
+	text := err.Error()
+	for _, kind := range []error{mesh.ErrUnavailable, mesh.ErrLimit, mesh.ErrInvalid} {
+		text = strings.TrimPrefix(text, kind.Error()+": ")
+	}
+	return text
 }
 
 // outcome answers a call that changes something. If that may have happened, remedy says how to find out.
@@ -49,13 +64,13 @@ func outcome(err error, remedy string) answer {
 	case errors.Is(err, mesh.ErrClosed): // whose text may name files
 		return unavailable(mesh.ErrClosed.Error())
 	case errors.Is(err, mesh.ErrUnavailable):
-		return unavailable(err.Error())
+		return unavailable(cause(err))
 	case errors.Is(err, mesh.ErrKeyReused):
 		return refusal(http.StatusUnprocessableEntity, "key_reused", err.Error())
 	case errors.Is(err, mesh.ErrLimit):
-		return refusal(http.StatusBadRequest, "limit", err.Error())
+		return refusal(http.StatusBadRequest, "limit", cause(err))
 	case errors.Is(err, mesh.ErrInvalid):
-		return invalid(err.Error())
+		return invalid(cause(err))
 	}
 	return refusal(http.StatusGatewayTimeout, "unknown", "it may have taken effect; "+remedy)
 }
