@@ -15,6 +15,9 @@ var (
 	// out of reach, or this member is not ready, is too busy, drains or has stopped.
 	// After an ErrUnknown under the same key it settles nothing: stay at this member.
 	ErrUnavailable = core.ErrUnavailable
+	// ErrDraining is the ErrUnavailable of a member that takes no more. It does settle the key:
+	// that has taken no effect here, and never will, so go to another member.
+	ErrDraining = core.ErrDraining
 	// ErrKeyReused means that the idempotency key has served a request of another kind, counter or amount.
 	ErrKeyReused = core.ErrKeyReused
 	// ErrLimit means that a name or key is too long, that there are too many counters, or that a
@@ -25,7 +28,7 @@ var (
 	// ErrUnknown means that the request may have taken effect, or may yet. It comes with the
 	// error of the context, or with that which stopped the member. To find out, repeat the
 	// request under its key at the same member until the answer is neither this nor
-	// ErrUnavailable. Going to another member before that can charge twice.
+	// ErrUnavailable, or is ErrDraining. Going to another member before that can charge twice.
 	ErrUnknown = core.ErrUnknown
 	// ErrClosed means that the member has stopped. A request gets it with ErrUnavailable or ErrUnknown.
 	ErrClosed = core.ErrClosed

@@ -2,6 +2,7 @@ package core
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -17,6 +18,7 @@ var (
 	ErrInvalid     = errors.New("invalid")
 	ErrUnknown     = errors.New("the outcome is unknown")
 	ErrClosed      = errors.New("the member has stopped")
+	ErrDraining    = fmt.Errorf("%w: the member gives its budget away", ErrUnavailable)
 
 	ErrDamaged    = errors.New("the folder is damaged")
 	ErrForeign    = errors.New("the folder is not this member's")

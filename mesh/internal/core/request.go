@@ -38,7 +38,6 @@ type Request struct {
 
 var (
 	errNotReady = fmt.Errorf("%w: the member waits to hear from its peers", ErrUnavailable)
-	errDraining = fmt.Errorf("%w: the member gives its budget away", ErrUnavailable)
 	errKeyWaits = fmt.Errorf("%w: another request waits under the same key", ErrUnavailable)
 	errOverflow = fmt.Errorf("%w: the counter's totals would overflow", ErrLimit)
 )
@@ -94,7 +93,7 @@ func (m *Member) submit(r *Request) {
 	c := m.counters[r.Name]
 	switch {
 	case m.draining():
-		m.finish(r, errDraining)
+		m.finish(r, ErrDraining)
 		return
 	case r.Kind == Deposit && (c == nil || !c.stocked) && len(m.stocked) >= m.MaxCounters:
 		m.finish(r, fmt.Errorf("%w: the member has %d counters", ErrLimit, len(m.stocked)))

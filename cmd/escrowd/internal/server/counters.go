@@ -48,25 +48,10 @@ func (h *handler) change(w http.ResponseWriter, r *http.Request, counter string,
 	ctx, cancel := context.WithTimeout(context.Background(), h.patience())
 	defer cancel()
 	err = call(ctx, counter, amount, key)
-	if mayBeForDrain(err) && h.drains() {
-		// That refusal may date from before the member was ready, when it looks up no key. This one cannot.
-		if err = call(ctx, counter, amount, key); mayBeForDrain(err) {
-			return takesNoMore
-		}
+	if errors.Is(err, mesh.ErrDraining) {
+		return takesNoMore
 	}
 	return outcome(err, remedy)
-}
-
-// mayBeForDrain leaves out the refusals that a ready member gives without looking up the key.
-func mayBeForDrain(err error) bool {
-	return errors.Is(err, mesh.ErrUnavailable) &&
-		!errors.Is(err, mesh.ErrLimit) && !errors.Is(err, mesh.ErrClosed) && !errors.Is(err, context.DeadlineExceeded)
-}
-
-// drains reports that the member is ready, and has its drain on disk.
-func (h *handler) drains() bool {
-	state := h.member.Stats().State
-	return state == mesh.Draining || state == mesh.Drained
 }
 
 // parseAmount refuses any other field, since a key that was put in the body would protect nothing.
@@ -113,9 +98,7 @@ func (h *handler) status(_ http.ResponseWriter, r *http.Request, counter string)
 	ctx, cancel := context.WithTimeout(r.Context(), h.patience())
 	defer cancel()
 	status, err := h.member.Status(ctx, counter)
-	if errors.Is(err, mesh.ErrUnknown) { // a read has no effect to be unsure of
-		return unavailable("the member gave no answer")
-	} else if err != nil {
+	if err != nil {
 		return outcome(err, "")
 	}
 	return reply(http.StatusOK, struct {
