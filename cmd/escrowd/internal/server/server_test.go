@@ -105,7 +105,7 @@ func TestOtherRoutes(t *testing.T) {
 	r.expect("405", "GET /v1/drain", "")
 	r.expect("404", "POST /v1/drains", "")
 	r.expect("200", "HEAD /healthz", "")
-	r.expect(bad+`,"detail":"no other member can take the budget"}`, "POST /v1/drain", "")
+	r.expect(bad+`,"detail":"no other member can take the budget, as there is none that does not drain"}`, "POST /v1/drain", "")
 	r.expect(bad, "DELETE /v1/members/us", "")
 	r.expect(`200 {"name":"us","state":"serving","peers":[]}`, "GET /v1/members", "")
 }
