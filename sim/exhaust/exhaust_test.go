@@ -65,13 +65,13 @@ func TestRunsOfAToyThatSends(t *testing.T) {
 	}
 }
 
-// Two appends can be lost, torn or kept in five ways, and a replacement in two. A brief or a long crash can follow
+// Two appends can be lost, torn or kept in five ways, and a replacement in two. A brief crash with each, or a long one, can follow
 // the store or the answer, and a wipe the start, the request or the sync. A restore can follow only the sync.
 func TestRunsOfAToyThatWrites(t *testing.T) {
 	for fates, writes := range map[int][]node.Write{5: {{Data: []byte("ab")}, {Data: []byte("cd")}}, 2: {{Data: []byte("ab"), Replace: true}}} {
 		writer := toy(func(out *node.Effects) { out.Writes = append(out.Writes, writes...) })
 		r := mustSearch(t, oneSpend(t, 1), writer.design, Options{Faults: 1})
-		if want := (Places{Crashes: 4 * fates, Wipes: 3, Restores: 1}); r.Places != want || r.Runs != int64(1+4*fates+4) {
+		if want := (Places{Crashes: 2 * (fates + 1), Wipes: 3, Restores: 1}); r.Places != want || r.Runs != int64(1+2*(fates+1)+4) {
 			t.Errorf("got %+v, want %+v", r, want)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 )
 
 // briefly is the length of a crash that lets messages under way meet the new process. The other
-// length is a timeout, which lets every open request pass its deadline.
+// length is a timeout, which lets every open request pass its deadline. That one keeps all
+// writes: it leads to many resends, and with every fate it would more than double a search.
 const briefly = time.Millisecond
 
 // survey watches a run, and lists the faults that could strike in it.
@@ -133,9 +134,7 @@ func (s *survey) finishEffect(crashes bool) {
 		s.listMessageFaults(e)
 	}
 	if crash.Skip = s.count(target{moment: crash.When, from: e.Replica, traffic: crash.Traffic}); !crashes {
-		for _, crash.Lasts = range slices.Compact([]time.Duration{briefly, s.timeout}) {
-			s.listCrashes(crash)
-		}
+		s.listCrashes(crash)
 	}
 }
 
@@ -154,12 +153,16 @@ func (s *survey) listCrashes(step scenario.Step) {
 		}
 		s.faults = append(s.faults, fault{step: step, position: at})
 	}
+	step.Lasts = briefly
 	for kept, tears := range tearable {
 		if add(scenario.UnsyncedLost, len(tearable)-kept, len(tearable)); tears {
 			add(scenario.UnsyncedTorn, len(tearable)-kept, 1)
 		}
 	}
 	add(scenario.UnsyncedKept, 0, 0)
+	if step.Lasts = s.timeout; s.timeout != briefly {
+		add(scenario.UnsyncedKept, 0, 0)
+	}
 }
 
 // finishTime lists the wipes and restores that could follow the present time.

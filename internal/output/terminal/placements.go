@@ -42,7 +42,7 @@ func (t *Text) Placements(r *exhaust.Result) {
 	t.Linef("")
 	p := r.Places
 	t.paragraph("  ", figures.Grouped.Sprintf("A first fault can lose a message (%d places), repeat one late (%d), hold one back past its receiver's next or past "+
-		"the last deadline (%d), crash a replica after a write, a send or an answer, for 1 ms or a timeout, with each fate of its unsynced writes (%d), wipe a disk (%d), "+
+		"the last deadline (%d), crash a replica after a write, a send or an answer, for 1 ms with each fate of its unsynced writes or for a timeout with none lost (%d), wipe a disk (%d), "+
 		"or restore one from any earlier sync (%d). A further fault can do the same to all that follows.", p.Lost, p.Repeated, p.Held, p.Crashes, p.Wipes, p.Restores))
 	t.paragraph("  ", "Not tried: partitions, pauses, clocks, damaged disks and other delays, unless the script has them; faults in a replica's "+
 		"very first step; and faults later than one timeout after the scenario's end.")
