@@ -1,7 +1,6 @@
 package exhaust
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -172,13 +171,13 @@ func TestEachUnsafeDesignIsFoundWithTheFaultsThatItsFlawNeeds(t *testing.T) {
 		"optimistic": 0, "naive-lww": 0, "naive-max": 0, "naive-sum": 0, "naive-fork": 0, "borrower-writes": 0,
 		"answer-before-sync": 1, "send-before-sync": 1, "add-deltas": 1, "reuse-identity": 1, "reservation-timeout": 1, "leader-async": 1,
 	}
-	firstSpender := map[string]string{"leader-async": "a"} // its leader
+	const world = "initial: %d\nreplicas: {a: %[1]d, b: 0}\ntimeout: 500ms\nscript: [{at: 1s, replica: %s, spend: 1}, {at: %s, replica: b, spend: 1}]"
 	for _, entry := range slices.DeleteFunc(designs.All(), func(e designs.Entry) bool { return e.Safe }) {
-		sc := simtest.Parse(t, `
-			initial: 1
-			replicas: {a: 1, b: 0}
-			timeout: 500ms
-			script: [{at: 1s, replica: `+cmp.Or(firstSpender[entry.Name], "b")+`, spend: 1}, {at: `+map[int]string{0: "1s", 1: "1050ms"}[needs[entry.Name]]+`, replica: b, spend: 1}]`)
+		text := fmt.Sprintf(world, 1, "b", "1s")
+		if entry.Name == "leader-async" { // its standby must be asked once its leader may have stopped
+			text = fmt.Sprintf(world, 2, "a", "1050ms")
+		}
+		sc := simtest.Parse(t, text)
 		sc.Design.Name = entry.Name
 		r := mustSearch(t, sc, entry.Design, Options{Faults: 1})
 		if want, listed := needs[entry.Name]; r.Verdict != sim.Fail || !listed || r.Faults != want || r.Finished != want-1 {
