@@ -20,6 +20,7 @@ type config struct {
 	Policy         policy            `json:"policy"`
 	Counter        string            `json:"counter,omitempty"`
 	Sides          []int             `json:"sides,omitempty"`
+	Leaving        []int             `json:"leaving,omitempty"`
 }
 
 type replica struct {
@@ -42,7 +43,7 @@ type policy struct {
 func encodeConfig(from *node.Config) *config {
 	c := &config{
 		Timeout: from.Timeout, GossipEvery: from.GossipEvery, NeighboursOnly: from.NeighboursOnly,
-		Jitter: from.Jitter, DiskSync: from.DiskSync, Retries: from.Retries, Counter: from.Counter, Sides: from.Sides,
+		Jitter: from.Jitter, DiskSync: from.DiskSync, Retries: from.Retries, Counter: from.Counter, Sides: from.Sides, Leaving: from.Leaving,
 		Settings: map[string]string{}, Policy: policy{from.Policy.Name, map[string]string{}},
 	}
 	maps.Copy(c.Settings, from.Settings)
@@ -61,7 +62,7 @@ func (c *config) decode() *node.Config {
 	to := &node.Config{
 		Timeout: c.Timeout, GossipEvery: c.GossipEvery, NeighboursOnly: c.NeighboursOnly,
 		Jitter: c.Jitter, DiskSync: c.DiskSync, Retries: c.Retries, Settings: c.Settings, Policy: node.Policy(c.Policy),
-		Counter: c.Counter, Sides: c.Sides,
+		Counter: c.Counter, Sides: c.Sides, Leaving: c.Leaving,
 	}
 	for _, r := range c.Replicas {
 		links := make([]node.Link, len(r.Links))
