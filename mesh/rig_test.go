@@ -55,10 +55,11 @@ func (r *rig) list(name string) { r.slots[name], r.addresses[name] = len(r.slots
 
 var nextPort atomic.Int32
 
-// freeAddress returns one below the ports that the system hands out, so that it stays free while its member is down.
+// freeAddress returns one below the ports that the system and package loopback hand out, and above
+// those of the tests of escrowd, so that it stays free while its member is down.
 func freeAddress(t testing.TB) string {
 	for range 1000 {
-		address := fmt.Sprint("127.0.0.1:", 10_000+(os.Getpid()*200+int(nextPort.Add(1)))%20_000)
+		address := fmt.Sprint("127.0.0.1:", 12_000+(os.Getpid()*200+int(nextPort.Add(1)))%8_000)
 		if listener, err := net.Listen("tcp", address); err == nil {
 			_ = listener.Close()
 			return address

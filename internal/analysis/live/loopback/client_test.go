@@ -13,7 +13,8 @@ import (
 func TestOnlyARefusedConnectionIsAMemberThatIsDown(t *testing.T) {
 	closed, err := openPort()
 	check(t, err)
-	closed.close()
+	closed.handOver()
+	defer closed.close()
 	m := &member{name: "us", http: closed, client: newClient()}
 	c, spend := &Cluster{members: []*member{m}}, Request{Counter: "a", Amount: 1}
 	if outcome, err := c.Send(t.Context(), 0, spend); outcome != Down || err != nil {

@@ -58,8 +58,8 @@ func Start(ctx context.Context, config Config) (_ *Cluster, err error) {
 		return nil, err
 	}
 	for i, m := range c.members {
-		m.mesh.close()
-		m.http.close()
+		m.mesh.handOver()
+		m.http.handOver()
 		if err := c.Restart(i); err != nil {
 			return nil, err
 		}
