@@ -25,13 +25,13 @@ type link struct {
 
 	delivery
 	// When each of these last went to the peer.
-	granted, greeted, wished wire.Seq
-	met                      wire.Seq      // when either side was last found to have restarted
-	greetingEndsAt           time.Duration // when a greeting is no longer waited for
-	polling                  bool          // the peer is, for this replica
-	probedAt                 time.Duration
-	owesAck                  bool // to be sent with the next round of gossip
-	draft                    draft
+	granted, greeted, wished, viewAsked wire.Seq
+	met                                 wire.Seq      // when either side was last found to have restarted
+	greetingEndsAt                      time.Duration // when a greeting is no longer waited for
+	polling                             bool          // the peer is, for this replica
+	probedAt                            time.Duration
+	owesAck                             bool // to be sent with the next round of gossip
+	draft                               draft
 
 	advert    wire.Advert // the peer's
 	wishHeard wire.Seq    // the peer's last message with a wish

@@ -155,3 +155,39 @@ func TestAPolicyThatPlansSeldomIsGivenTimeToFallSilent(t *testing.T) {
 		duration: 10s
 		workload: [{replicas: [r0], rate: 20/s, spend: 5}]`)
 }
+
+func TestAGrantThatOnlyItsReceiverKnowsOfIsFoundAfterAnOutage(t *testing.T) {
+	for name, c := range map[string]struct{ replicas, fate string }{
+		"the receiver has restarted unnoticed": {"{a: 0, b: 0, c: 1}", "{at: 2s, crash: b}, {at: 3s, restart: a}"},
+		"the donor is replaced unnoticed":      {"{d: 0, e: 0, a: 0, b: 0, c: 1}", "{at: 2s, wipe: b}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			pass(t, `
+				initial: 1
+				replicas: `+c.replicas+`
+				script: [
+				  {at: 1s, replica: b, deposit: 1}, {at: 1s, replica: b, grant: 1, to: a},
+				  {at: 1050ms, partition: [[a], [b]]}, `+c.fate+`,
+				  {at: 4s, partition: [[a]]}, {at: 4h, heal: true}, {at: 4h, replica: c, spend: 2, expect: served}]`)
+		})
+	}
+}
+
+func TestBudgetTricklesThroughIdleReplicasOnlyWhileSpendsCome(t *testing.T) {
+	for _, scope := range []string{"all", "neighbours"} {
+		messages := func(lastSpend string) int64 {
+			return pass(t, `
+				initial: 0
+				replicas: 17
+				policy: {name: diffuse, weights: {r0: 1, r16: 1}}
+				gossip: {scope: `+scope+`}
+				network: {topology: line}
+				duration: 2m
+				script: [{at: 0s, replica: r0, deposit: 1000000000000000}]
+				workload: [{replicas: [r0], rate: 2/s, spend: 1, until: `+lastSpend+`}]`).Messages
+		}
+		if short, long := messages("1s"), messages("2m"); short > 30_000 || long < 2*short {
+			t.Errorf("under scope %s, a second of spends takes %d messages, and two minutes take %d", scope, short, long)
+		}
+	}
+}

@@ -21,6 +21,9 @@ type diffusion struct {
 	// It has fixed weights, or else observes demand and starts from a prior.
 	weights []int64
 	prior   prior
+	// stamina is how often a replica asks after the last spend that it has heard of. Budget
+	// that has to cross a long stretch of idle replicas would else trickle on for hours.
+	stamina int
 }
 
 const (
@@ -32,7 +35,8 @@ const (
 	// warmUp is how many spends, or plans, a process waits for before it trusts its rate.
 	warmUp = 8
 	// usualPrior is how many spends the prior counts for, or one for each replica if that is more.
-	usualPrior = 12
+	usualPrior   = 12
+	leastStamina = 256
 )
 
 func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
@@ -44,6 +48,7 @@ func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
 	d := &diffusion{
 		reserve: settings.Share("reserve", reserve), window: settings.Whole("window", 256, 8, 1_000_000),
 		weights: settings.ByReplica("weights", config.Names, maxWeight),
+		stamina: max(len(config.Names)*len(config.Names), leastStamina), // evening out a line takes about n² rounds
 	}
 	const unset = 0
 	switch spends := settings.Whole("prior", unset, 1, 1_000_000); {
@@ -76,6 +81,9 @@ type diffuser struct {
 	plans  int64
 	weight int64     // as advertised; both ends of a link must plan by the same weights
 	seen   wire.Seen // likewise
+	// Whether a spend has come since the last plan, and the asks since the pulse last rose.
+	hasNewSpend bool
+	idleAsks    int
 
 	holdings []route.Holding
 	edges    []route.Edge
@@ -88,16 +96,19 @@ func (d *diffuser) Observe(now time.Duration, amount, deficit int64) {
 		amount = min(amount, muldiv.Floor(d.demand.meanAmount(), 8, 1))
 	}
 	d.demand.add(now, amount, d.window)
+	d.hasNewSpend = true
 }
 
 func (d *diffuser) Plan(site *Site) {
 	d.plans++
+	d.takePulse(site)
 	d.noteDemand(site)
+	site.replica.moving.seen = d.seen // it goes out with the next messages, and causes none
 	if weight := d.weigh(site); max(weight-d.weight, d.weight-weight) > d.weight/weightSteps {
 		d.weight = weight
 		site.Advertise(weight)
 	}
-	if site.Scarce || d.weight == 0 && !d.mayFollowPrior(site) || awaitsAnswer(site) {
+	if site.Scarce || d.idleAsks >= d.stamina || d.weight == 0 && !d.mayFollowPrior(site) || awaitsAnswer(site) {
 		return
 	}
 	d.holdings = d.holdings[:0]
@@ -114,7 +125,7 @@ func (d *diffuser) Plan(site *Site) {
 	if lacks <= shareOf(site.Balance+lacks, d.tolerance) {
 		return
 	}
-	if d.weight == 0 && d.seen.Mean > 0 {
+	if d.idleAsks++; d.weight == 0 && d.seen.Mean > 0 {
 		// A few spends are thin evidence, and each donor tells all its neighbours. So only a
 		// replica that is about to run out acts on them, and it asks one donor.
 		if site.Balance/fewSpends < d.seen.Mean {
@@ -138,8 +149,20 @@ func (d *diffuser) mayFollowPrior(site *Site) bool {
 		!slices.ContainsFunc(site.Neighbours, func(peer Neighbour) bool { return peer.Weight > 0 })
 }
 
-// noteDemand has what the replica has seen of demand go out with its next messages. One that
-// has seen no spend takes the size of a usual one from its neighbours.
+func (d *diffuser) takePulse(site *Site) {
+	pulse := d.seen.Pulse
+	for _, peer := range site.Neighbours {
+		pulse = max(pulse, peer.seen.Pulse)
+	}
+	if d.hasNewSpend {
+		pulse++
+	}
+	if pulse != d.seen.Pulse {
+		d.seen.Pulse, d.hasNewSpend, d.idleAsks = pulse, false, 0
+	}
+}
+
+// noteDemand counts the first spends. A replica that has seen none takes the size of a usual one from its neighbours.
 func (d *diffuser) noteDemand(site *Site) {
 	if d.prior == nil || d.weight > 0 {
 		return
@@ -151,7 +174,6 @@ func (d *diffuser) noteDemand(site *Site) {
 			d.seen.Mean = cmp.Or(d.seen.Mean, peer.seen.Mean)
 		}
 	}
-	site.replica.moving.seen = d.seen
 }
 
 // weigh returns the replica's weight, or 0 while it knows too little to have one.

@@ -27,6 +27,8 @@ type bulletin struct {
 	owner  model.ID
 	seq    wire.Seq
 	source *link // a neighbour that is known to have the row as it is now
+	// introduced is when a replica's later identity became known here, or 0 for a first one.
+	introduced wire.Seq
 }
 
 func newWholeCluster(p *peers, state *model.EscrowState) scope {
@@ -110,14 +112,19 @@ func (w *wholeCluster) post(owner model.ID, source *link) {
 		return
 	}
 	w.gossipSoon()
+	w.otherNews = w.nextSeq()
+	news := bulletin{owner: owner, seq: w.otherNews, source: source}
+	if int(owner) >= len(w.Budgets) {
+		news.introduced = news.seq
+	}
 	for i := len(w.bulletins) - 1; i >= 0; i-- {
 		if w.bulletins[i].owner == owner {
+			news.introduced = w.bulletins[i].introduced
 			w.bulletins = slices.Delete(w.bulletins, i, i+1)
 			break
 		}
 	}
-	w.otherNews = w.nextSeq()
-	w.bulletins = append(w.bulletins, bulletin{owner: owner, seq: w.otherNews, source: source})
+	w.bulletins = append(w.bulletins, news)
 }
 
 func (*wholeCluster) hearAdvert(l *link, advert wire.Advert) { l.advert = advert }
@@ -134,14 +141,15 @@ func (*wholeCluster) beginRound() {}
 
 // concerns reports whether a link's peer should hear of a row from this replica.
 // A live identity tells its own neighbours, so a change costs a mesh one message
-// for each replica, not one for each link.
+// for each replica, not one for each link. But all are told that it has replaced another:
+// one whose link to it is down may be alone in knowing of the old one's last grants.
 func (w *wholeCluster) concerns(b *bulletin, l *link) bool {
 	if b.source == l {
 		return false
 	}
 	home := w.replicaOf(b.owner)
 	_, isNeighbour := w.FindLink(home, l.replica)
-	return !w.isLive(b.owner) || home != l.replica && !isNeighbour
+	return !w.isLive(b.owner) || home != l.replica && (!isNeighbour || l.lacks(b.introduced))
 }
 
 func (w *wholeCluster) hasNews(l *link) bool {
@@ -177,6 +185,7 @@ func (w *wholeCluster) refresh() {
 	for asked, tried := 0, 0; asked < viewsAsked && tried < len(w.links); tried++ {
 		l := &w.links[w.turn]
 		if w.turn = (w.turn + 1) % len(w.links); !l.inDoubt(w.now) {
+			l.viewAsked = w.nextSeq()
 			w.send(l, wire.WithView)
 			asked++
 		}

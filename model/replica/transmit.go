@@ -66,6 +66,8 @@ func (r *replica) transmit(l *link) {
 	news := r.hasNews(l)
 	if m.Reply = l.draft.reply; m.Reply == wire.NoReply && news {
 		m.Reply = wire.WithGossip
+	} else if m.Reply == wire.AtOnce && l.lacks(l.viewAsked) && r.now < l.greetingEndsAt {
+		m.Reply = wire.WithView // the first try was lost, or went to a process that has ended
 	}
 	if m.Reply != wire.NoReply {
 		l.await(m, !news && !l.draft.fresh, r.now, r.GossipEvery)

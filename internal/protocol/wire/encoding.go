@@ -66,6 +66,7 @@ func (m *Message) Code(c *varint.Coder) {
 	varint.Numbers(c, &m.Advert.Seen.Spends, &m.Advert.Seen.Mean, &s.Want, &s.Slack, &s.Passed)
 	varint.Numbers(c, &s.Root, &s.Depth)
 	varint.Numbers(c, &s.Age)
+	varint.Numbers(c, &m.Advert.Seen.Pulse)
 	varint.Flag(c, &s.Child)
 	c.Require(min(m.Advert.Seen.Spends, m.Advert.Seen.Mean, s.Want, s.Passed, int64(s.Root), int64(s.Depth), int64(s.Age)) >= 0)
 }

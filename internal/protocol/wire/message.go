@@ -105,10 +105,12 @@ type Advert struct {
 	Beyond int
 }
 
-// Seen is the demand that the policy diffuse has met with, by which it weighs its prior.
+// Seen is the demand that the policy diffuse has met with, by which it weighs its prior and knows when to rest.
 type Seen struct {
 	// Spends counts those that came before it had a Weight. Mean is the size of a usual spend.
 	Spends, Mean int64
+	// Pulse rises while spends come, at the sender or at any replica that it has heard from.
+	Pulse uint64
 }
 
 // Session is one process of one identity.
