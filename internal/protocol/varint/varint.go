@@ -14,6 +14,12 @@ type Coder struct {
 	data             []byte
 }
 
+// Writer returns a Coder that appends to data.
+func Writer(data []byte) Coder { return Coder{data: data} }
+
+// Written returns the data of a [Writer].
+func (c *Coder) Written() []byte { return c.data }
+
 // Message is a pointer to a T that can list its fields.
 type Message[T any] interface {
 	*T
@@ -29,7 +35,7 @@ func (Codec[T, M]) AppendMessage(data []byte, message any) ([]byte, error) {
 	if !ok || m == nil {
 		return nil, fmt.Errorf("a %T is not a message of this design", message)
 	}
-	c := Coder{data: data}
+	c := Writer(data)
 	m.Code(&c)
 	return c.data, nil
 }
@@ -49,12 +55,28 @@ func (Codec[T, M]) DecodeMessage(data []byte) (any, error) {
 func (c *Coder) Require(valid bool) { c.failed = c.failed || !valid }
 
 // Numbers writes or reads some fields of one type.
-func Numbers[T ~int | ~int64 | ~uint64 | ~uint8](c *Coder, fields ...*T) {
+func Numbers[T number](c *Coder, fields ...*T) {
+	if c.decoding {
+		read(c, fields)
+		return
+	}
+	data := c.data
 	for _, field := range fields {
-		if !c.decoding {
-			c.data = binary.AppendVarint(c.data, int64(*field))
-			continue
+		if *field == 0 { // as most are
+			data = append(data, 0)
+		} else {
+			data = binary.AppendVarint(data, int64(*field))
 		}
+	}
+	c.data = data
+}
+
+type number interface {
+	~int | ~int64 | ~uint64 | ~uint8
+}
+
+func read[T number](c *Coder, fields []*T) {
+	for _, field := range fields {
 		value, size := binary.Varint(c.data)
 		*field, c.data = T(value), c.data[max(size, 0):]
 		c.Require(size > 0 && int64(*field) == value)

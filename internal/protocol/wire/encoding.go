@@ -25,14 +25,30 @@ type (
 
 // AppendMessage appends the bytes of a [*Message], in the earliest version that holds it.
 func (Codec) AppendMessage(data []byte, message any) ([]byte, error) {
-	switch m, _ := message.(*Message); {
-	case m == nil:
-	case m.Counter == 0:
-		return varint.Codec[version1, *version1]{}.AppendMessage(append(data, 1), (*version1)(m))
-	case m.Supply == Supply{} && m.Advert.Seen == Seen{}:
-		return varint.Codec[version2, *version2]{}.AppendMessage(append(data, 2), (*version2)(m))
+	m, _ := message.(*Message)
+	if m == nil {
+		return nil, fmt.Errorf("a %T is not a message of this design", message)
 	}
-	return varint.Codec[Message, *Message]{}.AppendMessage(append(data, encodingVersion), message)
+	c := varint.Writer(append(data, m.version())) // called directly, Code leaves it on the stack
+	switch m.version() {
+	case 1:
+		(*version1)(m).Code(&c)
+	case 2:
+		(*version2)(m).Code(&c)
+	default:
+		m.Code(&c)
+	}
+	return c.Written(), nil
+}
+
+func (m *Message) version() byte {
+	switch {
+	case m.Counter == 0:
+		return 1
+	case m.Supply == Supply{} && m.Advert.Seen == Seen{}:
+		return 2
+	}
+	return encodingVersion
 }
 
 // DecodeMessage returns a [*Message].
@@ -81,20 +97,16 @@ func (m *version2) Code(c *varint.Coder) {
 }
 
 func (m *version1) Code(c *varint.Coder) {
-	identity := func(id *model.ID) {
-		varint.Numbers(c, id)
-		c.Require(0 <= *id && *id <= model.MaxID)
-	}
-	for _, session := range []*Session{&m.From, &m.To} {
-		identity(&session.ID)
-		varint.Numbers(c, &session.Boot)
-	}
+	varint.Numbers(c, &m.From.ID)
+	varint.Numbers(c, &m.From.Boot)
+	varint.Numbers(c, &m.To.ID)
+	varint.Numbers(c, &m.To.Boot)
 	varint.Numbers(c, &m.Seq, &m.Ack)
 	varint.Numbers(c, &m.Reply)
 	varint.Numbers(c, &m.Ask.Number)
 	varint.Numbers(c, &m.Ask.Total)
 	varint.Numbers(c, &m.Ask.Ticket.Wall)
-	identity(&m.Ask.Ticket.Origin)
+	varint.Numbers(c, &m.Ask.Ticket.Origin)
 	varint.Numbers(c, &m.Ask.Hops, &m.Ask.Landmark)
 	varint.Numbers(c, &m.Ask.Within)
 	varint.Numbers(c, &m.Declined)
@@ -102,8 +114,12 @@ func (m *version1) Code(c *varint.Coder) {
 	varint.Numbers(c, &m.Advert.Beyond)
 	varint.Numbers(c, &m.Wish)
 	varint.List(c, &m.Cells, func(cell *model.Cell) {
-		identity(&cell.Owner)
+		varint.Numbers(c, &cell.Owner)
 		varint.Numbers(c, &cell.Column)
 		varint.Numbers(c, &cell.Total)
+		c.Require(isIdentity(cell.Owner))
 	})
+	c.Require(isIdentity(m.From.ID) && isIdentity(m.To.ID) && isIdentity(m.Ask.Ticket.Origin))
 }
+
+func isIdentity(id model.ID) bool { return 0 <= id && id <= model.MaxID }
