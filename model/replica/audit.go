@@ -15,7 +15,11 @@ func assert(holds bool, what string) {
 
 // auditor spaces the audits out: they come at nearly every step of a young and small
 // replica, and take a vanishing share of an old or a large one's time.
-type auditor struct{ steps, next int }
+type auditor struct {
+	steps, next int
+	// The books as they were last audited. A wrong sum stays wrong, so they wait for their next change.
+	mark, revision uint64
+}
 
 func (a *auditor) due() bool {
 	a.steps++
@@ -28,7 +32,10 @@ func (r *replica) audit() {
 	size := len(r.links) + len(r.books.accounts) + r.waiting.spends.Len()
 	a.steps = min(a.steps, 1<<14)
 	a.next = a.steps + a.steps/16 + size/4
-	r.auditBooks()
+	if b := &r.books; a.mark != b.mark || a.revision != b.revision {
+		a.mark, a.revision = b.mark, b.revision
+		r.auditBooks()
+	}
 	r.auditLine()
 	for i := range r.links {
 		r.auditLink(&r.links[i])
@@ -48,6 +55,12 @@ func (r *replica) auditBooks() {
 	assert(b.balance == balance && balance >= 0, "the balance is what the accounts leave, and not below zero")
 	assert(b.mark == mark, "the mark is the sum of the own row")
 	assert(len(b.served.requests) <= maxServed, "the table of served requests is bounded")
+	for i := range r.links {
+		l := &r.links[i]
+		sent, received := b.totalsWith(l.peer.ID)
+		assert(l.sent == sent && l.received == received, "a link's totals are those in the books")
+		assert(r.replicaOf(l.peer.ID) == l.replica, "a link's peer is an identity of its replica")
+	}
 }
 
 func (r *replica) auditLine() {
@@ -62,9 +75,6 @@ func (r *replica) auditLine() {
 }
 
 func (r *replica) auditLink(l *link) {
-	sent, received := r.books.totalsWith(l.peer.ID)
-	assert(l.sent == sent && l.received == received, "a link's totals are those in the books")
-	assert(r.replicaOf(l.peer.ID) == l.replica, "a link's peer is an identity of its replica")
 	assert(l.acked <= l.told && l.awaitedAtOnce <= l.awaited && l.awaited <= l.told, "only what was sent is awaited or acknowledged")
 	assert(!l.lacks(l.awaited) && !l.asking() || r.timerAt <= l.resendAt && l.resendAt != never, "a timer is set to resend what is awaited")
 	assert(l.resendAt == never || l.resendAt-r.now <= max(maxBackoff, 2*l.roundTrip+2*r.GossipEvery), "resends back off only so far")
