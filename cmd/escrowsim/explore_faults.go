@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/escrowsim/escrowsim/internal/external"
 	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim"
@@ -62,6 +63,10 @@ func (f *faultSearch) run(cmd *cobra.Command, args []string, only string) error 
 	})
 	if erase(); result == nil {
 		return f.locate(err)
+	}
+	if fault, ok := errors.AsType[*external.Fault](err); ok && result.Failure != nil {
+		invariant, _ := f.exec.started.advise(fault)
+		result.Failure.Violation = sim.Violation{Invariant: invariant, Step: fault.Step, Detail: fault.Detail}
 	}
 	return cmp.Or(f.print(cmd, result), exitFor(result.Verdict))
 }

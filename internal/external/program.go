@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/external/guest"
 	"github.com/escrowsim/escrowsim/internal/external/lockstep"
 	"github.com/escrowsim/escrowsim/model/node"
 )
@@ -129,7 +130,11 @@ func (p *Program) discard(lost *process) string {
 // end kills every process, and returns the first reason that there was for that.
 func (p *Program) end(why error) error {
 	p.cancel(why)
-	return p.whyEnded()
+	first := p.whyEnded()
+	if fault, ok := errors.AsType[*Fault](why); ok && errors.Is(first, fault) {
+		return guest.Fatal{Cause: first}
+	}
+	return first
 }
 
 func (p *Program) whyEnded() error {

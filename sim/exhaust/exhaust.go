@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
@@ -53,7 +54,7 @@ type Result struct {
 	Invariant sim.Invariant `json:"invariant,omitempty"`
 	// Violations are those of the run that failed.
 	Violations []sim.Violation `json:"violations"`
-	// Limit says why the search ended early with no failure, if it did.
+	// Limit says why the search ended early with no violation, if it did.
 	Limit string `json:"limit,omitempty"`
 	// Skipped names the checks that the design gives too little to make.
 	Skipped []string `json:"skipped"`
@@ -76,7 +77,8 @@ var ErrUnrepeatable = errors.New("the design did not do the same in two runs, so
 
 // Search stops at the first failure, which is the same for any number of jobs. The design is called from
 // several goroutines. The scenario's expectations do not count, since a fault may change an answer. If ctx
-// ends, Search returns its error together with what was covered.
+// ends, Search returns its error together with what was covered. So it does if a design in another
+// process hangs or does not repeat itself; the result then has the scenario of that run as its Failure.
 func Search(ctx context.Context, sc *scenario.Scenario, design node.Design, options Options) (*Result, error) {
 	if options.Faults < 0 || options.Jobs < 0 {
 		return nil, fmt.Errorf("cannot place %d faults with %d jobs", options.Faults, options.Jobs)
@@ -102,6 +104,8 @@ func Search(ctx context.Context, sc *scenario.Scenario, design node.Design, opti
 	case ctx.Err() != nil && s.result.Verdict == sim.Inconclusive:
 		s.result.Limit = "the search was interrupted"
 		return s.result, ctx.Err()
+	case s.result.Failure != nil:
+		return s.result, err
 	case err != nil:
 		return nil, err
 	}
@@ -123,6 +127,9 @@ func randomKey(sc *scenario.Scenario) string {
 		{"network.duplicate", sc.Network.Duplicate > 0},
 		{"random faults", sc.Faults != scenario.Faults{Retries: retries}},
 		{"faults.retries by chance or after a range of times", retries.Chance > 0 && (retries.Chance < scenario.Certain || retries.After.Min < retries.After.Max)},
+		{"a corrupt step that leaves its bit to chance", slices.ContainsFunc(sc.Script, func(step scenario.Step) bool {
+			return step.Action == scenario.Corrupt && step.Damage == scenario.FlippedBit && step.Amount == 0
+		})},
 		{"a range for clients.backoff", sc.Clients.Retries > 0 && sc.Clients.Backoff.Min < sc.Clients.Backoff.Max},
 	} {
 		if c.has {
@@ -132,13 +139,17 @@ func randomKey(sc *scenario.Scenario) string {
 	return ""
 }
 
-// withRoom lets faults strike until the last request's deadline, and drops the expectations.
+// withRoom lets faults strike until the last request's deadline, and drops the expectations. A crash
+// loses the writes that it leaves to chance, so that a failure is one under any seed.
 func withRoom(original *scenario.Scenario) *scenario.Scenario {
 	sc := *original
 	sc.Duration += sc.Timeout
 	sc.Expect, sc.Sources, sc.Notes, sc.Script = scenario.Expect{}, nil, nil, nil
 	for _, step := range original.Script {
 		step.Expect, step.Source = scenario.AnyOutcome, scenario.Position{}
+		if step.Action == scenario.Crash && step.Unsynced == scenario.UnsyncedRandom {
+			step.Unsynced = scenario.UnsyncedLost
+		}
 		sc.Script = append(sc.Script, step)
 	}
 	return &sc

@@ -76,6 +76,48 @@ func TestRunsOfAToyThatWrites(t *testing.T) {
 	}
 }
 
+// childrenOf returns the placements that add one fault to a parent, all of which must pass.
+func childrenOf(t *testing.T, s *searcher, parent *placement) []placement {
+	t.Helper()
+	if parent == nil {
+		s.result = new(Result)
+		if err := s.runFaultless(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	f := family{parent: parent, shares: 1}
+	if err := s.extend(t.Context(), &f, true); err != nil || f.ended != nil {
+		t.Fatal(err, f.ended)
+	}
+	return f.children
+}
+
+// ordersOfArrival counts the placements of one fault that give each order of messages before the end.
+func ordersOfArrival(t *testing.T, design node.Design, world string) map[string]int {
+	s := &searcher{world: withRoom(simtest.Parse(t, "initial: 0\nreplicas: [a, b]\n"+world)), design: design}
+	orders := map[string]int{}
+	for _, child := range childrenOf(t, s, nil) {
+		order := ""
+		_, _ = s.run(t.Context(), child.script(nil, s.world), func(e *sim.Event) {
+			if e.Kind == sim.EventDeliver && e.Time < s.world.Duration {
+				order += fmt.Sprint(e.Msg)
+			}
+		})
+		orders[order]++
+	}
+	return orders
+}
+
+func TestAMessageIsHeldPastTheOutageThatWouldDropIt(t *testing.T) {
+	sender := toy(func(out *node.Effects) { out.Sends = append(out.Sends, node.Send{To: 1, Message: 0}) })
+	for _, outage := range []string{"{at: 1010ms, crash: b, lasts: 20ms}", "{at: 1010ms, partition: [[b]]}, {at: 1030ms, heal: true}"} {
+		const spends = "{at: 1s, replica: a, spend: 1}, {at: 1100ms, replica: a, spend: 1}, {at: 1200ms, replica: a, spend: 1}"
+		if orders := ordersOfArrival(t, sender.design, fmt.Sprintf("script: [%s, %s]", spends, outage)); orders["213"] != 1 {
+			t.Errorf("with %s, the orders are %v", outage, orders)
+		}
+	}
+}
+
 func TestAMessageIsHeldPastTheNextOne(t *testing.T) {
 	sender := toy(func(out *node.Effects) {
 		out.Sends = append(out.Sends, node.Send{To: 1, Message: 0}, node.Send{To: 1, Message: 0})
@@ -84,24 +126,7 @@ func TestAMessageIsHeldPastTheNextOne(t *testing.T) {
 		"network: {latency: 0s}\nscript: [{at: 0s, replica: a, spend: 1}]",
 		"network: {links: [{between: [b, a], latency: [1ms, 7ms]}]}\nscript: [{at: 0s, pause: b}, {at: 1s, replica: a, spend: 1}, {at: 2s, resume: b}]",
 	} {
-		s := &searcher{world: withRoom(simtest.Parse(t, "initial: 0\nreplicas: [a, b]\n"+world)), design: sender.design}
-		var f family
-		if err := s.extend(t.Context(), nil, &f, true); err != nil {
-			t.Fatal(err)
-		}
-		swapped := 0
-		for _, child := range f.children {
-			var order []int64
-			_, _ = s.run(t.Context(), child.script(nil, s.world), func(e *sim.Event) {
-				if e.Kind == sim.EventDeliver && e.Time < s.world.Duration {
-					order = append(order, e.Msg)
-				}
-			})
-			if slices.Equal(order, []int64{2, 1}) {
-				swapped++
-			}
-		}
-		if swapped != 1 {
+		if swapped := ordersOfArrival(t, sender.design, world)["21"]; swapped != 1 {
 			t.Errorf("%d runs swapped the two messages in %q", swapped, world)
 		}
 	}
@@ -134,12 +159,9 @@ func TestEveryFaultStrikesAndNoRunIsRepeated(t *testing.T) {
 		seen := map[string]bool{}
 		var extend func(parent *placement, depth int)
 		extend = func(parent *placement, depth int) {
-			var f family
-			if err := s.extend(t.Context(), parent, &f, true); err != nil || f.ended != nil {
-				t.Fatal(c, err, f.ended)
-			}
-			for i := range f.children {
-				child := &f.children[i]
+			children := childrenOf(t, s, parent)
+			for i := range children {
+				child := &children[i]
 				script := child.script(nil, s.world)
 				if key := fmt.Sprint(script); seen[key] {
 					t.Fatalf("%v: this ran twice: %s", c, key)
@@ -194,6 +216,41 @@ func TestEachUnsafeDesignIsFoundWithTheFaultsThatItsFlawNeeds(t *testing.T) {
 	}
 }
 
+func TestAFailureOwesNothingToLuck(t *testing.T) {
+	entry, _ := designs.Find("answer-before-sync")
+	r := mustSearch(t, simtest.Parse(t, `
+		initial: 10
+		replicas: {a: 10, b: 0}
+		script:
+		  - {at: 1s, crash: a, when: after-answer, lasts: 10ms}
+		  - {at: 1s, replica: a, spend: 10}`), entry.Design, Options{Faults: 1})
+	for seed := range uint64(20) {
+		if !simtest.Record(t, r.Failure.Scenario, entry.Design, seed).Broke(r.Failure.Violation.Invariant) {
+			t.Errorf("seed %d passes", seed)
+		}
+	}
+	_, err := Search(t.Context(), simtest.Parse(t, "initial: 1\nreplicas: [a]\nscript: [{at: 1s, corrupt: a}]"), entry.Design, Options{})
+	if err == nil || !strings.Contains(err.Error(), "leaves its bit to chance") {
+		t.Error(err)
+	}
+}
+
+// The toy can be wiped after its start, crash after its answer, and be wiped after that.
+func TestTheSearchEndsWhenNoPlaceIsLeft(t *testing.T) {
+	r := mustSearch(t, oneSpend(t, 1), toy(func(*node.Effects) {}).design, Options{Faults: 1_000_000})
+	if want := []int64{1, 4, 5, 2}; !slices.Equal(r.RunsByFaults, want) || r.Faults != 3 || r.Finished != 1_000_000 || r.Verdict != sim.Pass {
+		t.Errorf("got %+v, want %v", r, want)
+	}
+}
+
+func TestTheFirstFaultShowsProgress(t *testing.T) {
+	var reports int64
+	mustSearch(t, simtest.Parse(t, borrow), replica.Design, Options{Faults: 1, Jobs: 2, Progress: func(_ int, done, _ int64) { reports = done }})
+	if reports < 10 {
+		t.Errorf("the work came in %d pieces", reports)
+	}
+}
+
 func TestTheResultDoesNotDependOnTheJobs(t *testing.T) {
 	// A toy that fails only when two replicas have lost their disks.
 	design := func(*node.Config) (func() node.Node, error) {
@@ -238,7 +295,7 @@ func TestWhatCannotBeSearchedIsRefused(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "this scenario has network.jitter") {
 		t.Error(err)
 	}
-	for _, invariant := range []sim.Invariant{sim.Available, sim.TotalAvail} {
+	for _, invariant := range []sim.Invariant{sim.Available, sim.TotalAvail, sim.Converged} {
 		if r, err := Search(t.Context(), oneSpend(t, 1), toy(func(*node.Effects) {}).design, Options{Invariant: invariant}); err == nil {
 			t.Errorf("%s is never checked, yet %+v", invariant, r)
 		}

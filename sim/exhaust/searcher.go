@@ -2,12 +2,15 @@ package exhaust
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/escrowsim/escrowsim/internal/external/guest"
+	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -22,14 +25,20 @@ type searcher struct {
 	world  *scenario.Scenario
 	design node.Design
 	result *Result
+	// faultless is the digest of the run with no fault.
+	faultless string
 }
 
-// family is what came of the placements that add one fault to the same parent.
+// family is the placements that add one fault to the same parent, or one of several shares of those, and what came of them.
 type family struct {
+	parent        *placement
+	share, shares int
+
 	runs     int64
 	children []placement // if they are to be extended
-	// The last run, if it failed or reached a limit.
+	// The last run, if it failed or reached a limit, or the error with which it ended the design's program.
 	ended  *sim.Result
+	fatal  error
 	script []scenario.Step
 }
 
@@ -46,10 +55,16 @@ func (s *searcher) search(ctx context.Context) error {
 			if runs += f.runs; f.ended != nil {
 				s.end(faults, runs, f.ended, f.script)
 				return nil
+			} else if f.fatal != nil {
+				return s.endFatally(faults, runs, f.fatal, f.script)
 			}
 			for i := range f.children {
 				parents = append(parents, &f.children[i])
 			}
+		}
+		if runs == 0 && err == nil { // no place is left for another fault
+			s.result.Finished = s.Faults
+			break
 		}
 		if s.count(faults, runs); err != nil {
 			return err
@@ -64,30 +79,37 @@ func (s *searcher) search(ctx context.Context) error {
 }
 
 func (s *searcher) runFaultless(ctx context.Context) error {
-	sites := newSurvey(s.world)
-	first, err := s.run(ctx, s.world.Script, sites.observe)
-	if err != nil {
+	var sites []fault
+	first, err := s.run(ctx, s.world.Script, nil)
+	if err == nil {
+		s.faultless = first.Digest
+		sites, err = s.survey(ctx, nil)
+	}
+	if errors.As(err, new(guest.Fatal)) {
+		return s.endFatally(0, 1, err, s.world.Script)
+	} else if err != nil {
 		return err
 	}
-	switch again, err := s.run(ctx, s.world.Script, nil); {
-	case err != nil:
-		return err
-	case again.Digest != first.Digest:
-		return ErrUnrepeatable
-	}
-	if slices.Contains(first.Skipped, string(s.Invariant)) {
+	if isSkipped(s.Invariant, first.Skipped) {
 		return fmt.Errorf("the design does not report enough to check %s", s.Invariant)
 	}
 	if s.result.Skipped = first.Skipped; first.Verdict != sim.Pass {
 		s.end(0, 1, first, s.world.Script)
 		return nil
 	}
-	for _, f := range sites.after(nil) {
+	for _, f := range sites {
 		s.result.Places.add(f.step.Action)
 	}
 	s.count(0, 1)
 	s.result.Finished = 0
 	return nil
+}
+
+func isSkipped(invariant sim.Invariant, skipped []string) bool {
+	if invariant == sim.Converged { // either half may be checked alone
+		return slices.Contains(skipped, "converged (in transit)") && slices.Contains(skipped, "converged (views)")
+	}
+	return slices.Contains(skipped, string(invariant))
 }
 
 func (s *searcher) count(faults int, runs int64) {
@@ -101,15 +123,33 @@ func (s *searcher) end(faults int, runs int64, last *sim.Result, script []scenar
 	if s.result.Limit = last.Limit; last.Verdict != sim.Fail {
 		return
 	}
-	sc := *s.world
-	sc.Name, sc.Script = fmt.Sprintf("%s-%s", sc.Design.Name, last.Violations[0].Invariant), slices.Clone(script)
-	s.result.Verdict, s.result.Violations, s.result.Limit = sim.Fail, last.Violations, ""
-	s.result.Failure = &shrink.Failure{Scenario: &sc, Violation: last.Violations[0]}
+	s.result.Violations, s.result.Limit = last.Violations, ""
+	s.fail(script, last.Violations[0])
 }
 
-// extendAll hands the parents out in order, so all before the first that ends the search are done.
+// endFatally takes the run that ended the design's program, and so has no result.
+func (s *searcher) endFatally(faults int, runs int64, err error, script []scenario.Step) error {
+	s.count(faults, runs)
+	s.result.Limit = "the design's program had to be ended in a run with " + figures.Count(int64(faults), "fault")
+	s.fail(script, sim.Violation{Invariant: sim.Contract, Detail: err.Error()})
+	return err
+}
+
+func (s *searcher) fail(script []scenario.Step, violation sim.Violation) {
+	sc := *s.world
+	sc.Name, sc.Script = fmt.Sprintf("%s-%s", sc.Design.Name, violation.Invariant), slices.Clone(script)
+	s.result.Verdict, s.result.Failure = sim.Fail, &shrink.Failure{Scenario: &sc, Violation: violation}
+}
+
+// extendAll hands the families out in order, so all before the first that ends the search are done.
+// A few parents are cut into shares, so that every job has work.
 func (s *searcher) extendAll(ctx context.Context, parents []*placement, faults int) ([]family, error) {
-	families := make([]family, len(parents))
+	const sharesOfAJob = 16
+	shares := max(sharesOfAJob*s.Jobs/len(parents), 1)
+	families := make([]family, len(parents)*shares)
+	for i := range families {
+		families[i] = family{parent: parents[i/shares], share: i % shares, shares: shares}
+	}
 	var mutex sync.Mutex
 	var next, done, kept int
 	var ended bool
@@ -122,17 +162,20 @@ func (s *searcher) extendAll(ctx context.Context, parents []*placement, faults i
 				last.children = nil
 			}
 			if s.Progress != nil {
-				s.Progress(faults, int64(done), int64(len(parents)))
+				s.Progress(faults, int64(done), int64(len(families)))
 			}
 		}
 		next++
-		return next - 1, !ended && next <= len(parents)
+		return next - 1, !ended && next <= len(families)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for range s.Jobs {
 		group.Go(func() error {
 			for i, more := claim(nil); more; i, more = claim(&families[i]) {
-				if err := s.extend(ctx, parents[i], &families[i], faults < s.Faults); err != nil {
+				if err := s.extend(ctx, &families[i], faults < s.Faults); err != nil {
+					if errors.As(err, new(guest.Fatal)) {
+						families[i].fatal = err
+					}
 					return err
 				}
 			}
@@ -142,20 +185,35 @@ func (s *searcher) extendAll(ctx context.Context, parents []*placement, faults i
 	return families, group.Wait()
 }
 
-// extend runs a placement again to see where one more fault could follow, and then each of those.
-func (s *searcher) extend(ctx context.Context, parent *placement, f *family, keep bool) error {
-	sites, script := newSurvey(s.world), parent.script(nil, s.world)
-	switch again, err := s.run(ctx, script, sites.observe); {
-	case err != nil:
-		return err
-	case parent != nil && again.Digest != parent.digest:
-		return ErrUnrepeatable
+// survey runs a placement again, and returns the faults that could follow its last.
+func (s *searcher) survey(ctx context.Context, p *placement) ([]fault, error) {
+	sites, digest := newSurvey(s.world), s.faultless
+	if p != nil {
+		digest = p.digest
 	}
-	for _, next := range sites.after(parent) {
-		child := placement{fault: next, before: parent}
+	switch again, err := s.run(ctx, p.script(nil, s.world), sites.observe); {
+	case err != nil:
+		return nil, err
+	case again.Digest != digest:
+		return nil, ErrUnrepeatable
+	}
+	return sites.after(p), nil
+}
+
+// extend runs the placements of a family, up to the first that ends the search.
+func (s *searcher) extend(ctx context.Context, f *family, keep bool) error {
+	script := f.parent.script(nil, s.world)
+	sites, err := s.survey(ctx, f.parent)
+	if err != nil {
+		f.script = script
+		return err
+	}
+	for _, next := range sites[len(sites)*f.share/f.shares : len(sites)*(f.share+1)/f.shares] {
+		child := placement{fault: next, before: f.parent}
 		script = child.script(script[:0], s.world)
 		result, err := s.run(ctx, script, nil)
 		if err != nil {
+			f.script = script
 			return err
 		}
 		if f.runs++; result.Verdict != sim.Pass {

@@ -93,6 +93,9 @@ func (s *survey) observe(e *sim.Event) {
 	case sim.EventLose:
 		m.active = false
 	case sim.EventDeliver:
+		s.listHoldsPast(e)
+		s.arrive(e)
+	case sim.EventDrop: // held longer, it may find the link mended or its receiver back
 		s.arrive(e)
 	}
 }

@@ -11,8 +11,8 @@ import (
 
 type message struct {
 	fault
-	number    int64
-	delivered bool
+	number  int64
+	arrived bool
 }
 
 func (s *survey) listMessageFaults(e *sim.Event) {
@@ -32,10 +32,10 @@ func (s *survey) listMessageFaults(e *sim.Event) {
 	s.underWay = append(s.underWay, message{fault: f, number: e.Msg})
 }
 
-// arrive lists, for each message that has reached the same replica since it last had one, a delay until just after this.
-func (s *survey) arrive(e *sim.Event) {
+// listHoldsPast lists, for each message that has reached the same replica since it last had one, a delay until just after this.
+func (s *survey) listHoldsPast(e *sim.Event) {
 	s.underWay = slices.DeleteFunc(s.underWay, func(m message) bool {
-		if !m.delivered || m.step.To != e.Peer {
+		if !m.arrived || m.step.To != e.Peer {
 			return false
 		}
 		// It may have arrived long before it was delivered, at a replica that was paused.
@@ -45,8 +45,11 @@ func (s *survey) arrive(e *sim.Event) {
 		}
 		return true
 	})
+}
+
+func (s *survey) arrive(e *sim.Event) {
 	if i := slices.IndexFunc(s.underWay, func(m message) bool { return m.number == e.Msg }); i >= 0 {
-		s.underWay[i].delivered = true
+		s.underWay[i].arrived = true
 	}
 }
 

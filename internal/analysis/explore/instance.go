@@ -84,7 +84,7 @@ func (o *Options) complete() (design, error) {
 func (o *Options) validate() error {
 	switch {
 	case len(o.Budgets) == 0:
-		return fmt.Errorf("explore needs --budgets, with one for each of up to %d replicas, such as 2,1,1", maxReplicas)
+		return fmt.Errorf("explore needs a scenario file, or --budgets with one for each of up to %d replicas, such as 2,1,1", maxReplicas)
 	case len(o.Budgets) > maxReplicas:
 		return fmt.Errorf("--budgets has %d replicas, and explore takes up to %d; sweep samples larger clusters", len(o.Budgets), maxReplicas)
 	case o.Invariant != "" && !slices.Contains(Invariants(), o.Invariant):

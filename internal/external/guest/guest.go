@@ -53,6 +53,12 @@ type Breach struct {
 	StopSweep error
 }
 
+// Fatal is the error of the run in which the program did what ends all its runs. The others get the bare cause.
+type Fatal struct{ Cause error }
+
+func (f Fatal) Error() string { return f.Cause.Error() }
+func (f Fatal) Unwrap() error { return f.Cause }
+
 // Abort ends a run with an error, and no result. A [*node.SettingError] says that
 // the design cannot run the scenario.
 type Abort struct{ Err error }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/exhaust"
 )
 
@@ -15,14 +14,16 @@ import (
 func (t *Text) Placements(r *exhaust.Result) {
 	faults := func(count int) string { return figures.Count(int64(count), "fault") }
 	t.Linef("%s  %s (%s, %s), %s", t.verdict(r.Verdict), r.Scenario, r.Design, wording.Printable(r.Policy), figures.Count(r.Runs, "run"))
-	if r.Finished >= 0 {
-		checked := cmp.Or(string(r.Invariant), "every invariant that could be checked")
+	switch checked := cmp.Or(string(r.Invariant), "every invariant that could be checked"); {
+	case r.Finished == 0:
+		t.Linef("      %s held with no fault", checked)
+	case r.Finished > 0:
 		t.Linef("      %s held under every placement of up to %s", checked, faults(r.Finished))
 	}
 	for _, v := range r.Violations {
 		t.Linef("      with %s, %s broke at %s: %s", faults(r.Faults), v.Invariant, v.Time.Round(time.Microsecond), v.Detail)
 	}
-	if r.Verdict == sim.Inconclusive {
+	if r.Limit != "" {
 		t.Linef("      it went no further, as %s", r.Limit)
 	}
 	t.skipped(r.Skipped)
