@@ -49,8 +49,12 @@ func (r *replica) hearSupply(l *link, heard wire.Supply) {
 	moved := heard.Place != l.branch.heard.Place || !s.isPlaced(l)
 	units := s.hear(l, heard)
 	if moved || !s.exists() {
-		s.regrow()
-		s.announce(r.Balance())
+		if s.regrow(); s.alerts < maxAlerts {
+			queued := len(s.toSend)
+			if s.announce(r.Balance()); len(s.toSend) > queued {
+				s.alerts++
+			}
+		}
 	}
 	r.shareOn(units, l)
 	s.reviewSoon()
@@ -83,7 +87,7 @@ func (r *replica) handOut(units, ownWant int64, from *link) {
 // reviewSupply repairs the tree, and acts on what has changed since the last time.
 func (r *replica) reviewSupply() {
 	s := r.rationer
-	s.reviewAt = never
+	s.reviewAt, s.alerts = never, 0
 	s.regrow()
 	_, slack := s.sums(r.Balance(), nil)
 	isShort, isLively := slack < 0 && s.exists(), s.isLively(r.lull())

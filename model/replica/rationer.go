@@ -19,6 +19,7 @@ type rationer struct {
 	portions []portion
 	reviewAt time.Duration
 	scarce   bool // as of the last review
+	alerts   int  // since the last review
 }
 
 // portion is the part of some budget that goes down a link or, if that is nil, stays.
@@ -142,6 +143,10 @@ func (s *rationer) hear(l *link, heard wire.Supply) (units int64) {
 	b.heard, b.heardFedAt = heard, s.now-l.latency-min(heard.Age, s.memory)
 	return units
 }
+
+// maxAlerts is how often a replica may announce between two reviews. Replicas that have lost the
+// root try one parent after another, and would send a message for each path through the graph.
+const maxAlerts = 4
 
 // announce tells the neighbours whatever would change what they do. A fall in want is
 // not among that: whoever acts on the old figure gets the new one with the acknowledgement.
