@@ -41,14 +41,19 @@ func (s *subject) addFlags(cmd *cobra.Command, seedUsage string) {
 	flags.StringVar(&s.designFlag, "design", "", "the design to run, in place of the scenario's (see: escrowsim designs)")
 	flags.StringVar(&s.policyFlag, "policy", "", "when budget moves, in place of the scenario's (see: escrowsim designs)")
 	s.exec.addFlags(cmd)
-	flags.Int64Var(&s.maxEvents, "max-events", 0, "end a longer run as inconclusive (default 1e9; with no scenario, 1e6)")
+	flags.Int64Var(&s.maxEvents, "max-events", 0, "end a longer run as inconclusive (default 1e9; with no scenario, 1e8, or 1e6 for --exec)")
 	flags.BoolVar(&s.json, "json", false, "print one JSON object")
 	_ = cmd.RegisterFlagCompletionFunc("design", completeDesigns)
 }
 
-func usualMaxEvents(hasScenario bool) int64 {
-	if hasScenario {
+// usualMaxEvents leaves a built-in design, which has no livelock to cut short, room for the rare world in
+// which budget diffuses along a line of dozens.
+func (s *subject) usualMaxEvents(hasScenario bool) int64 {
+	switch {
+	case hasScenario:
 		return sim.DefaultMaxEvents
+	case s.exec.command == "":
+		return 100 * sim.SwarmMaxEvents
 	}
 	return sim.SwarmMaxEvents
 }
@@ -56,7 +61,7 @@ func usualMaxEvents(hasScenario bool) int64 {
 // load reads the scenario, if there is one, and looks the design up.
 func (s *subject) load(cmd *cobra.Command, args []string) error {
 	if !cmd.Flags().Changed("max-events") {
-		s.maxEvents = usualMaxEvents(len(args) > 0)
+		s.maxEvents = s.usualMaxEvents(len(args) > 0)
 	}
 	if s.maxEvents <= 0 {
 		return usageError(cmd, errors.New("--max-events must be above zero"))
@@ -150,7 +155,7 @@ func (s *subject) command(name string, seed uint64, more ...string) string {
 	if name != "sweep" { // which takes the whole
 		words = append(words, partWords(s.part)...)
 	}
-	if s.maxEvents != usualMaxEvents(s.file != nil) {
+	if s.maxEvents != s.usualMaxEvents(s.file != nil) {
 		words = append(words, "--max-events", fmt.Sprint(s.maxEvents))
 	}
 	return s.commandLine(append(append(words, "--seed", fmt.Sprint(seed)), more...)...)
