@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model/route"
 )
 
@@ -18,6 +19,9 @@ type fetcher struct {
 	// A round is one pass over the routes; a link that declines is out until the
 	// next. pause is the time between two rounds.
 	roundStart, nextRound, pause time.Duration
+	// The spend that the last plea was for, and since when. Until yieldUntil, a policy gives nothing away.
+	pleading                  wire.Ticket
+	pleadingSince, yieldUntil time.Duration
 }
 
 // patienceInRoundTrips is enough tries to tell a cut from heavy loss.
@@ -62,11 +66,25 @@ func (f *fetcher) fetch(first *waiter, held int64) bool {
 	switch {
 	case f.poll.open():
 		f.fruitless = 0
-		return f.awaitNextRound(first.arrived + f.Timeout/2)
+		if f.awaitNextRound(first.arrived + f.Timeout/2) {
+			return true
+		}
+		return hopeful && f.awaitNextRound(f.progressAt+f.patience) // budget may have been coming in until now
 	case !hopeful || f.isChasingSignposts(first):
 		return false
 	}
 	return f.awaitNextRound(max(first.arrived, f.progressAt) + f.patience)
+}
+
+// notePlea has background moves give way to a spend that keeps coming back. Each replica that its search
+// empties would otherwise wish for part of what is left, and the search would chase ever smaller shares.
+func (f *fetcher) notePlea(p *plea) {
+	const longSearch = 4 // round trips
+	if p.Ticket != f.pleading {
+		f.pleading, f.pleadingSince = p.Ticket, f.now
+	} else if f.now-f.pleadingSince > longSearch*f.pause {
+		f.yieldUntil = min(p.expires, f.now+f.patience)
+	}
 }
 
 // awaitNextRound reports whether there is time for one.
@@ -150,13 +168,23 @@ func (f *fetcher) askOnGoodRoutes(first *waiter, needed, held int64) bool {
 // fetching. A plea can use any part; a spend is whole or nothing.
 func (f *fetcher) fitting(first *waiter, supply int64) (units int64) {
 	if first.asker != nil {
-		return supply
+		return f.partFor(first, supply)
 	}
 	spends := &f.spends
 	for i := 0; i < spends.Len() && spends.At(i).amount <= supply-units; i++ {
 		units += spends.At(i).amount
 	}
 	return units
+}
+
+// partFor returns a supply that is too small for a plea, or 0 if that has dragged on. A view shows
+// what has just passed through as still to be had, so the same few units could be asked for again and again,
+// where declining lets the next round try the neighbours that are being left out.
+func (f *fetcher) partFor(first *waiter, supply int64) int64 {
+	if first.ticket == f.pleading && f.now-max(first.arrived, f.pleadingSince) > f.patience {
+		return 0
+	}
+	return supply
 }
 
 // askOnAnyRoute asks for the first in line alone, also from neighbours that are
@@ -177,7 +205,7 @@ func (f *fetcher) askOnAnyRoute(first *waiter, deficit int64) bool {
 		}
 	}
 	plan := f.scope.plan(need)
-	if plan.Outcome == route.Unreachable && first.asker != nil && plan.Reachable > 0 {
+	if plan.Outcome == route.Unreachable && first.asker != nil && f.partFor(first, plan.Reachable) > 0 {
 		need.Deficit = plan.Reachable
 		plan = f.scope.plan(need)
 	}

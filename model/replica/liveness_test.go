@@ -2,6 +2,7 @@ package replica_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
@@ -189,5 +190,79 @@ func TestBudgetTricklesThroughIdleReplicasOnlyWhileSpendsCome(t *testing.T) {
 		if short, long := messages("1s"), messages("2m"); short > 30_000 || long < 2*short {
 			t.Errorf("under scope %s, a second of spends takes %d messages, and two minutes take %d", scope, short, long)
 		}
+	}
+}
+
+// gridOf returns the links of a square of replicas r0, r1 and so on.
+func gridOf(side int) string {
+	var links []string
+	for i := range side * side {
+		if (i+1)%side > 0 {
+			links = append(links, fmt.Sprintf("{between: [r%d, r%d]}", i, i+1))
+		}
+		if i+side < side*side {
+			links = append(links, fmt.Sprintf("{between: [r%d, r%d]}", i, i+side))
+		}
+	}
+	return "[" + strings.Join(links, ", ") + "]"
+}
+
+func TestBackgroundMovesGiveWayToASpendThatKeepsSearching(t *testing.T) {
+	pass(t, `
+		initial: 16000000000
+		replicas: 49
+		policy: {name: threshold, low: 1}
+		timeout: 20s
+		gossip: {every: 10ms}
+		network: {latency: 10ms, links: `+gridOf(7)+`}
+		script: [{at: 1s, replica: r1, spend: 16000000000, expect: served}]
+		expect: {max_answer_p99: 2s}`)
+}
+
+// c leaves out b, which has declined it, and so sees only the few units that are passing through d.
+func TestARelayDoesNotFetchALargeSpendAFewUnitsAtATime(t *testing.T) {
+	pass(t, `
+		initial: 1
+		replicas: {p: 1, a: 0, c: 0, d: 0, b: 0}
+		timeout: 20s
+		gossip: {every: 10ms}
+		network:
+		  latency: 10ms
+		  links: [{between: [a, c]}, {between: [c, b]}, {between: [b, p], latency: 5ms}, {between: [c, d], latency: 20ms}, {between: [d, b]}]
+		script:
+		  - {at: 0s, replica: c, spend: 1}
+		  - {at: 0s, replica: p, spend: 1}
+		  - {at: 2s, replica: p, deposit: 1000000}
+		  - {at: 2s, replica: d, deposit: 1}
+		  - {at: 3s, replica: d, spend: 5}
+		  - {at: 3s, replica: a, spend: 999000, expect: served}
+		expect: {max_answer_p99: 2s}`)
+}
+
+func TestASpendThatIsMakingProgressOutlastsALatePoll(t *testing.T) {
+	pass(t, `
+		initial: 2
+		replicas: {a: 0, b: 1, c: 0, d: 1}
+		gossip: {scope: neighbours}
+		network: {latency: 150ms, links: [{between: [a, b], latency: 300ms}, {between: [b, c]}, {between: [b, d]}]}
+		script:
+		  - {at: 0s, replica: a, spend: 2, expect: served}
+		  - {at: 300ms, replica: c, deposit: 1}
+		  - {at: 450ms, replica: d, spend: 1}
+		  - {at: 1200ms, replica: d, spend: 1}`)
+}
+
+func TestLosingTheRootOfDepositsCausesNoStorm(t *testing.T) {
+	run := pass(t, `
+		initial: 0
+		replicas: 49
+		policy: diffuse
+		duration: 40s
+		gossip: {scope: neighbours}
+		network: {latency: 2ms, links: `+gridOf(7)+`}
+		workload: [{rate: 1/s, spend: 1}]
+		script: [{at: 1s, replica: r0, deposit: 1}, {at: 2s, replica: r0, deposit: 1}, {at: 10s, partition: [[r0]]}]`)
+	if run.Messages > 50_000 {
+		t.Errorf("it took %d messages", run.Messages)
 	}
 }

@@ -58,7 +58,7 @@ func (r *replica) neighbour(l *link) Neighbour {
 }
 
 func (r *replica) give(l *link, amount int64) bool {
-	return l != nil && r.waiting.empty() && amount > 0 && r.transfer(l, amount, wire.WithGossip) == nil
+	return l != nil && r.waiting.empty() && r.now >= r.fetcher.yieldUntil && amount > 0 && r.transfer(l, amount, wire.WithGossip) == nil
 }
 
 // hearWish heeds a wish once, even if a later message has overtaken it.

@@ -76,8 +76,8 @@ func (s *Site) Ask(neighbour int, amount int64) {
 	}
 }
 
-// Give sends a neighbour an amount, and reports whether it could. What is sent
-// on a link that is down is of no use to anyone until that heals; what is asked
+// Give sends a neighbour an amount, and reports whether it could: spends that wait go first.
+// What is sent on a link that is down is of no use to anyone until that heals; what is asked
 // for comes over a link that has just worked.
 func (s *Site) Give(neighbour int, amount int64) bool {
 	given := s.replica.give(s.replica.linkTo(neighbour), amount)

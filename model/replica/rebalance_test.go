@@ -14,7 +14,6 @@ import (
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"
-	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 func pass(t simtest.T, text string) simtest.Run {
@@ -95,21 +94,13 @@ func TestWithoutFaultsNoRefusalIsAvoidable(t *testing.T) {
 }
 
 func TestAsksDoNotChaseEachOtherRoundAGrid(t *testing.T) {
-	const side = 8
 	sc := simtest.Parse(t, `
 		initial: 6400
 		replicas: 64
 		duration: 30s
 		gossip: {scope: neighbours}
+		network: {latency: 5ms, links: `+gridOf(8)+`}
 		workload: [{replicas: [r0], rate: 160/s, spend: 1}]`)
-	sc.Network.Links = nil
-	for a := range side * side {
-		for _, b := range []int{a + 1, a + side} {
-			if b < side*side && (b == a+side || b%side > 0) {
-				sc.Network.Links = append(sc.Network.Links, scenario.Link{A: a, B: b, AToB: 5 * time.Millisecond, BToA: 5 * time.Millisecond})
-			}
-		}
-	}
 	if refused := spendsUnder(t, sc, "on-demand").Refused.All(); refused.Count > 0 {
 		t.Errorf("it refused %+v", refused)
 	}

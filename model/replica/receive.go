@@ -119,7 +119,9 @@ func (r *replica) hear(l *link, m *wire.Message) {
 	if m.Poll > 0 {
 		r.fetcher.poll.relay(l, m.Poll)
 	}
-	r.waiting.hearAsk(l, &m.Ask)
+	if r.waiting.hearAsk(l, &m.Ask); l.isAsked() {
+		r.fetcher.notePlea(&l.plea)
+	}
 	r.hearSupply(l, m.Supply)
 	switch m.Reply {
 	case wire.AtOnce, wire.WithView:
