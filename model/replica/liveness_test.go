@@ -174,6 +174,23 @@ func TestAGrantThatOnlyItsReceiverKnowsOfIsFoundAfterAnOutage(t *testing.T) {
 	}
 }
 
+func TestAPollThatLearnsOfANewIdentityAsksAgain(t *testing.T) {
+	for _, idle := range []string{"", "e: 0, f: 0, "} {
+		pass(t, `
+			initial: 0
+			replicas: {`+idle+`a: 0, b: 0, d: 0}
+			script:
+			  - {at: 0s, partition: [[a, d]]}
+			  - {at: 0s, replica: d, deposit: 1}
+			  - {at: 0s, replica: d, grant: 1, to: a}
+			  - {at: 1s, partition: [[a], [d]]}
+			  - {at: 2s, wipe: b}
+			  - {at: 2s, wipe: d}
+			  - {at: 4h, heal: true}
+			  - {at: 4h, replica: b, spend: 1, expect: served}`)
+	}
+}
+
 func TestBudgetTricklesThroughIdleReplicasOnlyWhileSpendsCome(t *testing.T) {
 	for _, scope := range []string{"all", "neighbours"} {
 		messages := func(lastSpend string) int64 {

@@ -204,7 +204,11 @@ func (r *replica) noteSuccessor(id model.ID) bool {
 	if l := r.linkTo(r.replicaOf(id)); l != nil && l.peer.ID < id {
 		r.meet(l, wire.Session{ID: id, Boot: 1})
 	}
-	return r.scope.noteIdentity(id)
+	isNews := r.scope.noteIdentity(id)
+	if isNews && r.fetcher.poll.open() {
+		r.greetAll() // whoever has yet to hear of it may be alone in knowing of the old one's last grants
+	}
+	return isNews
 }
 
 // hearGrant takes note of a higher total, and stores it if it is for this replica.
