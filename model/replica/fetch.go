@@ -71,7 +71,7 @@ func (f *fetcher) fetch(first *waiter, held int64) bool {
 		}
 		return hopeful && f.awaitNextRound(f.progressAt+f.patience) // budget may have been coming in until now
 	case !hopeful || f.isChasingSignposts(first):
-		return false
+		return held > 0 && f.awaitStragglers()
 	}
 	return f.awaitNextRound(max(first.arrived, f.progressAt) + f.patience)
 }
@@ -97,6 +97,12 @@ func (f *fetcher) awaitNextRound(until time.Duration) bool {
 	}
 	f.wakeBy(min(f.nextRound, until))
 	return true
+}
+
+// awaitStragglers reports that budget has come in too lately to give up. More may be on its way
+// between two other replicas, which no advert shows until it has landed.
+func (f *fetcher) awaitStragglers() bool {
+	return f.NeighboursOnly && f.reserved && f.awaitNextRound(f.progressAt+min(2*(f.pause+f.GossipEvery), f.patience))
 }
 
 // isChasingSignposts reports that only signposts give hope, and that whole rounds over

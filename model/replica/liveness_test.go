@@ -283,3 +283,15 @@ func TestLosingTheRootOfDepositsCausesNoStorm(t *testing.T) {
 		t.Errorf("it took %d messages", run.Messages)
 	}
 }
+
+func TestASpendThatHasPartOfItsBudgetWaitsForWhatIsBetweenTwoOthers(t *testing.T) {
+	pass(t, `
+		initial: 2
+		replicas: {a: 0, b: 1, c: 0, d: 1}
+		gossip: {scope: neighbours}
+		script:
+		  - {at: 1s, cut: d, to: c}
+		  - {at: 1150ms, heal: true}
+		  - {at: 1s, replica: d, grant: 1, to: c}
+		  - {at: 1s, replica: a, spend: 2, expect: served}`)
+}
