@@ -69,7 +69,7 @@ func (f *fetcher) fetch(first *waiter, held int64) bool {
 		if f.awaitNextRound(first.arrived + f.Timeout/2) {
 			return true
 		}
-		return hopeful && f.awaitNextRound(f.progressAt+f.patience) // budget may have been coming in until now
+		return hopeful && held > 0 && f.reserved && f.awaitNextRound(f.progressAt+f.patience) // budget has been coming in
 	case !hopeful || f.isChasingSignposts(first):
 		return held > 0 && f.awaitStragglers()
 	}
