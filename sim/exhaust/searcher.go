@@ -56,7 +56,7 @@ func (s *searcher) search(ctx context.Context) error {
 				s.end(faults, runs, f.ended, f.script)
 				return nil
 			} else if f.fatal != nil {
-				return s.endFatally(faults, runs, f.fatal, f.script)
+				return s.endFatally(faults, runs+1, f.fatal, f.script)
 			}
 			for i := range f.children {
 				parents = append(parents, &f.children[i])
