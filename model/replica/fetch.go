@@ -69,7 +69,7 @@ func (f *fetcher) fetch(first *waiter, held int64) bool {
 		if f.awaitNextRound(first.arrived + f.Timeout/2) {
 			return true
 		}
-		return hopeful && held > 0 && f.reserved && f.awaitNextRound(f.progressAt+f.patience) // budget has been coming in
+		return hopeful && held > 0 && f.awaitNextRound(f.fetchedAt+f.patience)
 	case !hopeful || f.isChasingSignposts(first):
 		return held > 0 && f.awaitStragglers()
 	}
@@ -99,10 +99,10 @@ func (f *fetcher) awaitNextRound(until time.Duration) bool {
 	return true
 }
 
-// awaitStragglers reports that budget has come in too lately to give up. More may be on its way
+// awaitStragglers reports that an ask has brought budget too lately to give up. More may be on its way
 // between two other replicas, which no advert shows until it has landed.
 func (f *fetcher) awaitStragglers() bool {
-	return f.NeighboursOnly && f.reserved && f.awaitNextRound(f.progressAt+min(2*(f.pause+f.GossipEvery), f.patience))
+	return f.NeighboursOnly && f.awaitNextRound(f.fetchedAt+min(2*(f.pause+f.GossipEvery), f.patience))
 }
 
 // isChasingSignposts reports that only signposts give hope, and that whole rounds over

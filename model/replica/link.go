@@ -35,6 +35,7 @@ type link struct {
 
 	advert    wire.Advert // the peer's
 	wishHeard wire.Seq    // the peer's last message with a wish
+	wishOpen  int64       // that wish, while background moves give way to a search
 	signpost  signpost
 	branch    *branch // nil until there has been a [supplyTree]
 

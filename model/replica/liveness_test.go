@@ -295,3 +295,31 @@ func TestASpendThatHasPartOfItsBudgetWaitsForWhatIsBetweenTwoOthers(t *testing.T
 		  - {at: 1s, replica: d, grant: 1, to: c}
 		  - {at: 1s, replica: a, spend: 2, expect: served}`)
 }
+
+func TestBudgetThatNobodyAskedForKeepsNoHopelessSpendWaiting(t *testing.T) {
+	pass(t, `
+		initial: 10
+		replicas: [a, b]
+		policy: diffuse
+		gossip: {scope: neighbours}
+		duration: 60s
+		workload:
+		  - {replicas: [a], rate: 1/s, spend: 1000}
+		  - {replicas: [a], rate: 3/s, spend: 1}
+		  - {replicas: [b], rate: 40/s, deposit: 1}
+		expect: {max_lost: 1%, max_answer_p99: 100ms}`)
+}
+
+func TestAWishThatGaveWayToASearchIsAnsweredAfterIt(t *testing.T) {
+	pass(t, `
+		initial: 1000
+		replicas: {a: 0, b: 0, c: 1000}
+		policy: {name: threshold, low: 1}
+		network: {latency: 10ms, topology: line}
+		script:
+		  - {at: 2s, cut: c, to: b}
+		  - {at: 2s, replica: a, spend: 900, expect: served}
+		  - {at: 2300ms, heal: true}
+		  - {at: 10s, partition: [[a]]}
+		  - {at: 11s, replica: a, spend: 1, expect: served}`)
+}

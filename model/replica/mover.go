@@ -66,6 +66,18 @@ func (r *replica) hearWish(l *link, m *wire.Message) {
 	if m.Seq <= l.wishHeard || r.moving.mover == nil || !r.waiting.empty() {
 		return
 	}
-	l.wishHeard = m.Seq
-	r.give(l, min(r.moving.mover.Lend(r.Balance(), r.neighbour(l), m.Wish), r.Balance()))
+	l.wishHeard, l.wishOpen = m.Seq, m.Wish
+	r.lend(l)
+}
+
+// lend answers a link's open wish, or puts that off. The peer may have no cause to wish again.
+func (r *replica) lend(l *link) {
+	if r.now < r.fetcher.yieldUntil {
+		r.wakeBy(r.fetcher.yieldUntil)
+		return
+	}
+	if r.waiting.empty() {
+		r.give(l, min(r.moving.mover.Lend(r.Balance(), r.neighbour(l), l.wishOpen), r.Balance()))
+	}
+	l.wishOpen = 0
 }

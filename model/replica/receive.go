@@ -164,6 +164,7 @@ func (r *replica) meet(l *link, peer wire.Session) {
 		r.rationer.reviewSoon()
 	}
 	l.peer, l.met, l.declined, l.wished, l.wishHeard, l.polling = peer, r.nextSeq(), 0, 0, 0, false
+	l.wishOpen = 0
 	l.sent, l.received = r.books.totalsWith(peer.ID)
 	r.scope.forget(l)
 	r.send(l, wire.AtOnce)
@@ -219,7 +220,10 @@ func (r *replica) hearGrant(cell *model.Cell, to model.ID, source *link) {
 	}
 	r.enter(*cell)
 	r.waiting.fund()
-	if source != nil {
-		source.declinedAt = longAgo
+	if source == nil {
+		return
+	}
+	if source.declinedAt = longAgo; source.asking() {
+		r.waiting.fetchedAt = r.now
 	}
 }

@@ -135,7 +135,9 @@ func (r *replica) wake() {
 		} else if l.asking() {
 			r.wakeBy(l.doubtAt)
 		}
-		r.resendIfDue(l)
+		if r.resendIfDue(l); l.wishOpen != 0 {
+			r.lend(l)
+		}
 	}
 }
 

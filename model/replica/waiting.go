@@ -32,6 +32,7 @@ type waiting struct {
 	round          uint64        // of the search for the oldest spend
 	fruitless      int           // rounds since budget last came in for it
 	progressAt     time.Duration // when that last happened, or a plea left the line
+	fetchedAt      time.Duration // when some last came that was asked for, or longAgo
 	spendUnits     int64
 	askers, asking []*link // the links whose plea, and whose ask, is open
 }
@@ -78,7 +79,7 @@ func (w *waiting) rest() {
 	for len(w.asking) > 0 {
 		w.dropAsk(w.asking[0])
 	}
-	w.reserved, w.provided = false, true
+	w.reserved, w.provided, w.fetchedAt = false, true, longAgo
 }
 
 // enqueue reports false if the sum of the spends would overflow.
@@ -107,7 +108,7 @@ func (w *waiting) find(op node.Op) *spend {
 func (w *waiting) dequeue() node.Request {
 	s := w.spends.Pop()
 	w.spendUnits -= s.amount
-	w.round, w.fruitless = w.round+1, 0 // the next may have the same ticket
+	w.round, w.fruitless, w.fetchedAt = w.round+1, 0, longAgo // the next may have the same ticket
 	return node.Request{Op: s.op, Type: node.Spend, Amount: s.amount}
 }
 
