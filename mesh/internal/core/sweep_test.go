@@ -126,6 +126,12 @@ func (w *world) order(number int) {
 // settle checks that a cluster whose faults have ended comes to rest.
 func (w *world) settle() {
 	w.runFor(10 * time.Second)
+	for _, c := range w.machines {
+		if c.removed { // it learns of that only once it speaks to a member that knows, so an operator ends it
+			c.lost = true
+			c.crash()
+		}
+	}
 	for waited := 0; w.now < w.lastPacketAt+10*time.Second; waited++ {
 		w.require(waited < 12, "the cluster does not fall silent")
 		w.runFor(5 * time.Second)
@@ -156,6 +162,9 @@ func (w *world) sellOut() {
 		}
 		c := pick(w, sellers...)
 		w.require(errors.Is(w.await(c, Request{Name: counter, Amount: left + 1}).Err, ErrSoldOut), "%s is not sold out at %d", counter, left+1)
+		if w.config.Policy.Name == "diffuse" {
+			w.runFor(3 * time.Second) // that refusal may have made stock scarce, until a lull
+		}
 		if left > 0 {
 			w.ledger.account(c.identity(), counter).maybe[Spend] += left
 			err := w.await(c, Request{Name: counter, Amount: left}).Err
