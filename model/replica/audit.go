@@ -55,12 +55,6 @@ func (r *replica) auditBooks() {
 	assert(b.balance == balance && balance >= 0, "the balance is what the accounts leave, and not below zero")
 	assert(b.mark == mark, "the mark is the sum of the own row")
 	assert(len(b.served.requests) <= maxServed, "the table of served requests is bounded")
-	for i := range r.links {
-		l := &r.links[i]
-		sent, received := b.totalsWith(l.peer.ID)
-		assert(l.sent == sent && l.received == received, "a link's totals are those in the books")
-		assert(r.replicaOf(l.peer.ID) == l.replica, "a link's peer is an identity of its replica")
-	}
 }
 
 func (r *replica) auditLine() {
@@ -75,6 +69,9 @@ func (r *replica) auditLine() {
 }
 
 func (r *replica) auditLink(l *link) {
+	sent, received := r.books.totalsWith(l.peer.ID)
+	assert(l.sent == sent && l.received == received, "a link's totals are those in the books")
+	assert(r.replicaOf(l.peer.ID) == l.replica, "a link's peer is an identity of its replica")
 	assert(l.acked <= l.told && l.awaitedAtOnce <= l.awaited && l.awaited <= l.told, "only what was sent is awaited or acknowledged")
 	assert(!l.lacks(l.awaited) && !l.asking() || r.timerAt <= l.resendAt && l.resendAt != never, "a timer is set to resend what is awaited")
 	assert(l.resendAt == never || l.resendAt-r.now <= max(maxBackoff, 2*l.roundTrip+2*r.GossipEvery), "resends back off only so far")
