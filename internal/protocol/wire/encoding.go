@@ -29,8 +29,9 @@ func (Codec) AppendMessage(data []byte, message any) ([]byte, error) {
 	if m == nil {
 		return nil, fmt.Errorf("a %T is not a message of this design", message)
 	}
-	c := varint.Writer(append(data, m.version())) // called directly, Code leaves it on the stack
-	switch m.version() {
+	version := m.version()
+	c := varint.Writer(append(data, version)) // called directly, Code leaves it on the stack
+	switch version {
 	case 1:
 		(*version1)(m).Code(&c)
 	case 2:
