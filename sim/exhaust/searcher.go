@@ -36,9 +36,9 @@ type family struct {
 
 	runs     int64
 	children []placement // if they are to be extended
-	// The last run, if it failed or reached a limit, or the error with which it ended the design's program.
+	// The last run, if it failed, reached a limit or had an error.
 	ended  *sim.Result
-	fatal  error
+	err    error
 	script []scenario.Step
 }
 
@@ -55,8 +55,9 @@ func (s *searcher) search(ctx context.Context) error {
 			if runs += f.runs; f.ended != nil {
 				s.end(faults, runs, f.ended, f.script)
 				return nil
-			} else if f.fatal != nil {
-				return s.endFatally(faults, runs+1, f.fatal, f.script)
+			}
+			if errors.As(f.err, new(guest.Fatal)) {
+				return s.endFatally(faults, runs+1, f.err, f.script)
 			}
 			for i := range f.children {
 				parents = append(parents, &f.children[i])
@@ -172,11 +173,9 @@ func (s *searcher) extendAll(ctx context.Context, parents []*placement, faults i
 	for range s.Jobs {
 		group.Go(func() error {
 			for i, more := claim(nil); more; i, more = claim(&families[i]) {
-				if err := s.extend(ctx, &families[i], faults < s.Faults); err != nil {
-					if errors.As(err, new(guest.Fatal)) {
-						families[i].fatal = err
-					}
-					return err
+				f := &families[i]
+				if f.err = s.extend(ctx, f, faults < s.Faults); f.err != nil {
+					return f.err
 				}
 			}
 			return nil
@@ -202,12 +201,12 @@ func (s *searcher) survey(ctx context.Context, p *placement) ([]fault, error) {
 
 // extend runs the placements of a family, up to the first that ends the search.
 func (s *searcher) extend(ctx context.Context, f *family, keep bool) error {
-	script := f.parent.script(nil, s.world)
 	sites, err := s.survey(ctx, f.parent)
 	if err != nil {
-		f.script = script
+		f.script = f.parent.script(nil, s.world)
 		return err
 	}
+	var script []scenario.Step
 	for _, next := range sites[len(sites)*f.share/f.shares : len(sites)*(f.share+1)/f.shares] {
 		child := placement{fault: next, before: f.parent}
 		script = child.script(script[:0], s.world)
