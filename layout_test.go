@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"internal/protocol"},
 	{guest},
 	{"model"},
-	{"internal/text", "internal/fifo", "internal/random", "internal/muldiv", "internal/identity", "scenarios"},
+	{"internal/text", "internal/base", "scenarios"},
 }
 
 // apart lists what the packages in a folder must not depend on, even indirectly.

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/internal/base/random"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/escrowsim/escrowsim/internal/identity"
+	"github.com/escrowsim/escrowsim/internal/base/identity"
 )
 
 // Budgets is the initial split of the slack. It never changes, so all states

@@ -3,7 +3,7 @@ package sim
 import (
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/muldiv"
+	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 

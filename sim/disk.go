@@ -1,8 +1,8 @@
 package sim
 
 import (
-	"github.com/escrowsim/escrowsim/internal/fifo"
-	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/internal/base/fifo"
+	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )

@@ -3,7 +3,7 @@ package sim
 import (
 	"slices"
 
-	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )

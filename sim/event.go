@@ -3,7 +3,7 @@ package sim
 import (
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/identity"
+	"github.com/escrowsim/escrowsim/internal/base/identity"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/internal/base/random"
 )
 
 func TestPercentilesAreRealLatenciesWithinOnePercent(t *testing.T) {

@@ -3,7 +3,7 @@ package sim
 import (
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/fifo"
+	"github.com/escrowsim/escrowsim/internal/base/fifo"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )

@@ -12,8 +12,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/internal/designs"
-	"github.com/escrowsim/escrowsim/internal/random"
 	"github.com/escrowsim/escrowsim/internal/testutil/property"
 	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
 	"github.com/escrowsim/escrowsim/internal/testutil/simtest"

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 	"github.com/escrowsim/escrowsim/internal/external/guest"
-	"github.com/escrowsim/escrowsim/internal/muldiv"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )

@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
-	"github.com/escrowsim/escrowsim/internal/random"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )

@@ -11,7 +11,7 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/identity"
+	"github.com/escrowsim/escrowsim/internal/base/identity"
 )
 
 // Node is a running process of one replica.

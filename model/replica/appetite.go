@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/muldiv"
+	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 )
 
 // grains is how many make a unit, so that slow demand does not round down to nothing.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/muldiv"
+	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"

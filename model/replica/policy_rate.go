@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/muldiv"
+	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 )
 
 // demandRate measures demand over the last so many spends, and not over a span of

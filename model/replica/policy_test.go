@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
-	"github.com/escrowsim/escrowsim/internal/random"
 	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
 	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/replica"

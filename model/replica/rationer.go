@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/muldiv"
+	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/fifo"
+	"github.com/escrowsim/escrowsim/internal/base/fifo"
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model/node"
 )

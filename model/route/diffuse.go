@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/escrowsim/escrowsim/internal/muldiv"
+	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 )
 
 // Holding is what a replica holds, and its claim on budget beside that of others.

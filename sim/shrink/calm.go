@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 

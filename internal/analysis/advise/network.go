@@ -3,7 +3,7 @@ package advise
 import (
 	"iter"
 
-	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 

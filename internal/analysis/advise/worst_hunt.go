@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
-	"github.com/escrowsim/escrowsim/internal/muldiv"
+	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim"
 )

@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/internal/base/random"
 )
 
 func TestStudentTMatchesTheTables(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/escrowsim/escrowsim/internal/identity"
+	"github.com/escrowsim/escrowsim/internal/base/identity"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/sim"
 )

@@ -1,7 +1,7 @@
 package inventory
 
 import (
-	"github.com/escrowsim/escrowsim/internal/muldiv"
+	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )

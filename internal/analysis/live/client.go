@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/live/loopback"
-	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 	"github.com/escrowsim/escrowsim/internal/designs/leader"
 	"github.com/escrowsim/escrowsim/internal/designs/lease"
 	"github.com/escrowsim/escrowsim/internal/designs/pool"
 	"github.com/escrowsim/escrowsim/internal/designs/raft"
-	"github.com/escrowsim/escrowsim/internal/muldiv"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario"

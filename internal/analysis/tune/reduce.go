@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
-	"github.com/escrowsim/escrowsim/internal/muldiv"
+	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim/scenario"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/identity"
+	"github.com/escrowsim/escrowsim/internal/base/identity"
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 )

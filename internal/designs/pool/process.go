@@ -3,9 +3,9 @@ package pool
 import (
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/base/fifo"
 	"github.com/escrowsim/escrowsim/internal/designs/diskcheck"
 	"github.com/escrowsim/escrowsim/internal/designs/relay"
-	"github.com/escrowsim/escrowsim/internal/fifo"
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 )

@@ -1,6 +1,6 @@
 package relay
 
-import "github.com/escrowsim/escrowsim/internal/fifo"
+import "github.com/escrowsim/escrowsim/internal/base/fifo"
 
 // Recent remembers the last messages that a replica passed on. If it passed on every
 // copy that the network makes, they would multiply at each hop.

@@ -3,7 +3,7 @@ package reservation
 import (
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/fifo"
+	"github.com/escrowsim/escrowsim/internal/base/fifo"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/escrowsim/escrowsim/internal/identity"
+	"github.com/escrowsim/escrowsim/internal/base/identity"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 

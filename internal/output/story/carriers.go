@@ -3,7 +3,7 @@ package story
 import (
 	"fmt"
 
-	"github.com/escrowsim/escrowsim/internal/fifo"
+	"github.com/escrowsim/escrowsim/internal/base/fifo"
 )
 
 // delivery is a message that has arrived.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/fifo"
+	"github.com/escrowsim/escrowsim/internal/base/fifo"
 )
 
 // helloEvery is the time between hellos to a peer from which an answer is needed.

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/escrowsim/escrowsim/internal/identity"
+	"github.com/escrowsim/escrowsim/internal/base/identity"
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model"
 )

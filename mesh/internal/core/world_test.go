@@ -7,7 +7,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/random"
+	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 

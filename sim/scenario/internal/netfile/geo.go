@@ -5,7 +5,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/muldiv"
+	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 )
 
 // point is a place on Earth, in billionths of a degree.

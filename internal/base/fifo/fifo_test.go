@@ -5,7 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/escrowsim/escrowsim/internal/fifo"
+	"github.com/escrowsim/escrowsim/internal/base/fifo"
 	"github.com/escrowsim/escrowsim/internal/testutil/property"
 )
 
