@@ -7,8 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/escrowsim/escrowsim/internal/base/parallel"
 	"github.com/escrowsim/escrowsim/internal/external/guest"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/model/node"
@@ -152,36 +151,29 @@ func (s *searcher) extendAll(ctx context.Context, parents []*placement, faults i
 		families[i] = family{parent: parents[i/shares], share: i % shares, shares: shares}
 	}
 	var mutex sync.Mutex
-	var next, done, kept int
-	var ended bool
-	// claim takes the last family of a goroutine, and gives it another parent.
-	claim := func(last *family) (index int, more bool) {
+	var done, kept int
+	err := parallel.Each(ctx, len(families), s.Jobs, func(ctx context.Context, _, i int) error {
+		f := &families[i]
+		f.err = s.extend(ctx, f, faults < s.Faults)
+		if f.err != nil {
+			return f.err
+		}
 		mutex.Lock()
 		defer mutex.Unlock()
-		if last != nil {
-			if done, kept, ended = done+1, kept+len(last.children), ended || last.ended != nil; kept > maxKept {
-				last.children = nil
-			}
-			if s.Progress != nil {
-				s.Progress(faults, int64(done), int64(len(families)))
-			}
+		done++
+		kept += len(f.children)
+		if kept > maxKept {
+			f.children = nil
 		}
-		next++
-		return next - 1, !ended && next <= len(families)
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	for range s.Jobs {
-		group.Go(func() error {
-			for i, more := claim(nil); more; i, more = claim(&families[i]) {
-				f := &families[i]
-				if f.err = s.extend(ctx, f, faults < s.Faults); f.err != nil {
-					return f.err
-				}
-			}
-			return nil
-		})
-	}
-	return families, group.Wait()
+		if s.Progress != nil {
+			s.Progress(faults, int64(done), int64(len(families)))
+		}
+		if f.ended != nil {
+			return parallel.ErrEnough
+		}
+		return nil
+	})
+	return families, err
 }
 
 // survey runs a placement again, and returns the faults that could follow its last.

@@ -5,15 +5,13 @@ import (
 	"context"
 	"maps"
 	"math/bits"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/base/muldiv"
+	"github.com/escrowsim/escrowsim/internal/base/parallel"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim"
 )
@@ -126,31 +124,28 @@ type attempt struct {
 }
 
 func (h *hunt) try(ctx context.Context, batch []attempt) error {
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
 	var mutex sync.Mutex
-	for i := range batch {
-		group.Go(func() error {
-			a, sc := &batch[i], *h.Scenario
-			sc.Script = slices.Concat(sc.Script, a.place.steps(h.Scenario, a.at, h.Lasts))
-			slices.SortStableFunc(sc.Script, byTime)
-			if err := running.Err(); err != nil {
-				return err
-			}
-			r, err := sim.Run(running, &sc, h.Design, h.Options)
-			if err != nil {
-				return err
-			}
-			a.lost, a.whole, a.failed = r.Lost.Units, r.Limit == "", len(r.Violations) > 0
-			mutex.Lock()
-			defer mutex.Unlock()
-			if h.spent += compare.Cost(&sc, r.Design, r.Events); h.Progress != nil {
-				h.Progress(h.spent)
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err := parallel.Each(ctx, len(batch), 0, func(ctx context.Context, _, i int) error {
+		a := &batch[i]
+		sc := *h.Scenario
+		sc.Script = slices.Concat(sc.Script, a.place.steps(h.Scenario, a.at, h.Lasts))
+		slices.SortStableFunc(sc.Script, byTime)
+		r, err := sim.Run(ctx, &sc, h.Design, h.Options)
+		if err != nil {
+			return err
+		}
+		a.lost = r.Lost.Units
+		a.whole = r.Limit == ""
+		a.failed = len(r.Violations) > 0
+		mutex.Lock()
+		defer mutex.Unlock()
+		h.spent += compare.Cost(&sc, r.Design, r.Events)
+		if h.Progress != nil {
+			h.Progress(h.spent)
+		}
+		return nil
+	})
+	if err != nil {
 		return err
 	}
 	for _, a := range batch {

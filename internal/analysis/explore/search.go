@@ -105,7 +105,7 @@ func (s *search[W]) limit(ctx context.Context) Limit {
 func (s *search[W]) round(ctx context.Context) (bad state, limit Limit) {
 	visits := s.visits
 	s.visits = s.visits[:0]
-	inParallel(len(visits), 4, func(i int) { s.visit(&visits[i]) })
+	inChunks(len(visits), 4, func(i int) { s.visit(&visits[i]) })
 	for i := range visits {
 		v := &visits[i]
 		if v.bad != nil {
@@ -118,7 +118,7 @@ func (s *search[W]) round(ctx context.Context) (bad state, limit Limit) {
 	if limit := s.hearAll(ctx, visits); limit != "" {
 		return nil, limit
 	}
-	inParallel(len(visits), 4, func(i int) {
+	inChunks(len(visits), 4, func(i int) {
 		v := &visits[i]
 		for _, w := range v.waiting {
 			v.reach(s.store, w.from, w.hearer, w.hearer.heard.get(w.sender.messageOf(w.step)))
@@ -183,7 +183,7 @@ func (s *search[W]) hearAll(ctx context.Context, visits []visit[W]) Limit {
 }
 
 func (s *search[W]) hear(ctx context.Context) Limit {
-	inParallel(len(s.hearings), 32, func(i int) { s.compute(&s.hearings[i]) })
+	inChunks(len(s.hearings), 32, func(i int) { s.compute(&s.hearings[i]) })
 	for i := range s.hearings {
 		s.remember(&s.hearings[i])
 	}

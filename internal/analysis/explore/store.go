@@ -73,7 +73,7 @@ func (s *store[W]) add(lists [][]key[W], heads int) {
 	s.heads = append(s.heads, make([]head[W], heads-len(s.heads))...)
 	// Each share reads all the lists, so many would not pay.
 	shares := make([]share, 1<<min(bits.Len(uint(min(runtime.GOMAXPROCS(0), len(lists))))-1, 3))
-	inParallel(len(shares), 1, func(i int) {
+	inChunks(len(shares), 1, func(i int) {
 		mine := share{index: uint32(i), mask: uint32(len(shares) - 1)}
 		for _, list := range lists {
 			s.addShare(&mine, list)
