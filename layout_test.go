@@ -18,6 +18,7 @@ var layers = [][]string{
 	{"cmd", "sim/escrowtest"},
 	{"internal/output"},
 	{"internal/analysis"},
+	{"internal/exhaust"},
 	{"internal/designs", "internal/external", "internal/examples", "sim", "mesh"},
 	{"model/replica"},
 	{"internal/protocol"},

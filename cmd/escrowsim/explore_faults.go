@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/escrowsim/escrowsim/internal/exhaust"
 	"github.com/escrowsim/escrowsim/internal/external"
 	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim"
-	"github.com/escrowsim/escrowsim/sim/exhaust"
 )
 
 // faultSearch is explore with a scenario.

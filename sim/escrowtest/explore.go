@@ -3,10 +3,10 @@ package escrowtest
 import (
 	"testing"
 
+	"github.com/escrowsim/escrowsim/internal/exhaust"
 	"github.com/escrowsim/escrowsim/internal/output/story"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
-	"github.com/escrowsim/escrowsim/sim/exhaust"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 

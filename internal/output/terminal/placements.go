@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/exhaust"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/exhaust"
 )
 
 // Placements adds what a search of faults covered and found.
