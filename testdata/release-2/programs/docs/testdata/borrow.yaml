@@ -1,0 +1,4 @@
+initial: 10
+replicas: {a: 0, b: 10}
+script:
+  - {at: 1s, replica: a, spend: 4}
