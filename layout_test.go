@@ -20,6 +20,7 @@ var layers = [][]string{
 	{"internal/analysis"},
 	{"internal/exhaust"},
 	{"internal/designs", "internal/external", "internal/examples", "sim", "mesh"},
+	{"internal/member"},
 	{"model/replica"},
 	{"internal/protocol"},
 	{guest},
@@ -32,10 +33,10 @@ var apart = map[string][]string{
 	"sim":  {"internal/designs", "internal/external", "model/replica", "mesh"},
 	"mesh": {"sim"},
 	// So that all which it does can be swept.
-	"mesh/internal/core": {"net", "github.com/cockroachdb/pebble", "github.com/hashicorp/memberlist"},
-	"sim/escrowtest":     {"internal/analysis", "internal/designs"},
-	"model/replica":      {"golang.org/x/text"},
-	"cmd/escrowsim":      {"go.etcd.io/bbolt", "github.com/cockroachdb/pebble", "github.com/hashicorp/memberlist"},
+	"internal/member": {"net", "github.com/cockroachdb/pebble", "github.com/hashicorp/memberlist"},
+	"sim/escrowtest":  {"internal/analysis", "internal/designs"},
+	"model/replica":   {"golang.org/x/text"},
+	"cmd/escrowsim":   {"go.etcd.io/bbolt", "github.com/cockroachdb/pebble", "github.com/hashicorp/memberlist"},
 }
 
 // guest is all that the simulator knows of external designs.

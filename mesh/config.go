@@ -8,19 +8,19 @@ import (
 	"slices"
 	"time"
 
-	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/internal/member"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
 const (
 	// Slots is how many members a cluster can have in all, counting those that were removed.
-	Slots = core.Slots
+	Slots = member.Slots
 	// MaxName is the length in bytes of the longest name of a cluster, member or counter.
 	MaxName = 255
 	// MaxKey is the length in bytes of the longest idempotency key.
 	MaxKey = 255
 	// Forever is a [Config.PeerWait] that never ends.
-	Forever = core.Never
+	Forever = member.Never
 )
 
 // Config describes one member. The first five fields are required, and the zero value of
@@ -107,8 +107,8 @@ func (c *Config) check() error {
 }
 
 // forCore fills in the defaults of a config that has been checked.
-func (c *Config) forCore() core.Config {
-	config := core.Config{
+func (c *Config) forCore() member.Config {
+	config := member.Config{
 		Cluster: c.Cluster, Slot: c.Members[c.Name],
 		Policy:      node.Policy{Name: c.Policy.Name, Settings: maps.Clone(c.Policy.Settings)},
 		Timeout:     cmp.Or(c.Timeout, 2*time.Second),

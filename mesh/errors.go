@@ -1,7 +1,7 @@
 package mesh
 
 import (
-	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/internal/member"
 	"github.com/escrowsim/escrowsim/mesh/internal/store"
 )
 
@@ -10,28 +10,28 @@ import (
 var (
 	// ErrSoldOut means that the whole counter has too little left, as far as this member knows.
 	// That may lag a deposit elsewhere by about [Config.GossipEvery], and by more in an outage.
-	ErrSoldOut = core.ErrSoldOut
+	ErrSoldOut = member.ErrSoldOut
 	// ErrUnavailable means that trying again, or at another member, may help: the budget is
 	// out of reach, or this member is not ready, is too busy, drains or has stopped.
 	// After an ErrUnknown under the same key it settles nothing: stay at this member.
-	ErrUnavailable = core.ErrUnavailable
+	ErrUnavailable = member.ErrUnavailable
 	// ErrDraining is the ErrUnavailable of a member that takes no more. It does settle the key:
 	// that has taken no effect here, and never will, so go to another member.
-	ErrDraining = core.ErrDraining
+	ErrDraining = member.ErrDraining
 	// ErrKeyReused means that the idempotency key has served a request of another kind, counter or amount.
-	ErrKeyReused = core.ErrKeyReused
+	ErrKeyReused = member.ErrKeyReused
 	// ErrLimit means that a name or key is too long, that there are too many counters, or that a
 	// counter's totals would overflow.
-	ErrLimit = core.ErrLimit
+	ErrLimit = member.ErrLimit
 	// ErrInvalid means a mistake in the arguments or the config, such as an amount below 1.
-	ErrInvalid = core.ErrInvalid
+	ErrInvalid = member.ErrInvalid
 	// ErrUnknown means that the request may have taken effect, or may yet. It comes with the
 	// error of the context, or with that which stopped the member. To find out, repeat the
 	// request under its key at the same member until the answer is neither this nor
 	// ErrUnavailable, or is ErrDraining. Going to another member before that can charge twice.
-	ErrUnknown = core.ErrUnknown
+	ErrUnknown = member.ErrUnknown
 	// ErrClosed means that the member has stopped. A request gets it with ErrUnavailable or ErrUnknown.
-	ErrClosed = core.ErrClosed
+	ErrClosed = member.ErrClosed
 )
 
 // Why a member cannot run, from [Open] or [Member.Err]. A restart changes none of them.
@@ -40,11 +40,11 @@ var (
 	ErrLocked = store.ErrLocked
 	// ErrForeign means that the folder was made for another cluster, name or slot, or that the
 	// cluster has given the name or the slot to another member. Correct the config.
-	ErrForeign = core.ErrForeign
+	ErrForeign = member.ErrForeign
 	// ErrDamaged means that the folder holds what no crash would leave. See [DeclareRestored].
-	ErrDamaged = core.ErrDamaged
+	ErrDamaged = member.ErrDamaged
 	// ErrRolledBack means that a peer knows the folder to be an old copy, or one of two. See [DeclareRestored].
-	ErrRolledBack = core.ErrRolledBack
+	ErrRolledBack = member.ErrRolledBack
 	// ErrRemoved means that the member was removed with [Member.Remove].
-	ErrRemoved = core.ErrRemoved
+	ErrRemoved = member.ErrRemoved
 )

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/internal/member"
 	"github.com/escrowsim/escrowsim/mesh/internal/store"
 )
 
@@ -44,12 +44,12 @@ func (m *Member) wake() {
 	}
 }
 
-// loop is the one goroutine that runs the core, and is its [core.Host]. All that comes in
+// loop is the one goroutine that runs the core, and is its [member.Host]. All that comes in
 // during one sync goes into the next round, and so shares the next sync.
 type loop struct {
 	*store.Store
 	member    *Member
-	core      *core.Member
+	core      *member.Member
 	taken     inbox
 	forgotten int // how many removed members the transport has been told of
 	// For the statistics.
@@ -133,10 +133,10 @@ func (l *loop) publish() {
 		return
 	}
 	m.logger.Info("the member is " + string(states[phase]))
-	if before < core.Serving && phase >= core.Serving {
+	if before < member.Serving && phase >= member.Serving {
 		close(m.ready)
 	}
-	if phase == core.Drained {
+	if phase == member.Drained {
 		close(m.drained)
 	}
 }
@@ -163,7 +163,7 @@ func (l *loop) Send(to string, packet []byte) {
 	l.member.transport.Send(to, packet)
 }
 
-func (l *loop) Answer(r *core.Request) {
+func (l *loop) Answer(r *member.Request) {
 	c := r.Caller.(*call)
 	l.member.waiting.Add(-c.places())
 	c.answered <- struct{}{}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/internal/member"
 	"github.com/escrowsim/escrowsim/mesh/internal/store"
 )
 
@@ -35,7 +35,7 @@ type Member struct {
 	inbox   inbox
 	closing bool
 	err     error // why it has stopped
-	report  core.Report
+	report  member.Report
 	stuck   chan struct{} // closed and replaced whenever the drain gets stuck
 	traffic Traffic
 }
@@ -61,7 +61,7 @@ func open(config Config, files vfs.FS) (*Member, error) {
 	}
 	l := &loop{Store: folder, member: m}
 	if err = folder.Load(); err == nil {
-		l.core, err = core.Open(settings, l, nonce(), nonce())
+		l.core, err = member.Open(settings, l, nonce(), nonce())
 	}
 	if err != nil && !errors.Is(err, ErrInvalid) {
 		err = fmt.Errorf("%s: %w", config.Dir, err)

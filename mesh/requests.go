@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/internal/member"
 )
 
 // Spend takes an amount from a counter, whole or not at all, and returns nil once that is on
@@ -18,12 +18,12 @@ import (
 // same member takes effect once, across crashes too, and returns nil each time. Keys are
 // shared by all counters, and a refusal binds none. Other members know nothing of them.
 func (m *Member) Spend(ctx context.Context, counter string, amount int64, key string) error {
-	return m.change(ctx, core.Request{Kind: core.Spend, Name: counter, Amount: amount, Key: key})
+	return m.change(ctx, member.Request{Kind: member.Spend, Name: counter, Amount: amount, Key: key})
 }
 
 // Deposit adds an amount to a counter, and to what this member holds of it. key is as for Spend.
 func (m *Member) Deposit(ctx context.Context, counter string, amount int64, key string) error {
-	return m.change(ctx, core.Request{Kind: core.Deposit, Name: counter, Amount: amount, Key: key})
+	return m.change(ctx, member.Request{Kind: member.Deposit, Name: counter, Amount: amount, Key: key})
 }
 
 // Status is one member's view of a counter.
@@ -40,7 +40,7 @@ func (m *Member) Status(ctx context.Context, counter string) (Status, error) {
 	if err := checkCounter(counter); err != nil {
 		return Status{}, err
 	}
-	return m.do(ctx, core.Request{Kind: core.Status, Name: counter})
+	return m.do(ctx, member.Request{Kind: member.Status, Name: counter})
 }
 
 // Drain gives all this member's budget to the others, and returns nil when every one of them has
@@ -53,7 +53,7 @@ func (m *Member) Status(ctx context.Context, counter string) (Status, error) {
 // can get stuck, and the member then stays [Draining]. Drain returns [ErrInvalid] if all the others drain too or are
 // removed, which adding a member mends, and [ErrLimit] if a counter holds more than the member can still pass on.
 func (m *Member) Drain(ctx context.Context) error {
-	if _, err := m.do(ctx, core.Request{Kind: core.Drain}); err != nil {
+	if _, err := m.do(ctx, member.Request{Kind: member.Drain}); err != nil {
 		return err
 	}
 	for {
@@ -80,11 +80,11 @@ func (m *Member) Drain(ctx context.Context) error {
 // to the cluster, so drain it first unless it is gone. Remove does not wait for this member to be ready.
 //
 // One that is only cut off goes on selling. Do not deposit its budget again until its process has surely ended.
-func (m *Member) Remove(ctx context.Context, member string) error {
-	if member == "" {
+func (m *Member) Remove(ctx context.Context, name string) error {
+	if name == "" {
 		return fmt.Errorf("%w: the member's name is empty", ErrInvalid)
 	}
-	_, err := m.do(ctx, core.Request{Kind: core.Remove, Name: member})
+	_, err := m.do(ctx, member.Request{Kind: member.Remove, Name: name})
 	return err
 }
 
@@ -98,7 +98,7 @@ func checkCounter(name string) error {
 	return nil
 }
 
-func (m *Member) change(ctx context.Context, r core.Request) error {
+func (m *Member) change(ctx context.Context, r member.Request) error {
 	switch err := checkCounter(r.Name); {
 	case err != nil:
 		return err
@@ -113,13 +113,13 @@ func (m *Member) change(ctx context.Context, r core.Request) error {
 
 // call is a request on its way through the loop.
 type call struct {
-	core.Request
+	member.Request
 	answered chan struct{}
 }
 
 // places is how much of [Config.MaxWaiting] a call takes. Those that an operator needs in an outage take none.
 func (c *call) places() int64 {
-	if c.Kind == core.Spend || c.Kind == core.Deposit {
+	if c.Kind == member.Spend || c.Kind == member.Deposit {
 		return 1
 	}
 	return 0
@@ -129,7 +129,7 @@ var calls = sync.Pool{New: func() any { return &call{answered: make(chan struct{
 
 var errBusy = fmt.Errorf("%w: too many requests wait", ErrUnavailable)
 
-func (m *Member) do(ctx context.Context, r core.Request) (Status, error) {
+func (m *Member) do(ctx context.Context, r member.Request) (Status, error) {
 	c := calls.Get().(*call)
 	c.Request, c.Caller = r, c
 	if err := m.submit(ctx, c); err != nil {
@@ -137,7 +137,7 @@ func (m *Member) do(ctx context.Context, r core.Request) (Status, error) {
 		return Status{}, err
 	}
 	cutOff := ErrUnknown
-	if r.Kind == core.Status {
+	if r.Kind == member.Status {
 		cutOff = ErrUnavailable
 	}
 	select {
@@ -160,7 +160,7 @@ func (m *Member) submit(ctx context.Context, c *call) error {
 	if places := c.places(); places > 0 && m.waiting.Add(places) > m.maxWaiting {
 		return errBusy
 	}
-	if c.Kind != core.Remove && !isClosed(m.ready) {
+	if c.Kind != member.Remove && !isClosed(m.ready) {
 		select { // after which the core refuses it, if it is still not ready
 		case <-m.ready:
 		case <-m.done:
@@ -186,7 +186,7 @@ func (m *Member) submit(ctx context.Context, c *call) error {
 
 // withdraw drops a Status that nobody waits for, as nothing else bounds those while a sync hangs.
 func (m *Member) withdraw(c *call) {
-	if c.Kind == core.Status {
+	if c.Kind == member.Status {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.inbox.calls = slices.DeleteFunc(m.inbox.calls, func(other *call) bool { return other == c })

@@ -7,7 +7,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/internal/member"
 	"github.com/escrowsim/escrowsim/mesh/internal/store"
 )
 
@@ -53,7 +53,7 @@ func renew(folder *store.Store) error {
 		err = folder.Scan(nil, nil, func(_, _ []byte) error { return nil }) // which checks every block
 	}
 	if err == nil {
-		err = core.DeclareRestored(folder, nonce())
+		err = member.DeclareRestored(folder, nonce())
 	}
 	if errors.Is(err, ErrDamaged) {
 		return folder.SetAside()

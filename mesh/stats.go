@@ -3,7 +3,7 @@ package mesh
 import (
 	"time"
 
-	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/internal/member"
 )
 
 // State is what a member is doing.
@@ -19,7 +19,7 @@ const (
 	Stopped  State = "stopped"
 )
 
-var states = [...]State{core.Joining: Joining, core.Checking: Checking, core.Serving: Serving, core.Draining: Draining, core.Drained: Drained}
+var states = [...]State{member.Joining: Joining, member.Checking: Checking, member.Serving: Serving, member.Draining: Draining, member.Drained: Drained}
 
 // Stats describes a member, for metrics and health checks. Its counts start at 0 at each Open.
 type Stats struct {

@@ -18,13 +18,13 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/internal/member"
 )
 
 // ErrLocked reports a folder that is open already.
 var ErrLocked = errors.New("the folder is in use")
 
-// Store implements [core.Disk], for one goroutine.
+// Store implements [member.Disk], for one goroutine.
 type Store struct {
 	Options
 	lock    io.Closer
@@ -71,7 +71,7 @@ func (s *Store) Load() error {
 	}
 	if _, err := s.FS.Stat(s.path("db")); err == nil {
 		if !hasWitness {
-			return fmt.Errorf("%w: its file %q is missing", core.ErrDamaged, witnessName)
+			return fmt.Errorf("%w: its file %q is missing", member.ErrDamaged, witnessName)
 		}
 		if err := s.open(true); err != nil && !errors.Is(err, pebble.ErrDBDoesNotExist) {
 			return asDamage(err)
@@ -88,10 +88,10 @@ func asDamage(err error) error {
 	if err == nil || errors.As(err, &ofSystem) && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return fmt.Errorf("%w: %w", core.ErrDamaged, err)
+	return fmt.Errorf("%w: %w", member.ErrDamaged, err)
 }
 
-// Get implements [core.Disk]. It uses an iterator as Pebble's own Get skips the Bloom filters
+// Get implements [member.Disk]. It uses an iterator as Pebble's own Get skips the Bloom filters
 // of the largest level, and nearly every key that is looked for is new.
 func (s *Store) Get(key []byte) (value []byte, err error) {
 	if s.db == nil {
@@ -109,7 +109,7 @@ func (s *Store) Get(key []byte) (value []byte, err error) {
 	return value, asDamage(err)
 }
 
-// Scan implements [core.Disk].
+// Scan implements [member.Disk].
 func (s *Store) Scan(from, to []byte, visit func(key, value []byte) error) error {
 	if s.db == nil {
 		return s.err
@@ -124,14 +124,14 @@ func (s *Store) Scan(from, to []byte, visit func(key, value []byte) error) error
 	return errors.Join(asDamage(iter.Close()), err)
 }
 
-// Put implements [core.Disk].
+// Put implements [member.Disk].
 func (s *Store) Put(key, value []byte) {
 	if s.writable() {
 		s.err = s.batch.Set(key, value, nil)
 	}
 }
 
-// Drop implements [core.Disk].
+// Drop implements [member.Disk].
 func (s *Store) Drop(from, to []byte) {
 	if s.writable() {
 		s.err = s.batch.DeleteRange(from, to, nil)
@@ -156,7 +156,7 @@ func (s *Store) reopenForWriting() error {
 	return nil
 }
 
-// Commit implements [core.Disk]. Once it has failed it always does: a second sync could succeed although the data is gone.
+// Commit implements [member.Disk]. Once it has failed it always does: a second sync could succeed although the data is gone.
 func (s *Store) Commit() error {
 	if s.countCommit(); s.err == nil {
 		s.err = s.commit()

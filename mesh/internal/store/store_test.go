@@ -18,7 +18,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
-	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/internal/member"
 )
 
 const dir = "/data/us"
@@ -125,7 +125,7 @@ func TestAFlippedBitOrALostFileIsDamageOrChangesNothing(t *testing.T) {
 	try := func(what string, spoil func(vfs.FS)) {
 		files := disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rand.New(rand.NewPCG(1, 1))})
 		spoil(files)
-		if got, err := readAll(t, files); errors.Is(err, core.ErrDamaged) {
+		if got, err := readAll(t, files); errors.Is(err, member.ErrDamaged) {
 			damaged++
 		} else if err != nil || !maps.Equal(got, want) {
 			t.Fatalf("%s: got %v, %v", what, got, err)
@@ -173,7 +173,7 @@ func TestALaterLayoutIsNotTakenForDamage(t *testing.T) {
 	data := []byte("escm\x02 and longer than this one")
 	_, err = file.Write(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
 	must(t, errors.Join(err, file.Close()))
-	if _, err := readAll(t, disk); err == nil || errors.Is(err, core.ErrDamaged) || !strings.Contains(err.Error(), "later release") {
+	if _, err := readAll(t, disk); err == nil || errors.Is(err, member.ErrDamaged) || !strings.Contains(err.Error(), "later release") {
 		t.Error(err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/internal/member"
 )
 
 // Pebble takes damage at the end of its manifest for a torn write too. It then forgets a table,
@@ -37,7 +37,7 @@ func (s *Store) checkCommits(witnessed uint64) error {
 	}
 	s.commits = counts[0]
 	if made, found := max(s.commits, witnessed), counts[1]; found != made {
-		return fmt.Errorf("%w: %d of its %d commits can be read", core.ErrDamaged, found, made)
+		return fmt.Errorf("%w: %d of its %d commits can be read", member.ErrDamaged, found, made)
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/escrowsim/escrowsim/mesh/internal/core"
+	"github.com/escrowsim/escrowsim/internal/member"
 )
 
 // witness is a file that counts the commits. Pebble takes damage in the last 32 kB of its
@@ -48,7 +48,7 @@ func (w *witness) read() (commits uint64, exists bool, err error) {
 	body := len(data) - 4
 	switch {
 	case len(data) < witnessBytes || crc32.ChecksumIEEE(data[:body]) != binary.LittleEndian.Uint32(data[body:]):
-		return 0, true, fmt.Errorf("%w: its file %q fails its checksum", core.ErrDamaged, witnessName)
+		return 0, true, fmt.Errorf("%w: its file %q fails its checksum", member.ErrDamaged, witnessName)
 	case data[len(magic)] != layoutVersion:
 		return 0, true, fmt.Errorf("the folder is of a later release: it has layout %d, and this build reads up to %d", data[len(magic)], layoutVersion)
 	}

@@ -1,4 +1,4 @@
-// Package core is one member of a mesh, with no clock, goroutine or I/O of its own, so
+// Package member is one member of a mesh, with no clock, goroutine or I/O of its own, so
 // that what ships can run under seeded faults. It hosts a replica for each counter in use.
 //
 // Its host works in rounds: Tick, any number of requests and packets, and Commit. Safety
@@ -8,7 +8,7 @@
 //   - Counters' messages pass only between members whose rosters are equal, so that an
 //     identity means the same folder to both.
 //   - They pass only from a run that continues all that the receiver has heard of its folder.
-package core
+package member
 
 import (
 	"container/list"
