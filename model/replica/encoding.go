@@ -11,7 +11,7 @@ func EncodeMessage(message any) ([]byte, error) {
 }
 
 // DecodeMessage returns what to give a replica as [node.Input.Message]. It refuses
-// a later version, and bytes that are cut short; the host drops such a message.
+// another version, and bytes that are cut short; the host drops such a message.
 //
 // Replicas trust each other, and a changed total would make budget. So the
 // transport must see to it that the bytes come from the peer, unchanged.

@@ -61,30 +61,6 @@ func TestAMessageOnTheWrongLinkIsDroppedAndTheLinkLives(t *testing.T) {
 	}
 }
 
-func TestVersion1IsNotTakenFromAPeerThatHasSentVersion2(t *testing.T) {
-	for name, file := range map[string][]byte{"a new file": nil, "a file of version 1": released(t, "disk.bin")} {
-		r, all := newRig(t, 1000, 500, 0)
-		a := all[0].restartOn(file)
-		if file != nil { // b has not been upgraded yet, however often a restarts
-			a = a.restartOn(a.disk)
-			if a.hear(1, released(t, "message.bin")); a.status().Dropped != 0 {
-				t.Errorf("%s: %+v", name, a.status())
-			}
-			r.flying = nil
-			all[1].stop().start(4, nil)
-		}
-		all[1].serves(1, 1)
-		r.talk(time.Second)
-		for range 3 {
-			before := a.status()
-			if a.hear(1, released(t, "message.bin")); a.Balance() != before.Balance || a.status().Dropped != before.Dropped+1 {
-				t.Errorf("%s: %+v", name, a.status())
-			}
-			a = a.restartOn(a.disk)
-		}
-	}
-}
-
 // The work is counted in allocations and in the length of a view, which grew with the number.
 func TestAHighIdentityCostsNoMoreThanALowOne(t *testing.T) {
 	cost := func(id node.Identity) (allocations float64, view int) {

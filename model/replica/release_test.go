@@ -3,6 +3,7 @@ package replica_test
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -108,21 +109,9 @@ func TestRelease1Disk(t *testing.T) {
 	}
 }
 
-// In the message, b has deposited 50, spent 200, and granted 30 to c and 70 to a. It asks a for 150.
-func TestRelease1Message(t *testing.T) {
-	a := upgrade(t, nil)
-	for range 2 { // a duplicate changes nothing
-		message, err := replica.DecodeMessage(released(t, "message.bin"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		a.step(node.Input{Kind: node.Received, From: 1, Message: message})
-		a.holds(920, node.Account{Peer: 1, Sent: 150, Received: 70})
-	}
-	view := a.Node.(node.Viewer).AppendView(nil)
-	for _, want := range []node.Holding{{Identity: 1, Balance: 400}, {Identity: 2, Balance: 30}} {
-		if !slices.Contains(view, want) {
-			t.Errorf("the view %+v lacks %+v", view, want)
-		}
+// Messages are not stored, so a release reads only its own.
+func TestRelease1MessageIsRefusedByItsVersion(t *testing.T) {
+	if _, err := replica.DecodeMessage(released(t, "message.bin")); err == nil || !strings.Contains(err.Error(), "version 1") {
+		t.Errorf("it gave %v", err)
 	}
 }

@@ -45,7 +45,8 @@ var errMalformed = errors.New("it is cut short, too long, or has a number out of
 // DecodeMessage returns a new message.
 func (Codec[T, M]) DecodeMessage(data []byte) (any, error) {
 	m, c := M(new(T)), Coder{decoding: true, data: data}
-	if m.Code(&c); c.failed || len(c.data) > 0 {
+	m.Code(&c)
+	if c.failed || len(c.data) > 0 {
 		return nil, errMalformed
 	}
 	return m, nil
@@ -89,18 +90,28 @@ func Flag(c *Coder, field *bool) {
 	if *field {
 		bit = 1
 	}
-	if Numbers(c, &bit); c.decoding {
+	Numbers(c, &bit)
+	if c.decoding {
 		*field = bit == 1
 		c.Require(bit <= 1)
 	}
+}
+
+// Present writes or reads whether a group of fields follows, and returns that. A reader's
+// argument is ignored.
+func Present(c *Coder, follows bool) bool {
+	Flag(c, &follows)
+	return follows
 }
 
 // List writes or reads the length of a list, and then has item do each element,
 // which must take at least a byte.
 func List[S ~[]T, T any](c *Coder, list *S, item func(*T)) {
 	count := len(*list)
-	if Numbers(c, &count); c.decoding && count != 0 {
-		if c.Require(0 < count && count <= len(c.data)); c.failed {
+	Numbers(c, &count)
+	if c.decoding && count != 0 {
+		c.Require(0 < count && count <= len(c.data))
+		if c.failed {
 			return
 		}
 		*list = make(S, count)

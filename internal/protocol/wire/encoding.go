@@ -8,8 +8,9 @@ import (
 	"github.com/escrowsim/escrowsim/model"
 )
 
-// encodingVersion must rise whenever a release changes the list in Code.
-const encodingVersion = 3
+// encodingVersion must rise whenever a release changes the list in Code. A build reads only its
+// own: messages are never stored, and to drop one is always safe.
+const encodingVersion = 4
 
 // ErrEncoding reports bytes that [Codec] did not write.
 var ErrEncoding = errors.New("invalid encoding of a message")
@@ -17,110 +18,80 @@ var ErrEncoding = errors.New("invalid encoding of a message")
 // Codec implements node.Codec: a byte for the version, and then each field.
 type Codec struct{}
 
-// These are a message with the fields of that version, which the next one starts with.
-type (
-	version1 Message
-	version2 Message
-)
-
-// AppendMessage appends the bytes of a [*Message], in the earliest version that holds it.
+// AppendMessage appends the bytes of a [*Message].
 func (Codec) AppendMessage(data []byte, message any) ([]byte, error) {
 	m, _ := message.(*Message)
 	if m == nil {
 		return nil, fmt.Errorf("a %T is not a message of this design", message)
 	}
-	version := m.version()
-	c := varint.Writer(append(data, version)) // called directly, Code leaves it on the stack
-	switch version {
-	case 1:
-		(*version1)(m).Code(&c)
-	case 2:
-		(*version2)(m).Code(&c)
-	default:
-		m.Code(&c)
-	}
+	c := varint.Writer(append(data, encodingVersion))
+	m.Code(&c) // called directly, it leaves the coder on the stack
 	return c.Written(), nil
 }
 
-func (m *Message) version() byte {
-	switch {
-	case m.Counter == 0:
-		return 1
-	case m.Supply == Supply{} && m.Advert.Seen == Seen{}:
-		return 2
-	}
-	return encodingVersion
-}
-
 // DecodeMessage returns a [*Message].
-func (Codec) DecodeMessage(data []byte) (message any, err error) {
-	switch {
-	case len(data) == 0:
-		err = errors.New("it is empty")
-	case data[0] == 1:
-		if message, err = (varint.Codec[version1, *version1]{}).DecodeMessage(data[1:]); err == nil {
-			message = (*Message)(message.(*version1))
-		}
-	case data[0] == 2:
-		if message, err = (varint.Codec[version2, *version2]{}).DecodeMessage(data[1:]); err == nil {
-			message = (*Message)(message.(*version2))
-		}
-	case data[0] == encodingVersion:
-		message, err = varint.Codec[Message, *Message]{}.DecodeMessage(data[1:])
-	default:
-		err = fmt.Errorf("it has version %d, and this build reads up to %d", data[0], encodingVersion)
+func (Codec) DecodeMessage(data []byte) (any, error) {
+	if len(data) == 0 {
+		return nil, fmt.Errorf("%w: it is empty", ErrEncoding)
 	}
+	if data[0] != encodingVersion {
+		return nil, fmt.Errorf("%w: it has version %d, and this release reads only version %d", ErrEncoding, data[0], encodingVersion)
+	}
+	message, err := varint.Codec[Message, *Message]{}.DecodeMessage(data[1:])
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrEncoding, err)
 	}
 	return message, nil
 }
 
-// Code lists the fields.
+// Code lists the fields. Those that are zero in most messages come in groups, each behind a flag.
 func (m *Message) Code(c *varint.Coder) {
-	(*version2)(m).Code(c)
-	s := &m.Supply
-	varint.Numbers(c, &m.Advert.Seen.Spends, &m.Advert.Seen.Mean, &s.Want, &s.Slack, &s.Passed)
-	varint.Numbers(c, &s.Root, &s.Depth)
-	varint.Numbers(c, &s.Age)
-	varint.Numbers(c, &m.Advert.Seen.Pulse)
-	varint.Flag(c, &s.Child)
-	c.Require(min(m.Advert.Seen.Spends, m.Advert.Seen.Mean, s.Want, s.Passed, int64(s.Root), int64(s.Depth), int64(s.Age)) >= 0)
-}
-
-func (m *version2) Code(c *varint.Coder) {
-	(*version1)(m).Code(c)
-	varint.Numbers(c, &m.Counter, &m.Mark, &m.Heard.Mark, &m.Heard.EarlierMark, &m.Ask.Round)
+	varint.Numbers(c, &m.Counter, &m.From.Boot, &m.To.Boot, &m.Mark, &m.Heard.Mark, &m.Heard.EarlierMark)
+	varint.Numbers(c, &m.From.ID, &m.To.ID)
 	varint.Numbers(c, &m.Born, &m.Heard.Born, &m.Poll)
-	varint.Numbers(c, &m.Received)
-	varint.Flag(c, &m.Polling)
-	c.Require(m.Counter != 0 && m.Born != 0)
-}
-
-func (m *version1) Code(c *varint.Coder) {
-	varint.Numbers(c, &m.From.ID)
-	varint.Numbers(c, &m.From.Boot)
-	varint.Numbers(c, &m.To.ID)
-	varint.Numbers(c, &m.To.Boot)
-	varint.Numbers(c, &m.Seq, &m.Ack)
-	varint.Numbers(c, &m.Reply)
-	varint.Numbers(c, &m.Ask.Number)
-	varint.Numbers(c, &m.Ask.Total)
-	varint.Numbers(c, &m.Ask.Ticket.Wall)
-	varint.Numbers(c, &m.Ask.Ticket.Origin)
-	varint.Numbers(c, &m.Ask.Hops, &m.Ask.Landmark)
-	varint.Numbers(c, &m.Ask.Within)
-	varint.Numbers(c, &m.Declined)
-	varint.Numbers(c, &m.Advert.Weight, &m.Advert.Holds)
+	varint.Numbers(c, &m.Seq, &m.Ack, &m.Declined)
+	varint.Numbers(c, &m.Received, &m.Wish, &m.Advert.Weight, &m.Advert.Holds)
 	varint.Numbers(c, &m.Advert.Beyond)
-	varint.Numbers(c, &m.Wish)
+	varint.Numbers(c, &m.Reply)
+	varint.Flag(c, &m.Polling)
+	c.Require(m.Born != 0 && isIdentity(m.From.ID) && isIdentity(m.To.ID))
+	if varint.Present(c, m.Ask != Ask{}) {
+		m.Ask.code(c)
+	}
+	if varint.Present(c, m.Advert.Seen != Seen{} || m.Supply != Supply{}) {
+		m.Advert.Seen.code(c)
+		m.Supply.code(c)
+	}
 	varint.List(c, &m.Cells, func(cell *model.Cell) {
 		varint.Numbers(c, &cell.Owner)
 		varint.Numbers(c, &cell.Column)
 		varint.Numbers(c, &cell.Total)
 		c.Require(isIdentity(cell.Owner))
 	})
-	c.Require(isIdentity(m.From.ID) && isIdentity(m.To.ID) && isIdentity(m.Ask.Ticket.Origin))
+}
+
+func (a *Ask) code(c *varint.Coder) {
+	varint.Numbers(c, &a.Number)
+	varint.Numbers(c, &a.Total)
+	varint.Numbers(c, &a.Ticket.Wall, &a.Within)
+	varint.Numbers(c, &a.Ticket.Origin)
+	varint.Numbers(c, &a.Round)
+	varint.Numbers(c, &a.Hops, &a.Landmark)
+	c.Require(isIdentity(a.Ticket.Origin))
+}
+
+func (s *Seen) code(c *varint.Coder) {
+	varint.Numbers(c, &s.Spends, &s.Mean)
+	varint.Numbers(c, &s.Pulse)
+	c.Require(s.Spends >= 0 && s.Mean >= 0)
+}
+
+func (s *Supply) code(c *varint.Coder) {
+	varint.Numbers(c, &s.Want, &s.Slack, &s.Passed)
+	varint.Numbers(c, &s.Root, &s.Depth)
+	varint.Numbers(c, &s.Age)
+	varint.Flag(c, &s.Child)
+	c.Require(min(s.Want, s.Passed, int64(s.Root), int64(s.Depth), int64(s.Age)) >= 0)
 }
 
 func isIdentity(id model.ID) bool { return 0 <= id && id <= model.MaxID }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -26,10 +27,10 @@ func TestEveryFieldSurvivesEncoding(t *testing.T) {
 
 func TestDecodeRefusesWhatEncodeDidNotWrite(t *testing.T) {
 	whole := encode(nonzero.New[Message]())
-	empty := encode(new(Message))
+	empty := encode(&Message{Header: Header{Born: 1}})
 	bad := [][]byte{
 		append(whole, 0),
-		encode(&Message{Header: Header{From: Session{ID: -1}}}),
+		encode(&Message{Header: Header{Born: 1, From: Session{ID: -1}}}),
 		append(empty[:len(empty)-1], 0xfe, 0xff, 0xff, 0xff, 0x07), // a billion cells
 	}
 	for size := range whole {
@@ -40,14 +41,17 @@ func TestDecodeRefusesWhatEncodeDidNotWrite(t *testing.T) {
 			t.Errorf("%x gave %+v, %v", data, m, err)
 		}
 	}
-	if _, err := decode(append([]byte{4}, whole[1:]...)); err == nil || !strings.Contains(err.Error(), "version 4") {
-		t.Errorf("a later version gave %v", err)
+	for _, version := range []byte{encodingVersion - 1, encodingVersion + 1} {
+		_, err := decode(append([]byte{version}, whole[1:]...))
+		if err == nil || !strings.Contains(err.Error(), fmt.Sprint("has version ", version)) {
+			t.Errorf("version %d gave %v", version, err)
+		}
 	}
 }
 
 func FuzzDecode(f *testing.F) {
 	f.Add(encode(nonzero.New[Message]()))
-	f.Add(encode(new(Message)))
+	f.Add(encode(&Message{Header: Header{Born: 1}}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		m, err := decode(data)
 		if err != nil {
@@ -59,12 +63,17 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
-func TestAMessageTakesTheEarliestVersionThatHoldsIt(t *testing.T) {
+func TestAGroupOfFieldsThatAreAllZeroIsLeftOut(t *testing.T) {
 	m := nonzero.New[Message]()
-	latest := encode(m)
-	m.Supply, m.Advert.Seen = Supply{}, Seen{}
-	earlier := encode(m)
-	if got, err := decode(earlier); latest[0] != 3 || earlier[0] != 2 || err != nil || !m.Equal(got) {
-		t.Errorf("the versions are %d and %d, and %+v came back as %+v, %v", latest[0], earlier[0], m, got, err)
+	for _, empty := range []func(){
+		func() { m.Ask = Ask{} },
+		func() { m.Supply, m.Advert.Seen = Supply{}, Seen{} },
+	} {
+		longer := encode(m)
+		empty()
+		shorter := encode(m)
+		if got, err := decode(shorter); len(shorter) > len(longer)-8 || err != nil || !m.Equal(got) {
+			t.Errorf("%d bytes became %d, and %+v came back as %+v, %v", len(longer), len(shorter), m, got, err)
+		}
 	}
 }

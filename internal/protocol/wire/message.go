@@ -23,7 +23,7 @@ type Message struct {
 
 // Header is a message but for its cells.
 type Header struct {
-	// Counter is the fingerprint of the counter, or 0 in a message of version 1.
+	// Counter is the fingerprint of the counter.
 	Counter uint64
 	From    Session
 	// Born tells apart two processes that took one session from copies of a file. It is never 0.
