@@ -54,7 +54,7 @@ func (r *replica) auditBooks() {
 	}
 	assert(b.balance == balance && balance >= 0, "the balance is what the accounts leave, and not below zero")
 	assert(b.mark == mark, "the mark is the sum of the own row")
-	assert(len(b.served.requests) <= maxServed, "the table of served requests is bounded")
+	assert(r.file == nil || len(r.file.served.requests) <= maxServed, "the table of served requests is bounded")
 }
 
 func (r *replica) auditLine() {

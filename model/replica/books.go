@@ -1,31 +1,53 @@
 package replica
 
 import (
+	"fmt"
 	"slices"
 	"sort"
 
-	"github.com/escrowsim/escrowsim/internal/protocol/journal"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
-// books is the counter as this replica knows it, with an index of its own dealings.
-// store.go keeps them on disk.
+// books is the counter as this replica knows it, with an index of its own dealings. It holds that
+//
+//   - storage has been told of every cell that has risen since the start;
+//   - balance, accounts and mark are what the state's cells add up to.
 type books struct {
 	state   *model.EscrowState
-	journal journal.Writer
+	storage Storage
 	// balance is the state's, or 0 once halted. The host reads it after every step.
 	balance  int64
 	accounts []node.Account // in order of peer
-	revision uint64
-	served   servedTable
-	// oldPeers holds the neighbours that ran the first release, until they send version 2.
-	oldPeers []int
+	revision uint64         // rises with each change of the accounts
 	// mark is the sum of the own row, which every change of it raises, and firstMark what
-	// the disk held at the start. A peer that has heard a higher one shows up an old disk.
+	// the storage held at the start. A peer that has heard a higher one shows up an old disk.
 	mark, firstMark uint64
-	// preloaded stands in for the file, until the start.
-	preloaded *Saved
+}
+
+// open fills the books with the cells that were stored.
+func (b *books) open(self model.ID, c *cluster, stored []model.Cell) error {
+	state, err := c.budgets.NewState(self, stored)
+	if err != nil && len(stored) > 0 {
+		return fmt.Errorf("%w: %w", ErrForeign, err)
+	} else if err != nil {
+		return err
+	}
+	b.state = state
+	b.balance = state.Balance()
+	for _, cell := range state.AppendCells(nil) {
+		switch {
+		case cell.Owner == self:
+			b.index(cell)
+			b.mark += uint64(cell.Total)
+		case cell.Column == model.Column(self):
+			b.index(cell)
+		case int(cell.Owner) >= len(c.Budgets):
+			b.account(cell.Owner) // a later identity, to which its link must turn
+		}
+	}
+	b.firstMark = b.mark
+	return nil
 }
 
 // index takes a cell of the own row or a grant to self, and returns the account that it changed, if any.
@@ -54,7 +76,7 @@ func (b *books) account(peer model.ID) *node.Account {
 
 // enter stores a cell of the own row, or a grant to self. Nothing else changes the balance.
 func (b *books) enter(cell model.Cell) *node.Account {
-	b.storeCell(cell)
+	b.storage.Put(cell)
 	b.balance = b.state.Balance()
 	return b.index(cell)
 }

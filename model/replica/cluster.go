@@ -54,24 +54,42 @@ func Design(config *node.Config) (func() node.Node, error) {
 // the config names.
 func WithPolicy(policy Policy) node.Design {
 	return func(config *node.Config) (func() node.Node, error) {
-		if err := checkConfig(config); err != nil {
+		c, err := newCluster(config, policy)
+		if err != nil {
 			return nil, err
 		}
-		if policy.Every < 0 {
-			return nil, errors.New("the policy's Every is below zero")
-		}
-		c := &cluster{Config: config, policy: policy, mesh: isMesh(config), fingerprint: fingerprintOf(config), newScope: newWholeCluster}
-		var err error
-		if c.budgets, err = model.NewBudgets(config.Budgets); err != nil {
-			return nil, err
-		}
-		if config.NeighboursOnly {
-			c.newScope, c.horizon = newNeighbourhood, horizonOf(config)
-		} else if err := c.mapLinks(); err != nil {
-			return nil, err
-		}
-		return func() node.Node { return &replica{peers: peers{cluster: c}} }, nil
+		return func() node.Node {
+			f := &file{cluster: c}
+			r := c.newReplica(f)
+			r.file = f
+			return r
+		}, nil
 	}
+}
+
+func newCluster(config *node.Config, policy Policy) (*cluster, error) {
+	if err := checkConfig(config); err != nil {
+		return nil, err
+	}
+	if policy.Every < 0 {
+		return nil, errors.New("the policy's Every is below zero")
+	}
+	budgets, err := model.NewBudgets(config.Budgets)
+	if err != nil {
+		return nil, err
+	}
+	c := &cluster{Config: config, policy: policy, budgets: budgets, mesh: isMesh(config), fingerprint: fingerprintOf(config)}
+	if config.NeighboursOnly {
+		c.newScope = newNeighbourhood
+		c.horizon = horizonOf(config)
+		return c, nil
+	}
+	c.newScope = newWholeCluster
+	return c, c.mapLinks()
+}
+
+func (c *cluster) newReplica(storage Storage) *replica {
+	return &replica{peers: peers{cluster: c}, books: books{storage: storage}}
 }
 
 func checkConfig(config *node.Config) error {

@@ -49,7 +49,9 @@ func (r *replica) outdatedBy(m *wire.Message) error {
 // halt stops the replica for good: what it would spend now may already have been spent.
 func (r *replica) halt(why error) {
 	r.halted, r.books.balance = why, 0
-	r.books.storeHalt(why, r.out)
+	if r.file != nil {
+		r.file.writeHalt(why, r.out)
+	}
 	for r.waiting.spends.Len() > 0 {
 		r.turnAway(r.waiting.dequeue().Op)
 	}

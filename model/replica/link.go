@@ -21,7 +21,6 @@ type link struct {
 	sent, received int64
 	confirmed      int64      // the part of sent that the peer says it has
 	heardOf        wire.Heard // what the peer is told of itself
-	upgraded       bool       // it has sent a message of version 2
 
 	delivery
 	// When each of these last went to the peer.

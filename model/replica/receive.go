@@ -2,7 +2,6 @@ package replica
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
@@ -73,23 +72,9 @@ func (r *replica) correct(l *link) {
 	}
 }
 
-// belongs reports whether a message is of this counter, and was sent on this link. One of
-// version 1 does not say whose it is. It is taken on trust from a peer that is known to have
-// run that version or, in an identity's first process, from one that has sent no other.
+// belongs reports whether a message is of this counter, and was sent on this link.
 func (r *replica) belongs(m *wire.Message, l *link) bool {
-	switch {
-	case r.replicaOf(m.From.ID) != l.replica || r.replicaOf(m.To.ID) != r.here:
-		return false
-	case m.Counter != 0 && m.Counter != r.fingerprint:
-		return false
-	case m.Counter != 0 && l.upgraded:
-		return true
-	case m.Counter == 0 && (l.upgraded || r.session.Boot > 1 && !slices.Contains(r.books.oldPeers, l.replica)):
-		return false
-	}
-	l.upgraded = m.Counter != 0
-	r.books.setOldPeer(l.replica, !l.upgraded)
-	return true
+	return m.Counter == r.fingerprint && r.replicaOf(m.From.ID) == l.replica && r.replicaOf(m.To.ID) == r.here
 }
 
 // hearEarlier answers a session that should have ended. Most often its message is just
@@ -179,10 +164,11 @@ func (r *replica) mergeCells(cells []model.Cell, source *link) error {
 		if err != nil {
 			return err
 		}
-		if to, isGrant := cell.Receiver(); rise > 0 && isGrant {
-			r.hearGrant(cell, to, source)
+		if rise > 0 {
+			r.hearCell(cell, source)
+			changed = true
 		}
-		if changed = changed || rise > 0; i+1 == len(cells) || cells[i+1].Owner != cell.Owner {
+		if i+1 == len(cells) || cells[i+1].Owner != cell.Owner {
 			if r.noteIdentity(cell.Owner) || changed {
 				r.stir()
 				r.scope.hearRow(cells[start:i+1], source)
@@ -212,10 +198,14 @@ func (r *replica) noteSuccessor(id model.ID) bool {
 	return isNews
 }
 
-// hearGrant takes note of a higher total, and stores it if it is for this replica.
-func (r *replica) hearGrant(cell *model.Cell, to model.ID, source *link) {
-	if to != r.session.ID {
-		r.noteIdentity(to)
+// hearCell takes note of a higher total in another's row.
+func (r *replica) hearCell(cell *model.Cell, source *link) {
+	to, isGrant := cell.Receiver()
+	if !isGrant || to != r.session.ID {
+		r.books.storage.Put(*cell)
+		if isGrant {
+			r.noteIdentity(to)
+		}
 		return
 	}
 	r.enter(*cell)

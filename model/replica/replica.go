@@ -28,6 +28,7 @@ type replica struct {
 	wire.Codec
 	peers
 	books   books
+	file    *file // the books' storage, or nil if that is the host's
 	scope   scope
 	waiting waiting
 	fetcher fetcher
@@ -74,7 +75,9 @@ func (r *replica) finishStep() {
 	if r.fetcher.poll.parent != nil {
 		r.answerPoll()
 	}
-	r.books.store(r.session, r.fingerprint, r.out)
+	if r.file != nil {
+		r.file.write(&r.books, r.session, r.out)
+	}
 	for _, l := range r.toSend {
 		r.transmit(l)
 	}
@@ -88,11 +91,15 @@ func (r *replica) finishStep() {
 func (r *replica) start(in *node.Input) {
 	r.clearAlarm()
 	r.session.ID = model.ID(in.Identity)
-	var boots uint64
-	if boots, r.halted = r.books.load(in.Disk, r.session.ID, r.cluster); r.halted != nil {
+	saved, err := r.books.storage.Load(in)
+	if err == nil {
+		err = r.books.open(r.session.ID, r.cluster, saved.Cells)
+	}
+	if err != nil {
+		r.halted = err
 		return
 	}
-	r.open(boots+1, in.Wall)
+	r.open(saved.Boots+1, in.Wall)
 	for _, account := range r.books.accounts { // in order, so that a neighbour's newest identity comes last
 		if l := r.linkTo(r.Replica(account.Peer)); l != nil {
 			l.peer.ID, l.sent, l.received = model.ID(account.Peer), account.Sent, account.Received
@@ -101,7 +108,11 @@ func (r *replica) start(in *node.Input) {
 	r.scope, r.waiting.peers = r.newScope(&r.peers, r.books.state), &r.peers
 	r.fetcher = newFetcher(&r.waiting, r.scope)
 	r.startMover()
-	if r.startInSilence() || !r.restarted() { // on the cluster's first start there is nothing to tell, and nothing to learn
+	if saved.Settled { // the whole view, of which a start makes news, has been told
+		r.ownNews, r.otherNews = 0, 0
+		return
+	}
+	if !r.restarted() { // on the cluster's first start there is nothing to tell, and nothing to learn
 		return
 	}
 	for i := range r.links {

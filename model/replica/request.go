@@ -57,7 +57,7 @@ func (r *replica) isRepeat(request *node.Request) bool {
 	if !r.Retries {
 		return false
 	}
-	answer, known := r.books.served.recall(request)
+	answer, known := r.file.served.recall(request)
 	if known {
 		r.out.Answers = append(r.out.Answers, answer)
 	}
@@ -86,8 +86,7 @@ func (r *replica) conclude(request *node.Request, err error) {
 	switch op := request.Op; {
 	case err == nil:
 		if r.Retries {
-			r.books.served.add(servedFrom(request))
-			r.books.storeServed(servedFrom(request))
+			r.file.addServed(request)
 		}
 		r.noteAnswer(request, true)
 		r.out.Answers = append(r.out.Answers, node.Answer{Op: op, Outcome: node.Served})

@@ -65,8 +65,12 @@ func (r *rig) start(id node.Identity, disk []byte) *process {
 	if err != nil {
 		r.t.Fatalf("%v", err)
 	}
+	return r.run(newNode(), id, disk)
+}
+
+func (r *rig) run(n node.Node, id node.Identity, disk []byte) *process {
 	r.now += time.Microsecond
-	p := &process{Node: newNode(), rig: r, replica: r.config.Replica(id), began: r.now, disk: slices.Clone(disk)}
+	p := &process{Node: n, rig: r, replica: r.config.Replica(id), began: r.now, disk: slices.Clone(disk)}
 	r.running = append(r.running, p)
 	p.step(node.Input{Kind: node.Start, Identity: id, Disk: disk})
 	return p

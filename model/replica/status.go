@@ -67,14 +67,25 @@ func StatusOf(n node.Node) (Status, bool) {
 		spend := r.waiting.spends.At(i)
 		s.Waiting = append(s.Waiting, WaitingSpend{spend.op, spend.amount, r.now - spend.arrived})
 	}
+	s.Links = r.AppendLinks(nil)
+	for _, l := range s.Links {
+		s.InTransit += l.InTransit
+	}
+	return s, true
+}
+
+// AppendLinks implements [Hosted].
+func (r *replica) AppendLinks(links []LinkStatus) []LinkStatus {
+	if r.halted != nil {
+		return links
+	}
 	for i := range r.links {
 		l := &r.links[i]
-		s.Links = append(s.Links, LinkStatus{
+		links = append(links, LinkStatus{
 			Replica: l.replica, Identity: node.Identity(l.peer.ID), Silent: l.inDoubt(r.now), Backoff: l.backoff,
 			InTransit: max(l.sent-l.confirmed, 0), Asked: max(l.ask.Total-l.received, 0), Owed: max(l.owed(), 0),
 			Settled: !l.lacks(l.awaited) && !r.hasNews(l),
 		})
-		s.InTransit += s.Links[i].InTransit
 	}
-	return s, true
+	return links
 }
