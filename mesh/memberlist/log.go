@@ -2,24 +2,35 @@ package memberlist
 
 import (
 	"log/slog"
-	"strings"
+	"sync"
 	"time"
 )
 
-// logWriter passes memberlist's lines on. It complains of every packet that it cannot decrypt,
-// so complaints that follow another closely are only for debugging. Its log.Logger serializes the calls.
-type logWriter struct {
-	logger   *slog.Logger
-	warnedAt time.Time
+const warnEvery = time.Minute
+
+// faultLog warns of a fault that lasts only now and then, as it may show with every packet.
+type faultLog struct {
+	logger *slog.Logger
+
+	mu       sync.Mutex
+	warnedAt map[fault]time.Time
 }
 
-func (w *logWriter) Write(line []byte) (int, error) {
-	level, text, _ := strings.Cut(strings.TrimSpace(string(line)), " ")
-	if (level == "[ERR]" || level == "[WARN]") && time.Since(w.warnedAt) > 10*time.Second {
-		w.warnedAt = time.Now()
-		w.logger.Warn(text)
-	} else {
-		w.logger.Debug(text)
+type fault struct{ message, subject string }
+
+// warn tells faults apart by their message and subject, neither of which a stranger may choose.
+func (l *faultLog) warn(message, subject string, args ...any) {
+	if l.isDue(fault{message, subject}) {
+		l.logger.Warn(message, args...)
 	}
-	return len(line), nil
+}
+
+func (l *faultLog) isDue(f fault) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.warnedAt[f]) < warnEvery {
+		return false
+	}
+	l.warnedAt[f] = time.Now()
+	return true
 }

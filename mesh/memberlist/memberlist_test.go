@@ -2,132 +2,32 @@ package memberlist
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"math/rand/v2"
 	"net"
+	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 )
 
-var secret = bytes.Repeat([]byte{7}, SecretSize)
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, listener.Close())
-	return listener.Addr().String()
-}
-
-type arrival struct {
-	from   string
-	packet []byte
-}
-
-type end struct {
-	*Transport
-	arrivals chan arrival
-}
-
-func start(t *testing.T, name string, addresses map[string]string) end {
-	transport, err := New(Config{Name: name, Addresses: addresses, Secret: secret})
-	must(t, err)
-	e := end{transport, make(chan arrival, 1000)}
-	must(t, e.Start(func(from string, packet []byte) { e.arrivals <- arrival{from, packet} }))
-	t.Cleanup(func() { _ = e.Close() })
-	return e
-}
-
-// pass sends a packet until it arrives, and returns its return address.
-func pass(t *testing.T, from end, address string, to end, packet []byte) string {
-	t.Helper()
-	for range 200 {
-		from.Send(address, packet)
-		select {
-		case got := <-to.arrivals:
-			if bytes.Equal(got.packet, packet) {
-				return got.from
-			}
-		case <-time.After(100 * time.Millisecond):
-		}
-	}
-	t.Fatalf("%d bytes never arrived", len(packet))
-	return ""
-}
-
 func TestPacketsOfAnySizeArriveWhole(t *testing.T) {
 	t.Parallel()
-	addresses := map[string]string{"us": freeAddress(t), "eu": strings.Replace(freeAddress(t), "127.0.0.1", "localhost", 1)}
+	addresses := map[string]string{"us": freeAddress(t), "eu": "localhost:" + freePort(t)}
 	us, eu := start(t, "us", addresses), start(t, "eu", addresses)
-	fits := pieceBytes - 1 - len(us.returnAddress)
-	for _, size := range []int{0, 1, fits, fits + 1, 5000, fits + (maxPieces-1)*pieceBytes, fits + (maxPieces-1)*pieceBytes + 1, 1 << 20} {
+	fits := pieceBytes - 2 - len("us"+returnMark+addresses["us"])
+	for _, size := range []int{0, 1, fits, fits + 1, 5000, fits + (maxDatagrams-1)*pieceBytes, fits + (maxDatagrams-1)*pieceBytes + 1, 1 << 20} {
 		packet := make([]byte, size)
 		_, _ = rand.NewChaCha8([32]byte{}).Read(packet)
 		pass(t, eu, pass(t, us, "eu", eu, packet), us, packet)
 	}
 }
 
-func TestAMemberThatIsNotListedIsFoundWhenItJoinsAgain(t *testing.T) {
-	t.Parallel()
-	usAt, euAt := freeAddress(t), freeAddress(t)
-	eu := start(t, "eu", map[string]string{"us": usAt, "eu": euAt}) // whose first try to join fails
-	time.Sleep(10 * time.Millisecond)
-	us := start(t, "us", map[string]string{"us": usAt})
-	pass(t, us, "eu", eu, []byte("hello"))
-}
-
-func TestAListedAddressCarriesAllAndOnlyWhatIsEncryptedAndFitsADatagram(t *testing.T) {
-	t.Parallel()
-	usAt, euAt := freeAddress(t), freeAddress(t)
-	relay, err := net.ListenPacket("udp", "127.0.0.1:0")
-	must(t, err)
-	defer func() { _ = relay.Close() }()
-	target, err := net.ResolveUDPAddr("udp", euAt)
-	must(t, err)
-	var cut, exposed atomic.Bool
-	go func() {
-		for buffer := make([]byte, 1<<16); ; {
-			n, _, err := relay.ReadFrom(buffer)
-			if err != nil {
-				return
-			}
-			if n > 1400 || bytes.Contains(buffer[:n], []byte("budget")) {
-				exposed.Store(true)
-			}
-			if !cut.Load() {
-				_, _ = relay.WriteTo(buffer[:n], target)
-			}
-		}
-	}()
-	us := start(t, "us", map[string]string{"us": usAt, "eu": relay.LocalAddr().String()})
-	eu := start(t, "eu", map[string]string{"us": usAt, "eu": euAt})
-	for !us.book.isAlive("eu") { // so that it knows what eu advertises
-		time.Sleep(time.Millisecond)
-	}
-	cut.Store(true)
-	us.Send("eu", []byte("lost"))
-	select {
-	case got := <-eu.arrivals:
-		t.Errorf("%q went round the relay", got.packet)
-	case <-time.After(100 * time.Millisecond):
-	}
-	cut.Store(false)
-	if pass(t, us, "eu", eu, bytes.Repeat([]byte("budget"), 1000)); exposed.Load() {
-		t.Error("a datagram was too long, or not encrypted")
-	}
-}
-
 func TestPiecesComeTogetherInAnyOrderAndTakeBoundedMemory(t *testing.T) {
 	piece := func(number, place byte, data string) []byte {
-		return slices.Concat([]byte{pieceVersion, place, 3, number, 0, 0, 0, 0, 0, 0, 0}, []byte(data))
+		return slices.Concat([]byte{number, 0, 0, 0, 0, 0, 0, 0, place, 0, 3, 0}, []byte(data))
 	}
 	var a assembler
 	for _, p := range [][]byte{piece(1, 2, "c"), piece(2, 1, "x"), piece(1, 0, "a"), piece(1, 0, "a"), piece(1, 3, "y"), nil} {
@@ -140,7 +40,7 @@ func TestPiecesComeTogetherInAnyOrderAndTakeBoundedMemory(t *testing.T) {
 	}
 	for i := range 3 * maxPartial {
 		p := piece(byte(i), 0, "a")
-		p[4] = byte(i >> 8)
+		p[1] = byte(i >> 8)
 		a.add(p)
 	}
 	if len(a.partial) != maxPartial {
@@ -149,10 +49,12 @@ func TestPiecesComeTogetherInAnyOrderAndTakeBoundedMemory(t *testing.T) {
 }
 
 func TestAWrongConfigIsNamed(t *testing.T) {
+	own := map[string]string{"us": "127.0.0.1:1"}
 	for want, config := range map[string]Config{
-		"must have 32":    {Name: "us", Addresses: map[string]string{"us": "127.0.0.1:1"}, Secret: secret[:16]},
-		"no address for":  {Name: "us", Secret: secret},
-		"host and a port": {Name: "us", Addresses: map[string]string{"us": "127.0.0.1:1", "eu": "127.0.0.1"}, Secret: secret},
+		"16 bytes, and must have 32": {Name: "us", Addresses: own, Secret: secret[:16]},
+		"8 bytes, and must have 32":  {Name: "us", Addresses: own, Secret: secret, SecondSecret: secret[:8]},
+		"no address for":             {Name: "us", Secret: secret},
+		"host and a port":            {Name: "us", Addresses: map[string]string{"us": "127.0.0.1:1", "eu": "127.0.0.1"}, Secret: secret},
 	} {
 		if _, err := New(config); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -160,22 +62,46 @@ func TestAWrongConfigIsNamed(t *testing.T) {
 	}
 }
 
-func TestASenderThatIsNotListedIsEnteredInTheBook(t *testing.T) {
-	t.Parallel()
-	us, eu := start(t, "us", map[string]string{"us": freeAddress(t)}), start(t, "eu", map[string]string{"eu": freeAddress(t)})
-	pass(t, eu, us.returnAddress, us, []byte("hello"))
-	if got, want := us.book.find("eu"), eu.config.Addresses["eu"]; got != want {
-		t.Errorf("eu is at %q, want %q", got, want)
-	}
-}
-
-func TestAMemberThatIsForgottenIsNotJoinedButCanBeTold(t *testing.T) {
+func TestIdleConnectionsAreFewAndShutNobodyOut(t *testing.T) {
 	t.Parallel()
 	addresses := map[string]string{"us": freeAddress(t), "eu": freeAddress(t)}
 	us, eu := start(t, "us", addresses), start(t, "eu", addresses)
-	us.Forget("eu")
-	pass(t, us, "eu", eu, []byte("you were removed"))
-	if names := us.book.names(); slices.Contains(names, "eu") {
-		t.Errorf("it keeps joining %v", names)
+	var idle []net.Conn
+	for range 3 * maxStreamsIn {
+		idle = append(idle, dial(t, "tcp", addresses["eu"]))
+	}
+	large := make([]byte, 100_000)
+	us.Send("eu", large) // once, so it cannot wait for the idle to time out
+	select {
+	case <-eu.arrivals:
+	case <-time.After(patience):
+		t.Fatal("a stream was shut out")
+	}
+	for i, conn := range idle[:2*maxStreamsIn] {
+		must(t, conn.SetDeadline(time.Now().Add(streamTime/4)))
+		if _, err := conn.Read(large); !errors.Is(err, io.EOF) {
+			t.Fatalf("connection %d is still open: %v", i, err)
+		}
+	}
+	last := idle[len(idle)-1]
+	must(t, eu.Close())
+	must(t, last.SetDeadline(time.Now().Add(streamTime/4)))
+	if _, err := last.Read(large); errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Error("a connection outlives Close")
+	}
+}
+
+// BenchmarkPackets keeps a few packets on their way from one member to another.
+func BenchmarkPackets(b *testing.B) {
+	addresses := map[string]string{"us": freeAddress(b), "eu": freeAddress(b)}
+	us, eu := start(b, "us", addresses), start(b, "eu", addresses)
+	packet := bytes.Repeat([]byte{1}, 1000)
+	for range 16 {
+		us.Send("eu", packet)
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		us.Send("eu", packet)
+		<-eu.arrivals
 	}
 }

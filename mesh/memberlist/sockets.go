@@ -1,95 +1,110 @@
 package memberlist
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"sync"
 	"time"
-
-	"github.com/hashicorp/memberlist"
 )
 
-// sockets is a [memberlist.NodeAwareTransport] that sends memberlist's own traffic by the address
-// book too. The stock one also allocates 64 kB for each datagram, which takes most of a busy member's time.
+// sockets are those of one address.
 type sockets struct {
-	ctx       context.Context
-	cancel    context.CancelFunc
-	book      *addressBook
-	advertise *net.UDPAddr
-	udp       *net.UDPConn
-	tcp       net.Listener
-	packets   chan *memberlist.Packet
-	streams   chan net.Conn
-	readers   sync.WaitGroup
+	at  netip.Addr
+	udp *net.UDPConn
+	tcp *net.TCPListener
+	// other only sends, to members of the other version of IP, which udp cannot unless it listens on all addresses.
+	// It is opened on first use.
+	other   *net.UDPConn
+	otherMu sync.Mutex
+
+	ctx   context.Context // whose end closes them
+	close context.CancelFunc
 }
 
-func listen(at, advertise *net.UDPAddr, book *addressBook) (s *sockets, err error) {
-	s = &sockets{book: book, advertise: advertise, packets: make(chan *memberlist.Packet, 1024), streams: make(chan net.Conn)}
-	if s.tcp, err = net.Listen("tcp", at.String()); err != nil {
+func openSockets(at *net.UDPAddr) (*sockets, error) {
+	tcp, err := net.ListenTCP("tcp", (*net.TCPAddr)(at))
+	if err != nil {
 		return nil, err
 	}
-	if s.udp, err = net.ListenUDP("udp", at); err != nil {
-		return nil, errors.Join(err, s.tcp.Close())
+	udp, err := net.ListenUDP("udp", at)
+	if err != nil {
+		return nil, errors.Join(err, tcp.Close())
 	}
-	_ = s.udp.SetReadBuffer(4 << 20) // a smaller one only loses more of a burst
-	s.ctx, s.cancel = context.WithCancel(context.Background())
-	buffer := make([]byte, 1<<16)
-	s.readers.Go(func() {
-		forward(s.ctx, s.packets, func() (*memberlist.Packet, error) {
-			n, from, err := s.udp.ReadFrom(buffer)
-			return &memberlist.Packet{Buf: bytes.Clone(buffer[:n]), From: from, Timestamp: time.Now()}, err
-		})
-	})
-	s.readers.Go(func() { forward(s.ctx, s.streams, s.tcp.Accept) })
-	return s, nil
+	_ = udp.SetReadBuffer(4 << 20) // a smaller one only loses more of a burst
+	return &sockets{at: udp.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap(), udp: udp, tcp: tcp}, nil
 }
 
-func forward[T any](ctx context.Context, to chan<- T, read func() (T, error)) {
-	for ctx.Err() == nil {
-		if next, err := read(); err == nil {
-			select {
-			case to <- next:
-			case <-ctx.Done():
-			}
-		} else if ctx.Err() == nil {
-			time.Sleep(10 * time.Millisecond) // it may be out of files
+// serve puts sockets in the place of those before, until Close.
+func (t *Transport) serve(s *sockets) {
+	s.ctx, s.close = context.WithCancel(t.ctx)
+	if old := t.sockets.Swap(s); old != nil {
+		old.close()
+	}
+	t.workers.Go(s.closeAtEnd)
+	t.workers.Go(func() { t.readDatagrams(s) })
+	t.workers.Go(func() { t.acceptStreams(s) })
+}
+
+func (s *sockets) closeAtEnd() {
+	<-s.ctx.Done()
+	s.otherMu.Lock()
+	defer s.otherMu.Unlock()
+	// None has anything to flush.
+	_ = s.udp.Close()
+	_ = s.tcp.Close()
+	if s.other != nil {
+		_ = s.other.Close()
+	}
+}
+
+// faultPause keeps a socket that fails, for lack of files say, from taking all the processor.
+const faultPause = 10 * time.Millisecond
+
+func (t *Transport) readDatagrams(s *sockets) {
+	buffer := make([]byte, 1<<16)
+	for {
+		size, source, err := s.udp.ReadFromUDP(buffer)
+		switch {
+		case err == nil:
+			t.take(buffer[:size], source)
+		case s.ctx.Err() != nil:
+			return
+		default:
+			time.Sleep(faultPause)
 		}
 	}
 }
 
-func (s *sockets) WriteToAddress(packet []byte, to memberlist.Address) (time.Time, error) {
-	return s.WriteTo(packet, cmp.Or(s.book.find(to.Name), to.Addr))
-}
-
-func (s *sockets) WriteTo(packet []byte, address string) (time.Time, error) {
-	to, err := netip.ParseAddrPort(address)
+func (s *sockets) write(datagram []byte, to netip.AddrPort) error {
+	socket, err := s.socketFor(to.Addr())
 	if err == nil {
-		_, err = s.udp.WriteToUDPAddrPort(packet, to)
+		_, err = socket.WriteToUDPAddrPort(datagram, to)
 	}
-	return time.Now(), err
+	switch {
+	case err == nil:
+		return nil
+	case socket != s.udp:
+		return fmt.Errorf("%w; one of the two has an IPv4 address and the other an IPv6 address, so both machines need both", err)
+	case s.at.IsLoopback() && !to.Addr().IsLoopback():
+		return fmt.Errorf("%w; this member listens on loopback, which reaches no other machine", err)
+	}
+	return err
 }
 
-func (s *sockets) DialAddressTimeout(to memberlist.Address, timeout time.Duration) (net.Conn, error) {
-	return s.DialTimeout(cmp.Or(s.book.find(to.Name), to.Addr), timeout)
-}
-
-func (s *sockets) DialTimeout(address string, timeout time.Duration) (net.Conn, error) {
-	return (&net.Dialer{Timeout: timeout}).DialContext(s.ctx, "tcp", address)
-}
-
-func (s *sockets) FinalAdvertiseAddr(string, int) (net.IP, int, error) {
-	return s.advertise.IP, s.advertise.Port, nil
-}
-
-func (s *sockets) PacketCh() <-chan *memberlist.Packet { return s.packets }
-func (s *sockets) StreamCh() <-chan net.Conn           { return s.streams }
-
-func (s *sockets) Shutdown() error {
-	s.cancel()
-	defer s.readers.Wait()
-	return errors.Join(s.udp.Close(), s.tcp.Close())
+func (s *sockets) socketFor(to netip.Addr) (_ *net.UDPConn, err error) {
+	if s.at.Is4() == to.Is4() || s.at == netip.IPv6Unspecified() {
+		return s.udp, nil
+	}
+	s.otherMu.Lock()
+	defer s.otherMu.Unlock()
+	if err := s.ctx.Err(); err != nil {
+		return nil, err
+	}
+	if s.other == nil {
+		s.other, err = net.ListenUDP("udp", nil)
+	}
+	return s.other, err
 }
