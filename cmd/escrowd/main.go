@@ -16,7 +16,7 @@ import (
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
-// The exit codes, beside 0.
+// The exit codes, beside 0. Only exitFault is for what may pass by itself, so a supervisor restarts after no other.
 const (
 	exitFault = iota + 1
 	exitBadInput
@@ -29,6 +29,7 @@ type exitCode int
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
 func main() {
+	abortOnCrash()
 	// SIGTERM is caught for good, since wrappers such as timeout send it twice.
 	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
@@ -51,7 +52,8 @@ func rootCommand() *cobra.Command {
 falling below zero. It runs the protocol that escrowsim simulates.
 
 It exits 0 after a clean stop, 1 on a fault such as a failed write, 2 on bad input,
-and 3 if its folder must not be served, which a restart does not change.`,
+and 3 if its folder must not be served, which a restart does not change. A crash ends it
+by SIGABRT.`,
 		Example: `  escrowd init
   escrowd serve cluster.yaml --as us --data data/us`,
 		SilenceErrors: true,

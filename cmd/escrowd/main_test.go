@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -62,6 +63,7 @@ type site struct {
 	t        *testing.T
 	dir      string
 	httpPort int
+	token    string // which requests carry
 }
 
 var slots = map[string]int{"us": 0, "eu": 1, "asia": 2}
@@ -69,8 +71,9 @@ var slots = map[string]int{"us": 0, "eu": 1, "asia": 2}
 func newSite(t *testing.T, members int) *site {
 	t.Parallel()
 	first := freePorts(2 * members)
-	s := &site{t, t.TempDir(), first + members}
+	s := &site{t: t, dir: t.TempDir(), httpPort: first + members}
 	s.exits(0, "Start every member", "init", fmt.Sprint("--members=", members), fmt.Sprint("--mesh-port=", first), fmt.Sprint("--http-port=", s.httpPort))
+	s.token = s.read("api.token")
 	return s
 }
 
@@ -81,14 +84,36 @@ func (s *site) read(name string) string {
 }
 
 func (s *site) edit(old, replacement string) {
-	check(s.t, os.WriteFile(filepath.Join(s.dir, "cluster.yaml"), []byte(strings.Replace(s.read("cluster.yaml"), old, replacement, 1)), 0o600))
+	s.write("cluster.yaml", strings.Replace(s.read("cluster.yaml"), old, replacement, 1))
 }
 
-// process is one escrowd. Its output may be read once it has ended.
+func (s *site) write(name, text string) {
+	check(s.t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600))
+}
+
+// output is what a process has written so far.
+type output struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (o *output) Write(data []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(data)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
+}
+
+// process is one escrowd.
 type process struct {
 	*exec.Cmd
 	t      *testing.T
-	output strings.Builder
+	output output
 	ended  chan struct{}
 }
 
@@ -113,6 +138,11 @@ func (p *process) exits(code int, saying string) {
 	if <-p.ended; p.ProcessState.ExitCode() != code || !strings.Contains(p.output.String(), saying) {
 		p.t.Fatalf("%v ended with %s, and should have exited %d saying %q:\n%s", p.Args, p.ProcessState, code, saying, &p.output)
 	}
+}
+
+func (p *process) awaitLog(text string) {
+	p.t.Helper()
+	eventually(p.t, "the log says "+text, func() bool { return strings.Contains(p.output.String(), text) })
 }
 
 func (s *site) exits(code int, saying string, args ...string) {
@@ -144,7 +174,7 @@ func (s *site) askUnder(key, name, route, body string) string {
 	method, path, _ := strings.Cut(route, " ")
 	request, err := http.NewRequest(method, fmt.Sprintf("http://127.0.0.1:%d%s", s.httpPort+slots[name], path), strings.NewReader(body))
 	check(s.t, err)
-	request.Header.Set("Authorization", "Bearer "+s.read("api.token"))
+	request.Header.Set("Authorization", "Bearer "+s.token)
 	if key != "" {
 		request.Header.Set("Idempotency-Key", key)
 	}

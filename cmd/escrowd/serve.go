@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
+	"os/signal"
 	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -28,6 +31,7 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "serve CLUSTER_FILE --as NAME --data DIR",
 		Short:   "Run one member, until SIGTERM or Ctrl-C",
+		Long:    "Run one member, until SIGTERM or Ctrl-C. SIGHUP reloads its secrets, tokens and certificate.",
 		Example: "  escrowd serve cluster.yaml --as us --data data/us",
 		Args:    takes(1, "one cluster file"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.serve(cmd, args[0]) },
@@ -43,10 +47,12 @@ func serveCommand() *cobra.Command {
 }
 
 func setAddress(into *string) func(string) error {
-	return func(text string) (err error) {
-		if *into = text; text != "" {
-			_, err = clusterfile.HostOf(text)
+	return func(text string) error {
+		*into = text
+		if text == "" {
+			return nil
 		}
+		_, err := clusterfile.HostOf(text)
 		return err
 	}
 }
@@ -55,6 +61,8 @@ func (f *serveFlags) serve(cmd *cobra.Command, path string) error {
 	if f.name == "" || f.dir == "" {
 		return usageError(cmd, errors.New("serve needs --as NAME and --data DIR"))
 	}
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP) // before the files are read, so that no change to them is missed
 	cluster, err := clusterfile.Load(path)
 	if err != nil {
 		return err
@@ -63,22 +71,33 @@ func (f *serveFlags) serve(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
+	logger := f.logger(cmd)
+	credentials, err := server.NewCredentials(cluster.Tokens, cluster.Certificate)
+	if errors.Is(err, server.ErrNotYetValid) {
+		return stopped(logger, err)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
 	address, err := net.ResolveTCPAddr("tcp", cmp.Or(f.listenHTTP, self.HTTP))
 	if err != nil {
-		return err
+		return stopped(logger, err) // the name server may be back soon
 	}
-	if cluster.Token == "" && !address.IP.IsLoopback() {
+	if len(cluster.Tokens) == 0 && !address.IP.IsLoopback() {
 		return fmt.Errorf("%s: token_file is missing, and %s is not on loopback, so anyone could spend; add it", path, address)
 	}
-	logger := f.logger(cmd)
+	transport, err := f.transport(cluster, logger)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
 		return stopped(logger, err)
 	}
-	member, err := f.open(cluster, logger)
+	member, err := f.open(cluster, transport, logger)
 	if err != nil {
 		return stopped(logger, errors.Join(err, listener.Close()))
 	}
+	go reloader{path, credentials, transport, logger}.run(cmd.Context(), hangups)
 	// A member's heap can be so small that requests set off dozens of collections a second.
 	// This is never touched, and only makes the collector wait for as much more garbage.
 	ballast := make([]byte, 32<<20)
@@ -87,8 +106,9 @@ func (f *serveFlags) serve(cmd *cobra.Command, path string) error {
 	if cluster.Certificate == nil && !address.IP.IsLoopback() {
 		logger.Warn("the token crosses the network in the clear; set tls, unless a proxy encrypts it")
 	}
+	host, _ := clusterfile.HostOf(self.HTTP) // which Load has checked
 	return stopped(logger, server.Run(cmd.Context(), listener, member, server.Options{
-		Name: f.name, Token: cluster.Token, Certificate: cluster.Certificate, Logger: logger,
+		Name: f.name, Credentials: credentials, Host: host, Logger: logger,
 		Timeout: cluster.Config.Timeout, ClientTime: 10 * time.Second, MaxConnections: cluster.MaxConnections,
 	}))
 }
@@ -102,17 +122,22 @@ func (f *serveFlags) logger(cmd *cobra.Command) *slog.Logger {
 	return slog.New(handler).With("as", f.name)
 }
 
-func (f *serveFlags) open(cluster *clusterfile.Cluster, logger *slog.Logger) (*mesh.Member, error) {
+func (f *serveFlags) transport(cluster *clusterfile.Cluster, logger *slog.Logger) (*memberlist.Transport, error) {
 	addresses := map[string]string{}
 	for _, m := range cluster.Members {
 		addresses[m.Name] = m.Mesh
 	}
-	transport, err := memberlist.New(memberlist.Config{Name: f.name, Addresses: addresses, Listen: f.listenMesh, Secret: cluster.Secret, Logger: logger})
-	if err != nil {
-		return nil, err
-	}
+	return memberlist.New(memberlist.Config{
+		Name: f.name, Addresses: addresses, Listen: f.listenMesh, Secret: cluster.Secret, SecondSecret: cluster.SecondSecret, Logger: logger,
+	})
+}
+
+func (f *serveFlags) open(cluster *clusterfile.Cluster, transport mesh.Transport, logger *slog.Logger) (*mesh.Member, error) {
 	config := cluster.Config
-	config.Name, config.Dir, config.Transport, config.Logger = f.name, f.dir, transport, logger
+	config.Name = f.name
+	config.Dir = f.dir
+	config.Transport = transport
+	config.Logger = logger
 	return mesh.Open(config)
 }
 

@@ -25,9 +25,10 @@ type Cluster struct {
 	// Config lacks what differs between members: Name, Dir, Transport and Logger. Its Timeout is never 0.
 	Config  mesh.Config
 	Members []Member
-	Secret  []byte
-	// Token is "" if requests need none, and Certificate is nil without TLS.
-	Token          string
+	// SecondSecret is nil if the file holds only one.
+	Secret, SecondSecret []byte
+	// Tokens is empty if requests need none, and Certificate is nil without TLS.
+	Tokens         []string
 	Certificate    *tls.Certificate
 	MaxConnections int
 }
@@ -94,8 +95,8 @@ func (r *reader) readCluster(root ast.Node, c *Cluster) {
 	r.mapping(root, keys{
 		"version":      func(ast.Node) {},
 		"cluster":      r.name(&config.Cluster),
-		"secret_file":  r.file(func(text string) (err error) { c.Secret, err = parseSecret(text); return err }),
-		"token_file":   r.file(func(text string) (err error) { c.Token, err = parseToken(text); return err }),
+		"secret_file":  r.file(c.readSecrets),
+		"token_file":   r.file(c.readTokens),
 		"tls":          func(n ast.Node) { c.Certificate = r.readTLS(n) },
 		"members":      func(n ast.Node) { r.readMembers(n, c) },
 		"policy":       func(n ast.Node) { policy = n },

@@ -69,8 +69,31 @@ network:
 		Timeout: 1500 * ms, GossipEvery: 1500 * ms, Jitter: 2 * ms, DiskSync: 1, KeyLifetime: 7 * 24 * time.Hour, PeerWait: mesh.Forever,
 		MaxCounters: 10_000, MaxWaiting: 5,
 	}
-	if !reflect.DeepEqual(c.Config, want) || c.MaxConnections != 6 || len(c.Secret) != 32 || len(c.Token) != 26 {
+	if !reflect.DeepEqual(c.Config, want) || c.MaxConnections != 6 || len(c.Secret) != 32 || len(c.Tokens) != 1 || len(c.Tokens[0]) != 26 {
 		t.Errorf("got %+v", c)
+	}
+}
+
+func TestAFileHoldsOneOrTwoSecretsOrTokens(t *testing.T) {
+	inNewSite(t)
+	zeros, ones := strings.Repeat("A", 43)+"=", strings.Repeat("/", 42)+"8="
+	for text, want := range map[string]int{
+		zeros: 1, zeros[:20] + "\n" + zeros[20:]: 1, zeros + "\r\n\r\n" + ones + "\r\n": 2,
+		"": 0, zeros + "\n" + ones[:20]: 0, zeros + ones: 0, zeros + "\n" + ones + "\n" + ones: 0,
+	} {
+		write(t, "mesh.key", text)
+		c, err := load(t, least)
+		if (err != nil) != (want == 0) || err == nil && (c.Secret[0] != 0 || len(c.Secret)+len(c.SecondSecret) != 32*want) {
+			t.Errorf("%q gave %v, want %d secrets", text, err, want)
+		}
+	}
+	write(t, "mesh.key", zeros)
+	for text, want := range map[string]string{"a\n": "a", "a\r\n\r\n b\r\n": "a b", "\n": "", "a\nb\nc": "", "a\nb c": ""} {
+		write(t, "api.token", text)
+		c, err := load(t, least+"token_file: api.token")
+		if (err != nil) != (want == "") || err == nil && strings.Join(c.Tokens, " ") != want {
+			t.Errorf("%q gave %v, want the tokens %q", text, err, want)
+		}
 	}
 }
 

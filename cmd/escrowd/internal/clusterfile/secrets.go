@@ -2,12 +2,14 @@ package clusterfile
 
 import (
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
@@ -50,19 +52,50 @@ func (r *reader) file(take func(text string) error) func(ast.Node) {
 	})
 }
 
-func parseSecret(text string) ([]byte, error) {
-	secret, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
-	if err != nil || len(secret) != memberlist.SecretSize {
-		return nil, fmt.Errorf("the file does not hold %d bytes in base64; make one with: openssl rand -base64 %[1]d", memberlist.SecretSize)
+// linesOf returns those that are not blank. A second one serves while a secret or a token is changed.
+func linesOf(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		if trimmed := strings.TrimSpace(line); trimmed != "" {
+			lines = append(lines, trimmed)
+		}
 	}
-	return secret, nil
+	return lines
 }
 
-func parseToken(text string) (string, error) {
-	if text == "" || len(text) > 1024 || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", errors.New("the file must hold one word of up to 1,024 ASCII characters; make one with: openssl rand -hex 16")
+func (c *Cluster) readSecrets(text string) error {
+	if secret := decodeSecret(text); secret != nil { // which may be wrapped over several lines
+		c.Secret = secret
+		return nil
 	}
-	return text, nil
+	if lines := linesOf(text); len(lines) == 2 {
+		c.Secret, c.SecondSecret = decodeSecret(lines[0]), decodeSecret(lines[1])
+	}
+	if c.Secret == nil || c.SecondSecret == nil {
+		return fmt.Errorf("the file does not hold %d bytes in base64, or two such lines; make one with: openssl rand -base64 %[1]d", memberlist.SecretSize)
+	}
+	return nil
+}
+
+// decodeSecret returns nil for what is no secret.
+func decodeSecret(text string) []byte {
+	secret, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
+	if err != nil || len(secret) != memberlist.SecretSize {
+		return nil
+	}
+	return secret
+}
+
+func (c *Cluster) readTokens(text string) error {
+	tokens := linesOf(text)
+	if len(tokens) == 0 || len(tokens) > 2 || slices.ContainsFunc(tokens, isBadToken) {
+		return errors.New("the file must hold one word of up to 1,024 ASCII characters, or two such lines; make one with: openssl rand -hex 16")
+	}
+	c.Tokens = tokens
+	return nil
+}
+
+func isBadToken(text string) bool {
+	return len(text) > 1024 || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
 func (r *reader) readTLS(n ast.Node) *tls.Certificate {
@@ -73,6 +106,9 @@ func (r *reader) readTLS(n ast.Node) *tls.Certificate {
 		"key_file":  r.file(func(text string) error { key = text; return nil }),
 	}, "cert_file", "key_file")
 	pair, err := tls.X509KeyPair([]byte(cert), []byte(key))
+	if err == nil { // GODEBUG can keep X509KeyPair from doing so
+		pair.Leaf, err = x509.ParseCertificate(pair.Certificate[0])
+	}
 	if err != nil && len(r.mistakes) == before {
 		r.fail(n, "%v; give a certificate and its key, both in PEM", err)
 	}

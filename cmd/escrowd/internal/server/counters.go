@@ -26,7 +26,7 @@ func (h *handler) deposit(w http.ResponseWriter, r *http.Request, counter string
 }
 
 func (h *handler) change(w http.ResponseWriter, r *http.Request, counter string, call func(context.Context, string, int64, string) error) answer {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	body, err := readBody(w, r)
 	if _, isLarge := errors.AsType[*http.MaxBytesError](err); isLarge {
 		return refusal(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("a body may have %d bytes", maxBodyBytes))
 	} else if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -52,6 +52,13 @@ func (h *handler) change(w http.ResponseWriter, r *http.Request, counter string,
 		return takesNoMore
 	}
 	return outcome(err, remedy)
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	conn := connOf(r)
+	conn.Idle()
+	defer conn.Busy()
+	return io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
 }
 
 // parseAmount refuses any other field, since a key that was put in the body would protect nothing.
@@ -88,7 +95,8 @@ func (a *amount) UnmarshalJSON(text []byte) error {
 	}
 	whole, fraction, _ := bytes.Cut(text, []byte(".")) // some encoders write 3 as 3.0
 	n, err := strconv.ParseInt(string(whole), 10, 64)
-	if *a = amount(n); err != nil || n < 1 || len(bytes.Trim(fraction, "0")) > 0 {
+	*a = amount(n)
+	if err != nil || n < 1 || len(bytes.Trim(fraction, "0")) > 0 {
 		return fmt.Errorf("the amount must be a whole number from 1 to %d, with no quotes", int64(math.MaxInt64))
 	}
 	return nil

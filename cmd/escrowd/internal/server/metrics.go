@@ -21,7 +21,7 @@ type metrics struct {
 	turnedAway prometheus.Counter
 }
 
-func newMetrics(member *mesh.Member) *metrics {
+func newMetrics(member *mesh.Member, credentials *Credentials) *metrics {
 	registry := prometheus.NewRegistry()
 	m := &metrics{
 		page:     promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}),
@@ -29,10 +29,16 @@ func newMetrics(member *mesh.Member) *metrics {
 		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "escrowd_request_duration_seconds", Help: "How long answers took.", Buckets: prometheus.ExponentialBuckets(0.00025, 2, 16),
 		}, []string{"route"}),
-		turnedAway: prometheus.NewCounter(prometheus.CounterOpts{Name: "escrowd_connections_refused_total", Help: "Connections that were closed for being over the limit."}),
+		turnedAway: prometheus.NewCounter(prometheus.CounterOpts{Name: "escrowd_connections_refused_total", Help: "Connections that were closed to stay under the limit."}),
 	}
 	registry.MustRegister(m.requests, m.seconds, m.turnedAway, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		memberCollector{member})
+	if credentials.certificate() != nil {
+		registry.MustRegister(prometheus.NewGaugeFunc(
+			prometheus.GaugeOpts{Name: "escrowd_certificate_expiry_timestamp_seconds", Help: "When the certificate expires, in Unix time."},
+			func() float64 { return float64(credentials.certificate().Leaf.NotAfter.Unix()) },
+		))
+	}
 	return m
 }
 

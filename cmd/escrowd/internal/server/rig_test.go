@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"log/slog"
@@ -39,6 +40,12 @@ func check(t *testing.T, err error) {
 	}
 }
 
+func credentialsOf(t *testing.T, certificate *tls.Certificate, tokens ...string) *Credentials {
+	c, err := NewCredentials(tokens, certificate)
+	check(t, err)
+	return c
+}
+
 // start serves the member "us", which is the only one unless the config lists more.
 func start(t *testing.T, config mesh.Config, options Options) *rig {
 	t.Parallel()
@@ -51,10 +58,11 @@ func start(t *testing.T, config mesh.Config, options Options) *rig {
 	if len(config.Members) == 1 {
 		<-member.Ready()
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	check(t, err)
 	options.Name, options.Logger, options.Timeout = "us", slog.New(slog.DiscardHandler), time.Minute
 	options.ClientTime, options.MaxConnections = cmp.Or(options.ClientTime, time.Minute), cmp.Or(options.MaxConnections, 100)
+	options.Credentials = cmp.Or(options.Credentials, credentialsOf(t, nil))
 	ctx, stop := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- Run(ctx, listener, member, options) }()

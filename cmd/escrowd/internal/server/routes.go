@@ -1,10 +1,9 @@
 package server
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"io"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -16,13 +15,12 @@ import (
 
 type handler struct {
 	Options
-	member    *mesh.Member
-	tokenHash [sha256.Size]byte
-	metrics   *metrics
+	member  *mesh.Member
+	metrics *metrics
 }
 
 func newHandler(member *mesh.Member, options Options) *handler {
-	return &handler{Options: options, member: member, tokenHash: sha256.Sum256([]byte(options.Token)), metrics: newMetrics(member)}
+	return &handler{Options: options, member: member, metrics: newMetrics(member, options.Credentials)}
 }
 
 // route is the paths that start and end in a certain way. If named, a name stands between.
@@ -61,7 +59,7 @@ func findRoute(r *http.Request) (_ *route, escapedName string) {
 var noRoute = route{label: "other"}
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == "/metrics" {
+	if r.URL.Path == "/metrics" && h.answersTo(r.Host) {
 		h.metrics.page.ServeHTTP(w, r)
 		return
 	}
@@ -76,12 +74,15 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (h *handler) answer(w http.ResponseWriter, r *http.Request, route *route, escapedName string) answer {
 	name, err := url.PathUnescape(escapedName)
+	needsToken := h.Credentials.needsToken()
 	switch {
+	case !h.answersTo(r.Host):
+		return refusal(http.StatusForbidden, "forbidden", "a server with no token answers only to localhost and to its own address; set token_file to use another Host")
 	case route.open:
-	case h.Token != "" && !h.hasToken(r):
+	case needsToken && !h.Credentials.accepts(r.Header.Get("Authorization")):
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		return refusal(http.StatusUnauthorized, "unauthorized", "send the token of token_file, as Authorization: Bearer TOKEN")
-	case h.Token == "" && r.Header.Get("Origin") != "": // which a browser sends with every change, so no web page can spend on loopback
+	case !needsToken && r.Header.Get("Origin") != "": // which a browser sends with every change, so no web page can spend on loopback
 		return refusal(http.StatusForbidden, "forbidden", "a server with no token takes no requests from web pages")
 	}
 	switch {
@@ -93,12 +94,27 @@ func (h *handler) answer(w http.ResponseWriter, r *http.Request, route *route, e
 	case err != nil || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
 		return invalid("a name is UTF-8 text with no control characters")
 	}
+	conn := connOf(r)
+	conn.Busy()
+	defer conn.Idle()
 	return route.serve(h, w, r, name)
 }
 
-// hasToken compares hashes, so that the time tells nothing of the token or its length.
-func (h *handler) hasToken(r *http.Request) bool {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	given := sha256.Sum256([]byte(strings.TrimSpace(token)))
-	return subtle.ConstantTimeCompare(given[:], h.tokenHash[:]) == 1 && strings.EqualFold(scheme, "Bearer")
+// answersTo keeps out a web page whose own name has been made to resolve to loopback, as no token does then.
+func (h *handler) answersTo(hostAndPort string) bool {
+	if h.Credentials.needsToken() || hostAndPort == "" { // a browser always sends one
+		return true
+	}
+	host := (&url.URL{Host: hostAndPort}).Hostname()
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsLoopback() || host == h.Host
+	}
+	if certificate := h.Credentials.certificate(); certificate != nil && certificate.Leaf.VerifyHostname(host) == nil {
+		return true
+	}
+	return isSameName(host, "localhost") || isSameName(host, h.Host)
+}
+
+func isSameName(a, b string) bool {
+	return strings.EqualFold(strings.TrimSuffix(a, "."), strings.TrimSuffix(b, "."))
 }

@@ -8,19 +8,19 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/base/connlimit"
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
 // Options say how a member is served.
 type Options struct {
 	// Name is the member's.
-	Name string
-	// Token is "" if requests need none, and Certificate is nil for plain HTTP.
-	Token       string
-	Certificate *tls.Certificate
+	Name        string
+	Credentials *Credentials
+	// Host is the one in the member's address. A server with no token answers to it, and to loopback's.
+	Host string
 	// Timeout is the member's.
 	Timeout time.Duration
 	// ClientTime is how long a client may take to send a request, or to take its answer.
@@ -42,16 +42,25 @@ func (o *Options) patience() time.Duration { return 2*o.Timeout + 5*time.Second 
 
 // Run serves until ctx ends or the member stops, answers the requests that it has taken, and
 // closes the listener and the member. It returns the fault that stopped either.
-func Run(ctx context.Context, listener net.Listener, member *mesh.Member, options Options) error {
+func Run(ctx context.Context, tcp *net.TCPListener, member *mesh.Member, options Options) error {
 	h := newHandler(member, options)
 	server := &http.Server{
-		Handler: h, ConnState: h.limitConnections(), MaxHeaderBytes: maxHeaderBytes,
+		Handler: h, ConnContext: withConn, MaxHeaderBytes: maxHeaderBytes,
 		ReadTimeout: options.ClientTime, WriteTimeout: options.patience() + 2*options.ClientTime, IdleTimeout: idleTime,
 		// It complains of each failed handshake, so any client could fill the log.
 		ErrorLog: slog.NewLogLogger(options.Logger.Handler(), slog.LevelDebug),
 	}
-	if options.Certificate != nil {
-		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*options.Certificate}})
+	if limit := options.connectionLimit(); limit < options.MaxConnections {
+		options.Logger.Info("the limit of open files allows fewer connections than limits.connections", "files", fileLimit(), "connections", limit)
+	}
+	var listener net.Listener = &connlimit.Listener{TCPListener: tcp, Limit: options.connectionLimit, Dropped: h.metrics.turnedAway.Inc}
+	if c := options.Credentials; c.certificate() != nil {
+		listener = tls.NewListener(listener, &tls.Config{
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return c.certificate(), nil },
+		})
+		watching, stop := context.WithCancel(ctx)
+		defer stop()
+		go c.watchCertificate(watching, options.Logger)
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -75,18 +84,4 @@ func finishRequests(server *http.Server) {
 	ctx, cancel := context.WithTimeout(context.Background(), stopTime)
 	defer cancel()
 	_ = server.Shutdown(ctx) // it fails if time runs out
-}
-
-// limitConnections closes a connection beyond the limit before anything is read from it.
-func (h *handler) limitConnections() func(net.Conn, http.ConnState) {
-	var open atomic.Int64
-	return func(conn net.Conn, state http.ConnState) {
-		switch {
-		case state == http.StateClosed:
-			open.Add(-1)
-		case state == http.StateNew && open.Add(1) > int64(h.MaxConnections):
-			h.metrics.turnedAway.Inc()
-			_ = conn.Close()
-		}
-	}
 }

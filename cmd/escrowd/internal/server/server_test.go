@@ -1,9 +1,12 @@
 package server
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -23,7 +26,7 @@ const (
 func holds(units int) string { return fmt.Sprintf(`200 {"value":%d,"local":%[1]d}`, units) }
 
 func TestKeys(t *testing.T) {
-	r := start(t, mesh.Config{}, Options{Token: token})
+	r := start(t, mesh.Config{}, Options{Credentials: credentialsOf(t, nil, token)})
 	r.expect(`409 {"reason":"sold_out"}`, spend, one, "Idempotency-Key: k")
 	for range 2 {
 		r.expect("200", deposit, `{"amount": 5}`, "Idempotency-Key: d")
@@ -39,7 +42,7 @@ func TestKeys(t *testing.T) {
 }
 
 func TestAWrongTokenDoesNothing(t *testing.T) {
-	r := start(t, mesh.Config{}, Options{Token: token})
+	r := start(t, mesh.Config{}, Options{Credentials: credentialsOf(t, nil, token)})
 	r.expect("200", deposit, one, "Authorization: bearer  "+token)
 	for _, wrong := range []string{"", "Bearer", "Bearer wrong", "Bearer " + token[1:], "Bearer " + token + "x", token, "Basic " + token} {
 		for _, route := range []string{spend, deposit, status, "POST /v1/drain", "GET /v1/members", "DELETE /v1/members/eu", "GET /other"} {
@@ -56,6 +59,27 @@ func TestWithNoTokenAWebPageCannotSpend(t *testing.T) {
 	r.expect("200", deposit, one, "Authorization: ")
 	r.expect("403", spend, one, "Origin: http://shop.example")
 	r.expect(holds(1), status, "")
+}
+
+func TestWithNoTokenOnlyItsOwnHostIsServed(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{Host: "counters.test"})
+	for host, want := range map[string]string{
+		"127.0.0.1:8001": "200", "[::1]:8001": "200", "[::1]": "200", "LocalHost.:1": "200", "counters.test:8001": "200", "": "200",
+		"shop.example": "403", "shop.example:8001": "403", "localhost.shop.example": "403", "127.0.0.1.shop.example": "403", "0.0.0.0:8001": "403",
+	} {
+		for _, route := range []string{status, "GET /healthz", "GET /metrics"} {
+			if got := r.rest(r.send(route + " HTTP/1.0\r\nHost: " + host + "\r\n\r\n")); !strings.HasPrefix(got, "HTTP/1.0 "+want) {
+				t.Errorf("%s at %q got %.40q, want %s", route, host, got, want)
+			}
+		}
+	}
+}
+
+func TestWithATokenAnyHostIsServed(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{Credentials: credentialsOf(t, nil, token)})
+	if got := r.rest(r.send(status + " HTTP/1.0\r\nHost: shop.example\r\nAuthorization: Bearer " + token + "\r\n\r\n")); !strings.HasPrefix(got, "HTTP/1.0 200") {
+		t.Errorf("it got %q", got)
+	}
 }
 
 func TestBodies(t *testing.T) {
@@ -155,8 +179,8 @@ func TestTooManyWaitingAreRefusedAtOnce(t *testing.T) {
 
 func TestSlowClientsAreCutOff(t *testing.T) {
 	r := start(t, mesh.Config{}, Options{ClientTime: 500 * time.Millisecond})
-	silent, inHeaders := r.send(""), r.send(spend+" HTTP/1.1\r\nHost: a\r\n")
-	inBody := r.send(spend + " HTTP/1.1\r\nHost: a\r\nContent-Length: 13\r\n\r\n{")
+	silent, inHeaders := r.send(""), r.send(spend+" HTTP/1.1\r\nHost: localhost\r\n")
+	inBody := r.send(spend + " HTTP/1.1\r\nHost: localhost\r\nContent-Length: 13\r\n\r\n{")
 	r.rest(silent)
 	r.rest(inHeaders)
 	if got := r.rest(inBody); !strings.HasPrefix(got, "HTTP/1.1 408") {
@@ -166,27 +190,49 @@ func TestSlowClientsAreCutOff(t *testing.T) {
 
 func TestAClientThatHasShutItsSendingHalfIsServed(t *testing.T) {
 	r := start(t, mesh.Config{}, Options{})
-	conn := r.send(deposit + " HTTP/1.1\r\nHost: a\r\nContent-Length: 13\r\n\r\n" + one)
+	conn := r.send(deposit + " HTTP/1.1\r\nHost: localhost\r\nContent-Length: 13\r\n\r\n" + one)
 	check(t, conn.CloseWrite())
 	if got := r.rest(conn); !strings.HasPrefix(got, "HTTP/1.1 200") {
 		t.Errorf("it got %q", got)
 	}
 }
 
-func TestConnectionsAreLimited(t *testing.T) {
+func TestAConnectionThatWaitsForItsClientMakesRoom(t *testing.T) {
 	r := start(t, mesh.Config{}, Options{MaxConnections: 1})
-	first := r.send("")
+	for _, text := range []string{
+		"",
+		spend + " HTTP/1.1\r\nHost: loc",
+		"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n",
+		"GET /healthz HTTP/1.1\r\nHost: localhost\r\nContent-Length: 13\r\n\r\n{",
+		spend + " HTTP/1.1\r\nHost: localhost\r\nContent-Length: 13\r\n\r\n{",
+	} {
+		idle := r.send(text)
+		time.Sleep(20 * time.Millisecond) // for the server to read it
+		r.await("200", "GET /healthz")
+		if _, err := io.ReadAll(idle); errors.Is(err, os.ErrDeadlineExceeded) {
+			t.Errorf("a connection that sent %q was kept beyond the limit", text)
+		}
+	}
+}
+
+func TestAConnectionThatWaitsForTheMemberKeepsItsPlace(t *testing.T) {
+	r := start(t, mesh.Config{Members: map[string]int{"us": 0, "eu": 1}, Timeout: 2 * time.Second}, Options{MaxConnections: 1})
+	busy := r.send(spend + " HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nContent-Length: 13\r\n\r\n" + one)
+	for start := time.Now(); r.member.Stats().Waiting == 0 && time.Since(start) < time.Minute; {
+		time.Sleep(time.Millisecond)
+	}
 	if got := r.rest(r.send("")); got != "" {
 		t.Errorf("a connection over the limit got %q", got)
 	}
-	check(t, first.Close())
-	r.await("200", "GET /healthz")
+	if got := r.rest(busy); !strings.HasPrefix(got, "HTTP/1.1 503") {
+		t.Errorf("the spend got %q", got)
+	}
 }
 
 func TestTLS(t *testing.T) {
 	lender := httptest.NewTLSServer(nil) // of a certificate for loopback, and a client that trusts it
 	lender.Close()
-	r := start(t, mesh.Config{}, Options{Token: token, Certificate: &lender.TLS.Certificates[0]})
+	r := start(t, mesh.Config{}, Options{Credentials: credentialsOf(t, &lender.TLS.Certificates[0], token)})
 	if got := r.ask(deposit, one); strings.HasPrefix(got, "200") {
 		t.Error("plain HTTP was served")
 	}

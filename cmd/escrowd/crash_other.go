@@ -1,0 +1,6 @@
+//go:build !unix
+
+package main
+
+// abortOnCrash does nothing where there is no SIGABRT.
+func abortOnCrash() {}
