@@ -56,7 +56,7 @@ scenario's own design and policy or, if --compare leaves that out, to every row.
 	flags.StringVar(&c.format, "format", "text", "one of "+strings.Join(reportFormats, ", "))
 	flags.StringVar(&c.chartDir, "charts", "", "write SVG charts into this `folder`")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(reportFormats, cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.RegisterFlagCompletionFunc("compare", cobra.FixedCompletions(slices.Compact(slices.Sorted(slices.Values(compare.DefaultRows()))), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("compare", cobra.FixedCompletions(slices.Sorted(slices.Values(compare.DefaultRows())), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 

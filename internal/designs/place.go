@@ -30,6 +30,9 @@ func seatPrimary(config *node.Config) (*pool.Group, error) {
 	return g, err
 }
 
+// LeaderSetting is the setting that names the design's leader, if it has one.
+func (e Entry) LeaderSetting() string { return e.seating.setting }
+
 // Keepers returns the replicas that keep the counter under a config that the design accepts,
 // the leader first. It returns nil for a design with no leader.
 func (e Entry) Keepers(config *node.Config) []int {

@@ -3,18 +3,18 @@ package compare
 import (
 	"cmp"
 	"context"
-	"runtime"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
+	"fmt"
+	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
+	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/designs/leader"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// Bench gives the rows of a report to a search, which chooses them as it goes.
+// Bench is a scenario, made the same for every design, on which candidates are compared.
 type Bench struct {
 	// World is the scenario that all rows meet, and LeftOut says what it lacks of the original.
 	World   *scenario.Scenario
@@ -22,104 +22,95 @@ type Bench struct {
 	// Demand is the units that each replica is asked for in a mean run.
 	Demand []int64
 
-	own    contender
-	report Report
+	own Candidate
 }
 
-// NewBench takes what [Run] does.
-func NewBench(sc *scenario.Scenario, own node.Design) *Bench {
-	b := &Bench{own: ownContender(sc, own)}
+// NewBench takes a scenario, and the design that it names.
+func NewBench(sc *scenario.Scenario, design node.Design) *Bench {
+	entry, _ := designs.Find(sc.Design.Name) // a design from outside has no entry
+	b := &Bench{own: Candidate{entry: entry, run: design, design: sc.Design, policy: sc.Policy, own: true}}
+	b.own.name = b.own.Family()
 	b.World, b.LeftOut = level(sc)
 	for _, units := range inventory.Of(b.World).Units {
 		b.Demand = append(b.Demand, units.Requested)
 	}
-	b.report = Report{world: b.World, demand: b.Demand}
 	return b
 }
 
-// Heat is some entrants under the same seeds.
-type Heat struct {
-	Entrants []Entrant
-	// World is the bench's, or another with the same replicas and links.
-	World *scenario.Scenario
-	// Sweep gives the seeds and the limits. Each is called after every run, in no fixed order.
-	Sweep sim.SweepOptions
-	// Expect, if set, has the rows checked against it and against the script.
-	Expect *scenario.Expect
+// Own returns the scenario's own choice, with its leader named where a plain run has it.
+func (b *Bench) Own(ctx context.Context) (Candidate, error) {
+	c := b.own
+	config, err := b.configOf(ctx, c)
+	if err != nil {
+		return c, c.rejected(b.World, err)
+	}
+	c.keepers = c.entry.Keepers(config)
+	if c.keepers != nil {
+		c.set(c.entry.LeaderSetting(), config.Names[c.keepers[0]])
+	}
+	return c, nil
 }
 
-// Run returns a row for each entrant. It keeps all jobs busy, even if each has only one seed.
-func (h Heat) Run(ctx context.Context) ([]Row, error) {
-	if h.Expect == nil {
-		h.World = withoutExpectations(h.World)
+// Parse reads a row as [Options] name them. A leader that is not named is placed by demand.
+func (b *Bench) Parse(ctx context.Context, name string) (Candidate, error) {
+	c, err := b.parse(name)
+	if err != nil {
+		return c, fmt.Errorf("cannot compare %q: %w", name, err)
 	}
-	lanes := make([]lane, len(h.Entrants))
-	jobs, runs := int64(cmp.Or(h.Sweep.Jobs, runtime.GOMAXPROCS(0))), int64(len(lanes))*h.Sweep.Seeds
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(int(jobs))
-	var mutex sync.Mutex
-	for i, e := range h.Entrants {
-		l, world := &lanes[i], e.Enter(h.World)
-		l.sums.byCounter, l.early = map[string]int64{}, map[int64]lap{}
-		for index := range h.Sweep.Seeds {
-			group.Go(func() (err error) {
-				var done lap
-				// The offset spares the second run with which a sweep checks its first seed.
-				done.sweep, err = sim.Sweep(running, sim.Always(world), e.c.run, sim.SweepOptions{
-					First: h.Sweep.First + uint64(index), Seeds: 1, Offset: 1, Jobs: int((jobs + runs - 1) / runs),
-					MaxEvents: h.Sweep.MaxEvents, CountBytes: h.Sweep.CountBytes, Each: func(r *sim.Result) { done.result = r },
-				})
-				if err != nil {
-					return e.c.rejected(h.World, err)
-				}
-				mutex.Lock()
-				defer mutex.Unlock()
-				if l.add(index, done); h.Sweep.Each != nil {
-					h.Sweep.Each(done.result)
-				}
-				return nil
-			})
+	return b.variant(ctx, c)
+}
+
+// Vary returns a candidate with one setting changed, unless its design rejects that.
+func (b *Bench) Vary(ctx context.Context, c Candidate, setting, value string) (Candidate, error) {
+	c.set(setting, value)
+	return b.variant(ctx, c)
+}
+
+// variant places a candidate, and names it by all its settings.
+func (b *Bench) variant(ctx context.Context, c Candidate) (Candidate, error) {
+	c.own = false
+	if err := b.place(ctx, &c); err != nil {
+		return c, c.rejected(b.World, err)
+	}
+	c.name = c.String()
+	return c, nil
+}
+
+// place gives a candidate its leader and its first budgets.
+func (b *Bench) place(ctx context.Context, c *Candidate) error {
+	config, err := b.configOf(ctx, *c)
+	if err != nil {
+		return err
+	}
+	// A scenario that names no primary means its first replica, and its expectations may rest on that.
+	if !c.own || c.entry.LeaderSetting() != leader.PrimarySetting {
+		config.Settings = c.entry.Place(config, b.Demand)
+		c.design.Settings = config.Settings
+	}
+	c.keepers = c.entry.Keepers(config)
+	c.split, err = c.readSplit(b.Demand)
+	return err
+}
+
+// configOf starts a run, to learn the config that a candidate is given, and that it accepts it.
+func (b *Bench) configOf(ctx context.Context, c Candidate) (*node.Config, error) {
+	var config node.Config
+	watched := func(given *node.Config) (func() node.Node, error) {
+		if config.Names == nil { // later calls are for the parts of a run, and come from several goroutines
+			config = *given
 		}
+		return c.run(given)
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	rows := make([]Row, len(lanes))
-	for i, e := range h.Entrants {
-		if rows[i] = lanes[i].sums.row(e.c, &lanes[i].sweep, h.World); h.Expect != nil {
-			rows[i].check(*h.Expect, lanes[i].sums.firstUnmet)
-		}
-	}
-	return rows, nil
+	_, err := sim.Run(ctx, c.Enter(b.World), watched, sim.Options{MaxEvents: 1})
+	return &config, err
 }
 
-// lane sums one entrant's runs in order of seed.
-type lane struct {
-	sums  sums
-	sweep sim.SweepResult
-	early map[int64]lap // done, but waiting for an earlier seed
-}
-
-type lap struct {
-	sweep  *sim.SweepResult
-	result *sim.Result
-}
-
-func (l *lane) add(index int64, done lap) {
-	l.early[index] = done
-	for next, found := l.early[l.sweep.Seeds]; found; next, found = l.early[l.sweep.Seeds] {
-		delete(l.early, l.sweep.Seeds)
-		l.sums.add(next.result)
-		l.sweep.Append(next.sweep)
+// busiestFirst returns the replicas in order of their demand.
+func (b *Bench) busiestFirst() []int {
+	order := make([]int, len(b.Demand))
+	for i := range order {
+		order[i] = i
 	}
-}
-
-// LostBeyond returns how much more a row lost than another under the same seeds. It compares
-// them seed by seed, which cancels the luck that they share.
-func (row *Row) LostBeyond(other *Row) Share {
-	var gap ratio
-	for i, seed := range other.bySeed {
-		gap.add(row.bySeed[i].lost-seed.lost, seed.ordered)
-	}
-	return gap.signedShare()
+	slices.SortStableFunc(order, func(x, y int) int { return cmp.Compare(b.Demand[y], b.Demand[x]) })
+	return order
 }

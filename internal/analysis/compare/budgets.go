@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -41,8 +40,8 @@ type Slot struct {
 
 // Budgets runs a row's first seed again, and keeps at most so many replicas.
 func (r *Report) Budgets(ctx context.Context, row, most int) (*Budgets, error) {
-	c := r.Rows[row].contender
-	sc, err := sim.PartOf(ctx, c.enter(r.world), r.FirstSeed, scenario.Part{Counter: inventory.Busiest(r.world)})
+	c := r.Rows[row].candidate
+	sc, err := sim.PartOf(ctx, c.Enter(r.World()), r.FirstSeed, scenario.Part{Counter: inventory.Busiest(r.World())})
 	if err != nil {
 		return nil, err
 	}
@@ -52,28 +51,20 @@ func (r *Report) Budgets(ctx context.Context, row, most int) (*Budgets, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, ran := &Budgets{End: recorded.end, CutShort: result.Limit != "", Counter: sc.Part.Counter, Replicas: len(r.world.Replicas)}, Slots
+	b := &Budgets{End: recorded.end, CutShort: result.Limit != "", Counter: sc.Part.Counter, Replicas: len(r.World().Replicas)}
+	ran := Slots
 	if b.CutShort {
 		ran = recorded.slot + 1
 	}
 	recorded.advance(ran)
-	shown := r.busiestFirst()
+	shown := r.bench.busiestFirst()
 	if len(c.keepers) > 0 {
 		shown = slices.Insert(slices.DeleteFunc(shown, func(replica int) bool { return replica == c.keepers[0] }), 0, c.keepers[0])
 	}
 	for _, replica := range slices.Sorted(slices.Values(shown[:min(b.Replicas, most)])) {
-		b.Busiest = append(b.Busiest, History{r.world.Replicas[replica].Name, recorded.replicas[replica].slots[:ran]})
+		b.Busiest = append(b.Busiest, History{r.World().Replicas[replica].Name, recorded.replicas[replica].slots[:ran]})
 	}
 	return b, nil
-}
-
-func (r *Report) busiestFirst() []int {
-	order := make([]int, len(r.demand))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r.demand[b], r.demand[a]) })
-	return order
 }
 
 // recorder sorts the events of a run into slots, so that its memory does
@@ -105,7 +96,8 @@ func (rec *recorder) advance(slot int) {
 	for ; rec.slot < slot; rec.slot++ {
 		for i := range rec.replicas {
 			r := &rec.replicas[i]
-			if r.slots[rec.slot].Value = r.balance; rec.slot+1 < Slots {
+			r.slots[rec.slot].Value = r.balance
+			if rec.slot+1 < Slots {
 				r.markOutages(rec.slot + 1)
 			}
 		}

@@ -41,33 +41,35 @@ type Series struct {
 // demand is cut off after a quarter of the run. It lasts up to twice the scenario's longest outage.
 func (r *Report) Outage(ctx context.Context) (*Outage, error) {
 	cut := r.choosePartition()
-	longest := r.world.Duration - cut.At
-	if usual := longestOutage(r.world); usual > 0 && usual < longest/2 {
+	longest := r.World().Duration - cut.At
+	if usual := longestOutage(r.World()); usual > 0 && usual < longest/2 {
 		longest = 2 * usual
 	}
-	if len(r.world.Replicas) < 2 || longest < outageSteps {
+	if len(r.World().Replicas) < 2 || longest < outageSteps {
 		return nil, nil
 	}
 	few := r.options.Sweep
-	if few.Seeds = min(r.Seeds, maxOutageSeeds); len(r.world.Counters) > 0 {
+	few.Seeds = min(r.Seeds, maxOutageSeeds)
+	if len(r.World().Counters) > 0 {
 		few.Seeds = 1 // its orders and this outage are the same in all
 	}
-	o := &Outage{At: cut.At, Sides: Sides(r.world, cut.Groups)}
+	o := &Outage{At: cut.At, Sides: Sides(r.World(), cut.Groups)}
 	for step := range time.Duration(outageSteps + 1) {
 		o.Lengths = append(o.Lengths, longest/outageSteps*step)
 	}
-	ran := r.progress(int64(len(r.Rows)*len(o.Lengths)) * few.Seeds)
+	few.Each = r.progress(int64(len(r.Rows)*len(o.Lengths)) * few.Seeds)
 	for i := range r.Rows {
 		series := Series{Name: r.Rows[i].Label}
 		for _, length := range o.Lengths {
-			row, _, err := r.sweep(ctx, r.Rows[i].contender, withOutage(r.world, cut, length), few, ran)
+			rows, err := Heat{Candidates: []Candidate{r.Rows[i].candidate}, World: withOutage(r.World(), cut, length), Sweep: few}.Run(ctx)
 			if err != nil {
 				return nil, err
 			}
-			if series.Oversells = series.Oversells || row.Oversold > 0; row.CutShort > 0 {
+			series.Oversells = series.Oversells || rows[0].Oversold > 0
+			if rows[0].CutShort > 0 {
 				break
 			}
-			series.Shares = append(series.Shares, row.Shares.Lost.Share)
+			series.Shares = append(series.Shares, rows[0].Shares.Lost.Share)
 		}
 		o.Series = append(o.Series, series)
 	}
@@ -95,12 +97,12 @@ func Sides(sc *scenario.Scenario, groups [][]int) string {
 }
 
 func (r *Report) choosePartition() scenario.Step {
-	for _, step := range r.world.Script {
+	for _, step := range r.World().Script {
 		if step.Action == scenario.Partition {
 			return step
 		}
 	}
-	return scenario.Step{At: r.world.Duration / 4, Action: scenario.Partition, Groups: [][]int{r.busiestFirst()[:1]}}
+	return scenario.Step{At: r.World().Duration / 4, Action: scenario.Partition, Groups: [][]int{r.bench.busiestFirst()[:1]}}
 }
 
 // longestOutage returns 0 if the scenario has none, or one that never ends.

@@ -40,14 +40,15 @@ func TestLeadersArePlacedByDemandAndLatencyUnlessNamed(t *testing.T) {
 		network: {topology: line}
 		workload: [{replicas: [a, b], rate: 4/s, spend: 1}, {replicas: [c], rate: 6/s, spend: 1}]
 		`
-	const released = "escrow/static, escrow/on-demand, escrow/diffuse, escrow/refuse-then-ask, escrow/threshold, "
+	const escrows = "escrow/static, escrow/on-demand, escrow/diffuse, escrow/refuse-then-ask, escrow/threshold, escrow/on-demand:split=demand, "
 	for design, want := range map[string]string{
-		"escrow":                     "leader at a, optimistic, raft at b, lease at b, leader-async at b, leader:primary=b",
-		"{name: leader, primary: c}": "leader at c, optimistic, raft at b, lease at b, leader-async at b",
-		"{name: raft, leader: a}":    "leader at a, optimistic, raft at a, lease at b, leader-async at b, leader:primary=b",
-		"{name: raft, voters: [c]}":  "leader at a, optimistic, raft at c, lease at b, leader-async at b, leader:primary=b",
+		"escrow":                     "leader at b, raft at b, lease at b, leader-async at b",
+		"leader":                     "leader at a, raft at b, lease at b, leader-async at b",
+		"{name: leader, primary: c}": "leader at c, raft at b, lease at b, leader-async at b",
+		"{name: raft, leader: a}":    "leader at b, raft at a, lease at b, leader-async at b",
+		"{name: raft, voters: [c]}":  "leader at b, raft at c, lease at b, leader-async at b",
 	} {
-		if got := labels(mustRun(t, simtest.Parse(t, world+"design: "+design), 1, 1)); got != released+want+", escrow/on-demand:split=demand" {
+		if got := labels(mustRun(t, simtest.Parse(t, world+"design: "+design), 1, 1)); got != escrows+want+", optimistic" {
 			t.Errorf("%s gave %s", design, got)
 		}
 	}
@@ -68,7 +69,7 @@ func TestALargeCatalogueHasFewerSeedsUnlessTheyAreGiven(t *testing.T) {
 		t.Errorf("%d seeds, %d counters and the losses %v", r.Seeds, row.Counters, row.Losses)
 	}
 	r.Seeds = 1_000_000
-	if err := r.fitSeeds(t.Context(), []contender{r.Rows[0].contender}); err != nil {
+	if err := r.fitSeeds(t.Context(), []Candidate{r.Rows[0].candidate}); err != nil {
 		t.Fatal(err)
 	}
 	if events := r.Seeds * r.Rows[0].Events / 2; events < 20_000_000 || events > 40_000_000 || r.options.Sweep.Seeds != r.Seeds {
@@ -84,7 +85,7 @@ func TestTheRecommendationIsSafeAndSaysWhatTheSeedsShow(t *testing.T) {
 		workload: [{replicas: [b], rate: 20/s, spend: 1}, {replicas: [a], rate: 1/10s, spend: 1}]
 		script: [{at: 0s, partition: [[a]]}]`)
 	for rows, want := range map[string]string{
-		"optimistic,leader,leader:primary=b": "leader:primary=b: The seeds tell the two apart",
+		"optimistic,leader:primary=a,leader:primary=b": "leader:primary=b: The seeds tell the two apart",
 		"on-demand,static":                   "escrow/static: The two lost the same",
 	} {
 		got := mustRun(t, sc, 5, 1, strings.Split(rows, ",")...).Recommended
@@ -93,7 +94,7 @@ func TestTheRecommendationIsSafeAndSaysWhatTheSeedsShow(t *testing.T) {
 		}
 	}
 	seeds := func(lost ...int64) *Row {
-		row := &Row{}
+		row := &Row{SweepResult: sim.SweepResult{Sales: &sim.Sales{}}}
 		for _, units := range lost {
 			row.bySeed = append(row.bySeed, seedLoss{units, 100})
 		}
@@ -136,17 +137,21 @@ func TestTheIntervalOfALossIsStudents(t *testing.T) {
 	}
 }
 
-func TestALimitInAnExtraRowLeavesTheVerdict(t *testing.T) {
+func TestALimitBearsOnTheVerdictOnlyInARowThatWasAskedFor(t *testing.T) {
 	sc := simtest.Parse(t, `{initial: 1000, replicas: 5, duration: 2s, workload: [{rate: 20/s, spend: 1}]}`)
-	var mostEvents int64
-	for _, row := range mustRun(t, sc, 1, 1).Rows {
-		if !row.contender.extra {
-			mostEvents = max(mostEvents, row.Events)
+	own := mustRun(t, sc, 1, 1, "on-demand").Rows[0].Events
+	for _, c := range []struct {
+		rows  []string
+		limit int64
+		want  sim.Verdict
+	}{{nil, own + 1, sim.Pass}, {nil, own / 2, sim.Inconclusive}, {[]string{"on-demand", "raft"}, own + 1, sim.Inconclusive}} {
+		r, err := Run(t.Context(), sc, replica.Design, Options{Compare: c.rows, Sweep: sim.SweepOptions{First: 1, Seeds: 1, MaxEvents: c.limit}})
+		if err != nil {
+			t.Fatal(err)
 		}
-	}
-	r, err := Run(t.Context(), sc, replica.Design, Options{Sweep: sim.SweepOptions{First: 1, Seeds: 1, MaxEvents: mostEvents + 1}})
-	if last := r.Ranked()[len(r.Rows)-1]; err != nil || r.Verdict != sim.Pass || last.Warning() != "cut short" {
-		t.Errorf("%v, %s, and %s is last", err, r.Verdict, last.Name)
+		if last := r.Ranked()[len(r.Rows)-1]; r.Verdict != c.want || last.Warning() != "cut short" {
+			t.Errorf("%v gave %s, and %s is last", c, r.Verdict, last.Name)
+		}
 	}
 }
 
@@ -167,7 +172,7 @@ func TestTheOutagesThatAreTriedFollowTheScenarios(t *testing.T) {
 
 func TestBudgetsShowTheLeaderAndOnlyTheTimeThatRan(t *testing.T) {
 	sc := simtest.Parse(t, `{initial: 1000, replicas: 4, duration: 10s, workload: [{replicas: [r2, r3], rate: 10/s, spend: 1}]}`)
-	r, err := Run(t.Context(), sc, replica.Design, Options{Compare: []string{"leader"}, Sweep: sim.SweepOptions{First: 1, Seeds: 1, MaxEvents: 200}})
+	r, err := Run(t.Context(), sc, replica.Design, Options{Compare: []string{"leader:primary=r0"}, Sweep: sim.SweepOptions{First: 1, Seeds: 1, MaxEvents: 200}})
 	if err != nil {
 		t.Fatal(err)
 	}

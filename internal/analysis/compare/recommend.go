@@ -32,7 +32,7 @@ func (r *Report) Ranked() (rows []*Row) {
 
 // Warning says in a few words why a row cannot be recommended, or is empty.
 func (row *Row) Warning() string {
-	switch entry := row.contender.entry; {
+	switch entry := row.candidate.entry; {
 	case row.Oversold > 0:
 		return "oversold"
 	case entry.Name != "" && !entry.Safe:
@@ -65,7 +65,7 @@ func (r *Report) recommend() *Recommendation {
 	if worst := slices.MaxFunc(safe, func(a, b *Row) int { return cmp.Compare(a.Stranded, b.Stranded) }); worst.Stranded > 0 {
 		say("The outages stranded %s of its units for good in a mean run, and up to %s in the safe rows.", perRun(best.Stranded), perRun(worst.Stranded))
 	}
-	if best.contender.splitByDemand {
+	if best.candidate.splitByDemand {
 		say("Its first budgets knew the demand in advance, so it does this well only if you do too.")
 	}
 	if len(safe) > 1 {

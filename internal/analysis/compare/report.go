@@ -5,12 +5,9 @@ package compare
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
-	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -51,69 +48,102 @@ type Report struct {
 	Command       string `json:"-"`
 	FirstSeedText uint64 `json:"first_seed_text,string"`
 
-	world   *scenario.Scenario
-	demand  []int64 // the units that each replica is asked for in a mean run
+	bench   *Bench
 	options Options
 }
 
 // Run compares rows on a scenario. own is the design that the scenario names.
 func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Options) (*Report, error) {
-	contenders, err := chooseContenders(ownContender(sc, own), options.Compare)
+	r := &Report{
+		Version: Version, Scenario: sc.Name, FirstSeed: options.Sweep.First, Seeds: options.Sweep.Seeds,
+		bench: NewBench(sc, own), options: options, FirstSeedText: options.Sweep.First,
+	}
+	r.Assumptions = append([]string{"Under each seed, every row met the same requests and the same outages."}, r.bench.LeftOut...)
+	candidates, err := r.choose()
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{
-		Version: Version, Scenario: sc.Name, FirstSeed: options.Sweep.First, Seeds: options.Sweep.Seeds,
-		options: options, FirstSeedText: options.Sweep.First,
-	}
-	var leftOut []string
-	r.world, leftOut = level(sc)
-	r.Assumptions = append([]string{"Under each seed, every row met the same requests and the same outages."}, leftOut...)
-	for _, units := range inventory.Of(r.world).Units {
-		r.demand = append(r.demand, units.Requested)
-	}
-	if contenders, err = r.prepare(ctx, contenders); err != nil {
+	if candidates, err = r.place(ctx, candidates); err != nil {
 		return nil, err
 	}
-	r.Assumptions = append(r.Assumptions, r.placements(contenders)...)
+	r.Assumptions = append(r.Assumptions, r.placements(candidates)...)
 	if options.FitSeeds && len(sc.Counters) > 0 {
-		if err := r.fitSeeds(ctx, contenders); err != nil {
+		if err := r.fitSeeds(ctx, candidates); err != nil {
 			return nil, err
 		}
 	}
 
-	// Rivals are there to be compared with, so they are checked only if nothing else can be.
-	hasOwn, expects := slices.ContainsFunc(contenders, func(c contender) bool { return c.own }), r.expects(sc.Expect)
-	runs, counted := r.progress(int64(len(contenders))*r.Seeds), r.options.Sweep
-	counted.CountBytes = true
-	for _, c := range contenders {
-		world, checked := r.world, expects && (!hasOwn || c.own)
-		if !checked {
-			world = withoutExpectations(world)
-		}
-		row, sums, err := r.sweep(ctx, c, world, counted, runs)
-		if err != nil {
-			return nil, err
-		}
-		if checked {
-			row.check(sc.Expect, sums.firstUnmet)
-		}
-		r.Rows = append(r.Rows, row)
+	heat := Heat{Candidates: candidates, World: r.World(), Sweep: r.options.Sweep}
+	heat.Sweep.CountBytes = true
+	heat.Sweep.Each = r.progress(int64(len(candidates)) * r.Seeds)
+	if r.expects(sc.Expect) {
+		heat.Expect = &sc.Expect
+		// Rivals are there to be compared with, so they are checked only if nothing else can be.
+		heat.OnlyOwn = slices.ContainsFunc(candidates, isOwn)
 	}
-	r.Verdict, r.Ideal, r.Recommended = r.verdict(), r.Ranked()[0].Ideal, r.recommend()
+	if r.Rows, err = heat.Run(ctx); err != nil {
+		return nil, err
+	}
+	r.Verdict = r.verdict()
+	r.Ideal = r.Ranked()[0].Ideal
+	r.Recommended = r.recommend()
 	return r, nil
+}
+
+func isOwn(c Candidate) bool { return c.own }
+
+// isAskedFor reports a row that the user chose, in the scenario or by name. The others are
+// only there to compare with, so one that cannot run or is cut short does not fail the report.
+func (r *Report) isAskedFor(c Candidate) bool { return c.own || len(r.options.Compare) > 0 }
+
+// choose returns the named rows, or else the default ones with the scenario's own.
+func (r *Report) choose() (all []Candidate, err error) {
+	names := r.options.Compare
+	if len(names) == 0 {
+		names = DefaultRows()
+	}
+	for _, name := range names {
+		c, err := r.bench.parse(name)
+		if err != nil {
+			return nil, fmt.Errorf("cannot compare %q: %w", name, err)
+		}
+		if slices.ContainsFunc(all, func(other Candidate) bool { return other.name == c.name }) {
+			return nil, fmt.Errorf("%s is named twice; name each row once", c.name)
+		}
+		all = append(all, c)
+	}
+	if len(r.options.Compare) == 0 && !slices.ContainsFunc(all, isOwn) {
+		all = slices.Insert(all, 0, r.bench.own)
+	}
+	return all, nil
+}
+
+// place places all rows before any runs, so that a mistake in the last does not wait for the others.
+func (r *Report) place(ctx context.Context, candidates []Candidate) (placed []Candidate, err error) {
+	for _, c := range candidates {
+		err := r.bench.place(ctx, &c)
+		switch {
+		case err == nil:
+			placed = append(placed, c)
+		case r.isAskedFor(c) || ctx.Err() != nil:
+			return nil, c.rejected(r.World(), err)
+		default:
+			r.Assumptions = append(r.Assumptions, fmt.Sprintf("%s is left out: %v.", c.name, err))
+		}
+	}
+	return placed, nil
 }
 
 // fitSeeds goes by the events of one run, and not by the time that it took, so that a report
 // is the same on every machine. Each counter meets each outage, which makes a catalogue slow.
-func (r *Report) fitSeeds(ctx context.Context, contenders []contender) error {
+func (r *Report) fitSeeds(ctx context.Context, candidates []Candidate) error {
 	const eventsInAll, fewestSeeds = 30_000_000, 3
-	c := contenders[0]
-	pilot, err := sim.Run(ctx, c.enter(r.world), c.run, sim.Options{Seed: r.FirstSeed, MaxEvents: min(cmp.Or(r.options.Sweep.MaxEvents, eventsInAll), eventsInAll)})
+	c := candidates[0]
+	pilot, err := sim.Run(ctx, c.Enter(r.World()), c.run, sim.Options{Seed: r.FirstSeed, MaxEvents: min(cmp.Or(r.options.Sweep.MaxEvents, eventsInAll), eventsInAll)})
 	if err != nil {
-		return c.rejected(r.world, err)
+		return c.rejected(r.World(), err)
 	}
-	if seeds := max(eventsInAll/(int64(len(contenders))*max(pilot.Events, 1)), fewestSeeds); seeds < r.Seeds {
+	if seeds := max(eventsInAll/(int64(len(candidates))*max(pilot.Events, 1)), fewestSeeds); seeds < r.Seeds {
 		r.Assumptions = append(r.Assumptions, fmt.Sprintf("So many counters are slow to run, so there are %d seeds in place of %d; --seeds sets more.", seeds, r.Seeds))
 		r.Seeds, r.options.Sweep.Seeds = seeds, seeds
 	}
@@ -121,63 +151,42 @@ func (r *Report) fitSeeds(ctx context.Context, contenders []contender) error {
 }
 
 // World returns the scenario that all rows met, without what was left out.
-func (r *Report) World() *scenario.Scenario { return r.world }
-
-// rejected names the row that a design rejects, and the line that made the choice, if one did.
-func (c contender) rejected(world *scenario.Scenario, err error) error {
-	if !errors.As(err, new(*sim.DesignError)) {
-		return err
-	}
-	return &scenario.Error{Position: designs.Locate(c.enter(world), err), Cause: c.name + ": " + err.Error()}
-}
+func (r *Report) World() *scenario.Scenario { return r.bench.World }
 
 // progress returns what to call after each of some runs.
-func (r *Report) progress(total int64) func() {
+func (r *Report) progress(total int64) func(*sim.Result) {
 	var done int64
-	return func() {
-		if done++; r.options.Progress != nil {
+	return func(*sim.Result) {
+		done++
+		if r.options.Progress != nil {
 			r.options.Progress(done, total)
 		}
 	}
 }
 
-func (r *Report) sweep(ctx context.Context, c contender, world *scenario.Scenario, options sim.SweepOptions, ran func()) (Row, *sums, error) {
-	s := &sums{byCounter: map[string]int64{}}
-	options.Progress = nil
-	options.Each = func(result *sim.Result) {
-		s.add(result)
-		ran()
-	}
-	sweep, err := sim.Sweep(ctx, sim.Always(c.enter(world)), c.run, options)
-	if err != nil {
-		return Row{}, nil, c.rejected(world, err)
-	}
-	return s.row(c, sweep, world), s, nil
-}
-
 func (r *Report) expects(limits scenario.Expect) bool {
-	return limits.MaxAvoidable != nil || limits.MaxP99 != nil || limits.MaxLost != nil || limits.MaxAnswerP99 != nil || r.world.Expect.Violation != "" ||
-		slices.ContainsFunc(r.world.Script, func(step scenario.Step) bool { return step.Expect != scenario.AnyOutcome })
+	return limits.MaxAvoidable != nil || limits.MaxP99 != nil || limits.MaxLost != nil || limits.MaxAnswerP99 != nil || r.World().Expect.Violation != "" ||
+		slices.ContainsFunc(r.World().Script, func(step scenario.Step) bool { return step.Expect != scenario.AnyOutcome })
 }
 
 func (r *Report) verdict() sim.Verdict {
 	switch {
 	case slices.ContainsFunc(r.Rows, func(row Row) bool { return len(row.Unmet) > 0 }):
 		return sim.Fail
-	case slices.ContainsFunc(r.Rows, func(row Row) bool { return row.CutShort > 0 && !row.contender.extra }):
+	case slices.ContainsFunc(r.Rows, func(row Row) bool { return row.CutShort > 0 && r.isAskedFor(row.candidate) }):
 		return sim.Inconclusive
 	}
 	return sim.Pass
 }
 
 // placements says where each leader is, since its figures turn on that.
-func (r *Report) placements(contenders []contender) (sentences []string) {
-	for _, c := range contenders {
+func (r *Report) placements(candidates []Candidate) (sentences []string) {
+	for _, c := range candidates {
 		switch {
 		case c.entry.Name == "leader" && len(c.keepers) > 0:
-			sentences = append(sentences, fmt.Sprintf("The primary of %s is %s, with no failover.", c.name, r.world.Replicas[c.keepers[0]].Name))
+			sentences = append(sentences, fmt.Sprintf("The primary of %s is %s, with no failover.", c.name, r.World().Replicas[c.keepers[0]].Name))
 		case len(c.keepers) > 0:
-			sentences = append(sentences, fmt.Sprintf("The first leader of %s is %s.", c.name, r.world.Replicas[c.keepers[0]].Name))
+			sentences = append(sentences, fmt.Sprintf("The first leader of %s is %s.", c.name, r.World().Replicas[c.keepers[0]].Name))
 		}
 	}
 	return sentences

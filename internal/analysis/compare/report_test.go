@@ -65,13 +65,13 @@ func demandAndOutages(t *testing.T, sc *scenario.Scenario, d node.Design, seed u
 
 func TestEveryRowMeetsTheSameRequestsAndOutages(t *testing.T) {
 	sc := simtest.Parse(t, stormy)
-	r := mustRun(t, sc, 1, 0, append(slices.Compact(slices.Sorted(slices.Values(DefaultRows()))), "reservation", "naive-lww")...)
+	r := mustRun(t, sc, 1, 0, append(DefaultRows(), "reservation", "naive-lww")...)
 	var first, firstUnlevelled []string
 	differUnlevelled := false
 	for i, row := range r.Rows {
-		c := row.contender
-		met, spends := demandAndOutages(t, c.enter(r.world), c.run, r.FirstSeed)
-		unlevelled, _ := demandAndOutages(t, c.enter(sc), c.run, r.FirstSeed)
+		c := row.candidate
+		met, spends := demandAndOutages(t, c.Enter(r.World()), c.run, r.FirstSeed)
+		unlevelled, _ := demandAndOutages(t, c.Enter(sc), c.run, r.FirstSeed)
 		if i == 0 {
 			first, firstUnlevelled = met, unlevelled
 		}
@@ -104,7 +104,7 @@ func TestARowIsTheSumOfItsSeedsWhateverTheJobs(t *testing.T) {
 	var messages, stranded int64
 	var slowest float64
 	for seed := range uint64(6) {
-		run := simtest.Record(t, r.world, row.contender.run, seed+1)
+		run := simtest.Record(t, r.World(), row.candidate.run, seed+1)
 		messages, stranded, slowest = messages+run.Messages, stranded+run.Stranded, max(slowest, run.Latency.Max)
 	}
 	if row.Messages != messages || row.Stranded != stranded || stranded == 0 || row.Latency.Max != slowest {

@@ -29,8 +29,7 @@ type Row struct {
 	Unmet   []string `json:"unmet"`
 	// CutShort counts the seeds that reached a limit, whether or not they had failed by then.
 	CutShort int64 `json:"-"`
-	// Sales and Unstruck are those of the sweep, here so that they follow the older fields in JSON.
-	sim.Sales
+	// Unstruck is the sweep's, which JSON has here even if it is empty.
 	Unstruck []string `json:"unstruck"`
 	Bytes    int64    `json:"bytes"`
 	// Label is the name with the place of its leader, and About says in a line what the row is.
@@ -41,7 +40,7 @@ type Row struct {
 	// Losses has the counters of a catalogue that lost most over all seeds.
 	Losses []Loss `json:"losses,omitempty"`
 
-	contender contender
+	candidate Candidate
 	bySeed    []seedLoss
 }
 
@@ -107,6 +106,7 @@ func failedUnits(s *sim.Spends) int64 { return s.Refused.Avoidable().Units + s.U
 
 // sums takes in a row's seeds one by one.
 type sums struct {
+	sweep                               sim.SweepResult
 	ratios                              [len(Outcomes)]ratio
 	latencies                           sim.LatencyPool
 	lost, lostOrders                    ratio
@@ -131,10 +131,12 @@ func (s *sums) add(r *sim.Result) {
 	if r.Limit != "" {
 		s.cutShort++
 	}
-	s.messages, s.bytes = s.messages+r.Messages, s.bytes+r.Bytes
+	s.messages += r.Messages
+	s.bytes += r.Bytes
 	s.stranded += min(r.Stranded, math.MaxInt64-s.stranded)
 	if s.replicas == nil {
 		s.replicas = make([]replicaSums, len(r.Replicas))
+		s.byCounter = map[string]int64{}
 	}
 	for i := range r.Replicas {
 		s.replicas[i].failed += float64(failedUnits(&r.Replicas[i].Spends))
@@ -151,19 +153,20 @@ func (s *sums) add(r *sim.Result) {
 	}
 }
 
-func (s *sums) row(c contender, sweep *sim.SweepResult, sc *scenario.Scenario) Row {
+func (s *sums) row(c Candidate, sc *scenario.Scenario) Row {
 	row := Row{
-		Name: c.name, SweepResult: *sweep, Latency: s.latencies.Latency(), Messages: s.messages, Stranded: s.stranded,
-		Unmet: []string{}, contender: c, CutShort: s.cutShort,
-		Sales: *cmp.Or(sweep.Sales, &sim.Sales{}), Unstruck: append([]string{}, sweep.Unstruck...), Bytes: s.bytes,
+		Name: c.name, SweepResult: s.sweep, Latency: s.latencies.Latency(), Messages: s.messages, Stranded: s.stranded,
+		Unmet: []string{}, candidate: c, CutShort: s.cutShort,
+		Unstruck: append([]string{}, s.sweep.Unstruck...), Bytes: s.bytes,
 		Label: c.label(sc), About: c.about(sc), bySeed: s.bySeed, Losses: s.greatestLosses(),
 	}
+	row.Sales = cmp.Or(row.Sales, &sim.Sales{})
 	row.AnswerPool, row.Unclaimed = nil, nil // a report is not merged, and tests no claim
 	row.Shares.Lost, row.Shares.LostOrders = s.lost.signedShare(), s.lostOrders.signedShare()
 	for i, outcome := range Outcomes {
 		*outcome.Share(&row.Shares) = s.ratios[i].share()
 	}
-	budgets := c.enter(sc).Replicas
+	budgets := c.Enter(sc).Replicas
 	for i, replica := range s.replicas {
 		served := ReplicaShare{sc.Replicas[i].Name, int64(min(replica.requested, math.MaxInt64/2)), 1, budgets[i].Budget}
 		if replica.requested > 0 {
@@ -186,6 +189,16 @@ func (s *sums) greatestLosses() (losses []Loss) {
 	}
 	slices.SortFunc(losses, func(a, b Loss) int { return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(a.Counter, b.Counter)) })
 	return slices.Clone(losses[:min(len(losses), mostKept)])
+}
+
+// LostBeyond returns how much more a row lost than another under the same seeds. It compares
+// them seed by seed, which cancels the luck that they share.
+func (row *Row) LostBeyond(other *Row) Share {
+	var gap ratio
+	for i, seed := range other.bySeed {
+		gap.add(row.bySeed[i].lost-seed.lost, seed.ordered)
+	}
+	return gap.signedShare()
 }
 
 // check holds the row to the scenario's expectations: the limits over all seeds

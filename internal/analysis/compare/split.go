@@ -16,7 +16,7 @@ const (
 )
 
 // readSplit returns the weights of the first budgets, or nil for the scenario's.
-func (c contender) readSplit(demand []int64) (weights []int64, err error) {
+func (c Candidate) readSplit(demand []int64) (weights []int64, err error) {
 	const maxWeight = 1_000_000
 	if c.splitByDemand {
 		return demand, nil

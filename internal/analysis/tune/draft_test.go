@@ -36,7 +36,7 @@ func adopted(t *testing.T, text, to string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &search{Options: Options{File: "in/s.yaml"}, pick: &candidate{Entrant: pick}}
+	s := &search{Options: Options{File: "in/s.yaml"}, pick: &candidate{Candidate: pick}}
 	written, err := draft.Adopt(&Result{Outcome: Better, advised: picked, Changes: s.changes(sc)})
 	if err != nil {
 		t.Fatal(err)

@@ -48,7 +48,7 @@ func (s *search) gather(ctx context.Context) error {
 }
 
 // isSafe takes a design from outside for safe, until one of its runs fails a check.
-func isSafe(e compare.Entrant) bool { return e.Entry().Safe || e.Entry().Name == "" }
+func isSafe(e compare.Candidate) bool { return e.Entry().Safe || e.Entry().Name == "" }
 
 // withEachPolicy spells out a design that has budgets and is named without a policy.
 func withEachPolicy(name string) (rows []string) {
@@ -69,18 +69,18 @@ func withEachPolicy(name string) (rows []string) {
 	return rows
 }
 
-func (s *search) addFamily(e compare.Entrant, name string) {
+func (s *search) addFamily(e compare.Candidate, name string) {
 	start := s.admit(e)
 	if !slices.ContainsFunc(s.families, func(f *family) bool { return f.start == start }) {
 		s.families = append(s.families, &family{start: start, members: []*candidate{start}, fixed: strings.ToLower(name)})
 	}
 }
 
-// admit returns the one candidate of an entrant.
-func (s *search) admit(e compare.Entrant) *candidate {
+// admit returns the one candidate that the search has for a choice.
+func (s *search) admit(e compare.Candidate) *candidate {
 	name := e.String()
 	if s.seen[name] == nil {
-		s.seen[name] = &candidate{Entrant: e, complexity: 1 + len(e.Settings())}
+		s.seen[name] = &candidate{Candidate: e, complexity: 1 + len(e.Settings())}
 		if split, isSet := e.Settings()[compare.SplitSetting]; isSet && split != compare.ByDemand {
 			s.seen[name].complexity++
 		}

@@ -27,7 +27,7 @@ func (s *search) foresight(ctx context.Context, checked *compare.Row) (warning s
 	worlds := s.shifts()
 	field := []*candidate{s.pick}
 	for _, rival := range []*candidate{s.plain, s.own} {
-		if !slices.Contains(field, rival) && isSafe(rival.Entrant) {
+		if !slices.Contains(field, rival) && isSafe(rival.Candidate) {
 			field = append(field, rival)
 		}
 	}

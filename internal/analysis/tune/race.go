@@ -11,8 +11,8 @@ import (
 // race runs the leaders under new seeds, so that luck in the first few does not decide. Each
 // heat drops half of them, and gives the rest more seeds.
 func (s *search) race(ctx context.Context) error {
-	const entrants, finalists, mostSeeds = 8, 2, 64
-	field, lastSeeds := s.qualify(s.tried, entrants), s.fewSeeds
+	const starters, finalists, mostSeeds = 8, 2, 64
+	field, lastSeeds := s.qualify(s.tried, starters), s.fewSeeds
 	for heats := int64(3); heats > 0 && len(field) > 1; heats-- {
 		affordable := (s.percent(raceEnds) - s.spent) / costOf(field)
 		// A heat with no more seeds than the last would only trade one luck for another.

@@ -52,7 +52,7 @@ type family struct {
 }
 
 type candidate struct {
-	compare.Entrant
+	compare.Candidate
 	// complexity is 0 for the scenario's own choice, and rises with what must be set to get this one.
 	complexity int
 	// row is of its last heat, and cost the events of a run there. Until it has run, cost is a guess.
@@ -69,7 +69,8 @@ func (s *search) percent(share int64) int64 { return s.Effort / 100 * share }
 // heat prepares some candidates to run. No run may take more than a share of the effort, in percent.
 func (s *search) heat(field []*candidate, world *scenario.Scenario, first uint64, seeds, share int64) compare.Heat {
 	h := compare.Heat{World: world, Sweep: sim.SweepOptions{
-		First: first, Seeds: seeds, Jobs: s.Sweep.Jobs, MaxEvents: min(cmp.Or(s.Sweep.MaxEvents, sim.DefaultMaxEvents), max(s.percent(share), 1)),
+		Offset: 1, // spares the second run with which a sweep checks its first seed
+		First:  first, Seeds: seeds, Jobs: s.Sweep.Jobs, MaxEvents: min(cmp.Or(s.Sweep.MaxEvents, sim.DefaultMaxEvents), max(s.percent(share), 1)),
 		Each: func(r *sim.Result) {
 			if s.spent += compare.Cost(world, r.Design, r.Events); s.Progress != nil {
 				s.Progress(s.spent)
@@ -77,7 +78,7 @@ func (s *search) heat(field []*candidate, world *scenario.Scenario, first uint64
 		},
 	}}
 	for _, c := range field {
-		h.Entrants = append(h.Entrants, c.Entrant)
+		h.Candidates = append(h.Candidates, c.Candidate)
 	}
 	return h
 }
@@ -179,7 +180,7 @@ func (s *search) neighbours(ctx context.Context, families []*family, events int6
 
 // vary returns the candidate that a move leads to, or none if it is known or its design rejects it.
 func (s *search) vary(ctx context.Context, f *family, from *candidate, m move) []*candidate {
-	e, err := s.bench.Vary(ctx, from.Entrant, m.setting, m.value)
+	e, err := s.bench.Vary(ctx, from.Candidate, m.setting, m.value)
 	if err != nil || s.seen[e.String()] != nil { // if ctx has ended, the next heat says so
 		return nil
 	}

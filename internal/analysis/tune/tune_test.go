@@ -65,7 +65,7 @@ func TestThePickIsBetterAndTheSameForAnyJobs(t *testing.T) {
 		t.Errorf("1 job gives\n%s\nand 7 give\n%s", one, many)
 	}
 	report, err := compare.Run(t.Context(), sc, designOf(t, sc), compare.Options{Compare: []string{r.Best.Name}, Sweep: sim.SweepOptions{First: 1, Seeds: r.Best.Seeds}})
-	if err != nil || report.Rows[0].Sales != r.Best.Sales {
+	if err != nil || *report.Rows[0].Sales != *r.Best.Sales {
 		t.Errorf("a report of %s does not give its figures: %v", r.Best.Name, err)
 	}
 }
@@ -115,14 +115,14 @@ func TestEverySettingHasValuesThatItsDesignAccepts(t *testing.T) {
 	}
 	for _, f := range s.families {
 		settings := f.start.Entry().Settings
-		if _, err := s.bench.Vary(t.Context(), f.start.Entrant, "unknown", "1"); !f.start.Entry().NoBudgets {
+		if _, err := s.bench.Vary(t.Context(), f.start.Candidate, "unknown", "1"); !f.start.Entry().NoBudgets {
 			if _, list, found := strings.Cut(err.Error(), "use one of "); found {
 				settings = strings.Split(list, ", ")
 			}
 		}
 		varied := map[string]bool{"weights": true} // which stand in for demand, as a split by it does
 		for _, m := range s.moves(f, f.start) {
-			if _, err := s.bench.Vary(t.Context(), f.start.Entrant, m.setting, m.value); err != nil && (m.setting == compare.SplitSetting || slices.Contains(settings, m.setting)) {
+			if _, err := s.bench.Vary(t.Context(), f.start.Candidate, m.setting, m.value); err != nil && (m.setting == compare.SplitSetting || slices.Contains(settings, m.setting)) {
 				t.Error(err)
 			}
 			varied[m.setting] = true
@@ -181,7 +181,8 @@ func TestNoMoreIsSaidThanTheSeedsShow(t *testing.T) {
 		interval *[2]float64
 	}{"One seed cannot tell": {1, nil}, "do not show which loses less": {5, &[2]float64{-0.01, 0.036}}} {
 		r := &Result{Gain: compare.Share{Interval: c.interval}}
-		r.Before.Answer.P99, r.Before.Seeds, r.Best.Seeds = 100, c.seeds, c.seeds
+		r.Before.SweepResult = sim.SweepResult{Seeds: c.seeds, Sales: &sim.Sales{Answer: sim.Latency{P99: 100}}}
+		r.Best.SweepResult = sim.SweepResult{Seeds: c.seeds, Sales: &sim.Sales{}}
 		if _, outcome, why := (&search{pick: &candidate{}}).judge(r); outcome != Better || !strings.Contains(why, want) {
 			t.Errorf("%d seeds: %s", c.seeds, why)
 		}

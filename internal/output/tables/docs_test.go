@@ -80,8 +80,8 @@ var claims = []struct {
 		return r("escrow/diffuse").Spends.Served.Count == 0 && r("leader").Shares.Served.Share == 0.5 && r("optimistic").Shares.Served.Share == 1
 	}},
 	{"busy-region", "escrow wins if the budget is in east, by diffuse or by the first split, and else loses to a leader there", func(r rows) bool {
-		return r.beats("escrow/diffuse", "leader:primary=east", "raft", "lease") && r.beats(byDemand, "leader:primary=east") &&
-			r.lost("escrow/on-demand") > r.lost("leader:primary=east")
+		return r.beats("escrow/diffuse", "leader", "raft", "lease") && r.beats(byDemand, "leader") &&
+			r.lost("escrow/on-demand") > r.lost("leader")
 	}},
 	{"demand-moves", "diffuse does worse than on-demand and every safe rival", func(r rows) bool {
 		return r.lost("escrow/diffuse") > max(r.lost("escrow/on-demand"), r.lost("leader"), r.lost("raft"), r.lost("lease"))
