@@ -42,5 +42,5 @@ script:
   - {at: 35s, partition: [[us]]}
   - {at: 40s, heal: true}
 
-# To fail a run that refuses too much while stock exists, or that answers too slowly:
-# expect: {max_avoidable: 20%, max_p99: 2s}
+# To fail a run that loses too many sales, or that answers too slowly:
+# expect: {max_lost: 10%, max_answer_p99: 2s}
