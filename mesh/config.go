@@ -39,7 +39,7 @@ type Config struct {
 	// Transport is started by Open, and closed with the member.
 	Transport Transport
 
-	// Policy says when budget moves, with the names and settings of docs/policies.md, as in
+	// Policy says when budget moves, with the names and settings of docs/choosing.md, as in
 	// {Name: "diffuse", Settings: {"weights.eu": "3"}}. The default is on-demand.
 	Policy node.Policy
 	// Timeout is the longest that a spend waits for budget, or a call for a member that is not ready. The default is 2s.

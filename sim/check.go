@@ -11,7 +11,7 @@ import (
 // Invariant names something that must hold in every run.
 type Invariant string
 
-// The invariants. docs/simulator.md defines them.
+// The invariants. docs/bugs.md defines them.
 const (
 	Floor      Invariant = "floor"
 	Rights     Invariant = "rights"

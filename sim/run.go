@@ -1,6 +1,6 @@
 // Package sim runs a design through a scenario in virtual time, and checks the
 // invariants after every event. A run is a function of the scenario and the
-// seed, on every architecture. docs/simulator.md says what is modelled.
+// seed, on every architecture. docs/internals/simulator.md says what is modelled.
 package sim
 
 import (

@@ -1,6 +1,14 @@
 #!/usr/bin/env bash
 # Sweeps on Slurm: submits an array with a task for each shard, and a job that merges
-# them, then waits and exits as a single sweep would. docs/cluster.md has more.
+# them, then waits and exits as a single sweep would. Run it on a login node, not
+# through sbatch. The jobs go on if you log out.
+#
+# FOLDER gets the merged summary.txt, result.json and junit.xml, the exit code in status,
+# and each task's shards/I.json and logs/I.txt. A task that is killed has no result, and
+# the script then names it and exits 2. So leave --time a margin over --for.
+#
+# In a script of your own, prefer --shard auto/N to auto. Slurm does not tell a task that
+# was submitted again how large the first array was, so auto takes 0 or 2-3 for a whole sweep.
 #
 # The jobs run this script too. Lines for your site go here, or on the command line.
 #SBATCH --job-name=escrowsim

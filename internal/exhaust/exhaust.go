@@ -1,6 +1,6 @@
 // Package exhaust runs a small scripted scenario under every placement of up to some number of
 // faults, the fewest first. It knows a design only by the events of its runs, so it serves any
-// that gives the same run twice. docs/placements.md lists the faults, and what they leave out.
+// that gives the same run twice. docs/bugs.md lists the faults, and what they leave out.
 //
 // Faults are placed in order of time. A run with k of them shows where one more could follow
 // the last, so each placement is made once, and only where there is something to strike.

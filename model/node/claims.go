@@ -4,7 +4,7 @@ package node
 // makes a check, or draws a fault, of these kinds only for a design that claims it.
 type Claims uint8
 
-// The claims. docs/simulator.md says how each is tested.
+// The claims. docs/internals/simulator.md says how each is tested.
 const (
 	// Available: once faults have ended, a lone spend that reachable budget covers is served.
 	Available Claims = 1 << iota

@@ -41,7 +41,7 @@ type scratch struct {
 }
 
 // Design is the escrow protocol as a [node.Design], under the built-in policy
-// that the config names. docs/policies.md lists them, with their settings.
+// that the config names. docs/choosing.md lists them, with their settings.
 func Design(config *node.Config) (func() node.Node, error) {
 	policy, err := builtInPolicy(config)
 	if err != nil {

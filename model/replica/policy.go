@@ -22,7 +22,7 @@ type Policy struct {
 	// A policy that does not Wait is never held to [node.Available].
 	Claims node.Claims
 	// Ration has the protocol share out recurring deposits by demand and, while stock is scarce,
-	// refuse at once what no wait would serve. docs/policies.md has the rules.
+	// refuse at once what no wait would serve. docs/internals/protocol.md has the rules.
 	Ration bool
 }
 

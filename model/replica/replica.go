@@ -1,5 +1,5 @@
 // Package replica is the escrow protocol, as a pure state machine that a
-// simulator or a real server can host. docs/protocol.md gives its rules and
+// simulator or a real server can host. docs/internals/protocol.md gives its rules and
 // the reason for each.
 //
 // Safety rests on three duties of order, all kept in Step:

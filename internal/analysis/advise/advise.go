@@ -1,5 +1,5 @@
 // Package advise says what each replica can spend under a partition, and which
-// links matter most. docs/report.md defines its figures.
+// links matter most. docs/choosing.md defines its figures.
 package advise
 
 import (

@@ -69,7 +69,7 @@ func TestTheCeilingIsNeverExceeded(t *testing.T) {
 			if entry.AllPolicies {
 				sc.Policy = scenario.Choice{Name: rapid.SampledFrom(policy.Names()).Draw(t, "policy")}
 			}
-			if entry.Name == "reservation" { // see docs/report.md
+			if entry.Name == "reservation" { // see docs/choosing.md
 				sc.Faults.RestoreEvery, sc.Faults.WipeEvery, sc.Faults.Pauses = 0, 0, scenario.Outage{}
 			}
 			sc.Streams = slices.DeleteFunc(sc.Streams, func(s scenario.Stream) bool { return s.Deposit })

@@ -39,7 +39,8 @@ func components(sc *scenario.Scenario, cut uint) (all [][]int) {
 	return all
 }
 
-// plainCut follows the words of docs/report.md. Replica i is asked for i + 1.
+// plainCut takes the piece with the most replicas, and then the most budget, for the main one.
+// Replica i is asked for i + 1.
 func plainCut(sc *scenario.Scenario, set uint) (cut Cut) {
 	budget := func(members []int) (sum int64) {
 		for _, member := range members {

@@ -1,5 +1,5 @@
 // Package compare runs designs and policies on one scenario, each under the same
-// demand and outages, and sums the results. docs/report.md describes its figures.
+// demand and outages, and sums the results. docs/choosing.md describes its figures.
 package compare
 
 import (

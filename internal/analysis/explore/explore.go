@@ -3,7 +3,37 @@
 // A state is one machine for each replica: its view, its disk, and the ledger's
 // books on it. Only [model.EscrowState] changes a view. Machines are few beside
 // states, so each gets a number and each of its steps is computed once; the
-// search itself works on those numbers. docs/explore.md defines the steps.
+// search itself works on those numbers.
+//
+// The floor is 0 and the initial value is the sum of the budgets. These are the steps:
+//
+//   - spend: a replica that holds at least 1 spends 1.
+//   - grant: it grants 1 to the newest identity that it knows of another, until its total to that
+//     one reaches MaxGrant. It takes a limit of 2 to tell a running total from a single grant.
+//   - merge: it merges another's current view. That is a transition even if it changes nothing.
+//   - deposit: it deposits 1, up to Deposits in the whole cluster.
+//   - receive, with Late: it merges any total that was ever sent to its replica.
+//   - sync, with Crashes: its view becomes durable. Only then are its answers sent and its
+//     changes visible. Without Crashes, each change is durable at once.
+//   - crash, with Crashes: it restarts from the bytes of its last synced view, any number of times.
+//   - restore: it returns under a new identity, up to Restores in the whole cluster. Its disk is
+//     empty, since a new identity would read nothing from a backup.
+//
+// A broken design changes one of them:
+//
+//   - borrower-writes adds take, which raises the donor's total in the borrower's view, if that
+//     shows the donor to hold 1.
+//   - answer-before-sync answers at once, and send-before-sync shows its view before the sync.
+//   - add-deltas sends a grant only as "+1", and merges no views.
+//   - reuse-identity keeps its identity through a restore.
+//
+// The invariants are the simulator's, but total-avail is always exact, since the search knows
+// which writes a crash lost. contract holds the counter to its promises: an operation raises its
+// one cell, a merge leaves each cell at the higher total, balances agree with cells, a refusal
+// is justified and changes nothing, and nothing panics.
+//
+// The search counts its own bytes, so it reaches its limit on memory at the same state on every
+// machine, and its result does not depend on the number of cores.
 package explore
 
 import (

@@ -7,7 +7,7 @@ import (
 )
 
 // SPIN's counts cover no faults. So here is a second search, of the rules as
-// docs/explore.md gives them, on plain matrices and with nothing cached.
+// the package comment gives them, on plain matrices and with nothing cached.
 
 const (
 	plainIDs                          = 6

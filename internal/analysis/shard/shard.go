@@ -1,5 +1,5 @@
 // Package shard splits a sweep into parts that run apart, stores their results,
-// and merges those into the result of the whole. docs/cluster.md is its manual.
+// and merges those into the result of the whole. docs/bugs.md is its manual.
 package shard
 
 import (

@@ -1,5 +1,13 @@
 // Package tune searches designs, policies, settings, first budgets and placement for
-// the least lost sales. docs/tune.md describes the search.
+// the least lost sales. docs/choosing.md says how to use it.
+//
+// The search has four stages:
+//
+//  1. Each design and policy runs as it comes, under the same few seeds.
+//  2. In each of a few rounds, the best of each gets one setting changed at a time, and fewer
+//     designs go on.
+//  3. The best of all race under new seeds, and each heat drops half of them.
+//  4. The winner and the scenario's own choice are checked under seeds that no earlier stage used.
 package tune
 
 import (

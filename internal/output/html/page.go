@@ -1,5 +1,5 @@
 // Package html writes a run's timeline and a comparison's report as web pages.
-// Each is one file that loads nothing. docs/pages.md says how to read them.
+// Each is one file that loads nothing. docs/bugs.md says how to read a timeline.
 package html
 
 import (

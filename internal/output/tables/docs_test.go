@@ -32,7 +32,7 @@ const (
 	regenerate = "go test ./internal/output/tables -update"
 )
 
-// A block's opening comment says what fills it, such as "tables busy-region".
+// A block's opening comment says what fills it, such as "table busy-region all".
 var block = regexp.MustCompile(`(?s)(<!-- generated: (.*?) -->\n)(.*?)(<!-- end -->)`)
 
 // TestDocsAreFresh also holds the figures to what the prose around them says.
@@ -137,12 +137,8 @@ func (g *generator) fill(t *testing.T, doc string, words []string) string {
 	r := g.report(t, name)
 	var drawn chart.Chart
 	switch kind {
-	case "tables":
-		return tablesText(r, tables.Of(r)[:2])
-	case "workload":
-		return tablesText(r, slices.Delete(tables.Of(r), 2, 4))
-	case "losses":
-		return tablesText(r, tables.Of(r)[:1])
+	case "table":
+		return tableText(t, r, args[0], args[1:])
 	case "outage":
 		drawn = *must(chart.Outage(t.Context(), r))(t)
 	case "budgets":
@@ -197,11 +193,42 @@ func (g *generator) report(t *testing.T, name string) *compare.Report {
 	return g.reports[name]
 }
 
-func tablesText(r *compare.Report, shown []tables.Table) (text string) {
-	for _, table := range shown {
-		text += "\n" + table.Markdown()
+var (
+	// Every table has these columns, of which the first is the row's label.
+	commonColumns = []string{"", "lost", "(95% interval)", "wait p50", "wait p99"}
+	// A table of the "main" rows leaves these out.
+	minorRows = []string{"escrow/static", "escrow/threshold", "escrow/refuse-then-ask"}
+)
+
+// tableText shows "all" rows or the "main" ones. moreColumns are titles, with hyphens for spaces.
+func tableText(t *testing.T, r *compare.Report, which string, moreColumns []string) string {
+	shown := tables.Table{Header: slices.Clone(commonColumns)}
+	for _, title := range moreColumns {
+		shown.Header = append(shown.Header, strings.ReplaceAll(title, "-", " "))
 	}
-	return text + "\nFrom `" + r.Command + "`.\n"
+	all := tables.Of(r)
+	for i, row := range r.Ranked() {
+		if which == "main" && slices.Contains(minorRows, row.Name) {
+			continue
+		}
+		var cells []string
+		for _, title := range shown.Header {
+			cells = append(cells, cell(t, all, i, title))
+		}
+		shown.Rows = append(shown.Rows, cells)
+	}
+	return "\n" + shown.Markdown() + "\nFrom `" + r.Command + "`.\n"
+}
+
+// cell reads a row of the first table that has a column of this title.
+func cell(t *testing.T, all []tables.Table, row int, title string) string {
+	for _, table := range all {
+		if column := slices.Index(table.Header, title); column >= 0 {
+			return table.Rows[row][column]
+		}
+	}
+	t.Fatalf("a report has no column %q", title)
+	return ""
 }
 
 func adviceText(t *testing.T, name, isolate, at string) string {
