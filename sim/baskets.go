@@ -19,7 +19,8 @@ type Baskets struct {
 type lines struct{ served, ideal []int32 }
 
 func (l *lines) add(other lines) {
-	l.served, l.ideal = append(l.served, other.served...), append(l.ideal, other.ideal...)
+	l.served = append(l.served, other.served...)
+	l.ideal = append(l.ideal, other.ideal...)
 }
 
 // baskets counts none in a scenario of one counter out of many, which has only some of their lines.
@@ -38,13 +39,15 @@ func (l *lines) baskets(sc *scenario.Scenario) Baskets {
 	for _, size := range sizes {
 		b.Count += int64(min(size, 1))
 	}
-	b.Whole, b.Ideal = countWhole(slices.Clone(sizes), l.served), countWhole(sizes, l.ideal)
+	b.Whole = countWhole(slices.Clone(sizes), l.served)
+	b.Ideal = countWhole(sizes, l.ideal)
 	return b
 }
 
 func countWhole(missing, served []int32) (whole int64) {
 	for _, basket := range served {
-		if missing[basket]--; missing[basket] == 0 {
+		missing[basket]--
+		if missing[basket] == 0 {
 			whole++
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/internal/parts"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -16,7 +17,7 @@ func configOf(sc *scenario.Scenario) *node.Config {
 		NeighboursOnly: sc.GossipScope == scenario.NeighbourScope, Settings: sc.Design.Settings,
 		Policy:  node.Policy{Name: sc.Policy.Name, Settings: sc.Policy.Settings},
 		Retries: sc.Clients.Retries > 0 || sc.Faults.Retries.Chance > 0 || slices.ContainsFunc(sc.Script, isRetry) || hasHolds(sc),
-		Sides:   sidesOf(sc),
+		Sides:   parts.Sides(sc),
 	}
 	for i, replica := range sc.Replicas {
 		config.Names[i], config.Budgets[i] = replica.Name, replica.Budget
@@ -35,33 +36,6 @@ func configOf(sc *scenario.Scenario) *node.Config {
 	return config
 }
 
-// sidesOf returns the outage in which a period begins, from the steps that its script starts with, or nil.
-func sidesOf(sc *scenario.Scenario) (sides []int) {
-	if sc.Part.Period <= 1 {
-		return nil
-	}
-	var groups, stopped []int
-	for _, step := range between(sc.Script, 0, 1, stepTime) {
-		switch step.Action {
-		case scenario.Partition, scenario.Heal:
-			groups = numberGroups(groups, step.Groups, len(sc.Replicas))
-		case scenario.Crash, scenario.Pause, scenario.Lose:
-			if step.When == scenario.Now {
-				stopped = append(stopped, step.Replica)
-			}
-		case scenario.Restart, scenario.Resume:
-			stopped = slices.DeleteFunc(stopped, func(replica int) bool { return replica == step.Replica })
-		}
-	}
-	if len(groups)+len(stopped) == 0 {
-		return nil
-	}
-	sides = slices.Repeat([]int{1}, len(sc.Replicas))
-	for replica, group := range groups {
-		sides[replica] += group
-	}
-	for _, replica := range stopped {
-		sides[replica] = 0
-	}
-	return sides
+func hasHolds(sc *scenario.Scenario) bool {
+	return len(sc.Holds) > 0 || slices.ContainsFunc(sc.Streams, func(stream scenario.Stream) bool { return stream.Hold != nil })
 }

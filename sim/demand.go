@@ -5,68 +5,89 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/internal/seeds"
+	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// demand makes the requests of the scenario's streams and orders. Each source
-// has only its next arrival in the queue.
+// demand makes the requests of the scenario's streams and orders. Each source has only its next
+// arrival in the queue. No draw depends on what a design does, so all designs meet the same.
 type demand struct {
+	run     *run
+	fleet   *fleet
+	clients *clients
+	cluster *cluster
+
 	streams   []random.Stream
+	holdDraws random.Stream
 	nextOrder int
-	lastOp    node.Op
 }
 
-func (w *world) startDemand() {
-	w.demand.streams = make([]random.Stream, len(w.sc.Streams))
-	for i := range w.sc.Streams {
-		w.demand.streams[i] = random.New(w.luck, firstDemandStream+uint64(i))
-		w.scheduleArrival(i, w.sc.Streams[i].From)
+func (d *demand) start() {
+	r := d.run
+	d.holdDraws = random.New(r.partSeed, seeds.Holds)
+	d.streams = make([]random.Stream, len(r.sc.Streams))
+	for i := range r.sc.Streams {
+		d.streams[i] = random.New(r.partSeed, seeds.FirstDemand+uint64(i))
+		d.scheduleArrival(i, r.sc.Streams[i].From)
 	}
-	w.scheduleOrder()
+	d.scheduleOrder()
 }
 
 // scheduleArrival treats a stream's replicas as one Poisson process, whose
 // arrivals are dealt out at random. That is the same as one process for each.
-func (w *world) scheduleArrival(i int, after time.Duration) {
-	stream := &w.sc.Streams[i]
+func (d *demand) scheduleArrival(i int, after time.Duration) {
+	stream := &d.run.sc.Streams[i]
 	count := stream.Rate.Count * int64(len(stream.Replicas))
 	if count == 0 {
 		return
 	}
-	at := after + time.Duration(w.demand.streams[i].Exponential(int64(stream.Rate.Per), count))
-	if at <= min(stream.Until, w.sc.Duration) {
-		*w.queue.add(at) = event{kind: arrivalDue, value: int64(i)}
+	at := after + time.Duration(d.streams[i].Exponential(int64(stream.Rate.Per), count))
+	if at <= min(stream.Until, d.run.sc.Duration) {
+		*d.run.queue.Add(at) = task{kind: arrivalDue, value: int64(i)}
 	}
 }
 
-func (w *world) arrive(i int) {
-	stream, draws := &w.sc.Streams[i], &w.demand.streams[i]
-	h := &w.hosts[stream.Replicas[draws.Below(len(stream.Replicas))]]
+// arrive makes the next request of a stream.
+func (d *demand) arrive(i int) {
+	stream, draws := &d.run.sc.Streams[i], &d.streams[i]
+	h := &d.fleet.hosts[stream.Replicas[draws.Below(len(stream.Replicas))]]
 	amount := random.Between(draws, stream.Amount.Min, stream.Amount.Max)
-	w.scheduleArrival(i, w.now)
-	r := w.newRequest(h, requestType(stream.Deposit), amount)
+	d.scheduleArrival(i, d.run.now)
+	r := d.clients.newRequest(h, requestType(stream.Deposit), amount)
 	if stream.Hold != nil {
-		r.heldFor = w.drawHold(stream.Hold)
+		r.heldFor = d.drawHold(stream.Hold)
 	}
-	w.submit(h, r)
+	d.cluster.submit(h, r)
 }
 
-func (w *world) scheduleOrder() {
-	if next := w.demand.nextOrder; next < len(w.sc.Orders) {
-		*w.queue.add(w.sc.Orders[next].At) = event{kind: orderDue}
+func (d *demand) scheduleOrder() {
+	if orders := d.run.sc.Orders; d.nextOrder < len(orders) {
+		d.run.schedule(orders[d.nextOrder].At, task{kind: orderDue})
 	}
 }
 
-func (w *world) placeOrder() {
-	order := w.sc.Orders[w.demand.nextOrder]
-	w.demand.nextOrder++
-	w.scheduleOrder()
-	h := &w.hosts[order.Replica]
-	r := w.newRequest(h, requestType(order.Deposit), order.Amount)
+// placeOrder makes the next request of the scenario's files of orders.
+func (d *demand) placeOrder() {
+	order := d.run.sc.Orders[d.nextOrder]
+	d.nextOrder++
+	d.scheduleOrder()
+	h := &d.fleet.hosts[order.Replica]
+	r := d.clients.newRequest(h, requestType(order.Deposit), order.Amount)
 	r.basket = order.Basket
 	if order.Hold > 0 {
-		r.heldFor = w.drawHold(&w.sc.Holds[order.Hold-1])
+		r.heldFor = d.drawHold(&d.run.sc.Holds[order.Hold-1])
 	}
-	w.submit(h, r)
+	d.cluster.submit(h, r)
+}
+
+// drawHold returns how long an order is held before it is released, or 0 if it is kept.
+func (d *demand) drawHold(hold *scenario.Hold) time.Duration {
+	lasts := random.Between(&d.holdDraws, hold.Lasts.Min, hold.Lasts.Max)
+	released := d.holdDraws.Chance(int64(hold.Released))
+	if !released {
+		return 0
+	}
+	return max(lasts, time.Nanosecond)
 }
 
 func requestType(deposit bool) node.Type {

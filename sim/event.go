@@ -116,17 +116,3 @@ const (
 func IdentityName(sc *scenario.Scenario, id node.Identity) string {
 	return identity.Name(id, len(sc.Replicas), func(replica int) string { return sc.Replicas[replica].Name })
 }
-
-// emit tells the observer, if any. Hot paths test for one first, to save building the event.
-func (w *world) emit(e Event) {
-	if w.Observe != nil {
-		told := e // only this copy escapes to the heap
-		told.Step, told.Time, told.Part = w.step, w.now, w.sc.Part
-		w.Observe(&told)
-	}
-}
-
-func (w *world) emitAt(h *host, e Event) {
-	e.Replica, e.Identity = h.replica, h.holder.identity
-	w.emit(e)
-}

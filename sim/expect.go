@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/internal/histogram"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -14,27 +15,24 @@ func (r *Result) unmet(expect *scenario.Expect) (unmet []string) {
 	if expect.Violation != "" && !r.Broke(Invariant(expect.Violation)) {
 		unmet = append(unmet, fmt.Sprintf("expected %s to break, and it held", expect.Violation))
 	}
-	if limit := expect.MaxAvoidable; limit != nil && r.Spends.Requested.Units > 0 {
-		avoidable, requested := r.Spends.Refused.Avoidable().Units, r.Spends.Requested.Units
-		share, most := big.NewRat(avoidable, requested), big.NewRat(int64(*limit), int64(scenario.Certain))
+	checkShare := func(what string, part, whole int64, key string, limit *scenario.Chance) {
+		if limit == nil || whole <= 0 {
+			return
+		}
+		share, most := big.NewRat(part, whole), big.NewRat(int64(*limit), int64(scenario.Certain))
 		if share.Cmp(most) > 0 {
-			unmet = append(unmet, fmt.Sprintf("avoidable refusals were %d of %d units (%s), above max_avoidable of %s",
-				avoidable, requested, formatShare(share), formatShare(most)))
+			unmet = append(unmet, fmt.Sprintf("%s were %d of %d units (%s), above %s of %s", what, part, whole, formatShare(share), key, formatShare(most)))
 		}
 	}
-	if limit, p99 := expect.MaxP99, r.latencies.percentile(99); limit != nil && p99 > *limit {
-		unmet = append(unmet, fmt.Sprintf("p99 latency was %s, above max_p99 of %s", p99, *limit))
-	}
-	if limit := expect.MaxLost; limit != nil && r.Ordered.Units > 0 {
-		share, most := big.NewRat(r.Lost.Units, r.Ordered.Units), big.NewRat(int64(*limit), int64(scenario.Certain))
-		if share.Cmp(most) > 0 {
-			unmet = append(unmet, fmt.Sprintf("lost sales were %d of %d units (%s), above max_lost of %s",
-				r.Lost.Units, r.Ordered.Units, formatShare(share), formatShare(most)))
+	checkP99 := func(what string, waits *histogram.Histogram, key string, limit *time.Duration) {
+		if limit != nil && waits.Percentile(99) > *limit {
+			unmet = append(unmet, fmt.Sprintf("%s was %s, above %s of %s", what, waits.Percentile(99), key, *limit))
 		}
 	}
-	if limit, p99 := expect.MaxAnswerP99, r.answers.percentile(99); limit != nil && p99 > *limit {
-		unmet = append(unmet, fmt.Sprintf("the p99 wait for an answer was %s, above max_answer_p99 of %s", p99, *limit))
-	}
+	checkShare("avoidable refusals", r.Spends.Refused.Avoidable().Units, r.Spends.Requested.Units, "max_avoidable", expect.MaxAvoidable)
+	checkP99("p99 latency", &r.latencies, "max_p99", expect.MaxP99)
+	checkShare("lost sales", r.Lost.Units, r.Ordered.Units, "max_lost", expect.MaxLost)
+	checkP99("the p99 wait for an answer", &r.answers, "max_answer_p99", expect.MaxAnswerP99)
 	return unmet
 }
 
@@ -43,10 +41,25 @@ func formatShare(share *big.Rat) string {
 	return fmt.Sprintf("%.4g%%", 100*value)
 }
 
-func (w *world) unmetInScript() []string {
-	unmet, start := []string{}, time.Duration(max(w.sc.Part.Period-1, 0))*w.sc.Period
-	for i := range w.sc.Script {
-		step := &w.sc.Script[i]
+// outcomes holds how the requests of the script ended, for the steps that expect something of that.
+type outcomes map[*scenario.Step]node.Outcome
+
+func (o *outcomes) note(step *scenario.Step, outcome node.Outcome) {
+	if step.Expect == scenario.AnyOutcome {
+		return
+	}
+	if *o == nil {
+		*o = outcomes{}
+	}
+	(*o)[step] = outcome
+}
+
+// unmet describes the steps that did not end as they expect. It does not return nil.
+func (o outcomes) unmet(sc *scenario.Scenario) []string {
+	unmet := []string{}
+	start := time.Duration(max(sc.Part.Period-1, 0)) * sc.Period
+	for i := range sc.Script {
+		step := &sc.Script[i]
 		if step.Expect == scenario.AnyOutcome {
 			continue
 		}
@@ -54,18 +67,19 @@ func (w *world) unmetInScript() []string {
 		if step.Expect == scenario.Refused {
 			want = node.Refused
 		}
-		got, ended := w.script.outcomes[step]
+		got, ended := o[step]
 		if ended && got == want {
 			continue
 		}
-		place, outcome := fmt.Sprintf("step %d", i+1), "never answered"
+		place := fmt.Sprintf("step %d", i+1)
 		if step.Source.Line > 0 {
 			place = step.Source.String()
 		}
+		outcome := "never answered"
 		if ended && got != node.Unknown {
 			outcome = got.String()
 		}
-		unmet = append(unmet, fmt.Sprintf("%s: the request to %s at %s was %s, not %s", place, w.name(step.Replica), start+step.At, outcome, want))
+		unmet = append(unmet, fmt.Sprintf("%s: the request to %s at %s was %s, not %s", place, sc.Replicas[step.Replica].Name, start+step.At, outcome, want))
 	}
 	return unmet
 }

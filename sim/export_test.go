@@ -1,4 +1,4 @@
 package sim
 
 // AddAnswers is like Add, for the wait for any answer. Tests hold a sweep's own pooling to it.
-func (p *LatencyPool) AddAnswers(r *Result) { p.all.merge(&r.answers) }
+func (p *LatencyPool) AddAnswers(r *Result) { p.all.Merge(&r.answers) }

@@ -1,172 +1,175 @@
 package sim
 
 import (
-	"slices"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/base/random"
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/internal/fault"
+	"github.com/escrowsim/escrowsim/sim/internal/ledger"
+	"github.com/escrowsim/escrowsim/sim/internal/situation"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// faults draws the scenario's random faults. No draw depends on what a design
-// does, but for those of aimed crashes, retries and rollbacks.
+// faults carries out the steps of the script, the random faults that package fault draws, and
+// the incidents of logs. Each of these has only its next one in the queue.
+//
+// Scripted and random faults are the same [scenario.Step], and apply takes both. A new kind
+// needs an action in package scenario, a case in apply, and an [Event] that tells of it.
 type faults struct {
-	random                 [faultKinds]random.Stream
-	aimRandom, retryRandom random.Stream
-	retries                bool // by chance or by a step
-	struck                 struck
-	// The memory of the step that was drawn last.
-	step scenario.Step
-	side [1][]int
+	run     *run
+	ledger  *ledger.Ledger
+	fleet   *fleet
+	post    *post
+	clients *clients
+	cluster *cluster
+
+	nextStep int        // of the script
+	idle     []idleStep // its steps that found nothing to apply to
+	random   fault.Random
+	logs     []fault.Playback
+	// crashedByLogs counts each replica's incidents that keep it down, which several logs may overlap.
+	crashedByLogs []int
+	regroupedAt   time.Duration // when the partition last changed
 }
 
-type faultKind uint8
-
-const (
-	partitionFault faultKind = iota
-	cutFault
-	crashFault
-	pauseFault
-	jumpFault
-	driftFault
-	backupFault
-	restoreFault
-	wipeFault
-	corruptFault
-	rollbackFault
-	faultKinds
-)
-
-func outageOf(f *scenario.Faults, kind faultKind) scenario.Outage {
-	return [faultKinds]scenario.Outage{
-		partitionFault: f.Partitions, cutFault: f.Cuts, crashFault: f.Crashes, pauseFault: f.Pauses,
-		jumpFault: {Every: f.ClockJumps.Every}, driftFault: {Every: f.ClockDrifts.Every},
-		backupFault: {Every: f.BackupEvery}, restoreFault: {Every: f.RestoreEvery}, wipeFault: {Every: f.WipeEvery},
-		corruptFault: {Every: f.CorruptEvery}, rollbackFault: {Every: f.RollbackEvery},
-	}[kind]
-}
-
-func (w *world) startFaults() {
-	w.faults.aimRandom, w.faults.retryRandom = random.New(w.luck, aimStream), random.New(w.luck, retryStream)
-	w.script.retries = slices.ContainsFunc(w.sc.Script, isRetry)
-	w.faults.retries = w.script.retries || w.sc.Faults.Retries.Chance > 0
-	seed := seedOf(w.Seed, scenario.Part{Period: w.sc.Part.Period}) // which all counters share
-	for kind := range faultKinds {
-		stream := uint64(firstFaultStream)
-		if kind >= corruptFault {
-			stream = firstLyingDiskStream
-		}
-		w.faults.random[kind] = random.New(seed, stream+uint64(kind))
-		w.scheduleFault(kind, 0)
-	}
-}
-
-func isRetry(step scenario.Step) bool { return step.Action == scenario.Retry }
-
-func (w *world) scheduleFault(kind faultKind, after time.Duration) {
-	every := outageOf(&w.sc.Faults, kind).Every
-	if every == 0 {
-		return
-	}
-	if at := after + time.Duration(w.faults.random[kind].Exponential(int64(every), 1)); at <= w.sc.Duration {
-		*w.queue.add(at) = event{kind: faultDue, value: int64(kind)}
-	}
-}
-
-// strike draws a fault as a step, and takes it.
-func (w *world) strike(kind faultKind) {
-	draws, outage := &w.faults.random[kind], outageOf(&w.sc.Faults, kind)
-	lasts := random.Between(draws, outage.Lasts.Min, outage.Lasts.Max)
-	step := &w.faults.step
-	possible := w.drawStep(step, kind, draws)
-	if kind <= pauseFault {
-		*w.queue.add(w.now + lasts) = event{kind: recoveryDue, to: int32(step.Replica), from: int32(byChance), value: int64(kind)}
-	}
-	w.scheduleFault(kind, w.now+lasts)
-	if possible && w.apply(step, byChance) {
-		w.faults.struck.drawn[kind] = true
-	}
-}
-
-var faultActions = [faultKinds]scenario.Action{
-	partitionFault: scenario.Partition, cutFault: scenario.Cut, crashFault: scenario.Crash, pauseFault: scenario.Pause,
-	jumpFault: scenario.JumpClock, driftFault: scenario.DriftClock,
-	backupFault: scenario.Backup, restoreFault: scenario.Restore, wipeFault: scenario.Wipe,
-	corruptFault: scenario.Corrupt, rollbackFault: scenario.Restore,
-}
-
-func (w *world) drawStep(step *scenario.Step, kind faultKind, draws *random.Stream) (possible bool) {
-	f, n := &w.sc.Faults, len(w.hosts)
-	*step = scenario.Step{Action: faultActions[kind], Replica: draws.Below(n)}
-	switch kind {
-	case partitionFault:
-		if n < 2 {
-			return false
-		}
-		w.faults.side[0] = drawSide(w.faults.side[0][:0], draws, n)
-		step.Groups = w.faults.side[:]
-	case cutFault:
-		links := w.sc.Network.Links
-		if len(links) == 0 {
-			return false
-		}
-		link := links[draws.Below(len(links))]
-		if step.Replica, step.To = link.A, link.B; draws.Below(2) == 0 {
-			step.Replica, step.To = link.B, link.A
-		}
-		return !hasParallel(links, link) // else its messages take another
-	case jumpFault:
-		step.By = random.Between(draws, -f.ClockJumps.UpTo, f.ClockJumps.UpTo)
-	case driftFault:
-		step.Drift = random.Between(draws, -f.ClockDrifts.UpTo, f.ClockDrifts.UpTo)
-	case corruptFault:
-		return w.drawDamage(step, draws)
-	case rollbackFault: // at the first replica from there on that has a witness
-		step.Unannounced, step.Witnessed = true, true
-		for tried := 1; tried < n && w.witnessesOf(&w.hosts[step.Replica]) == nil; tried++ {
-			step.Replica = (step.Replica + 1) % n
-		}
+// apply takes a step, and reports whether it found something to apply to.
+func (f *faults) apply(step *scenario.Step, by fault.Sources) (applied bool) {
+	h := &f.fleet.hosts[step.Replica]
+	f.run.note(uint64(step.Action)<<32 | uint64(step.Replica))
+	switch step.Action {
+	case scenario.Spend, scenario.Deposit, scenario.Grant:
+		return f.applyRequest(h, step)
+	case scenario.Retry:
+		return f.cluster.retry(h)
+	case scenario.Partition:
+		f.partition(by, step.Groups)
+	case scenario.Cut:
+		f.cut(step.Replica, step.To, by)
+	case scenario.Heal:
+		f.partition(by, nil)
+		f.mend(by)
+	case scenario.Drop, scenario.Duplicate, scenario.Delay:
+		f.post.fates.Await(step)
+	case scenario.JumpClock:
+		h.clock.Jump(step.By)
+		f.run.emitAt(h, Event{Kind: EventJump, By: step.By})
+	case scenario.DriftClock:
+		f.cluster.setDrift(h, step.Drift)
+		f.run.emitAt(h, Event{Kind: EventDrift, Amount: int64(step.Drift)})
+	default:
+		return f.applyToProcess(h, step, by)
 	}
 	return true
 }
 
-func hasParallel(links []scenario.Link, link scenario.Link) bool {
-	count := 0
-	for _, other := range links {
-		if min(other.A, other.B) == min(link.A, link.B) && max(other.A, other.B) == max(link.A, link.B) {
-			count++
-		}
+// applyToProcess takes the steps that cannot strike a replica which is lost.
+func (f *faults) applyToProcess(h *host, step *scenario.Step, by fault.Sources) (applied bool) {
+	if h.page.Lost() {
+		return false
 	}
-	return count > 1
+	wasRunning, wasPaused := h.node != nil, h.paused()
+	switch step.Action {
+	case scenario.Lose:
+		f.cluster.lose(h)
+	case scenario.Crash:
+		if step.When != scenario.Now {
+			h.traps = append(h.traps, fault.Trap{Step: step, By: by})
+			return true
+		}
+		f.cluster.crashAs(h, step, by, node.Gossip)
+		return wasRunning
+	case scenario.Restart:
+		f.cluster.crash(h, 0, Event{Unsynced: scenario.UnsyncedLost})
+		f.cluster.letRestart(h, fault.ByAny)
+	case scenario.Pause:
+		f.cluster.pause(h, by)
+		return wasRunning
+	case scenario.Resume:
+		f.cluster.letResume(h, fault.ByAny)
+		return wasPaused
+	case scenario.Backup:
+		f.takeBackup(h)
+	case scenario.Restore, scenario.Wipe:
+		return f.replaceDisk(h, step)
+	case scenario.Corrupt:
+		return f.corrupt(h, step)
+	}
+	return true
 }
 
-// drawSide fills an empty side with some of n replicas, but not none or all. Each such split is equally likely.
-func drawSide(side []int, draws *random.Stream, n int) []int {
-	for len(side) == 0 || len(side) == n {
-		side = side[:0]
-		for replica := range n {
-			if draws.Below(2) == 0 {
-				side = append(side, replica)
-			}
-		}
+// partition replaces the partition of some sources, as [network.Links.Partition] does.
+func (f *faults) partition(by fault.Sources, groups [][]int) {
+	r, links := f.run, &f.fleet.links
+	wasPartitioned := links.Partitioned()
+	r.situations.Notice(situation.OutageOfHours, wasPartitioned && r.now-f.regroupedAt >= 2*time.Hour)
+	f.regroupedAt = r.now
+	links.Partition(by, groups)
+	f.fleet.reachChanged()
+	switch {
+	case r.observer == nil:
+	case links.Partitioned():
+		r.emit(Event{Kind: EventPartition, Groups: links.Groups()})
+	case wasPartitioned:
+		r.emit(Event{Kind: EventHeal, Groups: links.Groups()})
 	}
-	return side
 }
 
-// recover ends an outage.
-func (w *world) recover(e *event) {
-	if culprits(e.from) == byLog {
-		w.endIncident(&w.hosts[e.to], faultKind(e.value))
+func (f *faults) cut(from, to int, by fault.Sources) {
+	isNew := f.fleet.links.Cut(from, to, by)
+	if isNew {
+		f.fleet.reachChanged()
+		f.run.emit(Event{Kind: EventCut, Replica: from, Peer: to})
+	}
+}
+
+// mend ends the cuts of some sources.
+func (f *faults) mend(by fault.Sources) {
+	mended := f.fleet.links.Mend(by)
+	f.fleet.reachChanged()
+	for _, cut := range mended {
+		f.run.emit(Event{Kind: EventMend, Replica: cut.From, Peer: cut.To})
+	}
+}
+
+// endOutage ends one source's part in an outage. h is the replica that it struck, if it struck one.
+func (f *faults) endOutage(h *host, kind fault.Kind, by fault.Sources) {
+	if by == fault.ByLog {
+		f.endIncident(h, kind)
 		return
 	}
-	switch h, by := &w.hosts[e.to], culprits(e.from); faultKind(e.value) {
-	case partitionFault:
-		w.partition(by, nil)
-	case cutFault:
-		w.mend(by)
-	case crashFault:
-		w.release(h, by)
-	case pauseFault:
-		w.resume(h, by)
+	switch kind {
+	case fault.Partition:
+		f.partition(by, nil)
+	case fault.Cut:
+		f.mend(by)
+	case fault.Crash:
+		f.cluster.letRestart(h, by)
+	case fault.Pause:
+		f.cluster.letResume(h, by)
+	}
+}
+
+// endAll ends every fault, but a replica that is lost stays down.
+func (f *faults) endAll() {
+	f.run.faultsEnded = true
+	f.run.emit(Event{Kind: EventSettle})
+	for _, step := range f.post.fates.EndFaults() {
+		f.noteIdle(step)
+	}
+	f.partition(fault.ByAny, nil)
+	f.mend(fault.ByAny)
+	hosts := f.fleet.hosts
+	for i := range hosts {
+		for _, trap := range hosts[i].traps {
+			if trap.By == fault.ByScript {
+				f.noteIdle(trap.Step)
+			}
+		}
+		hosts[i].traps = nil
+	}
+	for i := range hosts {
+		f.cluster.letResume(&hosts[i], fault.ByAny)
+		f.cluster.letRestart(&hosts[i], fault.ByAny)
+		f.cluster.check()
 	}
 }

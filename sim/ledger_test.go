@@ -41,11 +41,12 @@ func (r *recount) units(kind node.Type, outcome node.Outcome) (units int64) {
 // verdicts computes from scratch whether floor, rights and total-avail hold, and compares the sums with the ledger's.
 func (r *recount) verdicts(t *testing.T, w *world) (floor, rights, total bool) {
 	var spendable, held, inTransit int64
-	for i := range w.hosts {
-		if h := &w.hosts[i]; h.node != nil {
+	for i := range w.fleet.hosts {
+		if h := &w.fleet.hosts[i]; h.node != nil {
 			spendable += max(h.node.Balance(), 0)
-			if r.balances[h.holder.identity] = h.node.Balance(); h.accountant != nil {
-				r.accounts[h.holder.identity] = h.accountant.AppendAccounts(nil)
+			r.balances[h.page.Identity()] = h.node.Balance()
+			if h.accountant != nil {
+				r.accounts[h.page.Identity()] = h.accountant.AppendAccounts(nil)
 			}
 		}
 	}
@@ -63,23 +64,27 @@ func (r *recount) verdicts(t *testing.T, w *world) (floor, rights, total bool) {
 	}
 	served, deposited := r.units(node.Spend, node.Served), r.units(node.Deposit, node.Served)
 	doubtful := r.units(node.Deposit, node.Unknown)
-	l := &w.ledger
-	if got, want := [...]int64{l.served, l.deposited, l.spendable, l.held, l.inTransit},
+	l := w.ledger.Sums()
+	if got, want := [...]int64{l.Served, l.Deposited, l.Spendable, l.Held, l.InTransit},
 		[...]int64{served, deposited + doubtful, spendable, held, inTransit}; got != want {
-		t.Fatalf("%s, seed %d, step %d: the ledger has %v, and a recount %v", w.sc.Design.Name, w.Seed, w.step, got, want)
+		t.Fatalf("%s, seed %d, step %d: the ledger has %v, and a recount %v", w.run.sc.Design.Name, w.run.seed, w.run.step, got, want)
 	}
-	exact := l.budgets + deposited - served
+	exact := l.Budgets + deposited - served
 	total = total && exact-r.units(node.Spend, node.Unknown) <= held+inTransit && held+inTransit <= exact+doubtful
-	return w.sc.Initial+deposited+doubtful-served >= w.sc.Floor, served+spendable <= l.budgets+deposited+doubtful, total || l.noAccountant
+	return w.run.sc.Initial+deposited+doubtful-served >= w.run.sc.Floor, served+spendable <= l.Budgets+deposited+doubtful, total || !w.ledger.HasAccounts()
 }
 
 func checkIslandBudgets(t *testing.T, w *world) {
-	h := &w.hosts[int(w.step)%len(w.hosts)]
-	kept := w.outOfReach(h)
-	if w.network.changed(); w.outOfReach(h) != kept {
-		t.Fatalf("%s, seed %d, step %d: %d is out of reach, and by a recount %d", w.sc.Design.Name, w.Seed, w.step, kept, w.outOfReach(h))
+	h := &w.fleet.hosts[int(w.run.step)%len(w.fleet.hosts)]
+	outOfReach := func() int64 { return w.ledger.OutOfReach(h.page, w.fleet.islands()) }
+	kept := outOfReach()
+	w.fleet.reachChanged()
+	if outOfReach() != kept {
+		t.Fatalf("%s, seed %d, step %d: %d is out of reach, and by a recount %d", w.run.sc.Design.Name, w.run.seed, w.run.step, kept, outOfReach())
 	}
 }
+
+type invariantSet struct{ floor, rights, totalAvail bool }
 
 func TestIncrementalChecksMatchAFullRecount(t *testing.T) {
 	var caught invariantSet
@@ -91,11 +96,12 @@ func TestIncrementalChecksMatchAFullRecount(t *testing.T) {
 			}
 			r := recount{map[node.Op]node.Request{}, map[node.Op]node.Outcome{}, map[node.Identity]int64{}, map[node.Identity][]node.Account{}}
 			w := newWorld(s, Options{Seed: seed, Observe: r.observe, MaxEvents: 5000}) // a recount grows with the run
-			for w.begin(); !w.over; w.advance() {
+			for w.begin(); !w.run.over; w.advance() {
 				floor, rights, total := r.verdicts(t, w)
-				if !floor && !w.broken.floor || !rights && !w.broken.rights || !total && !w.broken.totalAvail ||
-					entry.Safe && w.broken != (invariantSet{}) {
-					t.Fatalf("%s, seed %d, step %d: %+v, but a recount says %v %v %v", entry.Name, seed, w.step, w.broken, floor, rights, total)
+				broken := invariantSet{broke(w.run.violations, Floor), broke(w.run.violations, Rights), broke(w.run.violations, TotalAvail)}
+				if !floor && !broken.floor || !rights && !broken.rights || !total && !broken.totalAvail ||
+					entry.Safe && broken != (invariantSet{}) {
+					t.Fatalf("%s, seed %d, step %d: %+v, but a recount says %v %v %v", entry.Name, seed, w.run.step, broken, floor, rights, total)
 				}
 				checkIslandBudgets(t, w)
 				caught = invariantSet{caught.floor || !floor, caught.rights || !rights, caught.totalAvail || !total}

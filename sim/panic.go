@@ -18,7 +18,7 @@ func prepare(design node.Design, config *node.Config) (build func() node.Node, e
 	defer func() {
 		if cause := recover(); cause != nil {
 			breach := guest.Breach{Detail: fmt.Sprintf("the design panicked: %v%s", cause, panicSite())}
-			build, err = func() node.Node { panic(breach) }, nil
+			build = func() node.Node { panic(breach) }
 		}
 	}()
 	return design(config)
@@ -37,10 +37,10 @@ func (w *world) afterPanic(cause any) (*Result, error) {
 		}
 		return nil, cause.Err
 	case guest.Breach:
-		w.breach("%s", cause.Detail)
+		w.run.breach("%s", cause.Detail)
 		return w.result(), cause.StopSweep
 	default:
-		w.breach("%s panicked: %v%s", w.name(w.stepping), cause, panicSite())
+		w.run.breach("%s panicked: %v%s", w.run.name(w.run.stepping), cause, panicSite())
 		return w.result(), nil
 	}
 }
@@ -53,9 +53,11 @@ func panicSite() string {
 	var counters [64]uintptr
 	frames := runtime.CallersFrames(counters[:runtime.Callers(0, counters[:])])
 	var site strings.Builder
-	for calls, inPanic, more := 0, false, true; more && calls < mostCalls; {
+	inPanic := false
+	for calls, more := 0, true; more && calls < mostCalls; {
 		var frame runtime.Frame
-		switch frame, more = frames.Next(); {
+		frame, more = frames.Next()
+		switch {
 		case !inPanic:
 			inPanic = frame.Function == "runtime.gopanic"
 		case strings.HasPrefix(frame.Function, simulator):

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
+	"github.com/escrowsim/escrowsim/internal/base/parallel"
+	"github.com/escrowsim/escrowsim/sim/internal/parts"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -24,84 +26,95 @@ func (s *stage) runParts(ctx context.Context, options Options) (*Result, error) 
 		jobs = 1
 	}
 	r := &partRunner{whole: s, options: options, total: newTotal(s.sc, options), stages: make([]stages, jobs)}
-	var h *history
+	var history *parts.History
+	var player *outagePlayer
 	if s.sc.Periods() > 0 {
-		h = newHistory(s, options)
+		history, player = newHistory(ctx, s, options)
 	}
-	var err error
-	for p := range partsOf(ctx, s.sc, h) {
-		if r.batch = append(r.batch, partRun{part: p}); len(r.batch) == jobs*partsPerJob {
-			if err = r.runBatch(ctx); err != nil || r.total.ended {
-				break
-			}
-			if counters := int64(max(len(s.sc.Counters), 1)); options.Progress != nil {
-				options.Progress(int64(p.start/max(s.sc.Period, 1))*counters+int64(p.counter), max(s.sc.Periods(), 1)*counters)
-			}
-		}
-	}
-	if err = cmp.Or(err, r.runBatch(ctx)); ctx.Err() != nil {
+
+	err := r.runAll(ctx, parts.All(s.sc, history))
+	if ctx.Err() != nil {
 		err = fmt.Errorf("seed %d: %w", options.Seed, ctx.Err())
 	}
 	if err != nil && !r.total.ended {
 		return nil, err
 	}
-	return r.total.result(h), err
+	if player != nil {
+		r.total.addOutages(&player.world.run)
+	}
+	return r.total.result(), err
 }
 
+// partRunner runs parts in batches, which bounds the results that wait to be summed.
 type partRunner struct {
 	whole   *stage
 	options Options
 	total   *total
 	stages  []stages // for each goroutine
-	batch   []partRun
 }
 
 type partRun struct {
-	part
+	parts.Part
 	result *Result
 	err    error
 }
 
-// runBatch hands parts out in order, and so has run all those before the first that ends the run.
-func (r *partRunner) runBatch(ctx context.Context) error {
-	var next, events atomic.Int64
-	var ended atomic.Bool
-	var running sync.WaitGroup
+func (r *partRunner) runAll(ctx context.Context, all iter.Seq[parts.Part]) error {
+	sc := r.whole.sc
+	var batch []partRun
+	for p := range all {
+		batch = append(batch, partRun{Part: p})
+		if len(batch) < len(r.stages)*partsPerJob {
+			continue
+		}
+		err := r.runBatch(ctx, batch)
+		if err != nil || r.total.ended {
+			return err
+		}
+		batch = batch[:0]
+		if r.options.Progress != nil {
+			counters := int64(max(len(sc.Counters), 1))
+			period := int64(p.Start / max(sc.Period, 1))
+			r.options.Progress(period*counters+int64(p.Counter), max(sc.Periods(), 1)*counters)
+		}
+	}
+	return r.runBatch(ctx, batch)
+}
+
+// runBatch sums the parts up to the first that ends the run. Those before it are not
+// disturbed, so that it is the same one whichever goroutine is quicker.
+func (r *partRunner) runBatch(ctx context.Context, batch []partRun) error {
+	var events atomic.Int64
 	events.Store(r.total.sum.Events)
-	for job := range min(len(r.stages), len(r.batch)) {
-		running.Go(func() {
-			for !ended.Load() {
-				i := int(next.Add(1)) - 1
-				if i >= len(r.batch) {
-					return
-				}
-				p := &r.batch[i]
-				p.err = errGoroutineEnded // unless the run returns
-				p.result, p.err = r.run(ctx, &r.stages[job], p.part)
-				if p.err != nil || endsRun(p.result) || events.Add(p.result.Events) > r.options.MaxEvents {
-					ended.Store(true)
-				}
-			}
-		})
-	}
-	running.Wait()
-	batch := r.batch
-	r.batch = r.batch[:0]
+	interruption := parallel.Each(ctx, len(batch), len(r.stages), func(_ context.Context, job, i int) error {
+		p := &batch[i]
+		p.err = errGoroutineEnded // unless the run returns
+		p.result, p.err = r.run(ctx, &r.stages[job], p.Part)
+		if p.err != nil || endsRun(p.result) {
+			return parallel.ErrEnough
+		}
+		eventsSoFar := events.Add(p.result.Events)
+		if eventsSoFar > r.options.MaxEvents {
+			return parallel.ErrEnough
+		}
+		return nil
+	})
 	for i := range batch {
-		if p := &batch[i]; p.result != nil {
-			r.total.add(p.part, p.result)
+		p := &batch[i]
+		if p.result != nil {
+			r.total.add(&p.Part, p.result)
 		}
-		if batch[i].err != nil || r.total.ended {
-			return batch[i].err
+		if p.err != nil || r.total.ended {
+			return p.err
 		}
 	}
-	return nil
+	return interruption
 }
 
 func endsRun(r *Result) bool { return r.Limit != "" || r.Broke(Contract) }
 
-func (r *partRunner) run(ctx context.Context, known *stages, p part) (*Result, error) {
-	s, err := known.stageFor(r.whole, p.sc)
+func (r *partRunner) run(ctx context.Context, known *stages, p parts.Part) (*Result, error) {
+	s, err := known.stageFor(r.whole, p.Scenario)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +122,7 @@ func (r *partRunner) run(ctx context.Context, known *stages, p part) (*Result, e
 	options.Progress = nil
 	if observe := options.Observe; observe != nil {
 		options.Observe = func(e *Event) {
-			e.Time += p.start
+			e.Time += p.Start
 			observe(e)
 		}
 	}
@@ -121,15 +134,18 @@ type stages map[int64]*stage
 
 func (known *stages) stageFor(whole *stage, part *scenario.Scenario) (*stage, error) {
 	const mostKept = 256
-	s, sides := (*known)[part.Initial], sidesOf(part)
+	s := (*known)[part.Initial]
+	sides := parts.Sides(part)
 	if s == nil || !slices.Equal(s.config.Sides, sides) {
 		config := *whole.config
-		config.Budgets, config.Sides = make([]int64, len(part.Replicas)), sides
+		config.Sides = sides
+		config.Budgets = make([]int64, len(part.Replicas))
 		for i, replica := range part.Replicas {
 			config.Budgets[i] = replica.Budget
 		}
 		var err error
-		if s, err = whole.with(&config); err != nil {
+		s, err = whole.with(&config)
+		if err != nil {
 			return nil, err
 		}
 		if *known == nil || len(*known) == mostKept {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/base/random"
+	"github.com/escrowsim/escrowsim/sim/internal/parts"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -13,7 +14,7 @@ import (
 type total struct {
 	sc        *scenario.Scenario
 	maxEvents int64
-	sum       Result
+	sum       *Result
 	ended     bool // by a limit or a breach of the contract
 
 	losses []Loss // by counter
@@ -25,42 +26,44 @@ type total struct {
 
 func newTotal(sc *scenario.Scenario, options Options) *total {
 	t := &total{
-		sc: sc, maxEvents: options.MaxEvents, losses: make([]Loss, len(sc.Counters)), had: make([]int, len(sc.Script)), idle: make([]int, len(sc.Script)), reasons: map[int]string{},
-		sum: Result{
-			Version: ResultVersion, Scenario: sc.Name, Part: sc.Part, Seed: options.Seed, SeedText: options.Seed, Design: sc.Design.Name, Policy: sc.Policy.Name,
-			Violations: []Violation{}, Unmet: []string{}, Skipped: []string{}, Unapplied: []UnappliedStep{}, Reasons: map[string]Tally{},
-			Value: Value{Lowest: scenario.MaxTotal},
-		},
+		sc: sc, maxEvents: options.MaxEvents, sum: newResult(sc, options.Seed), losses: make([]Loss, len(sc.Counters)),
+		had: make([]int, len(sc.Script)), idle: make([]int, len(sc.Script)), reasons: map[int]string{},
 	}
-	for _, replica := range sc.Replicas {
-		t.sum.Replicas = append(t.sum.Replicas, ReplicaResult{Name: replica.Name})
-	}
+	t.sum.Value.Lowest = scenario.MaxTotal
 	return t
 }
 
-func (t *total) add(p part, r *Result) {
-	t.addCounts(r, p.last)
+func (t *total) add(p *parts.Part, r *Result) {
+	t.addCounts(r, p.Last)
 	t.addLoss(p, r)
 	t.addFindings(p, r)
 	t.addSteps(p, r)
-	if t.sum.Limit = r.Limit; t.sum.Events > t.maxEvents {
+	t.sum.Limit = r.Limit
+	if t.sum.Events > t.maxEvents {
 		t.sum.Limit = eventLimit(t.maxEvents)
 	}
-	t.ended = endsRun(&t.sum)
+	t.ended = endsRun(t.sum)
 }
 
 func (t *total) addCounts(r *Result, last bool) {
-	s := &t.sum
-	s.Events, s.Messages, s.Bytes, s.digest = s.Events+r.Events, s.Messages+r.Messages, s.Bytes+r.Bytes, random.Mix(s.digest)^r.digest
-	s.Spends, s.Value.Lowest = s.Spends.plus(r.Spends), min(s.Value.Lowest, r.Value.Lowest)
-	s.Deposited, s.Oversold = saturatingSum(s.Deposited, r.Deposited), saturatingSum(s.Oversold, r.Oversold)
+	s := t.sum
+	s.Events += r.Events
+	s.Messages += r.Messages
+	s.Bytes += r.Bytes
+	s.digest = random.Mix(s.digest) ^ r.digest
+	s.Spends = s.Spends.plus(r.Spends)
+	s.Value.Lowest = min(s.Value.Lowest, r.Value.Lowest)
+	s.Deposited = saturatingSum(s.Deposited, r.Deposited)
+	s.Oversold = saturatingSum(s.Oversold, r.Oversold)
 	for i := range r.Replicas {
-		if s.Replicas[i].Spends = s.Replicas[i].Spends.plus(r.Replicas[i].Spends); last {
+		s.Replicas[i].Spends = s.Replicas[i].Spends.plus(r.Replicas[i].Spends)
+		if last {
 			s.Replicas[i].Avail += r.Replicas[i].Avail
 		}
 	}
 	if last {
-		s.Value.Final, s.Stranded = s.Value.Final+r.Value.Final, s.Stranded+r.Stranded
+		s.Value.Final += r.Value.Final
+		s.Stranded += r.Stranded
 	}
 	for _, reason := range slices.Sorted(maps.Keys(r.Reasons)) {
 		kept := reason
@@ -70,20 +73,22 @@ func (t *total) addCounts(r *Result, last bool) {
 		s.Reasons[kept] = s.Reasons[kept].plus(r.Reasons[reason])
 	}
 	s.add(&r.Sales)
-	s.latencies.merge(&r.latencies)
-	s.answers.merge(&r.answers)
+	s.latencies.Merge(&r.latencies)
+	s.answers.Merge(&r.answers)
 	s.lines.add(r.lines)
-	s.struck.add(&r.struck)
-	s.situations, s.claims = s.situations|r.situations, s.claims|r.claims
+	s.struck.Add(&r.struck)
+	s.situations |= r.situations
+	s.claims |= r.claims
 }
 
-func (t *total) addLoss(p part, r *Result) {
-	loss := Loss{p.sc.Part.Counter, r.Ordered.Units, r.Ideal.Units, r.Lost.Units}
+func (t *total) addLoss(p *parts.Part, r *Result) {
+	loss := Loss{p.Scenario.Part.Counter, r.Ordered.Units, r.Ideal.Units, r.Lost.Units}
 	if len(t.sum.Unmet) == 0 && (len(r.Unmet) > 0 || t.sum.Worst == (scenario.Part{}) || mostLostFirst(loss, t.worst) < 0) {
-		t.sum.Worst, t.worst = t.which(p), loss
+		t.sum.Worst = t.which(p)
+		t.worst = loss
 	}
 	if len(t.losses) > 0 {
-		sum := &t.losses[p.counter]
+		sum := &t.losses[p.Counter]
 		*sum = Loss{loss.Counter, sum.Ordered + loss.Ordered, sum.Ideal + loss.Ideal, sum.Lost + loss.Lost}
 	}
 }
@@ -93,8 +98,8 @@ func mostLostFirst(a, b Loss) int {
 }
 
 // which returns what [PartOf] needs to find a part in the scenario, which may itself be one.
-func (t *total) which(p part) scenario.Part {
-	which := p.sc.Part
+func (t *total) which(p *parts.Part) scenario.Part {
+	which := p.Scenario.Part
 	if t.sc.Part.Counter != "" {
 		which.Counter = ""
 	}
@@ -104,10 +109,12 @@ func (t *total) which(p part) scenario.Part {
 	return which
 }
 
-func (t *total) addFindings(p part, r *Result) {
-	s := &t.sum
+func (t *total) addFindings(p *parts.Part, r *Result) {
+	s := t.sum
 	for _, v := range r.Violations {
-		v.Part, v.Time, v.Detail = t.which(p), v.Time+p.start, "in "+p.sc.Part.String()+", "+v.Detail
+		v.Part = t.which(p)
+		v.Time += p.Start
+		v.Detail = "in " + p.Scenario.Part.String() + ", " + v.Detail
 		if i := slices.IndexFunc(s.Violations, func(old Violation) bool { return old.Invariant == v.Invariant }); i < 0 {
 			s.Violations = append(s.Violations, v)
 		} else if v.Time < s.Violations[i].Time {
@@ -115,7 +122,7 @@ func (t *total) addFindings(p part, r *Result) {
 		}
 	}
 	for _, unmet := range r.Unmet {
-		s.Unmet = append(s.Unmet, "in "+p.sc.Part.String()+", "+unmet)
+		s.Unmet = append(s.Unmet, "in "+p.Scenario.Part.String()+", "+unmet)
 	}
 	for _, check := range r.Skipped {
 		if !slices.Contains(s.Skipped, check) {
@@ -124,33 +131,31 @@ func (t *total) addFindings(p part, r *Result) {
 	}
 }
 
-func (t *total) addSteps(p part, r *Result) {
-	count := func(parts []int, step int) (origin int) {
-		if p.origins != nil {
-			step = p.origins[step]
+func (t *total) addSteps(p *parts.Part, r *Result) {
+	for step := range p.Scenario.Script {
+		if origin := p.Origin(step); origin != parts.NoOrigin {
+			t.had[origin]++
 		}
-		if step != noOrigin {
-			parts[step]++
-		}
-		return step
-	}
-	for step := range p.sc.Script {
-		count(t.had, step)
 	}
 	for _, step := range r.Unapplied {
-		t.reasons[count(t.idle, step.Index)] = step.Reason
+		if origin := p.Origin(step.Index); origin != parts.NoOrigin {
+			t.idle[origin]++
+			t.reasons[origin] = step.Reason
+		}
 	}
 }
 
-// result ends the sum. h is the history of the periods, or nil.
-func (t *total) result(h *history) *Result {
-	s := &t.sum
-	if h != nil {
-		s.struck.add(&h.faults.struck)
-		s.Limit = cmp.Or(s.Limit, h.limit)
-	}
-	for step, parts := range t.had {
-		if parts > 0 && t.idle[step] == parts {
+// addOutages takes the run that played the outages of all periods.
+func (t *total) addOutages(r *run) {
+	t.sum.struck.Add(&r.struck)
+	t.sum.Limit = cmp.Or(t.sum.Limit, r.limit)
+}
+
+// result ends the sum.
+func (t *total) result() *Result {
+	s := t.sum
+	for step, had := range t.had {
+		if had > 0 && t.idle[step] == had {
 			s.Unapplied = append(s.Unapplied, UnappliedStep{Index: step, Line: t.sc.Script[step].Source.Line, Reason: t.reasons[step]})
 		}
 	}
@@ -162,7 +167,6 @@ func (t *total) result(h *history) *Result {
 	if t.ended { // most baskets have lines that never ran
 		s.Baskets = Baskets{}
 	}
-	result := *s // without the rest of t
-	result.lines = lines{}
-	return &result
+	s.lines = lines{} // which grow with the run
+	return s
 }

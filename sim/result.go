@@ -1,12 +1,15 @@
 package sim
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/base/random"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/internal/fault"
+	"github.com/escrowsim/escrowsim/sim/internal/histogram"
+	"github.com/escrowsim/escrowsim/sim/internal/situation"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -25,14 +28,18 @@ const (
 
 // Result is what one run showed.
 type Result struct {
-	Version  int     `json:"version"`
-	Scenario string  `json:"scenario"`
-	Seed     uint64  `json:"seed"`
-	Design   string  `json:"design"`
-	Policy   string  `json:"policy"`
-	Events   int64   `json:"events"`
-	Messages int64   `json:"messages"`
-	Verdict  Verdict `json:"verdict"`
+	// Version is [ResultVersion].
+	Version int `json:"version"`
+	// These say what ran.
+	Scenario string `json:"scenario"`
+	Seed     uint64 `json:"seed"`
+	Design   string `json:"design"`
+	Policy   string `json:"policy"`
+	// Events counts the steps of the scheduler, and Messages those that nodes sent.
+	Events   int64 `json:"events"`
+	Messages int64 `json:"messages"`
+	// Verdict is Fail if an expectation was not met, or an invariant broke and the scenario did not expect that.
+	Verdict Verdict `json:"verdict"`
 	// Digest is a hash of the whole run. It is stable within one build.
 	Digest string `json:"digest"`
 	// Violations holds the first of each invariant, in order of time.
@@ -46,6 +53,7 @@ type Result struct {
 	// Limit says which limit ended the run early, if one did.
 	Limit string `json:"limit,omitempty"`
 
+	// Value and Spends are what clients asked and were told.
 	Value  Value  `json:"value"`
 	Spends Spends `json:"spends"`
 	// Reasons holds the refusals by the replica's own word for them.
@@ -55,7 +63,8 @@ type Result struct {
 	// Oversold is how far the value fell below the floor.
 	Oversold int64 `json:"oversold"`
 	// Stranded is the budget that dead identities took with them; of periods, in the last.
-	Stranded int64           `json:"stranded"`
+	Stranded int64 `json:"stranded"`
+	// Latency is that of the spends that were served.
 	Latency  Latency         `json:"latency_ms"`
 	Replicas []ReplicaResult `json:"replicas"`
 	Sales
@@ -75,11 +84,11 @@ type Result struct {
 	Worst scenario.Part `json:"-"`
 
 	digest             uint64
-	struck             struck
+	struck             fault.Struck
 	lines              lines
-	situations         situations
+	situations         situation.Set
 	claims             node.Claims
-	latencies, answers histogram
+	latencies, answers histogram.Histogram
 }
 
 // Loss is one counter's part of [Sales], in units.
@@ -126,49 +135,40 @@ func (r *Result) Title() string {
 }
 
 // Broke reports whether an invariant failed in the run.
-func (r *Result) Broke(invariant Invariant) bool {
-	return slices.ContainsFunc(r.Violations, func(v Violation) bool { return v.Invariant == invariant })
+func (r *Result) Broke(invariant Invariant) bool { return broke(r.Violations, invariant) }
+
+// Skips reports that the design gives too little to check any part of an invariant.
+func (r *Result) Skips(invariant Invariant) bool {
+	if invariant == Converged {
+		return slices.Contains(r.Skipped, convergedInTransit) && slices.Contains(r.Skipped, convergedViews)
+	}
+	return slices.Contains(r.Skipped, string(invariant))
 }
 
-func (w *world) result() *Result {
-	l, sc := &w.ledger, w.sc
+// newResult returns that of a run in which nothing has happened. No list is nil, so JSON has no null.
+func newResult(sc *scenario.Scenario, seed uint64) *Result {
 	r := &Result{
-		Version: ResultVersion, Scenario: sc.Name, Part: sc.Part, Seed: w.Seed, SeedText: w.Seed, Design: sc.Design.Name, Policy: sc.Policy.Name,
-		Events: w.step, Messages: w.network.sent, digest: w.digest,
-		Violations: append([]Violation{}, w.violations...), Skipped: w.skipped(), Unapplied: w.unapplied(), Limit: w.limit,
-		Value:     Value{Final: sc.Initial + l.change(), Lowest: sc.Initial + l.lowest},
-		Reasons:   make(map[string]Tally, len(w.stats.reasons)),
-		Deposited: l.deposited, Oversold: max(sc.Floor-sc.Initial-l.lowest, 0), Stranded: l.stranded(),
-		Replicas: make([]ReplicaResult, len(w.hosts)),
+		Version: ResultVersion, Scenario: sc.Name, Part: sc.Part, Seed: seed, SeedText: seed, Design: sc.Design.Name, Policy: sc.Policy.Name,
+		Violations: []Violation{}, Unmet: []string{}, Skipped: []string{}, Unapplied: []UnappliedStep{}, Reasons: map[string]Tally{},
+		Replicas: make([]ReplicaResult, len(sc.Replicas)),
 	}
-	for reason, tally := range w.stats.reasons {
-		r.Reasons[reason] = *tally
+	for i := range r.Replicas {
+		r.Replicas[i].Name = sc.Replicas[i].Name
 	}
-	for i, spends := range w.stats.replicas {
-		r.Replicas[i] = ReplicaResult{Name: w.name(i), Avail: l.holders[i].latest().balance, Spends: spends}
-		if l.holders[i].latest().lost {
-			r.Replicas[i].Avail = 0
-		}
-		w.giveUpUnanswered(&w.hosts[i])
-		r.Spends = r.Spends.plus(spends)
-	}
-	r.answers = w.stats.otherWaits
-	r.answers.merge(&w.stats.latencies)
-	r.Sales, r.Bytes = w.sales(r), w.network.bytes
-	w.noticeEnd(r)
-	r.situations, r.claims, r.latencies = w.stats.situations, w.claims, w.stats.latencies
-	r.struck, r.lines, r.Unmet = w.faults.struck, w.stats.lines, w.unmetInScript()
-	r.finish(sc)
 	return r
 }
 
 // finish works out what follows from the counts. Unmet has those of the script by then.
 func (r *Result) finish(sc *scenario.Scenario) {
-	r.Digest, r.Unstruck = fmt.Sprintf("%016x", random.Mix(r.digest)), r.unstruck(sc)
-	r.Latency, r.Answer, r.Baskets = r.latencies.summary(), r.answers.summary(), r.lines.baskets(sc)
+	r.Digest = fmt.Sprintf("%016x", random.Mix(r.digest))
+	r.Unstruck = r.unstruck(sc)
+	r.Latency = latencyOf(&r.latencies)
+	r.Answer = latencyOf(&r.answers)
+	r.Baskets = r.lines.baskets(sc)
 	for i := range r.Replicas {
 		replica := &r.Replicas[i]
-		if replica.ShareServed = 1; replica.Spends.Requested.Units > 0 {
+		replica.ShareServed = 1
+		if replica.Spends.Requested.Units > 0 {
 			replica.ShareServed = float64(replica.Spends.Served.Units) / float64(replica.Spends.Requested.Units)
 		}
 	}
@@ -188,29 +188,14 @@ func (r *Result) finish(sc *scenario.Scenario) {
 	}
 }
 
-func (w *world) skipped() []string {
-	skipped := []string{}
-	if w.ledger.noAccountant {
-		skipped = append(skipped, "total-avail", "converged (in transit)")
+// unstruck names the scenario's faults that never struck. No name depends on how its file
+// is laid out, so that those of shards can be compared.
+func (r *Result) unstruck(sc *scenario.Scenario) []string {
+	names := r.struck.Missing(&sc.Faults)
+	for _, idle := range r.Unapplied {
+		if step := &sc.Script[idle.Index]; step.Action != scenario.Spend {
+			names = append(names, fmt.Sprintf("step %d (%s %s at %s)", idle.Index+1, step.Action, sc.Replicas[step.Replica].Name, quantity.FormatDuration(step.At)))
+		}
 	}
-	if w.stats.noViewer {
-		skipped = append(skipped, "converged (views)")
-	}
-	return skipped
-}
-
-func (w *world) unapplied() []UnappliedStep {
-	steps := []UnappliedStep{}
-	if len(w.script.idle) == 0 {
-		return steps
-	}
-	indexes := make(map[*scenario.Step]int, len(w.sc.Script))
-	for i := range w.sc.Script {
-		indexes[&w.sc.Script[i]] = i
-	}
-	for _, step := range w.script.idle {
-		steps = append(steps, UnappliedStep{Index: indexes[step.Step], Line: step.Source.Line, Reason: step.reason})
-	}
-	slices.SortFunc(steps, func(a, b UnappliedStep) int { return cmp.Compare(a.Index, b.Index) })
-	return steps
+	return names
 }

@@ -1,11 +1,18 @@
 package sim
 
-import "github.com/escrowsim/escrowsim/model/node"
+import (
+	"slices"
+
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
 
 // rollback follows who could tell that a replica has been restored under its old identity.
 //
 // Such a replica cannot know that it holds too much until a neighbour that knows more, a
-// witness, has answered it. Until then it is excused: the ledger keeps its earlier books.
+// witness, has answered it. Until then it is excused: the ledger ignores it, and keeps its
+// earlier page. It is excused exactly while witnesses is not nil.
+//
 // Messages are told apart by their numbers, which grow through the run.
 type rollback struct {
 	// Its messages from outdatedAt on follow a request that its backup lacks. informed holds
@@ -27,24 +34,97 @@ type witness struct {
 	greetedAt int64
 }
 
-func (w *world) noteServed(h *host, op node.Op) {
-	if r := &w.rollbacks[h.replica]; r.outdatedAt == 0 && op > h.backup.lastOp {
-		r.outdatedAt = w.network.sent + 1
+func mayRollBack(sc *scenario.Scenario) bool {
+	return sc.Faults.RollbackEvery > 0 || slices.ContainsFunc(sc.Script, func(step scenario.Step) bool { return step.Unannounced })
+}
+
+// excused may be called on nil.
+func (r *rollback) excused() bool { return r != nil && r.witnesses != nil }
+
+func (r *rollback) endExcuse() { r.witnesses = nil }
+
+// noteBackup forgets what the neighbours know, since a new backup has it all.
+func (r *rollback) noteBackup() {
+	r.outdatedAt = 0
+	r.informed = nil
+}
+
+// noteOutdated is told that the replica has served a request which its backup lacks.
+func (r *rollback) noteOutdated(messages int64) {
+	if r.outdatedAt == 0 {
+		r.outdatedAt = messages + 1
+	}
+}
+
+// noteBoot has a new process of an excused replica wait for an answer of its own.
+func (r *rollback) noteBoot(messages int64) {
+	for replica, seen := range r.witnesses { // each on its own, so their order does not matter
+		r.witnesses[replica] = witness{epoch: seen.epoch}
+	}
+	r.startedAt = messages
+	r.answered = false
+}
+
+// noteStep ends the excuse once a witness has answered, or the replica acts on its old books.
+func (r *rollback) noteStep(in *node.Input, out *node.Effects, balance int64) {
+	acted := balance < r.balance || in.Kind == node.Requested && len(out.Writes) > 0
+	r.balance = balance
+	if in.Kind != node.Start && (r.answered || acted) {
+		r.endExcuse()
+	}
+}
+
+// isAnswer reports a message that a witness made after it heard from the restored process.
+func (r *rollback) isAnswer(message *task) bool {
+	seen, isWitness := r.witnesses[int(message.from)]
+	return isWitness && seen.epoch == message.epoch && seen.greetedAt > 0 && message.value >= seen.greetedAt
+}
+
+// noteHeard is told that a message of the replica reaches a neighbour that the ledger heeds.
+func (r *rollback) noteHeard(message *task, by *host, messages int64) {
+	if r.outdatedAt > 0 && message.value >= r.outdatedAt {
+		if r.informed == nil {
+			r.informed = map[int]uint32{}
+		}
+		r.informed[by.replica] = by.epoch
+	}
+	seen, isWitness := r.witnesses[by.replica]
+	// A node that waits for its disk may still send what it made earlier.
+	caughtUp := by.toldSynced == by.disk.Written()
+	if isWitness && seen.greetedAt == 0 && message.value > r.startedAt && caughtUp {
+		r.witnesses[by.replica] = witness{epoch: seen.epoch, greetedAt: messages + 1}
+	}
+}
+
+// shielded reports that a running replica is kept from everything but the answers of its witnesses.
+func (h *host) shielded() bool {
+	return !h.page.Heeded() && !h.page.Halted() && h.rollback.shielded
+}
+
+// followMessage tells the rollbacks at both ends of a message that is handed to a running process.
+func (f *fleet) followMessage(message *task, messages int64) {
+	from, to := &f.hosts[message.from], &f.hosts[message.to]
+	if to.rollback.isAnswer(message) {
+		to.rollback.answered = true
+	}
+	if to.page.Heeded() {
+		from.rollback.noteHeard(message, to, messages)
 	}
 }
 
 // witnessesOf returns the running neighbours within reach that know of a change which
 // the replica's backup lacks, or nil if there is none.
-func (w *world) witnessesOf(h *host) (witnesses map[int]witness) {
-	if b := &h.backup; b.holder != h.holder || len(b.data) == 0 || b.tainted || h.disk.tainted {
+func (f *fleet) witnessesOf(h *host) (witnesses map[int]witness) {
+	b := &h.backup
+	if b.page != h.page || b.file.Empty() || b.file.Tainted() || h.disk.File().Tainted() {
 		return nil
 	}
-	then := holder{accounts: h.backup.accounts}
-	for _, link := range w.config.Links[h.replica] {
-		peer := &w.hosts[link.Peer]
-		epoch, informed := w.rollbacks[h.replica].informed[link.Peer]
-		knows := informed && epoch == peer.epoch || peer.holder.account(h.holder.identity).Received > then.account(peer.holder.identity).Sent
-		if knows && !peer.ignored && !peer.paused() && w.network.connects(h.replica, link.Peer) && w.network.connects(link.Peer, h.replica) {
+	for _, link := range f.links.Of(h.replica) {
+		peer := &f.hosts[link.Peer]
+		epoch, informed := h.rollback.informed[link.Peer]
+		knowsOfRequest := informed && epoch == peer.epoch
+		knowsOfGrant := peer.page.Account(h.page.Identity()).Received > b.accounts.With(peer.page.Identity()).Sent
+		if (knowsOfRequest || knowsOfGrant) && peer.active() && f.links.ConnectsBothWays(h.replica, link.Peer) {
 			if witnesses == nil {
 				witnesses = map[int]witness{}
 			}
@@ -54,74 +134,19 @@ func (w *world) witnessesOf(h *host) (witnesses map[int]witness) {
 	return witnesses
 }
 
-// excuse is told of a process that is about to start.
-func (w *world) excuse(h *host) {
-	r := &w.rollbacks[h.replica]
-	if r.witnesses == nil {
-		return
-	}
-	for replica, seen := range r.witnesses { // each on its own, so their order does not matter
-		r.witnesses[replica] = witness{epoch: seen.epoch}
-	}
-	r.startedAt, r.answered = w.network.sent, false
-	w.ledger.ignore(h)
-}
-
-// staysExcused ends the excuse once a witness has answered, or the replica acts on its old books.
-func (w *world) staysExcused(h *host, balance int64) bool {
-	r := &w.rollbacks[h.replica]
-	acted := balance < r.balance || w.input.Kind == node.Requested && len(w.effects.Writes) > 0
-	if r.balance = balance; w.input.Kind != node.Start && (r.answered || acted) {
-		r.witnesses = nil
-	}
-	return r.witnesses != nil
-}
-
-func (w *world) shields(h *host) bool {
-	return h.ignored && !h.holder.halted && w.rollbacks[h.replica].shielded
-}
-
-// admit follows a message to a running process, and reports whether it may have it.
-func (w *world) admit(e *event) bool {
-	from, to := &w.hosts[e.from], &w.hosts[e.to]
-	sender, receiver := &w.rollbacks[e.from], &w.rollbacks[e.to]
-	seen, fromWitness := receiver.witnesses[from.replica]
-	answers := fromWitness && seen.epoch == e.epoch && seen.greetedAt > 0 && e.value >= seen.greetedAt
-	if receiver.answered = receiver.answered || answers; !answers && w.shields(to) {
-		return false
-	}
-	if to.ignored {
-		return true
-	}
-	if sender.outdatedAt > 0 && e.value >= sender.outdatedAt {
-		if sender.informed == nil {
-			sender.informed = map[int]uint32{}
+// untold returns an excused replica that has not halted, with a witness that still runs, or nil.
+func (f *fleet) untold() (excused, witness *host) {
+	for i := range f.hosts {
+		h := &f.hosts[i]
+		if !h.rollback.excused() || h.page.Halted() {
+			continue
 		}
-		sender.informed[to.replica] = to.epoch
-	}
-	// A node that waits for its disk may still send what it made earlier.
-	if seen, toWitness := sender.witnesses[to.replica]; toWitness && seen.greetedAt == 0 && e.value > sender.startedAt && to.disk.reported == to.disk.written {
-		sender.witnesses[to.replica] = witness{seen.epoch, w.network.sent + 1}
-	}
-	return true
-}
-
-// awaitsWitness reports, once faults have ended, that an excused replica has yet to be
-// told by a witness that still runs. It has until the deadline for converging.
-func (w *world) awaitsWitness() bool {
-	for i := range w.rollbacks {
-		h := &w.hosts[i]
-		for _, link := range w.config.Links[i] {
-			seen, isWitness := w.rollbacks[i].witnesses[link.Peer]
-			if peer := &w.hosts[link.Peer]; !isWitness || h.holder.halted || peer.ignored || peer.epoch != seen.epoch {
-				continue
+		for _, link := range f.links.Of(i) {
+			peer := &f.hosts[link.Peer]
+			if seen, isWitness := h.rollback.witnesses[link.Peer]; isWitness && peer.page.Heeded() && peer.epoch == seen.epoch {
+				return h, peer
 			}
-			if w.now < w.settling.deadline {
-				return true
-			}
-			w.violate(Rights, "%s after faults ended, %s could still spend %d from an old disk, though %s knows of its later changes",
-				w.sinceFaults(), w.name(i), w.rollbacks[i].balance, w.name(link.Peer))
 		}
 	}
-	return false
+	return nil, nil
 }

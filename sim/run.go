@@ -1,138 +1,154 @@
-// Package sim runs a design through a scenario in virtual time, and checks the
-// invariants after every event. A run is a function of the scenario and the
-// seed, on every architecture. docs/internals/simulator.md says what is modelled.
 package sim
 
 import (
-	"context"
+	"cmp"
 	"fmt"
+	"math/bits"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/base/muldiv"
-	"github.com/escrowsim/escrowsim/internal/external/guest"
 	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/internal/check"
+	"github.com/escrowsim/escrowsim/sim/internal/fault"
+	"github.com/escrowsim/escrowsim/sim/internal/queue"
+	"github.com/escrowsim/escrowsim/sim/internal/seeds"
+	"github.com/escrowsim/escrowsim/sim/internal/situation"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// DefaultMaxEvents is the limit on the events of one run, unless [Options] sets another.
-const DefaultMaxEvents = 1_000_000_000
-
-// Options are the choices for one run.
-type Options struct {
-	Seed uint64
-	// MaxEvents ends a longer run as inconclusive. Zero means DefaultMaxEvents.
-	MaxEvents int64
-	// Observe, if set, is told all that happens. The event is valid only during the call.
-	Observe func(*Event)
-	// CountBytes has every message encoded, to give [Result.Bytes]. That takes time, and changes nothing else.
-	CountBytes bool
-	// Progress, if set, is told now and then how far a long run has come, out of a total that stays the same.
-	Progress func(done, total int64)
-}
-
-// Run simulates a scenario with a design. A broken invariant or a panic in the
-// design is part of the result; an error means that the scenario is invalid, that
-// the design rejects it, or that ctx ended.
+// run is what all parts of a world share: the scenario, time, what is yet to happen, and the
+// record of what has. It calls none of them.
 //
-// A scenario with many counters or with periods has a world for each [scenario.Part]. These run
-// on all cores unless they are observed, so the design may be called from several goroutines.
-func Run(ctx context.Context, sc *scenario.Scenario, design node.Design, options Options) (*Result, error) {
-	s, err := newStage(sc, design)
-	if err != nil {
-		return nil, err
-	}
-	result, err := s.run(ctx, options)
-	if result == nil {
-		return nil, err
-	}
-	return result, nil
+// Time passes only as tasks are taken from the queue. Each task is a step, and so is each
+// further input to a node that it leads to. The ledger is checked between any two steps.
+type run struct {
+	sc     *scenario.Scenario
+	config *node.Config
+	times  check.Times
+	seed   uint64
+	// partSeed is the seed of all that the parts of a scenario do not share.
+	partSeed  uint64
+	maxEvents int64
+	// observer, if set, is told of events. Hot paths test for it first, to save building one.
+	observer   func(*Event)
+	countBytes bool
+
+	now      time.Duration
+	step     int64
+	messages int64 // how many were sent, which also numbers them
+	// waiting counts what is kept beside the queue: requests, orders, and what came during a pause.
+	waiting int
+
+	// stepping is the replica whose node was last called, and inNode says that the call is under
+	// way. So a panic is blamed on the design only if it came from there.
+	stepping int
+	inNode   bool
+
+	faultsEnd   time.Duration
+	faultsEnded bool
+	over        bool
+	limit       string // why the run was cut short, if it was
+
+	digest     uint64
+	violations []Violation // the first of each invariant
+	situations situation.Set
+	struck     fault.Struck
+
+	queue *queue.Queue[task]
 }
 
-// stage is what runs of one scenario share, when they follow one another.
-type stage struct {
-	sc      *scenario.Scenario
-	design  node.Design
-	config  *node.Config
-	newNode func() node.Node
+// maxWaiting bounds the memory of a run whose design answers too slowly.
+const maxWaiting = 2_000_000
 
-	jobs             int // the goroutines for its parts, or 0 for one on each core
-	slowestRoundTrip time.Duration
-	trips            [][]trip // for each replica, once a client of it has failed over
+func (r *run) init(s *stage, options Options) {
+	times := check.Times{Scenario: s.sc, SlowestRoundTrip: s.slowestRoundTrip}
+	*r = run{
+		sc: s.sc, config: s.config, times: times, faultsEnd: times.FaultsEnd(),
+		seed: options.Seed, partSeed: seeds.OfPart(options.Seed, s.sc.Part),
+		maxEvents: cmp.Or(options.MaxEvents, DefaultMaxEvents), observer: options.Observe, countBytes: options.CountBytes,
+		queue: r.queue,
+	}
+	if r.queue == nil {
+		r.queue = new(queue.Queue[task])
+	}
+	trip := s.slowestRoundTrip + s.sc.Network.Jitter
+	r.queue.Reset(max(trip, min(2*s.sc.GossipEvery+trip, 8*trip)))
 }
 
-// DesignError reports that a design cannot run under a scenario's settings.
-type DesignError struct{ Err error }
+func (r *run) schedule(at time.Duration, t task) { *r.queue.Add(at) = t }
 
-func (e *DesignError) Error() string { return e.Err.Error() }
-func (e *DesignError) Unwrap() error { return e.Err }
-
-func newStage(sc *scenario.Scenario, design node.Design) (*stage, error) {
-	if err := sc.Validate(); err != nil {
-		return nil, err
-	}
-	if err := checkProbeTime(sc); err != nil {
-		return nil, err
-	}
-	s := &stage{sc: sc, design: design}
-	for _, link := range sc.Network.Links {
-		s.slowestRoundTrip = max(s.slowestRoundTrip, link.AToB+link.BToA)
-	}
-	return s.with(configOf(sc))
+// note adds a fact to the digest.
+func (r *run) note(fact uint64) {
+	r.digest = (bits.RotateLeft64(r.digest, 23) ^ fact) * 0x9e3779b97f4a7c15
 }
 
-// with returns a stage like this one, on which the design is prepared anew.
-func (s *stage) with(config *node.Config) (*stage, error) {
-	newNode, err := prepare(s.design, config)
-	if err != nil {
-		return nil, &DesignError{err}
+// emit tells the observer, if any.
+func (r *run) emit(e Event) {
+	if r.observer != nil {
+		r.tell(e)
 	}
-	return &stage{sc: s.sc, design: s.design, config: config, newNode: newNode, slowestRoundTrip: s.slowestRoundTrip}, nil
 }
 
-// run may return a result together with an error, if no more seeds should follow.
-func (s *stage) run(ctx context.Context, options Options) (*Result, error) {
-	if hasParts(s.sc) {
-		return s.runParts(ctx, options)
+// emitAt is emit for an event of one replica.
+func (r *run) emitAt(h *host, e Event) {
+	if r.observer != nil {
+		e.Replica = h.replica
+		e.Identity = h.page.Identity()
+		r.tell(e)
 	}
-	return s.runWorld(ctx, options)
 }
 
-// pollEvery is the number of steps between two looks at a context.
-const pollEvery = 1 << 16
+func (r *run) tell(e Event) {
+	e.Step = r.step
+	e.Time = r.now
+	e.Part = r.sc.Part
+	r.observer(&e)
+}
 
-func (s *stage) runWorld(ctx context.Context, options Options) (result *Result, err error) {
-	w := newWorld(s, options)
-	var first guest.Node // if the nodes are in another process
-	build := s.newNode
-	s.newNode = func() node.Node {
-		built := build()
-		if outside, ok := built.(guest.Node); ok && first == nil {
-			first = outside
-			first.BeginRun(ctx, w.Seed, &w.step)
-		}
-		return built
+// judge takes what a check returned: how an invariant broke, or "" if it holds.
+// Only the first failure of each is kept.
+func (r *run) judge(invariant Invariant, problem string) {
+	if problem == "" || broke(r.violations, invariant) {
+		return
 	}
-	defer func() {
-		if s.newNode = build; w.inNode {
-			result, err = w.afterPanic(recover())
-		}
-		if first != nil {
-			if void := first.EndRun(result != nil && result.Verdict == Fail); void != nil {
-				result, err = nil, void
-			}
-		}
-		w.scrap()
-	}()
-	w.begin()
-	for polled := int64(0); !w.over; w.advance() {
-		if w.step >= polled {
-			if polled += pollEvery; ctx.Err() != nil {
-				return nil, fmt.Errorf("seed %d: %w", options.Seed, ctx.Err())
-			}
-			if options.Progress != nil && w.step > 0 {
-				options.Progress(max(muldiv.Floor(int64(min(w.now, w.faultsEnd)), w.MaxEvents, int64(w.faultsEnd)), min(w.step, w.MaxEvents)), w.MaxEvents)
-			}
-		}
-	}
-	return w.result(), nil
+	violation := Violation{Invariant: invariant, Step: r.step, Time: r.now, Detail: problem}
+	r.violations = append(r.violations, violation)
+	r.emit(Event{Kind: EventViolation, Replica: r.stepping, Violation: &violation})
+}
+
+// breach ends the run as a failure of the contract, since nothing that the node does next can be relied on.
+func (r *run) breach(format string, args ...any) {
+	r.judge(Contract, fmt.Sprintf(format, args...))
+	r.over = true
+}
+
+// giveUp ends the run as inconclusive.
+func (r *run) giveUp(why string) {
+	r.over = true
+	r.limit = why
+}
+
+func eventLimit(most int64) string {
+	return fmt.Sprintf("the run reached its limit of %d events", most)
+}
+
+// progress returns how far the run has come, out of maxEvents, by time or by steps.
+func (r *run) progress() int64 {
+	byTime := muldiv.Floor(int64(min(r.now, r.faultsEnd)), r.maxEvents, int64(r.faultsEnd))
+	return max(byTime, min(r.step, r.maxEvents))
+}
+
+func (r *run) sinceFaults() time.Duration { return (r.now - r.faultsEnd).Round(time.Millisecond) }
+
+func (r *run) name(replica int) string { return r.sc.Replicas[replica].Name }
+
+// report puts the record in a result.
+func (r *run) report(result *Result) {
+	result.Events = r.step
+	result.Messages = r.messages
+	result.Limit = r.limit
+	result.Violations = append(result.Violations, r.violations...)
+	result.digest = r.digest
+	result.situations = r.situations
+	result.struck = r.struck
 }

@@ -1,7 +1,5 @@
 package sim
 
-import "github.com/escrowsim/escrowsim/model/node"
-
 // Sales is what clients got, beside what they would have got from the ideal counter:
 // one that holds all the budgets, is reached at once, is never down, and serves whole
 // orders as they arrive. An order is one client's spend, however many attempts it takes.
@@ -34,47 +32,13 @@ type Sales struct {
 func (s *Sales) add(other *Sales) {
 	// Units saturate, so Lost is taken from two sums that do.
 	sold := s.Ideal.minus(s.Lost).plus(other.Ideal.minus(other.Lost))
-	s.Ordered, s.Ideal = s.Ordered.plus(other.Ordered), s.Ideal.plus(other.Ideal)
+	s.Ordered = s.Ordered.plus(other.Ordered)
+	s.Ideal = s.Ideal.plus(other.Ideal)
 	s.Lost = s.Ideal.minus(sold)
 	s.Attempts += other.Attempts
-	s.ChargedTwice, s.Released = saturatingSum(s.ChargedTwice, other.ChargedTwice), saturatingSum(s.Released, other.Released)
+	s.ChargedTwice = saturatingSum(s.ChargedTwice, other.ChargedTwice)
+	s.Released = saturatingSum(s.Released, other.Released)
 	s.Unconfirmed = saturatingSum(s.Unconfirmed, other.Unconfirmed)
 	s.Counters = max(s.Counters, other.Counters)
 	s.Baskets = Baskets{s.Baskets.Count + other.Baskets.Count, s.Baskets.Whole + other.Baskets.Whole, s.Baskets.Ideal + other.Baskets.Ideal}
-}
-
-// ideal is the ideal counter.
-type ideal struct {
-	left int64
-	sold Tally
-	held heap // each key is a release's time and units
-}
-
-// take reports whether it serves a spend.
-func (c *ideal) take(r *request) bool {
-	for ; len(c.held) > 0 && c.held[0].at <= uint64(r.arrived); c.held.dropFirst() {
-		c.left += int64(c.held[0].order)
-	}
-	if r.Type == node.Deposit {
-		c.left += r.Amount
-	}
-	if r.Type != node.Spend || r.Amount > c.left {
-		return false
-	}
-	if c.left -= r.Amount; r.heldFor > 0 {
-		c.held.push(key{uint64(r.arrived + r.heldFor), uint64(r.Amount)})
-	} else {
-		c.sold.add(r.Amount)
-	}
-	return true
-}
-
-func (w *world) sales(r *Result) Sales {
-	s := &w.stats
-	return Sales{
-		Ordered: r.Spends.Requested.minus(s.drain.Requested), Ideal: s.ideal.sold,
-		Lost:     s.ideal.sold.minus(r.Spends.Served.minus(s.drain.Served).minus(w.holds.released)),
-		Attempts: r.Spends.Requested.Count + s.retries, ChargedTwice: w.chargedTwice(),
-		Released: w.holds.released.Units, Unconfirmed: w.holds.unconfirmed, Counters: 1,
-	}
 }

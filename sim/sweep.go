@@ -84,7 +84,8 @@ func Sweep(ctx context.Context, worlds Worlds, design node.Design, options Sweep
 			w.work(running)
 		})
 	}
-	if group.Wait(); s.err != nil {
+	group.Wait()
+	if s.err != nil {
 		return nil, s.err
 	}
 	var interruption error
@@ -143,9 +144,12 @@ func (s *sweeper) enter(ctx context.Context, index int64, done *seedResult, err 
 		s.closed = true
 		return false
 	case s.FailFast && done != nil && len(done.failures) > 0:
-		s.early[index], s.wanted, s.err = done, index+1, nil
+		s.early[index] = done
+		s.wanted = index + 1
+		s.err = nil
 	case err != nil:
-		s.wanted, s.err = index, err
+		s.wanted = index
+		s.err = err
 	default:
 		s.early[index] = done
 	}

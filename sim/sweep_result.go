@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/internal/histogram"
+	"github.com/escrowsim/escrowsim/sim/internal/situation"
 )
 
 // Failures of a sweep's seed that are not of an invariant.
@@ -68,7 +70,7 @@ type SweepResult struct {
 	InconclusiveSeedsText []string `json:"inconclusive_seeds_text,omitempty"`
 
 	claims  node.Claims
-	answers *histogram // until the sweep is finished
+	answers *histogram.Histogram // until the sweep is finished
 }
 
 // SeedRange is the seeds from First to Last, both included.
@@ -103,9 +105,9 @@ func newSweepResult(first uint64) *SweepResult {
 type seedResult struct {
 	spends                  Spends
 	sales                   Sales
-	answers                 histogram
+	answers                 histogram.Histogram
 	oversold, events        int64
-	situations              situations
+	situations              situation.Set
 	claims                  node.Claims
 	skipped, unstruck       []string
 	failures                []Failure
@@ -130,30 +132,34 @@ func newSeedResult(r *Result) *seedResult {
 }
 
 func (r *seedResult) compare(first, second *Result) {
-	if r.rechecked = true; first.Digest != second.Digest {
+	r.rechecked = true
+	if first.Digest != second.Digest {
 		r.failures = append(r.failures, Failure{first.Seed, Determinism, first.Events, "two runs of this seed gave different digests", first.Seed})
 	}
 }
 
 func (s *SweepResult) add(r *seedResult) {
 	s.keepUnstruck(r.unstruck)
-	s.Seeds, s.claims = s.Seeds+1, s.claims|r.claims
+	s.Seeds++
+	s.claims |= r.claims
 	s.addTotals(r.spends, r.oversold, r.events, r.skipped)
 	if s.Sales == nil {
-		s.Sales, s.answers = &Sales{}, &histogram{}
+		s.Sales = &Sales{}
+		s.answers = &histogram.Histogram{}
 	}
 	s.Sales.add(&r.sales)
-	s.answers.pour(&r.answers)
-	for one := range situationCount {
-		if r.situations.has(one) {
-			s.Situations[situationNames[one]]++
+	s.answers.Pour(&r.answers)
+	for one := range situation.Count {
+		if r.situations.Has(one) {
+			s.Situations[one.String()]++
 		}
 	}
 	if r.rechecked {
 		s.Rechecked++
 	}
 	for _, failure := range r.failures {
-		if s.FailedBy[failure.Invariant]++; s.FailedBy[failure.Invariant] <= maxListedFailures {
+		s.FailedBy[failure.Invariant]++
+		if s.FailedBy[failure.Invariant] <= maxListedFailures {
 			s.Failures = append(s.Failures, failure)
 		}
 	}
@@ -165,10 +171,27 @@ func (s *SweepResult) add(r *seedResult) {
 	}
 }
 
+// keepUnstruck leaves a sweep with the faults that struck in none of some further seeds either.
+func (s *SweepResult) keepUnstruck(later []string) {
+	if s.Seeds == 0 {
+		s.Unstruck = slices.Clone(later)
+	} else if !slices.Equal(s.Unstruck, later) {
+		sorted := slices.Sorted(slices.Values(later))
+		s.Unstruck = slices.DeleteFunc(s.Unstruck, func(name string) bool {
+			_, found := slices.BinarySearch(sorted, name)
+			return !found
+		})
+	}
+	if len(s.Unstruck) == 0 {
+		s.Unstruck = nil
+	}
+}
+
 func (s *SweepResult) listInconclusive(seeds ...uint64) {
 	for _, seed := range seeds {
 		if len(s.InconclusiveSeeds) < maxListedFailures {
-			s.InconclusiveSeeds, s.InconclusiveSeedsText = append(s.InconclusiveSeeds, seed), append(s.InconclusiveSeedsText, fmt.Sprint(seed))
+			s.InconclusiveSeeds = append(s.InconclusiveSeeds, seed)
+			s.InconclusiveSeedsText = append(s.InconclusiveSeedsText, fmt.Sprint(seed))
 		}
 	}
 }
@@ -187,12 +210,16 @@ func (s *SweepResult) addTotals(spends Spends, oversold, events int64, skipped [
 func (s *SweepResult) finish(interrupted bool) {
 	if s.Seeds > 0 {
 		s.cover(SeedRange{s.First, s.First + uint64(s.Seeds-1)})
-		s.Unclaimed, s.claims = (node.AllClaims &^ s.claims).Names(), 0
-		s.Answer, s.AnswerPool, s.answers = s.answers.summary(), s.answers.encode(), nil
+		s.Unclaimed = (node.AllClaims &^ s.claims).Names()
+		s.claims = 0
+		s.Answer = latencyOf(s.answers)
+		s.AnswerPool = s.answers.Encode()
+		s.answers = nil
 	}
-	for _, name := range situationNames {
-		if s.Situations[name] == 0 {
-			s.Situations[name], s.Unreached = 0, append(s.Unreached, name)
+	for one := range situation.Count {
+		if name := one.String(); s.Situations[name] == 0 {
+			s.Situations[name] = 0 // so that it is listed
+			s.Unreached = append(s.Unreached, name)
 		}
 	}
 	s.judge(interrupted)
@@ -246,7 +273,8 @@ func (s *SweepResult) Append(later *SweepResult) {
 	}
 	rank := maps.Clone(s.FailedBy)
 	for _, failure := range later.Failures {
-		if rank[failure.Invariant]++; rank[failure.Invariant] <= maxListedFailures {
+		rank[failure.Invariant]++
+		if rank[failure.Invariant] <= maxListedFailures {
 			s.Failures = append(s.Failures, failure)
 		}
 	}
@@ -267,11 +295,12 @@ func (s *SweepResult) appendSales(later *SweepResult) {
 	}
 	sum := *cmp.Or(s.Sales, &Sales{})
 	sum.add(later.Sales)
-	var answers histogram
-	answers.decode(s.AnswerPool)
-	answers.decode(later.AnswerPool)
-	sum.Answer = answers.summary()
-	s.Sales, s.AnswerPool = &sum, answers.encode()
+	var answers histogram.Histogram
+	answers.Decode(s.AnswerPool)
+	answers.Decode(later.AnswerPool)
+	sum.Answer = latencyOf(&answers)
+	s.Sales = &sum
+	s.AnswerPool = answers.Encode()
 }
 
 // FirstFailures returns the first failure of each invariant, in order of seed.

@@ -44,8 +44,15 @@ func (r *Refusals) of(cause Cause) *Tally {
 	return &r.Late
 }
 
-func (t *Tally) add(units int64)    { t.Count, t.Units = t.Count+1, saturatingSum(t.Units, units) }
-func (t *Tally) remove(units int64) { t.Count, t.Units = t.Count-1, t.Units-units }
+func (t *Tally) add(units int64) {
+	t.Count++
+	t.Units = saturatingSum(t.Units, units)
+}
+
+func (t *Tally) remove(units int64) {
+	t.Count--
+	t.Units -= units
+}
 
 func (t Tally) plus(other Tally) Tally {
 	return Tally{t.Count + other.Count, saturatingSum(t.Units, other.Units)}

@@ -1,185 +1,152 @@
 package sim
 
 import (
-	"cmp"
 	"fmt"
-	"math/bits"
-	"slices"
-	"time"
+	"sync"
 
-	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/model/node"
-	"github.com/escrowsim/escrowsim/sim/scenario"
+	"github.com/escrowsim/escrowsim/sim/internal/fault"
+	"github.com/escrowsim/escrowsim/sim/internal/ledger"
+	"github.com/escrowsim/escrowsim/sim/internal/queue"
+	"github.com/escrowsim/escrowsim/sim/internal/situation"
 )
 
-// world is the state of one run.
+// world is one run of one part of a scenario. It owns the parts below and nothing else, and
+// hands each task of the queue to the one whose it is.
+//
+// A part calls only those above it in this list, and none knows the world.
 type world struct {
-	*stage
-	Options
-	// luck is the seed of all that the parts of a scenario do not share.
-	luck uint64
-
-	now       time.Duration
-	step      int64
-	queue     queue
-	digest    uint64
-	faultsEnd time.Duration
-	over      bool
-	limit     string // why the run was cut short, if it was
-	// waiting counts what hosts keep beside the queue: requests, and what came during a pause.
-	waiting int
-
-	hosts     []host
-	network   network
-	demand    demand
-	clients   clients
-	holds     holds
-	faults    faults
-	incidents incidents
-	script    script
-	settling  settling
-	ledger    ledger
-	stats     stats
-	claims    node.Claims
-	// rollbacks has an entry for each replica, or is nil if no disk is ever replaced unannounced.
-	rollbacks []rollback
-
-	violations []Violation
-	broken     invariantSet
-
-	diskRandom random.Stream
-
-	// The step that a node is taking.
-	input    node.Input
-	effects  node.Effects
-	stepping int
-	inNode   bool
+	run      run           // time, the queue, and the record of what happened
+	ledger   ledger.Ledger // what clients were told, and what nodes say that they hold
+	fleet    fleet         // the machines, and the links between them
+	post     post          // messages, from their sending until they are due
+	clients  clients       // requests, from their arrival to their answer
+	cluster  cluster       // processes: their inputs, their effects, and their lives
+	demand   demand        // the workload
+	faults   faults        // the script, and faults by chance or from a log
+	settling settling      // the end of the run
 }
 
-// Each source of randomness has a stream of its own, so that under one seed all
-// designs meet the same demand and the same outages.
-const (
-	networkStream = iota
-	diskStream
-	aimStream
-	retryStream
-	swarmStream
-	firstFaultStream
-	firstDemandStream = firstFaultStream + uint64(corruptFault)
-	// These lie above the streams of demand, however many a scenario has.
-	firstLyingDiskStream uint64 = 1 << 32
-	reachStream                 = firstLyingDiskStream + uint64(faultKinds)
-	firstOrderStream     uint64 = 1 << 40
-	incidentStream              = firstOrderStream - 1
-	holdStream                  = firstOrderStream - 2
-)
-
-// seedOf gives each part of a scenario a seed of its own, whichever other parts there are.
-func seedOf(seed uint64, part scenario.Part) uint64 {
-	for _, letter := range part.Counter {
-		seed = random.Mix(seed) + uint64(letter)
-	}
-	if part.Period > 0 {
-		seed = random.Mix(seed) - uint64(part.Period)
-	}
-	return seed
-}
+// spareWorlds holds worlds whose run has ended. Most runs are short, and would
+// otherwise spend much of their time on getting the same memory again.
+var spareWorlds = sync.Pool{New: func() any { return new(world) }}
 
 func newWorld(s *stage, options Options) *world {
-	options.MaxEvents = cmp.Or(options.MaxEvents, DefaultMaxEvents)
-	w := blankWorld(len(s.sc.Replicas))
-	w.stage, w.Options, w.luck = s, options, seedOf(options.Seed, s.sc.Part)
-	w.diskRandom, w.holds.random = random.New(w.luck, diskStream), random.New(w.luck, holdStream)
-	trip := s.slowestRoundTrip + s.sc.Network.Jitter
-	w.queue.init(max(trip, min(2*s.sc.GossipEvery+trip, 8*trip)))
-	w.faultsEnd = s.sc.Duration + w.answerTime(nil) + 1 + w.retryTime()
-	w.network.init(w)
-	w.ledger.init(s.sc)
-	w.stats.ideal.left = w.ledger.budgets
-	w.stats.replicas = make([]Spends, len(w.hosts))
-	if s.sc.Faults.RollbackEvery > 0 || slices.ContainsFunc(s.sc.Script, func(step scenario.Step) bool { return step.Unannounced }) {
-		w.rollbacks = make([]rollback, len(w.hosts))
-	}
+	w := spareWorlds.Get().(*world)
+	w.run.init(s, options)
+	w.ledger = ledger.Ledger{}
+	w.ledger.Init(s.sc)
+	w.fleet.init(&w.run, &w.ledger)
+	w.post.init(&w.run, &w.fleet)
+	w.clients.init(&w.run, &w.ledger, &w.fleet, &s.itineraries)
+	w.cluster.init(&w.run, &w.ledger, &w.fleet, &w.post, &w.clients, s.newNode)
+	w.demand = demand{run: &w.run, fleet: &w.fleet, clients: &w.clients, cluster: &w.cluster}
+	w.faults = faults{run: &w.run, ledger: &w.ledger, fleet: &w.fleet, post: &w.post, clients: &w.clients, cluster: &w.cluster}
+	w.settling = settling{run: &w.run, ledger: &w.ledger, fleet: &w.fleet, clients: &w.clients, cluster: &w.cluster, faults: &w.faults}
 	return w
 }
 
-// begin starts every replica, and schedules the first of each kind of event.
-func (w *world) begin() {
-	for i := range w.hosts {
-		w.hosts[i].replica, w.hosts[i].holder = i, &w.ledger.holders[i]
-		w.boot(&w.hosts[i], Event{Kind: EventStart})
+// recycle gives a small world's memory to a later run. No result refers to what is used again.
+func (w *world) recycle() {
+	const mostSteps, mostReplicas = 1 << 14, 64
+	if w.run.step <= mostSteps && len(w.fleet.hosts) <= mostReplicas {
+		spareWorlds.Put(w)
 	}
-	w.check()
-	w.scheduleScript()
-	w.startIncidents()
-	w.startDemand()
-	w.startFaults()
-	*w.queue.add(w.faultsEnd) = event{kind: settleDue}
 }
 
-const maxWaiting = 2_000_000
+// begin starts every replica, and schedules the first of each kind of task.
+func (w *world) begin() {
+	w.cluster.start()
+	w.faults.scheduleScript()
+	w.faults.startIncidents()
+	w.demand.start()
+	w.faults.startRandom()
+	w.run.schedule(w.run.faultsEnd, task{kind: settleDue})
+}
 
-// advance handles the next event, and checks the invariants.
+// advance takes the next task as a step, and checks the invariants.
 func (w *world) advance() {
-	if w.step >= w.MaxEvents {
-		w.giveUp(eventLimit(w.MaxEvents))
+	r := &w.run
+	if r.step >= r.maxEvents {
+		r.giveUp(eventLimit(r.maxEvents))
 		return
 	}
-	var e *event
-	w.now, e = w.queue.pop()
-	w.step++
-	w.note(uint64(w.now)<<4 | uint64(e.kind))
-	switch e.kind {
+	now, t := r.queue.Pop()
+	r.now = now
+	r.step++
+	r.note(uint64(now)<<4 | uint64(t.kind))
+
+	switch t.kind {
 	case messageDue:
-		w.deliver(e)
+		w.cluster.deliver(t)
 	case timerDue:
-		w.fireTimer(e)
+		w.cluster.fireTimer(t)
 	case syncDue:
-		w.finishSync(e)
+		w.cluster.finishSync(t)
+
 	case arrivalDue:
-		w.arrive(int(e.value))
+		w.demand.arrive(int(t.value))
 	case orderDue:
-		w.placeOrder()
-	case stepDue:
-		w.followScript()
-	case faultDue:
-		w.strike(faultKind(e.value))
-	case incidentDue:
-		w.beginIncidents(int(e.value))
-	case recoveryDue:
-		w.recover(e)
-	case retryDue:
-		w.retryDrawn(e)
+		w.demand.placeOrder()
 	case attemptDue:
-		w.attempt(w.clients.orders[e.value])
+		w.cluster.attempt(int(t.value))
+	case retryDue:
+		w.cluster.retryByChance(&w.fleet.hosts[t.to])
 	case releaseDue:
-		w.releaseHold(&w.hosts[e.to], e.value)
+		w.cluster.releaseHold(&w.fleet.hosts[t.to], t.value)
 	case patienceDue:
-		w.losePatience(e)
+		w.clients.losePatience(&w.fleet.hosts[t.to], node.Op(t.value))
 	case answerDue:
-		w.watchAnswers(&w.hosts[e.to])
+		w.clients.lookForOverdue(&w.fleet.hosts[t.to])
+
+	case stepDue:
+		w.faults.followScript()
+	case faultDue:
+		w.faults.strike(fault.Kind(t.value))
+	case incidentDue:
+		w.faults.beginIncidents(int(t.value))
+	case recoveryDue:
+		w.faults.endOutage(&w.fleet.hosts[t.to], fault.Kind(t.value), fault.Sources(t.from))
 	case settleDue:
-		w.settle()
+		w.settling.look()
 	}
-	w.check()
-	if w.queue.overfull() {
-		w.giveUp(fmt.Sprintf("more than %d messages and timers were pending at once", maxQueued))
-	} else if w.waiting+len(w.clients.orders) > maxWaiting {
-		w.giveUp(fmt.Sprintf("more than %d requests were open at once, or waited behind one that was", maxWaiting))
+
+	w.cluster.check()
+	if r.queue.Overfull() {
+		r.giveUp(fmt.Sprintf("more than %d messages and timers were pending at once", queue.Max))
+	} else if r.waiting > maxWaiting {
+		r.giveUp(fmt.Sprintf("more than %d requests were open at once, or waited behind one that was", maxWaiting))
 	}
 }
 
-func eventLimit(most int64) string {
-	return fmt.Sprintf("the run reached its limit of %d events", most)
+// result ends the run.
+func (w *world) result() *Result {
+	sc := w.run.sc
+	r := newResult(sc, w.run.seed)
+	r.Value.Final, r.Value.Lowest = w.ledger.Value()
+	r.Deposited = w.ledger.Sums().Deposited
+	r.Oversold = max(sc.Floor-r.Value.Lowest, 0)
+	r.Stranded = w.ledger.Stranded()
+	for i := range w.fleet.hosts {
+		if page := w.fleet.hosts[i].page; !page.Lost() {
+			r.Replicas[i].Avail = page.Balance()
+		}
+	}
+	if !w.ledger.HasAccounts() {
+		r.Skipped = append(r.Skipped, string(TotalAvail), convergedInTransit)
+	}
+	if w.settling.lackedViews {
+		r.Skipped = append(r.Skipped, convergedViews)
+	}
+	r.Bytes = w.post.bytes
+	r.Unapplied = w.faults.unapplied()
+	r.claims = w.cluster.claims
+	w.clients.report(r)
+
+	w.run.situations.Notice(situation.StrandedBudget, r.Stranded > 0)
+	w.run.situations.Notice(situation.DozensOfReplicas, len(sc.Replicas) >= 24)
+	w.run.situations.NoticePolicy(sc.Policy.Name)
+	w.run.report(r)
+	r.finish(sc)
+	return r
 }
-
-func (w *world) giveUp(why string) { w.over, w.limit = true, why }
-
-// note adds a fact to the digest.
-func (w *world) note(fact uint64) {
-	w.digest = (bits.RotateLeft64(w.digest, 23) ^ fact) * 0x9e3779b97f4a7c15
-}
-
-func (w *world) name(replica int) string { return w.sc.Replicas[replica].Name }
-
-func (w *world) identityName(id node.Identity) string { return IdentityName(w.sc, id) }

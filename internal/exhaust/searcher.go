@@ -90,7 +90,7 @@ func (s *searcher) runFaultless(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	if isSkipped(s.Invariant, first.Skipped) {
+	if first.Skips(s.Invariant) {
 		return fmt.Errorf("the design does not report enough to check %s", s.Invariant)
 	}
 	if s.result.Skipped = first.Skipped; first.Verdict != sim.Pass {
@@ -103,13 +103,6 @@ func (s *searcher) runFaultless(ctx context.Context) error {
 	s.count(0, 1)
 	s.result.Finished = 0
 	return nil
-}
-
-func isSkipped(invariant sim.Invariant, skipped []string) bool {
-	if invariant == sim.Converged { // either half may be checked alone
-		return slices.Contains(skipped, "converged (in transit)") && slices.Contains(skipped, "converged (views)")
-	}
-	return slices.Contains(skipped, string(invariant))
 }
 
 func (s *searcher) count(faults int, runs int64) {
