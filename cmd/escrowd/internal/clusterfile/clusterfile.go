@@ -106,7 +106,8 @@ func (r *reader) readCluster(root ast.Node, c *Cluster) {
 		"disk":         r.durationUnder("sync", &config.DiskSync, year),
 		"key_lifetime": r.keyLifetime(&config.KeyLifetime, year),
 		"peer_wait": func(n ast.Node) {
-			if config.PeerWait = mesh.Forever; !strings.EqualFold(n.GetToken().Value, "forever") {
+			config.PeerWait = mesh.Forever
+			if !strings.EqualFold(n.GetToken().Value, "forever") {
 				r.duration(&config.PeerWait, year)(n)
 			}
 		},
@@ -128,7 +129,8 @@ func (r *reader) readCluster(root ast.Node, c *Cluster) {
 func (r *reader) keyLifetime(into *time.Duration, longest time.Duration) func(ast.Node) {
 	return func(n ast.Node) {
 		before := len(r.mistakes)
-		if r.duration(into, longest)(n); len(r.mistakes) == before && *into < time.Second {
+		r.duration(into, longest)(n)
+		if len(r.mistakes) == before && *into < time.Second {
 			r.fail(n, "keys would be forgotten before a client could try again; give 1s or more")
 		}
 	}
@@ -136,7 +138,8 @@ func (r *reader) keyLifetime(into *time.Duration, longest time.Duration) func(as
 
 func (r *reader) name(into *string) func(ast.Node) {
 	return r.scalar(func(text string) error {
-		if *into = text; text == "" || len(text) > mesh.MaxName || strings.ContainsFunc(text, wording.Unprintable) {
+		*into = text
+		if text == "" || len(text) > mesh.MaxName || strings.ContainsFunc(text, wording.Unprintable) {
 			return fmt.Errorf("%s cannot be a name; give 1 to %d bytes of printable text", wording.Quote(text), mesh.MaxName)
 		}
 		return nil

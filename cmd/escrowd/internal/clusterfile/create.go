@@ -66,7 +66,8 @@ func createAll(files []newFile) error {
 		return err
 	}
 	_, err = file.WriteString(first.text)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err == nil {
 		err = createAll(files[1:])
 	}
 	if err != nil {

@@ -13,14 +13,16 @@ import (
 )
 
 func (r *reader) readMembers(n ast.Node, c *Cluster) {
-	before, items := len(r.mistakes), r.items(n)
+	before := len(r.mistakes)
+	items := r.items(n)
 	if len(r.mistakes) == before && (len(items) == 0 || len(items) > mesh.Slots) {
 		r.fail(n, "there are %d members; list 1 to %d", len(items), mesh.Slots)
 		return
 	}
 	owners := map[string]string{} // of each slot and address
 	for slot, item := range items {
-		m, before := Member{}, len(r.mistakes)
+		var m Member
+		before := len(r.mistakes)
 		r.mapping(item, keys{
 			"name": r.name(&m.Name), "slot": r.whole(&slot, 0, mesh.Slots-1),
 			"mesh": r.address(&m.Mesh, false), "http": r.address(&m.HTTP, true),
@@ -28,7 +30,8 @@ func (r *reader) readMembers(n ast.Node, c *Cluster) {
 		if _, repeated := c.Config.Members[m.Name]; repeated && m.Name != "" {
 			r.fail(item, "two members are called %s; give each its own name", wording.Quote(m.Name))
 		}
-		c.Members, c.Config.Members[m.Name] = append(c.Members, m), slot
+		c.Members = append(c.Members, m)
+		c.Config.Members[m.Name] = slot
 		if len(r.mistakes) > before {
 			continue
 		}

@@ -13,7 +13,8 @@ import (
 // The keys in this file are spelt as in a scenario.
 
 func (r *reader) readPolicy(n ast.Node, c *Cluster) {
-	policy, before := &c.Config.Policy, len(r.mistakes)
+	policy := &c.Config.Policy
+	before := len(r.mistakes)
 	policy.Settings = map[string]string{}
 	set := func(name string, value ast.Node) {
 		r.scalar(func(text string) error { policy.Settings[name] = text; return nil })(value)

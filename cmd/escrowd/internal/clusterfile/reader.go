@@ -110,7 +110,8 @@ func (r *reader) entries(n ast.Node) []*ast.MappingValueNode {
 type keys map[string]func(ast.Node)
 
 func (r *reader) mapping(n ast.Node, known keys, required ...string) {
-	names, before := slices.Sorted(maps.Keys(known)), len(r.mistakes)
+	names := slices.Sorted(maps.Keys(known))
+	before := len(r.mistakes)
 	entries := r.entries(n)
 	if len(r.mistakes) > before {
 		return

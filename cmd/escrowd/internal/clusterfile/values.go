@@ -27,7 +27,8 @@ func (r *reader) scalar(take func(text string) error) func(ast.Node) {
 
 func (r *reader) text(into *string) func(ast.Node) {
 	return r.scalar(func(text string) error {
-		if *into = text; strings.TrimSpace(text) == "" {
+		*into = text
+		if strings.TrimSpace(text) == "" {
 			return errors.New("the value is empty; give one")
 		}
 		return nil

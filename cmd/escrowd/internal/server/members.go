@@ -38,7 +38,8 @@ func (h *handler) members(http.ResponseWriter, *http.Request, string) answer {
 		Awaited   bool      `json:"awaited"`
 		LastHeard time.Time `json:"last_heard,omitzero"`
 	}
-	stats, peers := h.member.Stats(), []peer{}
+	stats := h.member.Stats()
+	peers := []peer{}
 	for _, p := range stats.Peers {
 		peers = append(peers, peer{p.Name, p.Slot, p.Draining, p.Awaited, p.LastHeard.UTC()})
 	}
