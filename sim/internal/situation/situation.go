@@ -11,41 +11,41 @@ import (
 // Situation is one of them. A new one needs a constant, a name, and a call where it happens.
 type Situation uint8
 
-// The situations.
+// The situations, each with what must happen in a run that reaches it.
 const (
-	ConcurrentGrants Situation = iota
-	RelayedGrant
-	DuplicateGrant
-	LostGrant
-	TransferToPaused
-	PartitionMidRoute
-	CrashInTransit
-	LostWrite
-	TornWrite
-	RetryAfterCrash
-	SpendOfExactBalance
-	RefusedUnreachable
-	RefusedAtDeadline
-	RefusedSoldOut
-	StrandedBudget
-	EncodedMessage
-	CompactedFileRead
-	HundredsOfRestarts
-	DozensOfReplicas
-	HubOfManyPeers
-	OutageOfHours
-	MessageFromTheDead
-	ManyRequests
-	TotalPastPowerOfTwo
-	FlippedBit // and the next three, in the order of [scenario.Damage]
+	ConcurrentGrants    Situation = iota // one donor has budget in transit to two replicas
+	RelayedGrant                         // a replica receives budget and passes some on in one step
+	DuplicateGrant                       // a duplicated transfer arrives
+	LostGrant                            // a transfer is lost
+	TransferToPaused                     // a transfer reaches a paused process
+	PartitionMidRoute                    // a link fails under a request or a transfer
+	CrashInTransit                       // a donor or a receiver crashes while budget is in transit between them
+	LostWrite                            // a crash loses an unsynced write
+	TornWrite                            // a crash keeps part of one
+	RetryAfterCrash                      // a client asks again for what a crash left unanswered
+	SpendOfExactBalance                  // a spend is for just what the replica holds
+	RefusedUnreachable                   // a spend is refused as unreachable while enough exists out of reach
+	RefusedAtDeadline                    // a spend is refused at its timeout
+	RefusedSoldOut                       // a spend is refused while too little exists
+	StrandedBudget                       // a restore, a wipe or a halt strands budget
+	EncodedMessage                       // a message goes through its design's encoding
+	CompactedFileRead                    // a replica starts from a file that was replaced by a shorter one
+	HundredsOfRestarts                   // one replica starts again after 200 crashes or more
+	DozensOfReplicas                     // there are 24 replicas or more
+	HubOfManyPeers                       // a donor has traded with 12 identities or more
+	OutageOfHours                        // a partition lasts two hours or more
+	MessageFromTheDead                   // a message arrives after its sender has crashed twice or more
+	ManyRequests                         // there are more requests than 16 bits can count
+	TotalPastPowerOfTwo                  // a small grant takes a large total past a power of two
+	FlippedBit                           // a file has this damage, or one of the next three, in the order of [scenario.Damage]
 	TailOfZeros
 	TailOfGarbage
 	ForeignFile
-	RollbackFound
-	ProbeServed
-	ReleaseAfterCrash
-	FailedOver
-	PolicyStatic
+	RollbackFound     // a replica that was rolled back halts on a neighbour's message
+	ProbeServed       // the simulator's spend of all within reach is served
+	ReleaseAfterCrash // a hold's release is sent again after a crash
+	FailedOver        // a client tries another replica
+	PolicyStatic      // the run has that policy, as for the next four
 	PolicyOnDemand
 	PolicyDiffuse
 	PolicyThreshold
