@@ -43,4 +43,4 @@ script:
   - {at: 40s, heal: true}
 
 # To fail a run that loses too many sales, or that answers too slowly:
-# expect: {max_lost: 10%, max_answer_p99: 2s}
+# expect: {max_lost: 20%, max_answer_p99: 2s}
