@@ -55,7 +55,7 @@ var entries = []Entry{
 	},
 	{
 		Name: "leader", Safe: true, Design: leader.Design, Settings: []string{leader.PrimarySetting}, NoBudgets: true,
-		seating: seating{leader.PrimarySetting, seatPrimary},
+		seating: seating{leader.PrimarySetting, leader.NewGroup},
 		Summary: "one primary holds the whole counter and decides every request, with no failover",
 	},
 	{

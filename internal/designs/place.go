@@ -6,7 +6,6 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/escrowsim/escrowsim/internal/designs/leader"
 	"github.com/escrowsim/escrowsim/internal/designs/pool"
 	"github.com/escrowsim/escrowsim/internal/designs/raft"
 	"github.com/escrowsim/escrowsim/model/node"
@@ -19,16 +18,6 @@ type seating struct {
 }
 
 var seatVoters = seating{pool.LeaderSetting, func(config *node.Config) (*pool.Group, error) { return raft.NewGroup("raft", config) }}
-
-func seatPrimary(config *node.Config) (*pool.Group, error) {
-	g, err := pool.NewGroup("leader", config)
-	if err != nil {
-		return nil, err
-	}
-	primary, err := g.Named(leader.PrimarySetting, cmp.Or(config.Settings[leader.PrimarySetting], config.Names[0]))
-	g.Keepers = []int{primary}
-	return g, err
-}
 
 // LeaderSetting is the setting that names the design's leader, if it has one.
 func (e Entry) LeaderSetting() string { return e.seating.setting }

@@ -2,7 +2,6 @@ package leader_test
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -141,29 +140,9 @@ func TestASearchCostsAMeshAFewMessagesForEachReplica(t *testing.T) {
 }
 
 func TestAPrimaryMustBeAReplica(t *testing.T) {
-	_, err := leader.Design(&node.Config{Names: []string{"a"}, Settings: map[string]string{leader.PrimarySetting: "z"}})
+	_, err := leader.Design(&node.Config{Names: []string{"a"}, Budgets: []int64{1}, Settings: map[string]string{leader.PrimarySetting: "z"}})
 	if err == nil || !strings.Contains(err.Error(), `"z"`) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestThePathsOfALineTakeMemoryInProportionToIt(t *testing.T) {
-	allocated := func(replicas int) uint64 {
-		config := &node.Config{Budgets: make([]int64, replicas), Links: make([][]node.Link, replicas), Policy: node.Policy{Name: "static"}}
-		for i := 1; i < replicas; i++ {
-			config.Links[i-1] = append(config.Links[i-1], node.Link{Peer: i})
-			config.Links[i] = append(config.Links[i], node.Link{Peer: i - 1})
-		}
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		if _, err := leader.Design(config); err != nil {
-			t.Fatal(err)
-		}
-		runtime.ReadMemStats(&after)
-		return after.TotalAlloc - before.TotalAlloc
-	}
-	if short, long := allocated(200), allocated(2000); long > 30*short {
-		t.Errorf("ten times the replicas take %d bytes, against %d", long, short)
 	}
 }
 

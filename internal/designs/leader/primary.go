@@ -1,142 +1,100 @@
 package leader
 
 import (
-	"cmp"
-	"slices"
-
-	"github.com/escrowsim/escrowsim/internal/protocol/journal"
+	"github.com/escrowsim/escrowsim/internal/designs/pool"
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
-// primary decides each request once. Refusals are stored like spends, or a copy of
-// a refused request could be served after a deposit.
+// primary is the one keeper of the pool, and always leads.
 type primary struct {
-	*cluster
-	self    node.Identity
-	left    int64
-	origins []origin // by replica
-	journal journal.Writer
+	post       pool.Post[*note]
+	generation int
+	state      *pool.State
+	unstored   []pool.Command
 }
 
-// origin is what the primary remembers of the requests of one replica.
-type origin struct {
-	identity  node.Identity
-	oldest    node.Op    // nobody waits for those below it
-	decisions []decision // in order of op
-}
+func generationOf(primary node.Identity, g *pool.Group) int { return int(primary) / len(g.Budgets) }
 
-type decision struct {
-	op      node.Op
-	outcome node.Outcome
-}
-
-// A file is the primary's identity, and then entries of this many numbers: a
-// decision's origin, oldest, op and outcome, and what is left after it.
-const entryLength = 5
-
-func newPrimary(c *cluster, in *node.Input) *primary {
-	p := &primary{cluster: c, self: in.Identity, origins: make([]origin, len(c.Budgets))}
-	if int(p.self) == c.primary {
-		for _, budget := range c.Budgets {
-			p.left += budget
-		}
-	}
-	records, _ := journal.Read(in.Disk)
-	if values := slices.Concat(records...); len(values) > 0 && node.Identity(values[0]) == p.self {
-		for entry := range slices.Chunk(values[1:], entryLength) {
-			p.remember(node.Identity(entry[0]), node.Op(entry[1]), decision{node.Op(entry[2]), node.Outcome(entry[3])})
-			p.left = int64(entry[4])
-		}
+func newPrimary(g *pool.Group, self node.Identity, post pool.Post[*note]) *primary {
+	p := &primary{post: post, generation: generationOf(self, g), state: pool.NewState(g.Budgets, nil)}
+	if p.generation > 0 { // what was left is stranded with the lost disk
+		p.state.Left = 0
 	}
 	return p
 }
 
-func (p *primary) balance() int64 { return p.left }
-
-func (p *primary) step(in *node.Input, out *node.Effects) {
-	switch in.Kind {
-	case node.Requested:
-		out.Answers = append(out.Answers, answerTo(in.Request.Op, p.decide(p.self, in.Request, out)))
-	case node.Received:
-		p.reply(*in.Message.(*message), out)
+func (p *primary) Decide(commands []pool.Command) bool {
+	for _, m := range commands {
+		verdict, settled := p.state.Recall(m)
+		switch {
+		case m.Generation != p.generation: // a copy may have reached the one that it was meant for
+			verdict.Outcome = node.Unknown
+		case !settled:
+			verdict = p.state.Apply(m)
+			p.unstored = append(p.unstored, m)
+		}
+		verdict.Generation = p.generation
+		p.post.Announce(verdict)
 	}
+	return true
 }
 
-func answerTo(op node.Op, outcome node.Outcome) node.Answer {
-	if outcome == node.Refused {
-		return node.Answer{Op: op, Outcome: outcome, Reason: "insufficient", SoldOut: true}
-	}
-	return node.Answer{Op: op, Outcome: outcome}
+func (p *primary) Sought(by int, commands []pool.Command) {
+	p.Decide(commands)
+	p.post.Confirm(by)
 }
 
-func (p *primary) reply(m message, out *node.Effects) {
-	switch {
-	case m.kind == search:
-		m.kind, m.path = found, append(slices.Clip(m.path), p.primary)
-	case m.kind == ping:
-		m.kind = found
-	case m.primary != p.self: // a copy may have reached the identity that it was meant for
-		m.kind, m.outcome = decided, node.Unknown
-	default:
-		m.kind, m.outcome = decided, p.decide(m.origin, m.request, out)
-	}
-	m.primary = p.self
-	m.pass(p.primary, out)
+func (p *primary) Balance() int64 { return p.state.Left }
+
+// With no other keeper, it has nobody to hear from or to watch.
+
+func (*primary) Start()          {}
+func (*primary) Forwarded(int)   {}
+func (*primary) Hear(int, *note) {}
+func (*primary) Advance()        {}
+
+// note would be what keepers say to each other. None is sent.
+type note struct{}
+
+func (*note) Code(c *varint.Coder)                       { c.Require(false) }
+func (*note) Class() node.Class                          { return node.Gossip }
+func (*note) Describe(func(node.Identity) string) string { return "" }
+
+// record is an entry of the primary's file: its whole state, or the commands since the last entry.
+type record struct {
+	state    *pool.State
+	commands []pool.Command
 }
 
-func (p *primary) decide(from node.Identity, request node.Request, out *node.Effects) node.Outcome {
-	o := &p.origins[p.Replica(from)]
-	if from < o.identity || from == o.identity && request.Op < o.oldest {
-		return node.Unknown
-	}
-	if i, known := o.find(request.Op); known && from == o.identity {
-		return o.decisions[i].outcome
-	}
-	d := decision{request.Op, node.Served}
-	switch {
-	case request.Type == node.Deposit:
-		p.left += request.Amount
-	case request.Amount <= p.left:
-		p.left -= request.Amount
-	default:
-		d.outcome = node.Refused
-	}
-	p.remember(from, request.Oldest, d)
-	p.store(o, d, out)
-	return d.outcome
-}
-
-func (o *origin) find(op node.Op) (int, bool) {
-	return slices.BinarySearchFunc(o.decisions, op, func(d decision, op node.Op) int { return cmp.Compare(d.op, op) })
-}
-
-func (p *primary) remember(from node.Identity, oldest node.Op, d decision) {
-	o := &p.origins[p.Replica(from)]
-	if from != o.identity {
-		*o = origin{identity: from}
-	}
-	o.oldest = max(o.oldest, oldest)
-	forgotten, _ := o.find(o.oldest)
-	o.decisions = o.decisions[forgotten:]
-	i, _ := o.find(d.op)
-	o.decisions = slices.Insert(o.decisions, i, d)
-}
-
-func (p *primary) store(o *origin, d decision, out *node.Effects) {
-	if p.put(o, d); !p.journal.NeedsSnapshot() {
-		p.journal.Append(out)
+func (r *record) Code(c *varint.Coder) {
+	if !varint.Present(c, r.state != nil) {
+		pool.CodeCommands(c, &r.commands)
 		return
 	}
-	p.journal.Discard()
-	p.journal.Put(uint64(p.self))
-	for i := range p.origins {
-		for _, d := range p.origins[i].decisions {
-			p.put(&p.origins[i], d)
-		}
+	if r.state == nil {
+		r.state = new(pool.State)
 	}
-	p.journal.Replace(out)
+	r.state.Code(c)
 }
 
-func (p *primary) put(o *origin, d decision) {
-	p.journal.Put(uint64(o.identity), uint64(o.oldest), uint64(d.op), uint64(d.outcome), uint64(p.left))
+func (p *primary) Changes() []byte {
+	if len(p.unstored) == 0 {
+		return nil
+	}
+	data := pool.Encode(&record{commands: p.unstored})
+	p.unstored = p.unstored[:0]
+	return data
+}
+
+func (p *primary) Snapshot() []byte { return pool.Encode(&record{state: p.state}) }
+
+func (p *primary) Load(data []byte) {
+	r := pool.Decode[record](data)
+	if r.state != nil {
+		p.state = r.state
+	}
+	for _, m := range r.commands {
+		p.state.Apply(m)
+	}
 }

@@ -16,6 +16,9 @@ type Command struct {
 	Oldest node.Op
 	Amount int64
 	Terms  Terms // of a Trade
+	// Generation is that of the pool which it is meant for. A pool that has a single keeper
+	// begins a new one when that loses its disk; any other has only generation 0.
+	Generation int
 }
 
 // Kind is the kind of a [Command].
@@ -30,9 +33,13 @@ const (
 
 func (k Kind) String() string { return [...]string{"spend", "deposit", "trade"}[k] }
 
-func (k *Kind) code(c *varint.Coder) {
-	varint.Numbers(c, k)
-	c.Require(*k <= Trade)
+// codeKind makes one number of a kind and a generation, since the latter is nearly always 0.
+func codeKind(c *varint.Coder, kind *Kind, generation *int) {
+	const kinds = int(Trade) + 1
+	both := *generation*kinds + int(*kind)
+	varint.Numbers(c, &both)
+	c.Require(both >= 0)
+	*generation, *kind = both/kinds, Kind(both%kinds)
 }
 
 // Terms are totals over the life of an identity, so that trades may be lost, repeated or overtaken.
@@ -48,7 +55,7 @@ type Terms struct {
 
 // Code implements [varint.Message].
 func (m *Command) Code(c *varint.Coder) {
-	m.Kind.code(c)
+	codeKind(c, &m.Kind, &m.Generation)
 	varint.Numbers(c, &m.Origin)
 	varint.Numbers(c, &m.Op)
 	if t := &m.Terms; m.Kind == Trade {
@@ -92,10 +99,12 @@ type Verdict struct {
 	// A Trade that was served tells all that the origin has drawn, what is left in the pool,
 	// and the most that the other replicas hold, by what they last said.
 	Drawn, Left, Elsewhere int64
+	// Generation is that of the pool which gave it.
+	Generation int
 }
 
 func (v *Verdict) code(c *varint.Coder) {
-	v.Kind.code(c)
+	codeKind(c, &v.Kind, &v.Generation)
 	varint.Numbers(c, &v.Origin)
 	varint.Numbers(c, &v.Op)
 	varint.Numbers(c, &v.Outcome)

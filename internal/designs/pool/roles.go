@@ -1,4 +1,4 @@
-// Package pool is what the rivals with failover share. The counter is a pool, of which some
+// Package pool is what the rivals with a leader share. The counter is a pool, of which some
 // replicas, the keepers, have copies. One keeper leads, and decides the commands of all replicas.
 //
 // A design supplies a [Keeper], which says how the copies are kept, and a [Front], which

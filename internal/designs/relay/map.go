@@ -46,8 +46,8 @@ func NewMap(config *node.Config) (*Map, error) {
 	return &Map{config, graph, map[int][]Path{}}, err
 }
 
-// ShortestTo returns each replica's quickest path to one, or nil if no links lead there.
-func (m *Map) ShortestTo(target int) []Path {
+// shortestTo returns each replica's quickest path to one, or nil if no links lead there.
+func (m *Map) shortestTo(target int) []Path {
 	if paths, known := m.shortest[target]; known {
 		return paths
 	}
@@ -83,7 +83,7 @@ func (m *Map) Usual(from, to int) Path {
 	if _, linked := m.config.FindLink(from, to); linked {
 		return Path{from, to}
 	}
-	return m.ShortestTo(to)[from]
+	return m.shortestTo(to)[from]
 }
 
 // RoundTrip returns the least and the most that a reply takes on a path, if nothing is lost.
@@ -98,10 +98,10 @@ func (m *Map) RoundTrip(p Path) (least, most time.Duration) {
 	return least, most + most/8 + time.Millisecond
 }
 
-// Onward returns the neighbours to which a replica passes a search that has come by way of
+// onward returns the neighbours to which a replica passes a search that has come by way of
 // some others. It skips those that the last of them had links to, or a search would cost a
 // mesh one message for every link; but never next, which is on the way to the target.
-func (m *Map) Onward(before Path, here, next int) iter.Seq[int] {
+func (m *Map) onward(before Path, here, next int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for _, link := range m.config.Links[here] {
 			covered := false

@@ -15,7 +15,7 @@ type Router[T any, B Body[T]] struct {
 	serial  int64
 	courses map[int]*course[B]
 	back    map[int]Path // by replica: the way that its last body came, reversed
-	passed  Recent[[2]int64]
+	passed  recent
 
 	// The current step.
 	now time.Duration
@@ -100,7 +100,7 @@ func (r *Router[T, B]) launch(kind kind, path Path, body B) {
 func (r *Router[T, B]) spread(p Packet[T, B]) {
 	before := p.path
 	p.path = append(slices.Clip(before), r.here)
-	for peer := range r.paths.Onward(before, r.here, r.paths.Usual(r.here, p.target)[1]) {
+	for peer := range r.paths.onward(before, r.here, r.paths.Usual(r.here, p.target)[1]) {
 		p.sendTo(peer, r.out)
 	}
 }
@@ -116,7 +116,7 @@ func (r *Router[T, B]) Receive(neighbour int, p *Packet[T, B]) (from int, body B
 	switch {
 	case p.kind == search && p.target == r.here: // each way is answered, since some may work in one direction only
 		r.launch(found, append(slices.Clip(path), r.here).reversed(), nil)
-	case p.kind != direct && !r.passed.IsNew([2]int64{int64(from), p.serial}):
+	case p.kind != direct && !r.passed.isNew(packetID{from, p.serial}):
 	case p.kind == search:
 		r.spread(*p)
 	case path[len(path)-1] != r.here:
