@@ -33,10 +33,10 @@ var apart = map[string][]string{
 	"sim":  {"internal/designs", "internal/external", "model/replica", "mesh"},
 	"mesh": {"sim"},
 	// So that all which it does can be swept.
-	"internal/member": {"net", "github.com/cockroachdb/pebble", "github.com/hashicorp/memberlist"},
+	"internal/member": {"net", "github.com/cockroachdb/pebble", "mesh"},
 	"sim/escrowtest":  {"internal/analysis", "internal/designs"},
 	"model/replica":   {"golang.org/x/text"},
-	"cmd/escrowsim":   {"go.etcd.io/bbolt", "github.com/cockroachdb/pebble", "github.com/hashicorp/memberlist"},
+	"cmd/escrowsim":   {"go.etcd.io/bbolt", "github.com/cockroachdb/pebble", "mesh"},
 }
 
 // guest is all that the simulator knows of external designs.

@@ -95,7 +95,7 @@ func TestAMemberThatIsGoneIsRemovedBeforeAnotherJoins(t *testing.T) {
 	r.stop("eu")
 	r.list("asia")
 	r.members["asia"] = r.open(r.config("asia"))
-	r.must(r.members["asia"].Remove(t.Context(), "eu"))
+	r.must(r.members["asia"].ForceRemove(t.Context(), "eu"))
 	r.sellOut("asia", 5)
 	r.awaitFault(r.open(r.config("eu")), ErrRemoved)
 	_, err := Open(r.config("eu"))
@@ -119,7 +119,7 @@ func TestAMemberIsAddedAndOneRemovedUnderLoad(t *testing.T) {
 				for n := 0; ctx.Err() == nil; n++ {
 					if err := m.Spend(t.Context(), counter(i), 1, fmt.Sprint(i, "/", n)); err == nil {
 						sold[i].Add(1)
-					} else if time.Sleep(time.Millisecond); errors.Is(err, ErrUnknown) && !errors.Is(err, ErrRemoved) {
+					} else if time.Sleep(time.Millisecond); errors.Is(err, ErrUnknown) {
 						t.Error(err)
 					}
 				}

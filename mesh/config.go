@@ -39,6 +39,17 @@ type Config struct {
 	// Transport is started by Open, and closed with the member.
 	Transport Transport
 
+	// Replace lets an empty Dir take the place of the folder by which the cluster knows this member, whose
+	// budget is then lost. Without it, such a start stops with [ErrForeign]. Set it for one start.
+	Replace bool
+	// Alone lets a folder serve without its peers although nothing shows that it is current. If it
+	// is an old copy, that oversells. Set it for one start.
+	Alone bool
+	// RuntimeDir is where the member stamps how far its folder has come, by which it knows after a crash
+	// that the folder is no old copy. It must be the same at each start, private to the user, and outside
+	// Dir and its backups. The default is escrowsim-UID in /dev/shm on Linux, and elsewhere in [os.TempDir].
+	RuntimeDir string
+
 	// Policy says when budget moves, with the names and settings of docs/choosing.md, as in
 	// {Name: "diffuse", Settings: {"weights.eu": "3"}}. The default is on-demand.
 	Policy node.Policy
@@ -56,9 +67,9 @@ type Config struct {
 	// KeyLifetime is how long an idempotency key is kept, at least; it is dropped within twice that.
 	// Only time in which the member runs counts. The default is 24h.
 	KeyLifetime time.Duration
-	// PeerWait is how long a member that restarts waits for every peer to check that its folder
-	// is not an old copy, before it serves without that. The default is 1s. With [Forever], a
-	// peer that is down must return or be removed first.
+	// PeerWait is how long a member that restarts waits for every peer to check that its folder is not
+	// an old copy. After that a stamp in RuntimeDir will do, or a majority of the members, itself counted.
+	// The default is 1s. With [Forever], a peer that is down must return or be removed first.
 	PeerWait time.Duration
 
 	// MaxCounters is the number of counters from which a deposit in a new one is refused. The default is 1,000,000.
@@ -109,7 +120,7 @@ func (c *Config) check() error {
 // forCore fills in the defaults of a config that has been checked.
 func (c *Config) forCore() member.Config {
 	config := member.Config{
-		Cluster: c.Cluster, Slot: c.Members[c.Name],
+		Cluster: c.Cluster, Slot: c.Members[c.Name], Replace: c.Replace, Alone: c.Alone,
 		Policy:      node.Policy{Name: c.Policy.Name, Settings: maps.Clone(c.Policy.Settings)},
 		Timeout:     cmp.Or(c.Timeout, 2*time.Second),
 		GossipEvery: cmp.Or(c.GossipEvery, 100*time.Millisecond),
@@ -118,6 +129,7 @@ func (c *Config) forCore() member.Config {
 		DiskSync:    cmp.Or(c.DiskSync, time.Millisecond),
 		KeyLifetime: cmp.Or(c.KeyLifetime, 24*time.Hour),
 		PeerWait:    cmp.Or(c.PeerWait, time.Second),
+		Heartbeat:   time.Second,
 		MaxCounters: cmp.Or(c.MaxCounters, 1_000_000),
 		MaxAwake:    16_384,
 		Linger:      5 * time.Minute,

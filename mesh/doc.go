@@ -6,6 +6,6 @@
 // that takes it holds. A member spends what it holds without asking another, and fetches
 // what it lacks. Every answer is on disk before it is given.
 //
-// docs/mesh.md says what is guaranteed, what cannot be known, and how to restore, add and
+// docs/library.md says what is guaranteed and what cannot be known, and docs/server.md how to restore, add and
 // remove a member. Package [github.com/escrowsim/escrowsim/mesh/memberlist] is a transport.
 package mesh

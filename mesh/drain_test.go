@@ -70,7 +70,7 @@ func TestSpendsThatWaitDoNotKeepAnOperatorOut(t *testing.T) {
 	cancel()
 	r.is(us.Deposit(t.Context(), "other", 1, ""), ErrUnavailable)
 	r.status("us")
-	r.must(us.Remove(t.Context(), "eu"))
+	r.must(us.ForceRemove(t.Context(), "eu"))
 	r.is(us.Drain(t.Context()), ErrInvalid)
 }
 
@@ -93,6 +93,9 @@ func TestAStatusThatIsCutOffIsUnavailable(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	_, err = us.Status(ctx, "stock")
+	if us.Stats().Writing < 20*time.Millisecond {
+		t.Error("the write that hangs does not show")
+	}
 	if len(us.inbox.calls) > 0 {
 		t.Error("it is still in line")
 	}
@@ -115,7 +118,7 @@ func TestTheTransportHearsOfARemovalInEveryRun(t *testing.T) {
 	r.adjust = func(c *Config) { c.Transport = forgetful{c.Transport, &forgotten} }
 	r.start("us", "eu")
 	r.stop("eu")
-	r.must(r.members["us"].Remove(t.Context(), "eu"))
+	r.must(r.members["us"].ForceRemove(t.Context(), "eu"))
 	for range 2 {
 		r.stop("us")
 		if _, told := forgotten.LoadAndDelete("eu"); !told {

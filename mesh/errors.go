@@ -9,7 +9,8 @@ import (
 // That speaks of this call only, not of an earlier one under the same key. (For a drain that is stuck, see [Member.Drain].)
 var (
 	// ErrSoldOut means that the whole counter has too little left, as far as this member knows.
-	// That may lag a deposit elsewhere by about [Config.GossipEvery], and by more in an outage.
+	// That may lag a deposit elsewhere by about [Config.GossipEvery], or lack one at a peer that
+	// is [Result.Unheard]. It is final for the request's key, so try again later under a new one.
 	ErrSoldOut = member.ErrSoldOut
 	// ErrUnavailable means that trying again, or at another member, may help: the budget is
 	// out of reach, or this member is not ready, is too busy, drains or has stopped.
@@ -18,13 +19,15 @@ var (
 	// ErrDraining is the ErrUnavailable of a member that takes no more. It does settle the key:
 	// that has taken no effect here, and never will, so go to another member.
 	ErrDraining = member.ErrDraining
-	// ErrKeyReused means that the idempotency key has served a request of another kind, counter or amount.
+	// ErrKeyReused means that the idempotency key has had its answer for a request of another kind, counter or amount.
 	ErrKeyReused = member.ErrKeyReused
 	// ErrLimit means that a name or key is too long, that there are too many counters, or that a
 	// counter's totals would overflow.
 	ErrLimit = member.ErrLimit
 	// ErrInvalid means a mistake in the arguments or the config, such as an amount below 1.
 	ErrInvalid = member.ErrInvalid
+	// ErrLosesBudget means that a removal or a declared restore would give up budget, and was not forced.
+	ErrLosesBudget = member.ErrLosesBudget
 	// ErrUnknown means that the request may have taken effect, or may yet. It comes with the
 	// error of the context, or with that which stopped the member. To find out, repeat the
 	// request under its key at the same member until the answer is neither this nor
@@ -38,13 +41,16 @@ var (
 var (
 	// ErrLocked means that another member, in this process or another, has the folder open.
 	ErrLocked = store.ErrLocked
-	// ErrForeign means that the folder was made for another cluster, name or slot, or that the
-	// cluster has given the name or the slot to another member. Correct the config.
+	// ErrForeign means that the folder was made for another cluster, name or slot, that the cluster has
+	// given the name or the slot to another member, or that the folder is empty where the cluster
+	// knows another: see [Config.Replace]. Correct the config.
 	ErrForeign = member.ErrForeign
 	// ErrDamaged means that the folder holds what no crash would leave. See [DeclareRestored].
 	ErrDamaged = member.ErrDamaged
-	// ErrRolledBack means that a peer knows the folder to be an old copy, or one of two. See [DeclareRestored].
+	// ErrLaterRelease means that a later release has written the folder. Run that release on it.
+	ErrLaterRelease = member.ErrLaterRelease
+	// ErrRolledBack means that a peer, or this machine, knows the folder to be an old copy, or one of two. See [DeclareRestored].
 	ErrRolledBack = member.ErrRolledBack
-	// ErrRemoved means that the member was removed with [Member.Remove].
+	// ErrRemoved means that the member was removed with [Member.Remove] or [Member.ForceRemove].
 	ErrRemoved = member.ErrRemoved
 )

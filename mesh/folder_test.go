@@ -24,6 +24,7 @@ func TestAWipedFolderIsNotCreditedAgain(t *testing.T) {
 	r.must(r.spend("eu", 60, ""))
 	r.stop("us", "eu", "asia")
 	r.must(os.RemoveAll(r.dir("eu")))
+	r.adjust = replacing
 
 	r.members["us"], r.members["eu"] = r.open(r.config("us")), r.open(r.config("eu"))
 	r.eventually("eu waits for asia alone", func() bool {
@@ -42,6 +43,7 @@ func TestWhatAWipedMemberGaveAwayIsStillKnown(t *testing.T) {
 	r.stop("us", "eu")
 	r.must(os.RemoveAll(r.dir("us")))
 	r.list("asia")
+	r.adjust = replacing
 	r.start("us", "eu", "asia")
 	r.sellOut("asia", 100)
 }
@@ -66,7 +68,8 @@ func TestAnUndeclaredRestoreHaltsBeforeItSells(t *testing.T) {
 	backup := spendAfterBackup(r)
 	r.stop("us", "eu") // eu must not forget
 	r.copyDir(backup, r.dir("us"))
-	for range 3 { // so that its count of runs passes the one that eu has heard
+	r.reboot("us")
+	for range 45 { // so that its count of runs passes the one that eu has heard
 		r.must(r.open(r.config("us")).Close())
 	}
 	us := r.open(r.config("us"))
@@ -76,7 +79,7 @@ func TestAnUndeclaredRestoreHaltsBeforeItSells(t *testing.T) {
 	_, err := Open(r.config("us"))
 	r.is(err, ErrRolledBack)
 
-	r.must(DeclareRestored(r.dir("us")))
+	r.must(r.declareRestored("us"))
 	r.start("us")
 	r.must(r.spend("us", 1, "before"))
 	r.sellOut("us", 5)
@@ -89,6 +92,9 @@ func TestACopiedFolderHaltsAndTheOriginalGoesOn(t *testing.T) {
 	r.addresses["us"] = freeAddress(t) // to which eu sends nothing of itself
 	config := r.config("us")
 	config.Dir = backup
+	_, err := Open(config)
+	r.is(err, ErrRolledBack)
+	config.RuntimeDir = t.TempDir()
 	twin := r.open(config)
 	r.is(twin.Spend(t.Context(), "stock", 100, ""), ErrUnavailable, ErrRolledBack)
 	r.awaitFault(twin, ErrRolledBack)
@@ -105,6 +111,7 @@ func TestOfTwoCopiesThatAreUpToDateOneHalts(t *testing.T) {
 	r.addresses["us"] = freeAddress(t)
 	config := r.config("us")
 	config.Dir = r.dir("copy")
+	config.RuntimeDir = t.TempDir()
 	r.awaitFault(r.open(config), ErrRolledBack)
 	r.sellOut("us", 10)
 }
@@ -140,7 +147,7 @@ func TestAFlippedBitInTheLastSpendIsDamage(t *testing.T) {
 	if !maps.Equal(found, contents(r, r.dir("us"))) {
 		t.Error("the folder has changed")
 	}
-	r.must(DeclareRestored(r.dir("us")))
+	r.must(r.declareRestored("us"))
 	r.start("us")
 	r.sellOut("us", 5)
 }
@@ -215,6 +222,7 @@ func TestAFullDiskStopsTheMemberAndLosesNoAnswer(t *testing.T) {
 		r.is(us.Spend(t.Context(), "stock", 1, ""), ErrUnavailable, ErrClosed)
 		r.awaitFault(us, syscall.ENOSPC)
 
+		r.reboot("us")
 		r.members["us"], err = open(r.config("us"), disk.CrashClone(vfs.CrashCloneCfg{}))
 		r.must(err)
 		if left := r.status("us").Local; left != 7 && left != 5 {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/member"
+	"github.com/escrowsim/escrowsim/mesh/internal/stamp"
 	"github.com/escrowsim/escrowsim/mesh/internal/store"
 )
 
@@ -48,23 +49,44 @@ func (m *Member) wake() {
 // during one sync goes into the next round, and so shares the next sync.
 type loop struct {
 	*store.Store
+	*stamp.Book
 	member    *Member
 	core      *member.Member
 	taken     inbox
 	forgotten int // how many removed members the transport has been told of
 	// For the statistics.
-	syncs, packetsSent, bytesSent uint64
-	syncTime                      time.Duration
+	packetsSent, bytesSent uint64
+	// watchdog tells of a write that hangs.
+	watchdog *time.Timer
+}
+
+// hangsAfter is far longer than a sound disk takes for a write.
+const hangsAfter = 2 * time.Second
+
+func newLoop(m *Member, folder *store.Store, stamps *stamp.Book) *loop {
+	watchdog := time.AfterFunc(Forever, func() { m.logger.Warn("a write to the folder hangs, and no request is answered until it ends") })
+	watchdog.Stop()
+	return &loop{Store: folder, Book: stamps, member: m, watchdog: watchdog}
 }
 
 func (l *loop) run() {
 	defer close(l.member.loopEnded)
 	err := l.serve()
-	l.member.stop(cmp.Or(errors.Join(err, l.Close()), ErrClosed))
+	l.member.mu.Lock()
+	l.member.halted = l.core.Halted()
+	l.member.mu.Unlock()
+	if errors.Is(err, ErrForeign) && !l.core.Joined() {
+		l.UnmakeAtClose() // a mistyped path, or a mount point without its volume
+	}
+	l.member.stop(cmp.Or(errors.Join(err, l.close()), ErrClosed))
 }
 
+func (l *loop) close() error { return errors.Join(l.Book.Close(), l.Store.Close()) }
+
 func (l *loop) serve() error {
-	m, start, alarm := l.member, time.Now(), time.NewTimer(0)
+	m := l.member
+	start := time.Now()
+	alarm := time.NewTimer(0)
 	defer alarm.Stop()
 	for alarmAt := time.Duration(0); ; {
 		select {
@@ -89,7 +111,13 @@ func (l *loop) serve() error {
 func (l *loop) round(start time.Time) (last bool, err error) {
 	m := l.member
 	m.mu.Lock()
-	l.taken, m.inbox, last = m.inbox, l.taken, m.closing
+	if m.err != nil { // the calls in the inbox have been told that they took no effect
+		m.mu.Unlock()
+		return true, nil
+	}
+	l.taken, m.inbox = m.inbox, l.taken
+	m.rounds++
+	last = m.closing
 	m.mu.Unlock()
 
 	now := time.Now()
@@ -118,7 +146,8 @@ func (l *loop) round(start time.Time) (last bool, err error) {
 func (l *loop) publish() {
 	m := l.member
 	m.mu.Lock()
-	before, wasStuck := m.report.Phase, m.report.Stuck != nil
+	before := m.report.Phase
+	wasStuck := m.report.Stuck != nil
 	l.core.Report(&m.report)
 	stuck := m.report.Stuck
 	if stuck != nil && !wasStuck {
@@ -126,8 +155,9 @@ func (l *loop) publish() {
 		m.stuck = make(chan struct{})
 		defer m.logger.Warn("the drain is stuck", "why", stuck)
 	}
-	phase, t := m.report.Phase, &m.traffic
-	t.Syncs, t.SyncTime, t.PacketsSent, t.BytesSent = l.syncs, l.syncTime, l.packetsSent, l.bytesSent
+	phase := m.report.Phase
+	m.traffic.PacketsSent = l.packetsSent
+	m.traffic.BytesSent = l.bytesSent
 	m.mu.Unlock()
 	if phase == before {
 		return
@@ -152,14 +182,26 @@ func (l *loop) forgetRemoved() {
 }
 
 func (l *loop) Commit() error {
-	start := time.Now()
+	m := l.member
+	m.mu.Lock()
+	m.writingSince = time.Now()
+	m.mu.Unlock()
+	l.watchdog.Reset(hangsAfter)
+
 	err := l.Store.Commit()
-	l.syncs, l.syncTime = l.syncs+1, l.syncTime+time.Since(start)
+
+	l.watchdog.Stop()
+	m.mu.Lock()
+	m.traffic.Syncs++
+	m.traffic.SyncTime += time.Since(m.writingSince)
+	m.writingSince = time.Time{}
+	m.mu.Unlock()
 	return err
 }
 
 func (l *loop) Send(to string, packet []byte) {
-	l.packetsSent, l.bytesSent = l.packetsSent+1, l.bytesSent+uint64(len(packet))
+	l.packetsSent++
+	l.bytesSent += uint64(len(packet))
 	l.member.transport.Send(to, packet)
 }
 

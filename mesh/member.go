@@ -15,15 +15,17 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/escrowsim/escrowsim/internal/member"
+	"github.com/escrowsim/escrowsim/mesh/internal/stamp"
 	"github.com/escrowsim/escrowsim/mesh/internal/store"
 )
 
 // Member is one running member of a cluster. It is safe for many goroutines.
 type Member struct {
-	transport  Transport
-	logger     *slog.Logger
-	timeout    time.Duration
-	maxWaiting int64
+	transport   Transport
+	logger      *slog.Logger
+	timeout     time.Duration
+	maxWaiting  int64
+	maxCounters int
 
 	waiting atomic.Int64  // spends and deposits
 	stir    chan struct{} // wakes the loop
@@ -31,17 +33,20 @@ type Member struct {
 	ready, drained, done, loopEnded chan struct{}
 	close                           func() error
 
-	mu      sync.Mutex
-	inbox   inbox
-	closing bool
-	err     error // why it has stopped
-	report  member.Report
-	stuck   chan struct{} // closed and replaced whenever the drain gets stuck
-	traffic Traffic
+	mu           sync.Mutex
+	inbox        inbox
+	rounds       uint64    // that have taken their inbox
+	halted       bool      // it has stopped with no write in doubt
+	writingSince time.Time // or zero between writes
+	closing      bool
+	err          error // why it has stopped
+	report       member.Report
+	stuck        chan struct{} // closed and replaced whenever the drain gets stuck
+	traffic      Traffic
 }
 
 // Open starts a member, and returns without waiting for its peers: see [Member.Ready].
-// It leaves a folder that it refuses as it found it.
+// It leaves a folder that it refuses as it found it, except to record in it that it is out of date.
 func Open(config Config) (*Member, error) { return open(config, vfs.Default) }
 
 func open(config Config, files vfs.FS) (*Member, error) {
@@ -52,14 +57,14 @@ func open(config Config, files vfs.FS) (*Member, error) {
 	m := &Member{
 		transport: config.Transport, logger: settings.Logger, timeout: settings.Timeout, maxWaiting: int64(cmp.Or(config.MaxWaiting, 10_000)),
 		stir: make(chan struct{}, 1), ready: make(chan struct{}), drained: make(chan struct{}), done: make(chan struct{}), loopEnded: make(chan struct{}),
-		stuck: make(chan struct{}),
+		stuck: make(chan struct{}), maxCounters: settings.MaxCounters,
 	}
 	m.close = sync.OnceValue(m.shutDown)
 	folder, err := lock(store.Options{FS: files, Dir: config.Dir, Logger: m.logger, Failed: m.stop})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", config.Dir, err)
 	}
-	l := &loop{Store: folder, member: m}
+	l := newLoop(m, folder, stamp.NewBook(config.RuntimeDir, m.logger))
 	if err = folder.Load(); err == nil {
 		l.core, err = member.Open(settings, l, nonce(), nonce())
 	}
@@ -70,7 +75,7 @@ func open(config Config, files vfs.FS) (*Member, error) {
 		err = m.transport.Start(m.receive)
 	}
 	if err != nil {
-		return nil, errors.Join(err, folder.Close())
+		return nil, errors.Join(err, l.close())
 	}
 	l.core.Report(&m.report)
 	go l.run()
@@ -93,7 +98,7 @@ func nonce() uint64 {
 }
 
 // Ready is closed when the member begins to take requests. A new folder waits for all other
-// members, and a restart for [Config.PeerWait] at most. Wait for Done beside it.
+// members, and a restart as [Config.PeerWait] says. Wait for Done beside it.
 func (m *Member) Ready() <-chan struct{} { return m.ready }
 
 // Done is closed when the member has stopped, by Close or by a fault. Err says which.
@@ -137,7 +142,8 @@ func (m *Member) stop(why error) {
 	m.mu.Lock()
 	first := m.err == nil
 	if first {
-		m.err, m.closing = why, true
+		m.err = why
+		m.closing = true
 	}
 	m.mu.Unlock()
 	if !first {

@@ -32,7 +32,7 @@ func TestBudgetMovesAndOutlastsRestarts(t *testing.T) {
 func TestAKeyServesOneRequestOnce(t *testing.T) {
 	t.Parallel()
 	r := started(t, "us")
-	r.is(r.spend("us", 3, "order"), ErrSoldOut) // which binds no key
+	r.is(r.spend("us", 3, "early"), ErrSoldOut)
 	r.must(r.members["us"].Deposit(t.Context(), "stock", 10, "delivery"))
 	var all sync.WaitGroup
 	for range 20 {
@@ -48,6 +48,7 @@ func TestAKeyServesOneRequestOnce(t *testing.T) {
 	us := r.members["us"]
 	r.must(us.Spend(t.Context(), "stock", 4, "order"))
 	r.must(us.Deposit(t.Context(), "stock", 10, "delivery"))
+	r.is(us.Spend(t.Context(), "stock", 3, "early"), ErrSoldOut)
 	r.is(us.Spend(t.Context(), "stock", 3, "order"), ErrKeyReused)
 	r.is(us.Spend(t.Context(), "other", 4, "order"), ErrKeyReused)
 	r.is(us.Deposit(t.Context(), "stock", 4, "order"), ErrKeyReused)
@@ -114,6 +115,7 @@ func TestRequestsPastALimitAreRefused(t *testing.T) {
 	r.deposit("us", 1)
 	r.is(us.Deposit(ctx, "third", 1, ""), ErrLimit)
 	r.deposit("us", 1)
+	r.eventually("the refusal is counted", func() bool { return us.Stats().OverLimit == 1 })
 	r.is(us.Spend(ctx, "stock", math.MaxInt64, ""), ErrSoldOut)
 	r.is(us.Drain(ctx), ErrInvalid)
 	r.is(us.Remove(ctx, "us"), ErrInvalid)

@@ -1,11 +1,17 @@
 package mesh
 
 import (
+	"errors"
 	"log/slog"
 	"maps"
 	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
 func TestAMemberThatIsNotListedIsAskedAfterARestart(t *testing.T) {
@@ -24,6 +30,7 @@ func TestAMemberThatIsNotListedIsAskedAfterARestart(t *testing.T) {
 	r.stop("us")
 
 	r.copyDir(r.dir("backup"), r.dir("us"))
+	r.reboot("us")
 	configs[2].PeerWait = time.Second
 	us := r.open(configs[2])
 	r.is(us.Spend(t.Context(), "stock", 100, ""), ErrUnavailable, ErrRolledBack)
@@ -44,7 +51,7 @@ func TestARestoreIsDeclaredOnlyForAMembersFolder(t *testing.T) {
 	}
 	for _, lost := range []string{"commits", "db"} {
 		r.must(os.RemoveAll(r.dir("us/" + lost)))
-		r.must(DeclareRestored(r.dir("us")))
+		r.must(r.declareRestored("us"))
 		r.start("us")
 		r.stop("us")
 	}
@@ -67,7 +74,8 @@ func TestEveryMemberWarnsWhenAFolderIsReplaced(t *testing.T) {
 		}
 	}
 	wrong := r.config("us")
-	wrong.Dir += "-typo"
+	wrong.Dir += "-new"
+	wrong.Replace = true
 	r.members["us"] = r.open(wrong)
 	for name, log := range logs {
 		r.eventually(name+" warns", func() bool { return log.has("stranded") && log.has("member=us") })
@@ -75,6 +83,95 @@ func TestEveryMemberWarnsWhenAFolderIsReplaced(t *testing.T) {
 	r.sellOut("eu", 5)
 	r.stop("us")
 	r.awaitFault(r.open(r.config("us")), ErrRolledBack)
+}
+
+func TestAMistypedFolderIsRefusedAndNothingChanges(t *testing.T) {
+	t.Parallel()
+	r := started(t, "us", "eu", "asia")
+	r.deposit("us", 100)
+	r.awaitValue(100)
+	r.stop("us")
+	r.must(os.Mkdir(r.dir("mount"), 0o700))
+	for _, path := range []string{"typo/us", "mount"} {
+		wrong := r.config("us")
+		wrong.Dir = r.dir(path)
+		r.awaitFault(r.open(wrong), ErrForeign)
+	}
+	left, err := os.ReadDir(r.dir("mount"))
+	r.must(err)
+	if _, err := os.Stat(r.dir("typo")); err == nil || len(left) > 0 {
+		t.Errorf("the mistyped path is there, or the mount point holds %v", left)
+	}
+	r.start("us")
+	r.sellOut("us", 100)
+}
+
+func TestMembersThatAreRestoredTogetherHalt(t *testing.T) {
+	t.Parallel()
+	r := started(t, "us", "eu")
+	r.deposit("us", 100)
+	r.stop("us", "eu")
+	backup := t.TempDir()
+	r.copyDir(r.root, backup)
+	r.start("us", "eu")
+	r.sellOut("us", 100)
+	r.stop("us", "eu")
+	r.copyDir(backup, r.root)
+	for name := range r.slots {
+		_, err := Open(r.config(name))
+		r.is(err, ErrRolledBack)
+		r.must(r.declareRestored(name))
+	}
+	r.start("us", "eu")
+	r.is(r.spend("us", 1, ""), ErrSoldOut)
+}
+
+func TestARuntimeFolderThatOthersCanWriteToVouchesForNothing(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("stamps vouch only on Linux")
+	}
+	var log lines
+	r := started(t, "us", "eu")
+	r.stop("us", "eu")
+	config := r.config("us")
+	config.PeerWait = 1
+	config.Timeout = 100 * time.Millisecond
+	config.Logger = slog.New(slog.NewTextHandler(&log, nil))
+	r.must(os.Chmod(config.RuntimeDir, 0o777))
+	r.is(r.open(config).Deposit(t.Context(), "stock", 1, ""), ErrUnavailable)
+	r.eventually("the log says why", func() bool { return log.has("only this user") })
+}
+
+func TestOnlyDamageIsCalledDamage(t *testing.T) {
+	t.Parallel()
+	r := started(t, "us")
+	r.deposit("us", 1004)
+	r.stop("us")
+	isRefused := func(want error) {
+		found := contents(r, r.dir("us"))
+		_, ofOpen := Open(r.config("us"))
+		for _, err := range []error{ofOpen, Restore{Dir: r.dir("us"), Force: true}.Declare()} {
+			if r.is(err, want); errors.Is(err, ErrDamaged) || !maps.Equal(found, contents(r, r.dir("us"))) {
+				t.Fatalf("%v: it is called damaged, or has changed", err)
+			}
+		}
+	}
+	lock, err := vfs.Default.Lock(r.dir("us/db/LOCK"))
+	r.must(err)
+	isRefused(ErrLocked)
+	r.must(lock.Close())
+
+	markers, err := filepath.Glob(r.dir("us/db/marker.format-version.*"))
+	r.must(err)
+	later := strings.TrimSuffix(markers[0], filepath.Ext(markers[0])) + ".099"
+	r.must(os.Rename(markers[0], later))
+	isRefused(ErrLaterRelease)
+	r.must(os.Rename(later, markers[0]))
+
+	r.is(r.declareRestored("us"), ErrLosesBudget)
+	r.start("us")
+	r.sellOut("us", 1004)
 }
 
 func TestAMemberThatIsNotReadyAnswersFromItsKeys(t *testing.T) {

@@ -19,6 +19,9 @@ func TestRelease2Folders(t *testing.T) {
 			r.must(us.Spend(ctx, "stock", 3, "order-1"))
 			r.must(eu.Spend(ctx, "stock", 20, `"order-2"`))
 			r.must(asia.Spend(ctx, "seats", 5, "order-3"))
+			r.must(eu.Spend(ctx, "stock", 20, "order-2")) // as the server now spells it
+			r.must(asia.Deposit(ctx, "stock", 100, "delivery-1"))
+			r.must(asia.Deposit(ctx, "seats", 50, "delivery-2"))
 			if ending == "draining" {
 				r.eventually("the drain ends", func() bool { return us.Stats().State == Drained })
 				r.stop("us")

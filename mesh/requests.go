@@ -2,11 +2,7 @@ package mesh
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"sync"
-	"time"
 
 	"github.com/escrowsim/escrowsim/internal/member"
 )
@@ -14,16 +10,59 @@ import (
 // Spend takes an amount from a counter, whole or not at all, and returns nil once that is on
 // disk. If this member holds too little, it waits for budget for [Config.Timeout] at most.
 //
-// key is an idempotency key, or "" for none. A request that is repeated under its key at the
-// same member takes effect once, across crashes too, and returns nil each time. Keys are
-// shared by all counters, and a refusal binds none. Other members know nothing of them.
+// key is an idempotency key, or "" for none. It names this one spend, so each line of an order needs
+// its own. A spend that is repeated under its key at the same member takes effect once, across crashes
+// too: after nil or [ErrSoldOut], every repeat gets the same. Other members know nothing of it.
 func (m *Member) Spend(ctx context.Context, counter string, amount int64, key string) error {
-	return m.change(ctx, member.Request{Kind: member.Spend, Name: counter, Amount: amount, Key: key})
+	_, err := m.Do(ctx, Operation{Type: Spend, Counter: counter, Amount: amount, Key: key})
+	return err
 }
 
-// Deposit adds an amount to a counter, and to what this member holds of it. key is as for Spend.
+// Deposit adds an amount to a counter, and to what this member holds of it.
+//
+// Under a key it is credited once, to however many members it is sent. That takes a round trip
+// to every other member, so it gets [ErrUnavailable] while one is out of reach. With "" it needs none.
 func (m *Member) Deposit(ctx context.Context, counter string, amount int64, key string) error {
-	return m.change(ctx, member.Request{Kind: member.Deposit, Name: counter, Amount: amount, Key: key})
+	_, err := m.Do(ctx, Operation{Type: Deposit, Counter: counter, Amount: amount, Key: key})
+	return err
+}
+
+// Type is what an [Operation] does.
+type Type string
+
+// The types, as the methods of the same names.
+const (
+	Spend   Type = "spend"
+	Deposit Type = "deposit"
+)
+
+// Operation is a change of a counter.
+type Operation struct {
+	Type    Type
+	Counter string
+	Amount  int64
+	Key     string
+}
+
+// Result says more of how an [Operation] ended, also if it was refused.
+type Result struct {
+	// Replayed says that the key has had this answer before, and that this call changed nothing.
+	Replayed bool
+	// Unheard names the peers whose latest news an [ErrSoldOut] could not take into account.
+	Unheard []string
+}
+
+// Do is [Member.Spend] or [Member.Deposit], with a fuller answer.
+func (m *Member) Do(ctx context.Context, op Operation) (Result, error) {
+	if err := op.check(); err != nil {
+		return Result{}, err
+	}
+	request := member.Request{Kind: member.Spend, Name: op.Counter, Amount: op.Amount, Key: op.Key}
+	if op.Type == Deposit {
+		request.Kind = member.Deposit
+	}
+	r := m.do(ctx, request)
+	return Result{r.Replayed, r.Unheard}, r.Err
 }
 
 // Status is one member's view of a counter.
@@ -40,7 +79,8 @@ func (m *Member) Status(ctx context.Context, counter string) (Status, error) {
 	if err := checkCounter(counter); err != nil {
 		return Status{}, err
 	}
-	return m.do(ctx, member.Request{Kind: member.Status, Name: counter})
+	r := m.do(ctx, member.Request{Kind: member.Status, Name: counter})
+	return Status{r.Value, r.Local}, r.Err
 }
 
 // Drain gives all this member's budget to the others, and returns nil when every one of them has
@@ -53,7 +93,7 @@ func (m *Member) Status(ctx context.Context, counter string) (Status, error) {
 // can get stuck, and the member then stays [Draining]. Drain returns [ErrInvalid] if all the others drain too or are
 // removed, which adding a member mends, and [ErrLimit] if a counter holds more than the member can still pass on.
 func (m *Member) Drain(ctx context.Context) error {
-	if _, err := m.do(ctx, member.Request{Kind: member.Drain}); err != nil {
+	if err := m.do(ctx, member.Request{Kind: member.Drain}).Err; err != nil {
 		return err
 	}
 	for {
@@ -76,16 +116,25 @@ func (m *Member) Drain(ctx context.Context) error {
 }
 
 // Remove takes another member out of the cluster for good, with its name and its slot. It returns
-// once that is on this member's disk, from where it spreads. What the other still holds is lost
-// to the cluster, so drain it first unless it is gone. Remove does not wait for this member to be ready.
-//
-// One that is only cut off goes on selling. Do not deposit its budget again until its process has surely ended.
+// [ErrLosesBudget] unless that member's drain has ended, and else nil once the removal is on this
+// member's disk, from where it spreads. It does not wait for this member to be ready.
 func (m *Member) Remove(ctx context.Context, name string) error {
+	return m.remove(ctx, member.Remove, name)
+}
+
+// ForceRemove is Remove for a member that cannot drain. What that holds is lost to the cluster.
+//
+// One that is only cut off goes on selling until the outage ends. Do not deposit its budget
+// again until its process has surely ended.
+func (m *Member) ForceRemove(ctx context.Context, name string) error {
+	return m.remove(ctx, member.ForceRemove, name)
+}
+
+func (m *Member) remove(ctx context.Context, kind member.Kind, name string) error {
 	if name == "" {
 		return fmt.Errorf("%w: the member's name is empty", ErrInvalid)
 	}
-	_, err := m.do(ctx, member.Request{Kind: member.Remove, Name: name})
-	return err
+	return m.do(ctx, member.Request{Kind: kind, Name: name}).Err
 }
 
 func checkCounter(name string) error {
@@ -98,114 +147,14 @@ func checkCounter(name string) error {
 	return nil
 }
 
-func (m *Member) change(ctx context.Context, r member.Request) error {
-	switch err := checkCounter(r.Name); {
-	case err != nil:
-		return err
-	case r.Amount <= 0:
-		return fmt.Errorf("%w: the amount is %d, and must be above zero", ErrInvalid, r.Amount)
-	case len(r.Key) > MaxKey:
-		return fmt.Errorf("%w: the key has %d bytes, and may have %d", ErrLimit, len(r.Key), MaxKey)
+func (op *Operation) check() error {
+	switch {
+	case op.Type != Spend && op.Type != Deposit:
+		return fmt.Errorf("%w: the type is %q, and must be %q or %q", ErrInvalid, op.Type, Spend, Deposit)
+	case op.Amount <= 0:
+		return fmt.Errorf("%w: the amount is %d, and must be above zero", ErrInvalid, op.Amount)
+	case len(op.Key) > MaxKey:
+		return fmt.Errorf("%w: the key has %d bytes, and may have %d", ErrLimit, len(op.Key), MaxKey)
 	}
-	_, err := m.do(ctx, r)
-	return err
-}
-
-// call is a request on its way through the loop.
-type call struct {
-	member.Request
-	answered chan struct{}
-}
-
-// places is how much of [Config.MaxWaiting] a call takes. Those that an operator needs in an outage take none.
-func (c *call) places() int64 {
-	if c.Kind == member.Spend || c.Kind == member.Deposit {
-		return 1
-	}
-	return 0
-}
-
-var calls = sync.Pool{New: func() any { return &call{answered: make(chan struct{}, 1)} }}
-
-var errBusy = fmt.Errorf("%w: too many requests wait", ErrUnavailable)
-
-func (m *Member) do(ctx context.Context, r member.Request) (Status, error) {
-	c := calls.Get().(*call)
-	c.Request, c.Caller = r, c
-	if err := m.submit(ctx, c); err != nil {
-		m.waiting.Add(-c.places())
-		return Status{}, err
-	}
-	cutOff := ErrUnknown
-	if r.Kind == member.Status {
-		cutOff = ErrUnavailable
-	}
-	select {
-	case <-c.answered:
-	case <-ctx.Done():
-		m.withdraw(c)
-		return Status{}, fmt.Errorf("%w: %w", cutOff, ctx.Err())
-	case <-m.done:
-		if len(c.answered) == 0 {
-			return Status{}, m.stopped(cutOff)
-		}
-		<-c.answered
-	}
-	defer calls.Put(c)
-	return Status{c.Value, c.Local}, c.Err
-}
-
-// submit takes a call's places, even if it fails.
-func (m *Member) submit(ctx context.Context, c *call) error {
-	if places := c.places(); places > 0 && m.waiting.Add(places) > m.maxWaiting {
-		return errBusy
-	}
-	if c.Kind != member.Remove && !isClosed(m.ready) {
-		select { // after which the core refuses it, if it is still not ready
-		case <-m.ready:
-		case <-m.done:
-		case <-ctx.Done():
-		case <-time.After(m.timeout):
-		}
-	}
-	if err := ctx.Err(); err != nil {
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
-	m.mu.Lock()
-	closing := m.closing
-	if !closing {
-		m.inbox.calls = append(m.inbox.calls, c)
-	}
-	m.mu.Unlock()
-	if closing {
-		return m.stopped(ErrUnavailable)
-	}
-	m.wake()
-	return nil
-}
-
-// withdraw drops a Status that nobody waits for, as nothing else bounds those while a sync hangs.
-func (m *Member) withdraw(c *call) {
-	if c.Kind == member.Status {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.inbox.calls = slices.DeleteFunc(m.inbox.calls, func(other *call) bool { return other == c })
-	}
-}
-
-// stopped returns the error of a call that the member's end has cut off.
-func (m *Member) stopped(outcome error) error {
-	if why := m.Err(); why != nil && !errors.Is(why, ErrClosed) {
-		return fmt.Errorf("%w: %w: %w", outcome, ErrClosed, why)
-	}
-	return fmt.Errorf("%w: %w", outcome, ErrClosed)
-}
-
-func isClosed(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
-		return false
-	}
+	return checkCounter(op.Counter)
 }

@@ -20,6 +20,7 @@ import (
 type rig struct {
 	testing.TB
 	root      string
+	runtimes  string // a runtime folder for each member, as if on a machine of its own
 	slots     map[string]int
 	addresses map[string]string
 	secret    []byte
@@ -34,7 +35,7 @@ const patience = 20 * time.Second
 
 func newRig(t testing.TB, names ...string) *rig {
 	r := &rig{
-		TB: t, root: t.TempDir(), slots: map[string]int{}, addresses: map[string]string{},
+		TB: t, root: t.TempDir(), runtimes: t.TempDir(), slots: map[string]int{}, addresses: map[string]string{},
 		secret: bytes.Repeat([]byte{7}, memberlist.SecretSize), members: map[string]*Member{},
 	}
 	for _, name := range names {
@@ -76,6 +77,7 @@ func (r *rig) config(name string) Config {
 	r.must(err)
 	config := Config{
 		Cluster: "shop", Name: name, Members: maps.Clone(r.slots), Dir: r.dir(name), Transport: cuttable{transport, &r.cut},
+		RuntimeDir:  filepath.Join(r.runtimes, name),
 		GossipEvery: 10 * time.Millisecond, Timeout: 10 * time.Second, PeerWait: Forever,
 	}
 	if r.adjust != nil {
@@ -83,6 +85,15 @@ func (r *rig) config(name string) Config {
 	}
 	return config
 }
+
+// reboot loses a member's stamps, as a move to another machine does too.
+func (r *rig) reboot(name string) { r.must(os.RemoveAll(filepath.Join(r.runtimes, name))) }
+
+func (r *rig) declareRestored(name string) error {
+	return Restore{Dir: r.dir(name), RuntimeDir: filepath.Join(r.runtimes, name)}.Declare()
+}
+
+func replacing(c *Config) { c.Replace = true }
 
 type cuttable struct {
 	Transport

@@ -11,7 +11,7 @@ type State string
 
 // The states, in the order in which they can come.
 const (
-	Joining  State = "joining"  // its folder is new, and it waits for all other members
+	Joining  State = "joining"  // its folder is new, and it waits for all other members, and then for their news
 	Checking State = "checking" // it has restarted, and waits for its peers to check its folder
 	Serving  State = "serving"
 	Draining State = "draining"
@@ -26,6 +26,11 @@ type Stats struct {
 	State State
 	// Counters is how many counters it stores, and Awake how many have lately been in use.
 	Counters, Awake int
+	// MaxCounters is the limit on Counters, and OverLimit counts the deposits that were refused for it.
+	MaxCounters int
+	OverLimit   uint64
+	// Writing is how long the write that is under way has taken, or 0. Nothing is answered while one hangs.
+	Writing time.Duration
 	// Waiting is how many spends and deposits wait for an answer.
 	Waiting int
 
@@ -57,14 +62,17 @@ type Traffic struct {
 
 // Peer is what a member knows of another.
 type Peer struct {
-	Name     string
-	Slot     int
-	Draining bool
+	Name string
+	Slot int
+	// Draining says that it has begun a drain, and Drained that this has ended, so that it can be removed.
+	Draining, Drained bool
+	// Silent says that it has not answered for some seconds: it is down, or cut off from this member.
+	Silent bool
 	// Awaited says that this member needs its answer to join, to have its folder checked, or to end its drain.
 	Awaited bool
-	// Backlog is how many counters are in line to tell it their news, after an outage or a change of members.
+	// Backlog is how many counters have overdue news for it, after an outage or a change of members.
 	Backlog int
-	// LastHeard is the zero time if it has not spoken since Open. An idle member is silent.
+	// LastHeard is the zero time if it has not spoken since Open. An idle member speaks every second.
 	LastHeard time.Time
 }
 
@@ -77,12 +85,18 @@ func (m *Member) Stats() Stats {
 		State: states[r.Phase], Counters: r.Counters, Awake: r.Awake, Waiting: int(m.waiting.Load()),
 		Spends: r.Spends, Deposits: r.Deposits, UnitsSpent: r.UnitsSpent, UnitsDeposited: r.UnitsDeposited,
 		SoldOut: r.SoldOut, Unavailable: r.Unavailable, Repeats: r.Repeats, Traffic: m.traffic,
+		MaxCounters: m.maxCounters, OverLimit: r.OverLimit,
 	}
-	if s.PacketsRejected = r.Rejected; m.err != nil {
-		s.State, s.Waiting = Stopped, 0
+	s.PacketsRejected = r.Rejected
+	if !m.writingSince.IsZero() {
+		s.Writing = time.Since(m.writingSince)
+	}
+	if m.err != nil {
+		s.State = Stopped
+		s.Waiting = 0
 	}
 	for _, p := range r.Peers {
-		peer := Peer{Name: p.Name, Slot: p.Slot, Draining: p.Draining, Awaited: p.Awaited, Backlog: p.Backlog}
+		peer := Peer{Name: p.Name, Slot: p.Slot, Draining: p.Draining, Drained: p.Drained, Silent: p.Silent, Awaited: p.Awaited, Backlog: p.Backlog}
 		if p.HeardAt != 0 {
 			peer.LastHeard = time.Unix(0, int64(p.HeardAt))
 		}

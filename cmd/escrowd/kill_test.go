@@ -154,7 +154,7 @@ func TestKillsAndPartitions(t *testing.T) {
 	s.scarce.name = "scarce"
 	for member := range members {
 		s.own[member].name = fmt.Sprint("own/", member)
-		s.place(ctx, member, &s.own[member], loopback.Request{Deposit: true, Amount: plenty, Key: "stock"})
+		s.place(ctx, member, &s.own[member], loopback.Request{Deposit: true, Amount: plenty, Key: fmt.Sprint("stock-", member)})
 	}
 	var closing atomic.Bool
 	for id := range clients {

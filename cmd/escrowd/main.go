@@ -113,22 +113,30 @@ Then stock a counter, and spend from it:
 }
 
 func declareRestoredCommand() *cobra.Command {
-	return &cobra.Command{
+	var restore mesh.Restore
+	cmd := &cobra.Command{
 		Use:   "declare-restored DIR",
 		Short: "Make a restored, copied or damaged folder safe to serve, and give up its budget",
 		Long: `Run this once, while the member is stopped, on a folder that was restored from a backup
 or copied, or that serve refuses as damaged or out of date.
 
 The member then joins anew, with no budget, once all others have answered it. What it held
-is lost to the cluster, as nobody knows how much of that was spent.`,
+is lost to the cluster, as nobody knows how much of that was spent. So a folder that has not
+been shown to be out of date or damaged is refused, unless you add --force.`,
 		Example: "  escrowd declare-restored data/us",
 		Args:    takes(1, "a member's folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := mesh.DeclareRestored(args[0]); err != nil {
+			restore.Dir = args[0]
+			if err := restore.Declare(); errors.Is(err, mesh.ErrLosesBudget) {
+				return fmt.Errorf("%w; serve it as it is, or add --force to give that up", err)
+			} else if err != nil {
 				return err
 			}
 			_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s will join anew, with no budget, once all other members have answered it.\n", args[0])
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&restore.Force, "force", false, "give up the budget of a folder that may be current")
+	addRuntimeDirFlag(cmd, &restore.RuntimeDir)
+	return cmd
 }

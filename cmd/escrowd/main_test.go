@@ -118,6 +118,9 @@ type process struct {
 }
 
 func (s *site) start(args ...string) *process {
+	if args[0] != "init" {
+		args = append(args, "--runtime-dir=run")
+	}
 	p := &process{Cmd: exec.Command("escrowd", args...), t: s.t, ended: make(chan struct{})}
 	p.Dir, p.Stdout, p.Stderr = s.dir, &p.output, &p.output
 	check(s.t, p.Start())
@@ -150,8 +153,8 @@ func (s *site) exits(code int, saying string, args ...string) {
 	s.start(args...).exits(code, saying)
 }
 
-func (s *site) serve(name string) *process {
-	return s.start("serve", "cluster.yaml", "--as", name, "--data", "data/"+name, "--log-level", "debug")
+func (s *site) serve(name string, flags ...string) *process {
+	return s.start(append([]string{"serve", "cluster.yaml", "--as", name, "--data", "data/" + name, "--log-level", "debug"}, flags...)...)
 }
 
 // serveAll returns once all serve.

@@ -22,6 +22,8 @@ import (
 
 type serveFlags struct {
 	name, dir, listenMesh, listenHTTP string
+	runtimeDir                        string
+	replace, alone                    bool
 	logLevel                          slog.Level
 	logJSON                           bool
 }
@@ -39,11 +41,19 @@ func serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.name, "as", "", "the `name` of the member to run")
 	flags.StringVar(&f.dir, "data", "", "its `folder`, which is made if there is none")
+	flags.BoolVar(&f.replace, "replace", false, "for one start: let an empty folder take the place of the member's lost one, and give up its budget")
+	flags.BoolVar(&f.alone, "alone", false, "for one start: serve without the peers, although nothing shows that the folder is no old copy")
+	addRuntimeDirFlag(cmd, &f.runtimeDir)
 	flags.Func("listen-mesh", "listen for peers on this `host:port`, if that is not where they reach it", setAddress(&f.listenMesh))
 	flags.Func("listen-http", "listen for clients on this `host:port`, in place of the file's", setAddress(&f.listenHTTP))
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the lowest `level` to log: debug, info, warn or error")
 	flags.BoolVar(&f.logJSON, "log-json", false, "log in JSON lines")
 	return cmd
+}
+
+func addRuntimeDirFlag(cmd *cobra.Command, into *string) {
+	cmd.Flags().StringVar(into, "runtime-dir", "", "a private `folder`, outside the member's and its backups, for the stamp that shows "+
+		"that one to be current (default /dev/shm/escrowsim-UID)")
 }
 
 func setAddress(into *string) func(string) error {
@@ -136,6 +146,9 @@ func (f *serveFlags) open(cluster *clusterfile.Cluster, transport mesh.Transport
 	config := cluster.Config
 	config.Name = f.name
 	config.Dir = f.dir
+	config.RuntimeDir = f.runtimeDir
+	config.Replace = f.replace
+	config.Alone = f.alone
 	config.Transport = transport
 	config.Logger = logger
 	return mesh.Open(config)
@@ -152,10 +165,12 @@ func stopped(logger *slog.Logger, err error) error {
 		remedy = "make sure that no other copy runs, and see escrowd declare-restored --help"
 	case errors.Is(err, mesh.ErrForeign):
 		remedy = "check --as, --data, and the names and slots in the cluster file"
+	case errors.Is(err, mesh.ErrLaterRelease):
+		remedy = "run the release that wrote it, or a later one"
 	case errors.Is(err, mesh.ErrRemoved):
 		remedy = "to come back, it needs a new name, a new slot and an empty folder"
 	case errors.Is(err, mesh.ErrLocked):
-		code, remedy = exitFault, "stop the other process, or give this one its own --data"
+		code, remedy = exitFault, "stop the other process that has it open, or give this one its own --data"
 	default:
 		code, remedy = exitFault, "mend the cause and start it again; nothing that was answered is lost"
 	}

@@ -13,17 +13,19 @@ import (
 var (
 	ErrSoldOut     = errors.New("sold out")
 	ErrUnavailable = errors.New("unavailable")
-	ErrKeyReused   = errors.New("the key has served another request")
+	ErrKeyReused   = errors.New("the key belongs to another request")
 	ErrLimit       = errors.New("over a limit")
 	ErrInvalid     = errors.New("invalid")
 	ErrUnknown     = errors.New("the outcome is unknown")
 	ErrClosed      = errors.New("the member has stopped")
 	ErrDraining    = fmt.Errorf("%w: the member gives its budget away", ErrUnavailable)
+	ErrLosesBudget = errors.New("budget would be lost")
 
-	ErrDamaged    = errors.New("the folder is damaged")
-	ErrForeign    = errors.New("the folder is not this member's")
-	ErrRolledBack = errors.New("the folder is out of date")
-	ErrRemoved    = errors.New("the member was removed from its cluster")
+	ErrDamaged      = errors.New("the folder is damaged")
+	ErrLaterRelease = errors.New("the folder is of a later release")
+	ErrForeign      = errors.New("the folder is not this member's")
+	ErrRolledBack   = errors.New("the folder is out of date")
+	ErrRemoved      = errors.New("the member was removed from its cluster")
 )
 
 // Config is package mesh's, checked and with its defaults filled in.
@@ -31,12 +33,15 @@ type Config struct {
 	Cluster string
 	Slot    int
 	// Listed holds the name of the member in each slot, as far as the operator has said.
-	Listed [Slots]string
+	Listed         [Slots]string
+	Replace, Alone bool
 
 	Policy                                 node.Policy
 	Timeout, GossipEvery, Jitter, DiskSync time.Duration
 	Latency                                func(from, to string) time.Duration
 	KeyLifetime, PeerWait                  time.Duration
+	// Heartbeat is how long a peer may be quiet before it is asked for a sign of life.
+	Heartbeat time.Duration
 
 	MaxCounters int
 	// MaxAwake is how many counters have a running replica, and Linger how long an unused one keeps it.
@@ -50,7 +55,7 @@ type Config struct {
 type Disk interface {
 	// Get returns nil if there is no such key. The value is good until the next call.
 	Get(key []byte) ([]byte, error)
-	// Scan visits the keys from one up to another, in order.
+	// Scan visits the keys from one up to another, in order, until a visit fails.
 	Scan(from, to []byte, visit func(key, value []byte) error) error
 	// Put and Drop copy their arguments.
 	Put(key, value []byte)
@@ -59,9 +64,20 @@ type Disk interface {
 	Commit() error
 }
 
+// Stamps keeps the latest mark of each folder, by its random number, in a place that a backup
+// of the folder does not include. It need not be durable, and may lose a stamp at any time.
+type Stamps interface {
+	// ReadStamp returns the zero mark if there is no stamp. isFresh says that it was
+	// written since the machine last started, so that no restore of a disk has brought it back.
+	ReadStamp(folder uint64) (mark Mark, isFresh bool, err error)
+	// WriteStamp may return nil without storing the mark only if it leaves no older stamp.
+	WriteStamp(folder uint64, mark Mark) error
+}
+
 // Host is the world outside a member.
 type Host interface {
 	Disk
+	Stamps
 	// Send may keep the packet. to is a member's name, or where a packet came from.
 	Send(to string, packet []byte)
 	// Answer hands back a request that has ended. The member does not use it again.

@@ -15,6 +15,7 @@ func (w *world) faults() (kinds []func(*machine)) {
 		(*machine).kill, (*machine).lightFuse, (*machine).cutPower, (*machine).closeCleanly, (*machine).cutLinks,
 		(*machine).wipe, (*machine).restore, (*machine).restoreUndeclared, (*machine).copyElsewhere,
 		(*machine).drain, (*machine).lose, (*machine).addAnother,
+		(*machine).restoreInPlace, (*machine).mistype, (*machine).crashLoop, (*machine).removeIfSafe,
 	} {
 		if w.chance(45) {
 			kinds = append(kinds, kind)
@@ -34,8 +35,28 @@ func (c *machine) cutPower() {
 			c.tally["unsynced writes dropped"]++
 		}
 		c.kill()
-		c.folder = c.afterPowerCut()
+		c.disk = c.afterPowerCut()
+		c.reboot()
 	})
+}
+
+// reboot keeps the stamps only if the runtime folder is on a disk.
+func (c *machine) reboot() {
+	old := c.stamps
+	c.stamps = newStamps()
+	if c.chance(50) {
+		c.stale = old.fresh
+	}
+}
+
+// crashLoop makes more runs than a hello lists.
+func (c *machine) crashLoop() {
+	for i := range time.Duration(2 * recentRuns) {
+		c.after(5*i*time.Millisecond, func() {
+			c.crash()
+			c.start()
+		})
+	}
 }
 
 func (c *machine) closeCleanly() {
@@ -64,9 +85,9 @@ func (c *machine) mayGo() bool {
 	return c != c.machines[0] && !c.removed && c.twin == nil && !slices.ContainsFunc(c.machines, func(other *machine) bool { return other.suspect })
 }
 
-func (c *machine) replaceFolder(with *folder) {
+func (c *machine) replaceFolder(with *disk) {
 	c.kill()
-	c.folder, c.replaced, c.ledger.mayStrand = with, c.replaced+1, true
+	c.disk, c.replaced, c.ledger.mayStrand = with, c.replaced+1, true
 }
 
 func (c *machine) backUp() { c.backup = c.afterPowerCut() }
@@ -74,7 +95,8 @@ func (c *machine) backUp() { c.backup = c.afterPowerCut() }
 func (c *machine) wipe() {
 	if c.mayGo() {
 		c.tally["wipes"]++
-		c.replaceFolder(newFolder())
+		c.replaceFolder(newDisk())
+		c.replaces = true
 	}
 }
 
@@ -85,10 +107,10 @@ func (c *machine) restore() {
 	}
 }
 
-func (c *machine) declare(old *folder) {
+func (c *machine) declare(old *disk) {
 	c.replaceFolder(old.afterPowerCut())
-	c.suspect, c.copied = false, false
-	c.require(DeclareRestored(c.folder, c.Uint64()|1) == nil, "a restore cannot be declared")
+	c.suspect, c.copied, c.replaces = false, false, false
+	c.require(DeclareRestored(c.disk, c.stamps, c.Uint64()|1, true) == nil, "a restore cannot be declared")
 }
 
 // backupIsKnownOld reports that a peer which the backup will ask has stored something later.
@@ -108,14 +130,40 @@ func (c *machine) backupIsKnownOld() bool {
 func (c *machine) restoreUndeclared() {
 	if c.backupIsKnownOld() {
 		c.replaceFolder(c.backup.afterPowerCut())
+		c.stamps = newStamps()
 		c.suspect = true
+	}
+}
+
+// restoreInPlace needs no peer to know better.
+func (c *machine) restoreInPlace() {
+	if !c.mayGo() || c.backup == nil {
+		return
+	}
+	old := c.backup.meta()
+	stamp, _, _ := c.ReadStamp(old.Folder)
+	if old.Folder == 0 || stamp.Writes <= old.Runs.last().Writes || old.Runs.last().Boot == 0 {
+		return
+	}
+	c.tally["restores in place"]++
+	c.replaceFolder(c.backup.afterPowerCut())
+	c.suspect = true
+	c.start()
+	c.require(!c.suspect, "%s has opened a folder that is behind its stamp", c.name)
+}
+
+// mistype starts a second process for the member, on an empty folder.
+func (c *machine) mistype() {
+	if c.mayGo() && c.identity() >= 0 {
+		c.twin = &machine{world: c.world, disk: newDisk(), stamps: newStamps(), name: c.name, address: c.name + "'", slot: c.slot, mistyped: true}
+		c.twin.start()
 	}
 }
 
 func (c *machine) copyElsewhere() {
 	if c.backupIsKnownOld() {
 		c.copied = true
-		c.twin = &machine{world: c.world, folder: c.backup.afterPowerCut(), name: c.name, address: c.name + "'", slot: c.slot, suspect: true}
+		c.twin = &machine{world: c.world, disk: c.backup.afterPowerCut(), stamps: newStamps(), name: c.name, address: c.name + "'", slot: c.slot, suspect: true}
 		c.twin.start()
 	}
 }
@@ -123,6 +171,11 @@ func (c *machine) copyElsewhere() {
 // halted does as an operator would.
 func (c *machine) halted(why error) {
 	switch {
+	case c.scripted:
+		c.stopped = why
+	case c.mistyped && errors.Is(why, ErrForeign):
+		c.tally["mistyped paths refused"]++
+		c.twin = nil
 	case c == c.twin && errors.Is(why, ErrRolledBack):
 		c.tally["copies halted"]++
 		c.twin = nil
@@ -132,7 +185,7 @@ func (c *machine) halted(why error) {
 			c.twin.crash()
 			c.twin = nil
 		}
-		c.declare(c.folder)
+		c.declare(c.disk)
 	case errors.Is(why, ErrRemoved) && c.removed:
 		c.tally["removed members halted"]++
 		c.lost = true
@@ -163,14 +216,21 @@ func (c *machine) remove() bool {
 		c.crash()
 	}
 	if at := pick(c.world, c.machines...); !at.removed {
-		at.call(Request{Kind: Remove, Name: c.name}, func(*Request) {})
+		at.call(Request{Kind: ForceRemove, Name: c.name}, func(*Request) {})
 	}
 	c.after(c.upTo(time.Second), c.insistOnRemoval)
 	return true
 }
 
+// removeIfSafe leaves it to another member to say whether that is so. The ledger checks.
+func (c *machine) removeIfSafe() {
+	if c.mayGo() {
+		pick(c.world, c.machines...).call(Request{Kind: Remove, Name: c.name}, func(*Request) {})
+	}
+}
+
 func (c *machine) insistOnRemoval() {
-	c.machines[0].call(Request{Kind: Remove, Name: c.name}, func(r *Request) {
+	c.machines[0].call(Request{Kind: ForceRemove, Name: c.name}, func(r *Request) {
 		if r.Err != nil {
 			c.after(100*time.Millisecond, c.insistOnRemoval)
 		}

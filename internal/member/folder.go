@@ -1,21 +1,26 @@
 package member
 
 import (
+	"encoding/binary"
 	"fmt"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 )
 
-// A folder holds a meta, a [record] for each counter, and a [receipt] for each idempotency
-// key. The first byte of a key on disk says which. The meta starts with the version of all three.
+// The first byte of a key on disk says what it holds. The meta starts with the version of all.
 const (
-	metaPrefix, counterPrefix, receiptPrefix = 'm', 'c', 'r'
+	metaPrefix    = 'm' // the [meta]
+	counterPrefix = 'c' // a [record], by counter
+	receiptPrefix = 'r' // a [receipt], by generation and idempotency key
+	notePrefix    = 'd' // a [note], likewise
+	runPrefix     = 'h' // the last [Mark] of a run that the meta no longer lists, by boot
 
-	folderVersion = 1
+	folderVersion = 2
 )
 
 // meta is all that a folder holds of the member itself. Every write includes it.
 type meta struct {
+	Version       uint8
 	Cluster, Name string
 	Slot          int
 	Folder        uint64 // random
@@ -23,8 +28,9 @@ type meta struct {
 	Claim      int
 	RolledBack bool
 	Runs       history
-	Wakes      uint64 // of all counters; it numbers their replicas' boots
-	Keys       keyAges
+	// Wakes numbers the starts of counters' replicas, and Tries the tries of keyed deposits.
+	Wakes, Tries uint64
+	Keys         keyAges
 
 	Roster   roster
 	Epoch    uint64 // counts the roster's changes
@@ -32,9 +38,11 @@ type meta struct {
 	Promises [Slots]promise
 	// Addresses holds the return address of each peer's current run.
 	Addresses [Slots]string
+	// Drained are the members whose drain has ended, and Uncopied those whose notes it has yet to copy.
+	Drained, Uncopied slots
 }
 
-// Code lists the fields.
+// Code lists the fields after the version.
 func (f *meta) Code(c *varint.Coder) {
 	codeText(c, &f.Cluster)
 	codeText(c, &f.Name)
@@ -56,60 +64,148 @@ func (f *meta) Code(c *varint.Coder) {
 		f.Promises[slot].code(c)
 		codeText(c, &f.Addresses[slot])
 	}
+	if f.Version != 1 {
+		varint.Numbers(c, &f.Tries, &f.Keys.QuotedBefore)
+		varint.Numbers(c, &f.Drained, &f.Uncopied)
+	}
 }
 
-// readMeta returns nil for an empty folder.
-func readMeta(disk Disk) (*meta, error) {
-	data, err := disk.Get([]byte{metaPrefix})
-	if err != nil || len(data) == 0 {
-		return nil, err
-	}
-	if data[0] != folderVersion {
-		return nil, fmt.Errorf("the folder is of a later release: it has version %d, and this build reads up to %d", data[0], folderVersion)
-	}
-	if f := decode[meta](data[1:]); f != nil {
-		return f, nil
-	}
-	return nil, fmt.Errorf("%w: its record of the member cannot be read", ErrDamaged)
+func (f *meta) joining() bool  { return f.Claim > 0 }
+func (f *meta) draining() bool { return !f.joining() && f.Roster[f.Slot].Standing == draining }
+
+// folder is the meta, and the write that ends a round. Other parts put their changes on
+// the disk only in that write, and tell the folder that one is needed.
+type folder struct {
+	meta
+	disk   Disk
+	stamps Stamps
+
+	needsWrite, raisesMark bool
+	stamped                Mark
+	buffer                 []byte
 }
 
-func (m *Member) loadMeta(newFolder uint64) error {
-	name := m.Listed[m.Slot]
-	f, err := readMeta(m.host)
+// change asks for a write that a restored folder must not lose unnoticed.
+func (f *folder) change() {
+	f.needsWrite = true
+	f.raisesMark = true
+}
+
+// note asks for a write that leaves the mark as it is. If storing a peer's mark raised one's
+// own, two idle members would keep each other writing.
+func (f *folder) note() { f.needsWrite = true }
+
+// read leaves the meta of an empty folder as a new one's.
+func (f *folder) read(newFolder uint64) error {
+	data, err := f.disk.Get([]byte{metaPrefix})
 	switch {
 	case err != nil:
 		return err
-	case f == nil:
-		f = &meta{Cluster: m.Cluster, Name: name, Slot: m.Slot, Folder: newFolder, Claim: 1}
-	case f.Cluster != m.Cluster || f.Name != name || f.Slot != m.Slot:
-		return fmt.Errorf("%w: it is that of %q in slot %d of cluster %q, and this is %q in slot %d of cluster %q",
-			ErrForeign, f.Name, f.Slot, f.Cluster, name, m.Slot, m.Cluster)
-	case f.RolledBack:
-		return fmt.Errorf("%w, as an earlier run found", ErrRolledBack)
+	case len(data) == 0:
+		f.meta = meta{Version: folderVersion, Folder: newFolder, Claim: 1, Runs: history{{}}}
+		return nil
+	case data[0] > folderVersion:
+		return fmt.Errorf("%w: it has version %d, and this build reads up to %d", ErrLaterRelease, data[0], folderVersion)
 	}
-	m.meta = *f
+	stored := decode[meta](data[1:])
+	if data[0] == 1 {
+		stored = decodeMeta1(data[1:])
+	}
+	if stored == nil {
+		return fmt.Errorf("%w: its record of the member cannot be read", ErrDamaged)
+	}
+	f.meta = *stored
+	f.Version = data[0]
 	return nil
 }
 
-func (m *Member) commitMeta() error {
-	m.meta.Runs.last().Writes++
-	m.buffer = encode(append(m.buffer[:0], folderVersion), &m.meta)
-	m.host.Put([]byte{metaPrefix}, m.buffer)
-	m.changed = false
-	return m.host.Commit()
-}
-
-// DeclareRestored makes a folder a new one, which must join as an empty one does. It keeps
-// the idempotency keys and what it knew of its peers. The counters go: they may hold grants
-// that were made after a rollback, which no peer must ever hear of.
-func DeclareRestored(disk Disk, newFolder uint64) error {
-	f, err := readMeta(disk)
-	if err != nil || f == nil {
+func (f *folder) load(config *Config, newFolder uint64) error {
+	if err := f.read(newFolder); err != nil {
 		return err
 	}
-	f.Folder, f.Claim, f.RolledBack = newFolder, max(f.Claim, 1), false
-	f.Runs = history{{}} // or a late packet of an old run would pass for a copy's
-	disk.Drop([]byte{counterPrefix}, []byte{counterPrefix + 1})
-	disk.Put([]byte{metaPrefix}, encode([]byte{folderVersion}, f))
-	return disk.Commit()
+	name := config.Listed[config.Slot]
+	switch {
+	case f.Cluster == "": // it has never run
+		f.Cluster = config.Cluster
+		f.Name = name
+		f.Slot = config.Slot
+	case f.Cluster != config.Cluster || f.Name != name || f.Slot != config.Slot:
+		return fmt.Errorf("%w: it is that of %q in slot %d of cluster %q, and this is %q in slot %d of cluster %q",
+			ErrForeign, f.Name, f.Slot, f.Cluster, name, config.Slot, config.Cluster)
+	case f.RolledBack:
+		return fmt.Errorf("%w, as an earlier run found", ErrRolledBack)
+	}
+	return nil
+}
+
+func (f *folder) beginRun(run uint64) {
+	last := f.Runs.last()
+	f.Runs = append(f.Runs, Mark{Boot: last.Boot + 1, Run: run, Writes: last.Writes})
+	f.change()
+}
+
+// commit writes the meta and all that was put, if any part has asked for that.
+func (f *folder) commit() error {
+	if !f.needsWrite {
+		return nil
+	}
+	if f.raisesMark {
+		f.Runs.last().Writes++
+	}
+	for len(f.Runs) > recentRuns {
+		f.disk.Put(runKey(f.Runs[0].Boot), encode(nil, &f.Runs[0]))
+		f.Runs = f.Runs[1:]
+	}
+	f.buffer = encode(append(f.buffer[:0], f.Version), &f.meta)
+	f.disk.Put([]byte{metaPrefix}, f.buffer)
+	f.needsWrite = false
+	f.raisesMark = false
+	return f.disk.Commit()
+}
+
+func runKey(boot uint64) []byte { return binary.BigEndian.AppendUint64([]byte{runPrefix}, boot) }
+
+// covers reports whether the folder has been at a mark. It keeps every run, since a peer
+// may have heard of any, and a mark that cannot be checked must count as a rollback.
+func (f *folder) covers(mark Mark) (bool, error) {
+	if mark == (Mark{}) || mark.Boot >= f.Runs[0].Boot {
+		return f.Runs.covers(mark), nil
+	}
+	data, err := f.disk.Get(runKey(mark.Boot))
+	if err != nil {
+		return false, err
+	}
+	run := decode[Mark](data)
+	return run != nil && run.covers(mark), nil
+}
+
+var errBehindStamp = fmt.Errorf("%w: this machine has seen writes to it that it lacks, so it was restored or copied", ErrRolledBack)
+
+// checkStamp reports whether this machine knows the folder to be what the member last wrote.
+func (f *folder) checkStamp() (isVouched bool, err error) {
+	if f.Runs.last().Boot == 0 {
+		return false, nil
+	}
+	stamp, isFresh, err := f.stamps.ReadStamp(f.Folder)
+	if err != nil {
+		return false, err
+	}
+	isCovered, err := f.covers(stamp)
+	switch {
+	case err != nil:
+		return false, err
+	case !isCovered:
+		return false, errBehindStamp
+	}
+	// A crash can come between a write and its stamp. A folder that is further ahead has run elsewhere.
+	return isFresh && stamp != (Mark{}) && f.Runs.last().Writes <= stamp.Writes+1, nil
+}
+
+// stamp follows a commit, and comes before anything leaves.
+func (f *folder) stamp() error {
+	if f.stamped == *f.Runs.last() {
+		return nil
+	}
+	f.stamped = *f.Runs.last()
+	return f.stamps.WriteStamp(f.Folder, f.stamped)
 }

@@ -6,82 +6,74 @@ import (
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 )
 
-// mark is a point in the history of a folder. The zero mark comes before all.
-type mark struct {
+// Mark is a point in the history of a folder. The zero mark comes before all. A count of
+// writes alone would not do, as a restored folder could catch up before it is heard.
+type Mark struct {
 	// Boot counts the folder's runs, from 1. Run is random, so copies of a folder differ in it.
 	Boot, Run uint64
-	// Writes counts the folder's writes, over all its runs.
+	// Writes counts the folder's changes, over all its runs.
 	Writes uint64
 }
 
-func (k *mark) code(c *varint.Coder) { varint.Numbers(c, &k.Boot, &k.Run, &k.Writes) }
+// Code lists the fields.
+func (k *Mark) Code(c *varint.Coder) { varint.Numbers(c, &k.Boot, &k.Run, &k.Writes) }
 
-// history holds the last mark of each of a folder's latest runs, the oldest first. A count of
-// writes alone would not do, as a restored folder could catch up before it is heard.
-type history []mark
+func (k *Mark) covers(other Mark) bool { return k.Run == other.Run && k.Writes >= other.Writes }
 
-const runsKept = 32
+// history holds marks at which one folder has been, its current one last.
+type history []Mark
 
-func (h history) last() *mark { return &h[len(h)-1] }
+// recentRuns is how many runs the meta lists, and a hello tells unasked.
+const recentRuns = 4
 
-func (h *history) begin(run uint64) {
-	var last mark
-	if len(*h) > 0 {
-		last = *h.last()
-	}
-	*h = append(slices.Delete(*h, 0, max(len(*h)+1-runsKept, 0)), mark{last.Boot + 1, run, last.Writes})
-}
+func (h history) last() *Mark { return &h[len(h)-1] }
 
-// covers reports whether the folder has been at a mark, or may have been, before the runs that it keeps.
-func (h history) covers(k mark) bool {
-	if k.Boot < h[0].Boot {
-		return k.Writes <= h[0].Writes
-	}
-	i := k.Boot - h[0].Boot
-	return i < uint64(len(h)) && h[i].Run == k.Run && k.Writes <= h[i].Writes
+func (h history) covers(mark Mark) bool {
+	return mark == Mark{} || slices.ContainsFunc(h, func(k Mark) bool { return k.covers(mark) })
 }
 
 func (h *history) code(c *varint.Coder) {
-	varint.List(c, h, func(k *mark) { k.code(c) })
+	varint.List(c, h, func(k *Mark) { k.Code(c) })
 	c.Require(len(*h) > 0)
 }
 
-// heard is how far a peer's folder is known to have come. It is stored, and told to the peer.
+// heard is how far a peer's folder is known to have come. It is stored, and told to the
+// peer, which halts unless it has been at both marks.
 type heard struct {
 	Folder uint64
-	// Previous is the run before the current one. If that goes on, the folder was copied.
-	Current, Previous mark
+	// Current is of the run whose messages are taken. Other is the furthest mark of any other run
+	// that has served: an earlier one whose packet was late, one that has yet to greet, or a copy.
+	Current, Other Mark
 }
 
-// raise takes in a mark, and reports whether it is of the current run.
-func (h *heard) raise(k mark) bool {
-	for _, known := range []*mark{&h.Current, &h.Previous} {
-		if known.Run == k.Run {
-			known.Writes = max(known.Writes, k.Writes)
-		}
+// count takes in the mark of a run that serves, and reports whether that is the current one.
+func (h *heard) count(mark Mark) bool {
+	known := &h.Other
+	if mark.Run == h.Current.Run {
+		known = &h.Current
 	}
-	return h.Current.Run == k.Run
+	if mark.Writes > known.Writes {
+		*known = mark
+	}
+	return known == &h.Current
 }
 
 // follow makes the last of some runs the current one, unless they leave out something that was heard.
-func (h *heard) follow(folder uint64, runs history) bool {
-	if h.Folder != folder {
-		*h = heard{Folder: folder}
+func (h *heard) follow(runs history) bool {
+	last := *runs.last()
+	if last.Run == h.Current.Run {
+		return h.count(last)
 	}
-	if h.raise(*runs.last()) {
-		return true
-	}
-	if !runs.covers(h.Current) || !runs.covers(h.Previous) {
+	if !runs.covers(h.Current) || !runs.covers(h.Other) {
 		return false
 	}
-	if h.Current = *runs.last(); len(runs) > 1 {
-		h.Previous = runs[len(runs)-2]
-	}
+	h.Current = last
+	h.Other = Mark{}
 	return true
 }
 
 func (h *heard) code(c *varint.Coder) {
 	varint.Numbers(c, &h.Folder)
-	h.Current.code(c)
-	h.Previous.code(c)
+	h.Current.Code(c)
+	h.Other.Code(c)
 }

@@ -3,79 +3,91 @@ package member
 import (
 	"encoding/binary"
 	"fmt"
+	"strconv"
 	"time"
 )
 
-// receipt is the request that an idempotency key has served. On disk it is a byte for
-// the kind, 8 for the amount, and the counter's name.
-type receipt struct {
-	kind    Kind
-	amount  int64
-	counter string
+// order is what a spend or a deposit asks for.
+type order struct {
+	Kind    Kind
+	Amount  int64
+	Counter string
 }
 
-const receiptHead = 9
+func orderOf(r *Request) order { return order{r.Kind, r.Amount, r.Name} }
 
-func receiptOf(r *Request) receipt { return receipt{r.Kind, r.Amount, r.Name} }
+// receipt is the final answer that an idempotency key has had. On disk it is a byte for
+// the kind and the answer, 8 for the amount, and the counter's name.
+type receipt struct {
+	order
+	soldOut bool
+}
 
-// keys keeps receipts on disk, in two generations. When the newer is a lifetime old, the older
-// is dropped whole. Age is time that the member has run, so no jump of a clock drops a key early.
+const (
+	receiptHead = 9
+	soldOutBit  = 0x80
+)
+
+func (r *receipt) encode() []byte {
+	first := byte(r.Kind)
+	if r.soldOut {
+		first |= soldOutBit
+	}
+	data := append(make([]byte, 0, receiptHead+len(r.Counter)), first)
+	return append(binary.LittleEndian.AppendUint64(data, uint64(r.Amount)), r.Counter...)
+}
+
+func readReceipt(key string, data []byte) (receipt, error) {
+	if len(data) < receiptHead {
+		return receipt{}, errUnreadableKey(key)
+	}
+	asked := order{Kind(data[0] &^ soldOutBit), int64(binary.LittleEndian.Uint64(data[1:])), string(data[receiptHead:])}
+	return receipt{asked, data[0]&soldOutBit != 0}, nil
+}
+
+func errUnreadableKey(key string) error {
+	return fmt.Errorf("%w: its record of key %q cannot be read", ErrDamaged, key)
+}
+
+// keys knows the requests that have come under an idempotency key, and ages the shelves.
+// Age is time that the member has run, so no jump of a clock drops a key early.
 type keys struct {
-	ages     *keyAges
+	folder   *folder
 	lifetime time.Duration
-	turned   bool                // in this round
-	fresh    map[string]receipt  // served in this round
+	receipts shelf
 	waiting  map[string]*Request // not yet answered
-	buffer   []byte
 }
 
 type keyAges struct {
 	Generation uint64
 	Age        time.Duration
+	// QuotedBefore is the first generation in which no key was stored with quotes that meant nothing.
+	QuotedBefore uint64
 }
 
-// age reports whether a new generation has begun.
-func (k *keys) age(by time.Duration) bool {
-	if k.ages.Age += by; k.ages.Age >= k.lifetime {
-		k.ages.Generation, k.ages.Age, k.turned = k.ages.Generation+1, 0, true
-	}
-	return k.turned
+func newKeys(lifetime time.Duration, f *folder) keys {
+	return keys{folder: f, lifetime: lifetime, receipts: newShelf(receiptPrefix, f), waiting: map[string]*Request{}}
 }
 
-func (k *keys) nextTurn() time.Duration { return k.lifetime - k.ages.Age }
-
-// diskKey is good until the next call.
-func (k *keys) diskKey(generation uint64, key string) []byte {
-	k.buffer = append(binary.BigEndian.AppendUint64(append(k.buffer[:0], receiptPrefix), generation), key...)
-	return k.buffer
+func (k *keys) age(by time.Duration) {
+	ages := &k.folder.Keys
+	ages.Age += by
+	if ages.Age >= k.lifetime {
+		ages.Generation++
+		ages.Age = 0
+	}
 }
 
-func (k *keys) find(disk Disk, key string) (r receipt, found bool, err error) {
-	if r, found = k.fresh[key]; found {
-		return r, true, nil
-	}
-	for back := range min(k.ages.Generation+1, 2) {
-		switch value, err := disk.Get(k.diskKey(k.ages.Generation-back, key)); {
-		case err != nil:
-			return r, false, err
-		case len(value) >= receiptHead:
-			return receipt{Kind(value[0]), int64(binary.LittleEndian.Uint64(value[1:])), string(value[receiptHead:])}, true, nil
-		case value != nil:
-			return r, false, fmt.Errorf("%w: its record of key %q cannot be read", ErrDamaged, key)
-		}
-	}
-	return r, false, nil
-}
+func (k *keys) nextTurn() time.Duration { return k.lifetime - k.folder.Keys.Age }
 
-func (k *keys) save(disk Disk) {
-	if k.turned {
-		disk.Drop([]byte{receiptPrefix}, k.diskKey(k.ages.Generation-1, ""))
+func (k *keys) find(key string) (r receipt, found bool, err error) {
+	data, err := k.receipts.get(key)
+	if data == nil && err == nil && k.receipts.oldest() < k.folder.Keys.QuotedBefore {
+		data, err = k.receipts.get(strconv.Quote(key))
 	}
-	for key, r := range k.fresh {
-		size := len(k.diskKey(k.ages.Generation, key))
-		k.buffer = append(binary.LittleEndian.AppendUint64(append(k.buffer, byte(r.kind)), uint64(r.amount)), r.counter...)
-		disk.Put(k.buffer[:size], k.buffer[size:])
+	if data == nil || err != nil {
+		return receipt{}, false, err
 	}
-	k.turned = false
-	clear(k.fresh)
+	r, err = readReceipt(key, data)
+	return r, true, err
 }

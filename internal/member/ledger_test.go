@@ -3,6 +3,7 @@ package member
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/escrowsim/escrowsim/model"
 )
@@ -25,6 +26,7 @@ type account struct {
 	// From the disk.
 	own      map[model.Column]int64
 	received map[int]int64
+	view     []model.Cell
 	// From the clients, by kind: the units that they know to have taken effect, and those that may have.
 	sure, maybe [2]int64
 }
@@ -79,7 +81,8 @@ func (l *ledger) audit(c *machine, keys []string) {
 		}
 		counter := key[1:]
 		a, stored := l.account(self, counter), account{own: map[model.Column]int64{}, received: map[int]int64{}}
-		for _, cell := range decode[record]([]byte(c.synced[key])).Cells {
+		a.view = decode[record]([]byte(c.synced[key])).Cells
+		for _, cell := range a.view {
 			owner := int(cell.Owner)
 			if owner == self {
 				stored.own[cell.Column] = cell.Total
@@ -98,11 +101,46 @@ func (l *ledger) audit(c *machine, keys []string) {
 		l.require(a.balance() >= 0, "%d has oversold %s", self, counter)
 		l.checkClients(self, counter)
 	}
+	l.checkDeliveries()
+	if self >= 0 && c.meta().Drained.has(c.slot) && !slices.Contains(l.drained, self) {
+		l.checkDrained(c)
+	}
+	l.checkRemovals(c)
+}
+
+// checkRemovals finds those that no operator has forced.
+func (l *ledger) checkRemovals(at *machine) {
+	for _, c := range l.machines {
+		s := at.meta().Roster[c.slot]
+		if s.Standing == removed && !c.removed {
+			l.require(slices.Contains(l.drained, c.slot+(s.Lives-1)*Slots), "%s was removed before its drain had ended", c.name)
+			l.tally["removals after a drain"]++
+			c.removed = true
+			l.after(l.upTo(time.Second), c.insistOnRemoval)
+		}
+	}
+}
+
+// Deliveries are deposits that go to any member. Each has two bits of this counter to itself.
+const deliveries = "deliveries"
+
+func (l *ledger) delivered() (total int64) {
+	for id := range l.folders {
+		total += l.account(id, deliveries).own[model.Deposited]
+	}
+	return total
+}
+
+func (l *ledger) checkDeliveries() {
+	l.require(l.delivered()&0x2aaaaaaaaaaaaaaa == 0, "a key is credited twice: %b", l.delivered())
 }
 
 func (l *ledger) checkClients(identity int, counter string) {
 	a := l.account(identity, counter)
 	for kind, column := range columnOf {
+		if counter == deliveries && column == model.Deposited {
+			continue
+		}
 		l.require(a.own[column] >= a.sure[kind], "%d has answered for more of %s than is on its disk", identity, counter)
 		l.require(a.own[column] <= a.sure[kind]+a.maybe[kind], "%d has applied a request of %s twice, or one that it refused", identity, counter)
 	}
@@ -118,6 +156,8 @@ func (l *ledger) checkDrained(c *machine) {
 			peer := int(roster[slot].identity(slot))
 			l.checkArrived(self, peer, counter)
 			l.checkArrived(peer, self, counter)
+			l.checkTold(&roster, self, peer, counter)
+			l.checkTold(&roster, peer, self, counter)
 		}
 	}
 	if l.drained = append(l.drained, self); l.chance(70) && !l.calm {
@@ -128,6 +168,14 @@ func (l *ledger) checkDrained(c *machine) {
 
 func (l *ledger) checkArrived(from, to int, counter string) {
 	l.require(l.granted(from, to, counter) == l.account(to, counter).received[from], "a grant of %s from %d to %d has not arrived", counter, from, to)
+}
+
+// checkTold is for the grants of identities that have ended, which only a third may know of.
+func (l *ledger) checkTold(r *roster, teller, to int, counter string) {
+	for _, cell := range l.account(teller, counter).view {
+		isTold := int(cell.Column) != to || r.isLive(cell.Owner) || cell.Total <= l.account(to, counter).received[int(cell.Owner)]
+		l.require(isTold, "only %d knows of a grant of %s from %d to %d", teller, counter, cell.Owner, to)
+	}
 }
 
 // left returns what some identities hold of a counter. It checks that this is all that was deposited

@@ -2,100 +2,18 @@ package member
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"time"
 )
 
-// folder is a disk with a cache. What a process wrote and did not sync is there for the next
-// process, unless the power is cut.
-type folder struct {
-	synced, cached map[string]string
-	changes        []func(map[string]string)
-	touched        []string // keys changed since the last sync
-	decoded        *meta    // from synced, or nil
-}
-
-func newFolder() *folder { return &folder{synced: map[string]string{}, cached: map[string]string{}} }
-
-// afterPowerCut is also what a backup holds.
-func (f *folder) afterPowerCut() *folder {
-	return &folder{synced: maps.Clone(f.synced), cached: maps.Clone(f.synced)}
-}
-
-func (f *folder) Get(key []byte) ([]byte, error) {
-	if value, found := f.cached[string(key)]; found {
-		return []byte(value), nil
-	}
-	return nil, nil
-}
-
-func (f *folder) Scan(from, to []byte, visit func(key, value []byte) error) (err error) {
-	for _, key := range slices.Sorted(maps.Keys(f.cached)) {
-		if string(from) <= key && key < string(to) && err == nil {
-			err = visit([]byte(key), []byte(f.cached[key]))
-		}
-	}
-	return err
-}
-
-func (f *folder) Put(key, value []byte) {
-	k, v := string(key), string(value)
-	f.changes = append(f.changes, func(data map[string]string) { data[k], f.touched = v, append(f.touched, k) })
-}
-
-func (f *folder) Drop(from, to []byte) {
-	low, high := string(from), string(to)
-	f.changes = append(f.changes, func(data map[string]string) {
-		for key := range data {
-			if low <= key && key < high {
-				delete(data, key)
-				f.touched = append(f.touched, key)
-			}
-		}
-	})
-}
-
-func (f *folder) write() {
-	for _, change := range f.changes {
-		change(f.cached)
-	}
-	f.changes = nil
-}
-
-// sync returns the keys that it made durable.
-func (f *folder) sync() (keys []string) {
-	keys, f.touched, f.decoded = f.touched, nil, nil
-	slices.Sort(keys)
-	for _, key := range keys {
-		if value, found := f.cached[key]; found {
-			f.synced[key] = value
-		} else {
-			delete(f.synced, key)
-		}
-	}
-	return keys
-}
-
-func (f *folder) Commit() error { f.write(); f.sync(); return nil }
-
-// meta returns the one that is durable, or an empty one.
-func (f *folder) meta() *meta {
-	if data := f.synced[string(metaPrefix)]; data == "" {
-		return &meta{Claim: 1}
-	} else if f.decoded == nil {
-		f.decoded = decode[meta]([]byte(data[1:]))
-	}
-	return f.decoded
-}
-
 // machine is the [Host] of one member after another.
 type machine struct {
 	*world
-	*folder
+	*disk
+	*stamps
 	name, address string
 	slot          int
-	backup        *folder
+	backup        *disk
 	replaced      int // how often its folder was
 
 	member    *Member // nil while it is down
@@ -105,10 +23,13 @@ type machine struct {
 	open      []*Request
 	fuse      int // if above 0, it crashes at that write, send or answer from now
 
-	suspect bool // its folder is an old copy, and it was not told
-	copied  bool // so it may be halted through no fault of its own
-	removed bool
-	lost    bool // it never starts again
+	replaces, alone bool // the flags of its next starts
+	mistyped        bool // its folder is empty by mistake
+	suspect         bool // its folder is an old copy, and it was not told
+	copied          bool // so it may be halted through no fault of its own
+	removed         bool
+	stopped         error // why it last halted
+	lost            bool  // it never starts again
 }
 
 var errCrashed = errors.New("crashed")
@@ -118,25 +39,31 @@ func (c *machine) start() {
 		return
 	}
 	config := c.config
-	if config.Slot = c.slot; c.suspect {
+	config.Slot = c.slot
+	config.Replace = c.replaces
+	config.Alone = c.alone
+	if c.suspect && c.shields {
 		config.PeerWait = Never
 	}
 	c.changes, c.startedAt, c.roundAt, c.fuse = nil, c.now, Never, 0
+	c.member = new(Member) // Open may write, which only a process that runs can
 	m, err := Open(config, c, c.Uint64()|1, c.Uint64()|1)
+	c.member = m
 	if err != nil {
 		c.halted(err)
 		return
 	}
-	c.member = m
 	c.roundIn(0)
 }
 
 // crash also tells the clients, as a broken connection would.
-func (c *machine) crash() {
+func (c *machine) crash() { c.end(ErrUnknown) }
+
+func (c *machine) end(outcome error) {
 	open := c.open
 	c.member, c.inbox, c.open = nil, nil, nil
 	for _, r := range open {
-		r.Caller.(func(*Request))(&Request{Err: ErrUnknown})
+		r.Caller.(func(*Request))(&Request{Result: Result{Err: outcome}})
 	}
 }
 
@@ -163,7 +90,7 @@ func (c *machine) take(input func(*Member)) {
 
 func (c *machine) call(r Request, then func(*Request)) {
 	if c.member == nil {
-		then(&Request{Err: ErrUnavailable})
+		then(&Request{Result: Result{Err: ErrUnavailable}})
 		return
 	}
 	r.Caller, c.open = then, append(c.open, &r)
@@ -188,18 +115,16 @@ func (c *machine) round(end func() error) {
 	for _, input := range inbox {
 		input(m)
 	}
-	wasDrained := m.drained
 	switch err := end(); {
 	case c.member == nil:
 	case err != nil:
-		c.crash()
+		c.require(m.Halted(), "%s fails: %v", c.address, err)
+		c.end(ErrUnavailable)
 		c.halted(err)
 	default:
-		c.require(!c.suspect || !m.ready, "%s serves from an old folder", c.address)
-		if m.drained && !wasDrained {
-			c.ledger.checkDrained(c)
-		}
-		c.roundIn(max(m.WakeAt()-m.now, 0))
+		c.require(!c.suspect || !m.admission.listens, "%s serves from an old folder", c.address)
+		c.require(!c.mistyped || !m.Joined(), "%s has joined on a mistyped path", c.address)
+		c.roundIn(max(m.WakeAt()-m.round.now, 0))
 	}
 }
 
@@ -212,8 +137,16 @@ func (c *machine) Commit() error {
 		return errCrashed
 	}
 	c.write()
+	c.lastWriteAt = c.now
 	c.ledger.audit(c, c.sync())
 	return nil
+}
+
+func (c *machine) WriteStamp(folder uint64, mark Mark) error {
+	if c.strikes() {
+		return errCrashed
+	}
+	return c.stamps.WriteStamp(folder, mark)
 }
 
 func (c *machine) Send(to string, packet []byte) {

@@ -7,130 +7,214 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"
 )
 
-// process is a counter's replica, from its waking to its sleep.
+// process is a counter's replica, from its waking to its sleep. It is the replica's storage too.
 type process struct {
-	counter        *counter
-	node           node.Node // nil once it has ended
+	all     *counters
+	counter *counter
+	replica replica.Hosted // nil once it has ended
+	boots   uint64         // no earlier process of this identity had a later session
+
 	wokeAt, usedAt time.Duration
 	place          *list.Element // in the list of those awake
 	emptyPlace     *list.Element // in the list of those that are not stocked, while it is one
-	writes         int64
-	waiting        int  // requests
-	busy           bool // it awaits an acknowledgement, as of the last capture
+	waiting        int           // requests
+	heard          slots         // the peers that have spoken of the counter
+
+	// hasNews and hasGranted are of the time since the last capture, and busy, which says that it
+	// awaits an acknowledgement, is as of then.
+	hasNews, hasGranted, busy bool
 }
 
-// start returns a replica on a counter's cells, and the input that starts it.
-func (m *Member) start(c *counter, boots uint64) (node.Node, node.Input) {
-	n, id := m.cluster.newNode(), node.Identity(m.meta.Roster[m.Slot].identity(m.Slot))
-	m.cells = append(append(m.cells[:0], c.Cells...), m.cluster.identities...)
-	replica.Preload(n, replica.Saved{Boots: boots, Cells: m.cells, Settled: c.Owes == 0})
-	return n, node.Input{Kind: node.Start, Identity: id}
+// Load implements [replica.Storage].
+func (p *process) Load(*node.Input) (replica.Saved, error) {
+	cs := p.all
+	cs.cells = append(append(cs.cells[:0], p.counter.Cells...), cs.cluster.identities...)
+	return replica.Saved{Boots: p.boots, Cells: cs.cells, Settled: p.counter.Owes == 0}, nil
+}
+
+// Put implements [replica.Storage]. All cells are this member's to tell but those of its
+// peers, which tell their own.
+func (p *process) Put(cell model.Cell) {
+	if cell.Total == 0 {
+		return
+	}
+	cs := p.all
+	p.counter.put(cell)
+	p.counter.unsaved = true
+	cs.stock(p.counter)
+	_, isGrant := cell.Receiver()
+	isOwn := cell.Owner == cs.cluster.self
+	p.hasNews = p.hasNews || isOwn || !cs.folder.Roster.isLive(cell.Owner)
+	p.hasGranted = p.hasGranted || isOwn && isGrant
+}
+
+// newProcess returns one whose replica has yet to take the input that starts it.
+func (cs *counters) newProcess(c *counter) (*process, node.Input) {
+	p := &process{all: cs, counter: c, boots: cs.folder.Wakes, wokeAt: cs.round.now, usedAt: cs.round.now}
+	p.replica = cs.cluster.newReplica(p)
+	return p, node.Input{Kind: node.Start, Identity: node.Identity(cs.cluster.self)}
+}
+
+// stepAside gives a replica one input, and leaves its effects in cs.out.
+func (cs *counters) stepAside(p *process, in node.Input) {
+	cs.in = in
+	cs.in.Now = cs.round.now - p.wokeAt
+	cs.in.Wall = cs.round.wall
+	cs.out.Reset()
+	p.replica.Step(&cs.in, &cs.out)
+	if err := p.replica.Halted(); errors.Is(err, model.ErrRolledBack) {
+		cs.round.halt(fmt.Errorf("%w: counter %q: %w", ErrRolledBack, p.counter.name, err))
+	} else if err != nil {
+		cs.round.halt(fmt.Errorf("%w: counter %q: %w", ErrDamaged, p.counter.name, err))
+	}
 }
 
 // step gives a counter that is awake one input, and keeps its effects for the end of the round.
-// The replica is told at once that its writes are synced: Commit holds back all that it
-// would, and writes the counter's cells in their place.
-func (m *Member) step(p *process, in node.Input) {
-	in.Now, in.Wall = m.now-p.wokeAt, m.wall
-	m.in = in
-	m.out.Reset()
-	p.node.Step(&m.in, &m.out)
-	if len(m.out.Writes) > 0 || in.Kind == node.Received {
-		m.markUnsaved(p.counter)
-	}
-	m.takeEffects(p)
-	if len(m.out.Writes) > 0 {
-		p.writes += int64(len(m.out.Writes))
-		m.step(p, node.Input{Kind: node.WritesSynced, Synced: p.writes})
-	}
-}
-
-func (m *Member) takeEffects(p *process) {
-	if err := p.node.(node.Halter).Halted(); errors.Is(err, model.ErrRolledBack) {
-		m.halt(fmt.Errorf("%w: counter %q: %w", ErrRolledBack, p.counter.name, err))
-	} else if err != nil {
-		m.halt(fmt.Errorf("%w: counter %q: %w", ErrDamaged, p.counter.name, err))
-	}
-	for _, send := range m.out.Sends {
-		m.post(send.To, p.counter.name, send.Message)
+func (cs *counters) step(p *process, in node.Input) {
+	cs.stepAside(p, in)
+	cs.touch(p.counter)
+	for _, send := range cs.out.Sends {
+		cs.buffer, _ = wire.Codec{}.AppendMessage(cs.buffer[:0], send.Message) // which fails only for another type
+		cs.outbox.post(send.To, counterItem, p.counter.name, cs.buffer)
 		if pooled, ok := send.Message.(node.Recyclable); ok {
 			pooled.Recycle()
 		}
 	}
-	for i := range m.out.Answers {
-		m.takeAnswer(p, &m.out.Answers[i])
+	for i := range cs.out.Answers {
+		cs.takeAnswer(p, &cs.out.Answers[i])
 	}
-	for _, t := range m.out.Timers {
-		heap.Push(&m.timers, timer{m.now + t.After, p, t.ID})
+	for _, t := range cs.out.Timers {
+		heap.Push(&cs.timers, timer{cs.round.now + t.After, p, t.ID})
 	}
+}
+
+// submit gives a spend or a deposit to its counter's replica. takeEnded returns it once that has answered.
+func (cs *counters) submit(r *Request) {
+	c := cs.byName[r.Name]
+	if c == nil || c.process == nil {
+		cs.makeRoom(forClient)
+		c = cs.named(r.Name)
+	}
+	p := cs.use(c)
+	cs.lastOp++
+	request := node.Request{Op: cs.lastOp, Type: node.Spend, Amount: r.Amount}
+	if r.Kind == Deposit {
+		request.Type = node.Deposit
+	}
+	cs.waiting[request.Op] = r
+	p.waiting++
+	cs.step(p, node.Input{Kind: node.Requested, Request: request})
+}
+
+var errOverflow = fmt.Errorf("%w: the counter's totals would overflow", ErrLimit)
+
+func (cs *counters) takeAnswer(p *process, a *node.Answer) {
+	r := cs.waiting[a.Op]
+	if r == nil { // a grant of a drain
+		if a.Reason == "overflow" && cs.overflow == nil {
+			cs.overflow = fmt.Errorf("%w: the drain cannot end, as the member holds more of counter %q than it can still pass on", ErrLimit, p.counter.name)
+		}
+		return
+	}
+	delete(cs.waiting, a.Op)
+	p.waiting--
+	switch {
+	case a.Outcome == node.Served:
+		r.Err = nil
+	case a.SoldOut:
+		r.Err = ErrSoldOut
+		r.heard = p.heard
+		_, _, r.timedOut = cs.linksOf(p)
+	case a.Reason == "overflow":
+		r.Err = errOverflow
+	default:
+		r.Err = fmt.Errorf("%w: the budget is with other members (%s)", ErrUnavailable, a.Reason)
+	}
+	cs.ended = append(cs.ended, r)
+}
+
+// takeEnded returns a slice that is good until the next step.
+func (cs *counters) takeEnded() []*Request {
+	ended := cs.ended
+	cs.ended = ended[:0]
+	return ended
+}
+
+// status wakes no counter. For one that sleeps it starts a replica, and drops its effects.
+func (cs *counters) status(name string) replica.Status {
+	c := cs.byName[name]
+	if c == nil {
+		return replica.Status{}
+	}
+	p := c.process
+	if p == nil {
+		var start node.Input
+		p, start = cs.newProcess(c)
+		cs.stepAside(p, start)
+	}
+	status, _ := replica.StatusOf(p.replica)
+	return status
 }
 
 // deliver drops a message if there is no room to wake its counter. It will come again.
-func (m *Member) deliver(name []byte, from int, message any) {
-	c := m.counters[string(name)]
-	if (c == nil || c.process == nil) && !m.makeRoom(forMessage) {
-		return
+func (cs *counters) deliver(from int, name, encoded []byte) error {
+	decoded, err := wire.Codec{}.DecodeMessage(encoded)
+	if err != nil {
+		return fmt.Errorf("a message cannot be read: %w", err)
+	}
+	c := cs.byName[string(name)]
+	if (c == nil || c.process == nil) && !cs.makeRoom(forMessage) {
+		return nil
 	}
 	if c == nil {
-		c = m.counter(string(name))
+		c = cs.named(string(name))
 	}
-	p := m.use(c)
-	m.step(p, node.Input{Kind: node.Received, From: from, Message: message})
-	m.giveAway(p)
+	p := cs.use(c)
+	p.heard |= only(from)
+	// Every message of a process holds all that is unacknowledged, so any acknowledgement covers what it woke with.
+	if message := decoded.(*wire.Message); message.To.Boot > p.boots && message.Ack > 0 {
+		cs.setOverdue(c, c.overdue&^only(from))
+	}
+	cs.step(p, node.Input{Kind: node.Received, From: from, Message: decoded})
+	cs.giveAway(p)
+	return nil
 }
 
-// giveAway splits the balance of a member that drains among the others that stay, and have
-// shown the same roster. The rest may be gone. If none has, the first message from one will do.
-func (m *Member) giveAway(p *process) {
-	if !m.draining() {
+// giveAway splits the balance of a member that drains among the others that stay.
+// If none has shown the same roster yet, the first message from one will do.
+func (cs *counters) giveAway(p *process) {
+	if !cs.folder.draining() {
 		return
 	}
-	heirs := m.heirs()
-	for slot := range heirs.all {
-		if !m.peers[slot].agreed {
-			heirs &^= only(slot)
-		}
-	}
+	heirs := cs.cluster.heirs() & cs.takers
 	left := int64(heirs.count())
 	for slot := range heirs.all {
-		if share := p.node.Balance() / left; share > 0 {
-			m.lastOp++
-			m.step(p, node.Input{Kind: node.Requested, Request: node.Request{Op: m.lastOp, Type: node.Grant, Amount: share, To: slot}})
+		if share := p.replica.Balance() / left; share > 0 {
+			cs.lastOp++
+			cs.step(p, node.Input{Kind: node.Requested, Request: node.Request{Op: cs.lastOp, Type: node.Grant, Amount: share, To: slot}})
 		}
 		left--
 	}
 }
 
-type timer struct {
-	at      time.Duration
-	process *process
-	id      uint64
-}
-
-// timers is a [heap.Interface], the earliest first.
-type timers []timer
-
-func (t timers) Len() int           { return len(t) }
-func (t timers) Less(i, j int) bool { return t[i].at < t[j].at }
-func (t timers) Swap(i, j int)      { t[i], t[j] = t[j], t[i] }
-func (t *timers) Push(x any)        { *t = append(*t, x.(timer)) }
-
-func (t *timers) Pop() any {
-	last := len(*t) - 1
-	x := (*t)[last]
-	(*t)[last], *t = timer{}, (*t)[:last]
-	return x
-}
-
-func (m *Member) fireTimers() {
-	for len(m.timers) > 0 && m.timers[0].at <= m.now {
-		if t := heap.Pop(&m.timers).(timer); t.process.node != nil {
-			m.step(t.process, node.Input{Kind: node.TimerFired, Timer: t.id})
+func (cs *counters) fireTimers() {
+	for len(cs.timers) > 0 && cs.timers[0].at <= cs.round.now {
+		t := heap.Pop(&cs.timers).(timer)
+		if t.process.replica != nil {
+			cs.step(t.process, node.Input{Kind: node.TimerFired, Timer: t.id})
 		}
 	}
+}
+
+func (cs *counters) wakeAt() time.Duration {
+	if len(cs.timers) == 0 {
+		return cs.nextSleep()
+	}
+	return min(cs.timers[0].at, cs.nextSleep())
 }

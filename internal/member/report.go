@@ -21,18 +21,21 @@ const (
 type Totals struct {
 	Spends, Deposits, SoldOut, Unavailable, Repeats uint64
 	UnitsSpent, UnitsDeposited                      uint64
+	OverLimit                                       uint64 // deposits in a counter too many
 	Rejected                                        uint64 // packets
 }
 
-func (t *Totals) count(r *Request, err error) {
+func (t *Totals) count(r *Request) {
 	switch {
-	case err == nil && r.Kind == Spend:
-		t.Spends, t.UnitsSpent = t.Spends+1, t.UnitsSpent+uint64(r.Amount)
-	case err == nil:
-		t.Deposits, t.UnitsDeposited = t.Deposits+1, t.UnitsDeposited+uint64(r.Amount)
-	case errors.Is(err, ErrSoldOut):
+	case r.Err == nil && r.Kind == Spend:
+		t.Spends++
+		t.UnitsSpent += uint64(r.Amount)
+	case r.Err == nil:
+		t.Deposits++
+		t.UnitsDeposited += uint64(r.Amount)
+	case errors.Is(r.Err, ErrSoldOut):
 		t.SoldOut++
-	case errors.Is(err, ErrUnavailable):
+	case errors.Is(r.Err, ErrUnavailable):
 		t.Unavailable++
 	}
 }
@@ -49,33 +52,38 @@ type Report struct {
 
 // PeerReport is what a member knows of another.
 type PeerReport struct {
-	Name              string
-	Slot              int
-	Draining, Awaited bool
-	Backlog           int
-	HeardAt           time.Duration // by the wall clock, or 0
+	Name                               string
+	Slot                               int
+	Draining, Drained, Awaited, Silent bool
+	Backlog                            int
+	HeardAt                            time.Duration // by the wall clock, or 0
 }
 
 // Report fills in r, and reuses its memory.
 func (m *Member) Report(r *Report) {
-	*r = Report{Phase: m.phase(), Counters: len(m.stocked), Awake: m.awake.Len(), Stuck: m.stuck(), Totals: m.totals, Peers: r.Peers[:0]}
-	r.Removed = m.cluster.removed
+	*r = Report{
+		Phase: m.phase(), Counters: len(m.counters.stocked), Awake: m.counters.awake.Len(), Stuck: m.stuck(),
+		Totals: m.totals, Peers: r.Peers[:0], Removed: m.cluster.removed,
+	}
+	p := &m.peers
 	awaited := m.awaited()
-	for slot := range m.others().all {
-		p := &m.peers[slot]
-		r.Peers = append(r.Peers, PeerReport{m.nameOf(slot), slot, m.cluster.leaving.has(slot), awaited.has(slot), p.backlog.Len(), p.heardAt})
+	for slot := range p.others().all {
+		r.Peers = append(r.Peers, PeerReport{
+			Name: p.nameOf(slot), Slot: slot, Draining: m.cluster.leaving.has(slot), Drained: m.folder.Drained.has(slot),
+			Awaited: awaited.has(slot), Silent: p.silent.has(slot), Backlog: m.counters.debts[slot].overdue, HeardAt: p.each[slot].heardAtWall,
+		})
 	}
 }
 
 func (m *Member) phase() Phase {
 	switch {
-	case !m.ready && m.isNew:
+	case !m.admission.serves && m.admission.isNew:
 		return Joining
-	case !m.ready:
+	case !m.admission.serves:
 		return Checking
-	case m.drained:
+	case m.hasDrained:
 		return Drained
-	case m.draining():
+	case m.folder.draining():
 		return Draining
 	}
 	return Serving

@@ -3,9 +3,6 @@ package member
 import (
 	"errors"
 	"fmt"
-
-	"github.com/escrowsim/escrowsim/model/node"
-	"github.com/escrowsim/escrowsim/model/replica"
 )
 
 // Kind is what a [Request] asks for.
@@ -18,6 +15,7 @@ const (
 	Status
 	Drain // is answered when the drain has begun
 	Remove
+	ForceRemove
 )
 
 // Request is a call of the member, and then its result.
@@ -30,149 +28,183 @@ type Request struct {
 	// Caller is the host's own.
 	Caller any
 
-	Err          error
-	Value, Local int64
+	Result
 
 	repeats []*Request // under the same key, which came while this one waited
+	// When its replica found it sold out: the peers that had spoken of the counter, and those whose links had timed out.
+	heard, timedOut slots
+}
+
+// Result is how a request ended.
+type Result struct {
+	Err error
+	// Replayed says that this is the answer to an earlier request under the same key.
+	Replayed bool
+	// Unheard names the peers that may have had news against an [ErrSoldOut].
+	Unheard []string
+	// Value and Local answer a Status.
+	Value, Local int64
 }
 
 var (
-	errNotReady = fmt.Errorf("%w: the member waits to hear from its peers", ErrUnavailable)
 	errKeyWaits = fmt.Errorf("%w: another request waits under the same key", ErrUnavailable)
-	errOverflow = fmt.Errorf("%w: the counter's totals would overflow", ErrLimit)
+	errBehind   = fmt.Errorf("%w: the member has yet to take in its peers' news", ErrUnavailable)
 )
 
 // Request takes a request, which a later Commit hands back.
 func (m *Member) Request(r *Request) {
+	if m.round.halted != nil {
+		return
+	}
+	// A stored key has had its answer, even if the folder proves an old one.
+	if r.Key != "" && m.answerRepeat(r) {
+		return
+	}
 	switch {
-	case m.halted != nil:
-	case r.Kind == Remove:
-		m.answer(r, m.remove(r.Name))
-	case r.Key != "" && m.isRepeat(r): // a stored key has taken effect, even if the folder proves an old one
-	case !m.serving():
-		m.answer(r, errNotReady)
+	case r.Kind == Remove || r.Kind == ForceRemove:
+		m.answer(r, m.remove(r.Name, r.Kind == ForceRemove))
+	case !m.admission.serves:
+		m.answer(r, fmt.Errorf("%w: %s", ErrUnavailable, m.whyNotServing()))
 	case r.Kind == Drain:
 		m.answer(r, m.drain())
 	case r.Kind == Status:
-		m.answer(r, m.status(r))
+		status := m.counters.status(r.Name)
+		r.Result = Result{Value: status.Value, Local: status.Balance}
+		m.answer(r, nil)
+	case r.Key == "":
+		m.submit(r)
+	case r.Kind == Deposit && !m.folder.draining():
+		m.keys.waiting[r.Key] = r
+		m.deposits.begin(r)
 	default:
-		if r.Key != "" {
-			m.keys.waiting[r.Key] = r
-		}
+		m.keys.waiting[r.Key] = r
 		m.submit(r)
 	}
 }
 
-// isRepeat deals with a request whose key has come before.
-func (m *Member) isRepeat(r *Request) bool {
+// answerRepeat deals with a request whose key has come before, and reports whether it has.
+func (m *Member) answerRepeat(r *Request) bool {
 	if first := m.keys.waiting[r.Key]; first != nil {
-		if receiptOf(first) == receiptOf(r) {
+		if orderOf(first) == orderOf(r) {
 			first.repeats = append(first.repeats, r)
 		} else {
 			m.answer(r, errKeyWaits)
 		}
 		return true
 	}
-	served, found, err := m.keys.find(m.host, r.Key)
-	switch {
-	case err != nil:
-		m.halt(err)
-	case !found:
-		return false
-	case served == receiptOf(r):
-		m.totals.Repeats++
-		m.answer(r, nil)
-	default:
-		m.answer(r, ErrKeyReused)
+	earlier, found, err := m.keys.find(r.Key)
+	if err != nil {
+		m.round.halt(err)
+		return true
 	}
-	return true
+	if !found && r.Kind == Deposit {
+		n := m.deposits.noteOf(r.Key)
+		earlier, found = receipt{order: n.order}, n.Credited
+	}
+	if found {
+		m.replay(r, earlier)
+		m.answer(r, r.Err)
+	}
+	return found
 }
 
-// submit gives a spend or a deposit to its counter's replica.
+// replay gives a request the result that its key has had.
+func (m *Member) replay(r *Request, earlier receipt) {
+	if earlier.order != orderOf(r) {
+		r.Err = ErrKeyReused
+		return
+	}
+	m.totals.Repeats++
+	r.Result = Result{Replayed: true}
+	if earlier.soldOut {
+		r.Err = ErrSoldOut
+	}
+}
+
+// submit gives a spend or a deposit to its counter, if the member may take it.
 func (m *Member) submit(r *Request) {
-	c := m.counters[r.Name]
 	switch {
-	case m.draining():
-		m.finish(r, ErrDraining)
-		return
-	case r.Kind == Deposit && (c == nil || !c.stocked) && len(m.stocked) >= m.MaxCounters:
-		m.finish(r, fmt.Errorf("%w: the member has %d counters", ErrLimit, len(m.stocked)))
-		return
-	case c == nil || c.process == nil:
-		m.makeRoom(forClient)
-		c = m.counter(r.Name)
-	}
-	m.lastOp++
-	request := node.Request{Op: m.lastOp, Type: node.Spend, Amount: r.Amount}
-	if r.Kind == Deposit {
-		request.Type = node.Deposit
-	}
-	p := m.use(c)
-	m.waiting[request.Op] = r
-	p.waiting++
-	if m.step(p, node.Input{Kind: node.Requested, Request: request}); p.node.Balance() > 0 {
-		m.stock(c) // at once, for the limit
-	}
-}
-
-func (m *Member) takeAnswer(p *process, a *node.Answer) {
-	r := m.waiting[a.Op]
-	if r == nil { // a grant of a drain
-		if a.Reason == "overflow" && m.overflow == nil {
-			m.overflow = fmt.Errorf("%w: the drain cannot end, as the member holds more of counter %q than it can still pass on", ErrLimit, p.counter.name)
+	case m.folder.draining():
+		m.refuse(r, ErrDraining)
+	case r.Kind == Deposit && !m.counters.hasRoomFor(r.Name):
+		m.totals.OverLimit++
+		if isPowerOfTwo(m.totals.OverLimit) {
+			m.Logger.Warn("refused a deposit in a new counter, as the member is at its limit of counters", "limit", m.MaxCounters, "total", m.totals.OverLimit)
 		}
-		return
-	}
-	delete(m.waiting, a.Op)
-	switch p.waiting--; {
-	case a.Outcome == node.Served:
-		m.finish(r, nil)
-	case a.SoldOut:
-		m.finish(r, ErrSoldOut)
-	case a.Reason == "overflow":
-		m.finish(r, errOverflow)
+		m.refuse(r, fmt.Errorf("%w: the member has %d counters", ErrLimit, len(m.counters.stocked)))
 	default:
-		m.finish(r, fmt.Errorf("%w: the budget is with other members (%s)", ErrUnavailable, a.Reason))
+		m.counters.submit(r)
 	}
 }
 
-// finish ends a spend or a deposit. Its key goes into the same write as its change.
-func (m *Member) finish(r *Request, err error) {
-	if r.Key != "" {
-		if delete(m.keys.waiting, r.Key); err == nil {
-			m.keys.fresh[r.Key] = receiptOf(r)
-		}
+// decideDeposit ends a keyed deposit: with an earlier credit of its key, with an error, or else by making it.
+func (m *Member) decideDeposit(r *Request, credited *note, err error) {
+	switch {
+	case credited != nil:
+		m.replay(r, receipt{order: credited.order})
+		m.finish(r)
+	case err != nil:
+		m.refuse(r, err)
+	default:
+		m.submit(r)
+		m.finishEnded()
 	}
-	m.totals.count(r, err)
-	m.answer(r, err)
+}
+
+func (m *Member) refuse(r *Request, err error) {
+	r.Err = err
+	m.finish(r)
+}
+
+// finishEnded finishes the requests that their counters have answered.
+func (m *Member) finishEnded() {
+	for _, r := range m.counters.takeEnded() {
+		if errors.Is(r.Err, ErrSoldOut) {
+			m.reviewSoldOut(r)
+		}
+		m.finish(r)
+	}
+}
+
+// reviewSoldOut lets a replica's verdict stand only if no peer that can be heard may have overdue
+// news of the counter. A replica cannot tell such a peer from one that is down.
+func (m *Member) reviewSoldOut(r *Request) {
+	p := &m.peers
+	if m.cluster.peers&p.working&^p.caughtUp&^r.heard != 0 {
+		r.Err = errBehind
+		return
+	}
+	r.Unheard = p.names(m.cluster.peers & (^p.working | r.timedOut))
+}
+
+// finish ends a spend or a deposit. A final answer goes into the same write as its change, under its
+// key. Sold out is final too, or a slow first attempt could be charged after its retry was refused.
+func (m *Member) finish(r *Request) {
+	if r.Key != "" {
+		delete(m.keys.waiting, r.Key)
+		m.deposits.end(r)
+	}
+	isSoldOut := errors.Is(r.Err, ErrSoldOut)
+	if r.Key != "" && !r.Replayed && (r.Err == nil || isSoldOut) {
+		final := receipt{orderOf(r), isSoldOut}
+		m.keys.receipts.put(r.Key, final.encode())
+	}
+	if !r.Replayed {
+		m.totals.count(r)
+	}
+	m.answers = append(m.answers, r)
 	for _, repeat := range r.repeats {
-		m.answer(repeat, err)
+		repeat.Result = r.Result
+		if r.Err == nil || isSoldOut {
+			repeat.Replayed = true
+			m.totals.Repeats++
+		}
+		m.answers = append(m.answers, repeat)
 	}
 	r.repeats = nil
 }
 
 func (m *Member) answer(r *Request, err error) {
-	r.Err, m.answers = err, append(m.answers, r)
-}
-
-// status wakes no counter. For one that sleeps it starts a replica, and drops its effects.
-func (m *Member) status(r *Request) error {
-	c := m.counters[r.Name]
-	if c == nil {
-		return nil
-	}
-	var n node.Node
-	if c.process != nil {
-		n = c.process.node
-	} else {
-		n, m.in = m.start(c, 1)
-		m.out.Reset()
-		n.Step(&m.in, &m.out)
-	}
-	s, _ := replica.StatusOf(n)
-	if s.Halted != nil {
-		m.halt(errors.Join(ErrDamaged, s.Halted))
-	}
-	r.Value, r.Local = s.Value, s.Balance
-	return s.Halted
+	r.Err = err
+	m.answers = append(m.answers, r)
 }

@@ -23,6 +23,13 @@ func (s slots) has(slot int) bool { return s&only(slot) != 0 }
 func (s slots) count() int        { return bits.OnesCount64(uint64(s)) }
 func only(slot int) slots         { return 1 << slot }
 
+func (s slots) with(slot int, isIn bool) slots {
+	if isIn {
+		return s | only(slot)
+	}
+	return s &^ only(slot)
+}
+
 func (s slots) all(yield func(int) bool) {
 	for s != 0 && yield(bits.TrailingZeros64(uint64(s))) {
 		s &= s - 1
@@ -61,6 +68,12 @@ func (s *seat) identity(slot int) model.ID {
 // roster is who belongs to the cluster. Rosters merge, in any order, to the same result.
 type roster [Slots]seat
 
+// isLive reports that an identity is the newest of a slot that was not removed.
+func (r *roster) isLive(id model.ID) bool {
+	slot := identity.Replica(id, Slots)
+	return r[slot].identity(slot) == id
+}
+
 // contradicts reports that one identity has two folders, as it has in two clusters of one name.
 func (r *roster) contradicts(other *roster) bool {
 	for slot := range r {
@@ -76,14 +89,16 @@ func (r *roster) merge(other *roster) (changed bool) {
 		s := r[slot]
 		switch {
 		case theirs.Lives == s.Lives:
-			s.Name, s.Standing = max(s.Name, theirs.Name), max(s.Standing, theirs.Standing)
+			s.Name = max(s.Name, theirs.Name)
+			s.Standing = max(s.Standing, theirs.Standing)
 		case theirs.Lives > s.Lives:
 			s = theirs
 		}
 		if theirs.Standing == removed || r[slot].Standing == removed {
 			s.Standing = removed
 		}
-		changed, r[slot] = changed || s != r[slot], s
+		changed = changed || s != r[slot]
+		r[slot] = s
 	}
 	return changed
 }
@@ -95,6 +110,13 @@ func (r *roster) where(holds func(*seat) bool) (set slots) {
 		}
 	}
 	return set
+}
+
+func (r *roster) names(set slots) (names []string) {
+	for slot := range set.all {
+		names = append(names, r[slot].Name)
+	}
+	return names
 }
 
 // Code lists the fields.

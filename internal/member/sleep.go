@@ -7,41 +7,44 @@ import (
 )
 
 // use returns a counter's process, and wakes it if need be.
-func (m *Member) use(c *counter) *process {
+func (cs *counters) use(c *counter) *process {
 	if c.process != nil {
-		m.touch(c.process)
+		cs.keepAwake(c.process)
 		return c.process
 	}
-	m.meta.Wakes++
-	n, start := m.start(c, m.meta.Wakes)
-	p := &process{counter: c, node: n, wokeAt: m.now, usedAt: m.now}
-	c.process, p.place = p, m.awake.PushBack(p)
+	cs.folder.Wakes++
+	cs.folder.change()
+	p, start := cs.newProcess(c)
+	c.process = p
+	p.place = cs.awake.PushBack(p)
 	if !c.stocked {
-		p.emptyPlace = m.empty.PushBack(p)
+		p.emptyPlace = cs.empty.PushBack(p)
 	}
-	m.step(p, start)
-	m.giveAway(p)
+	cs.step(p, start)
+	cs.giveAway(p)
 	return p
 }
 
-func (m *Member) touch(p *process) {
-	p.usedAt = m.now
-	m.awake.MoveToBack(p.place)
+func (cs *counters) keepAwake(p *process) {
+	p.usedAt = cs.round.now
+	cs.awake.MoveToBack(p.place)
 }
 
-func (m *Member) sleep(p *process) {
+func (cs *counters) sleep(p *process) {
 	c := p.counter
-	m.capture(c)
-	m.awake.Remove(p.place)
-	if c.process, p.node = nil, nil; c.stocked {
-		m.queue(c)
+	cs.capture(p)
+	cs.awake.Remove(p.place)
+	c.process = nil
+	p.replica = nil
+	if c.stocked {
+		cs.queue(c)
 	} else {
-		m.empty.Remove(p.emptyPlace)
-		delete(m.counters, c.name)
+		cs.empty.Remove(p.emptyPlace)
+		delete(cs.byName, c.name)
 	}
 }
 
-func (m *Member) longestUnused() *process { return m.awake.Front().Value.(*process) }
+func (cs *counters) longestUnused() *process { return cs.awake.Front().Value.(*process) }
 
 // When all places are taken, a counter in the middle of an exchange keeps its own for so many
 // rests. If a message could take it at once, a busy cluster would never finish an exchange. If
@@ -49,19 +52,19 @@ func (m *Member) longestUnused() *process { return m.awake.Front().Value.(*proce
 const forClient, forMessage, forBacklog = 0, 1, 3
 
 // makeRoom reports whether another counter may wake. One always may for a client.
-func (m *Member) makeRoom(rests time.Duration) bool {
-	for m.awake.Len() >= m.MaxAwake {
-		if m.sleepEmpty() {
+func (cs *counters) makeRoom(rests time.Duration) bool {
+	for cs.awake.Len() >= cs.config.MaxAwake {
+		if cs.sleepEmpty() {
 			continue
 		}
-		switch p := m.longestUnused(); {
+		switch p := cs.longestUnused(); {
 		case p.waiting > 0:
-			m.touch(p)
+			cs.keepAwake(p)
 			return rests == forClient
-		case (p.counter.unsaved || p.busy) && m.now < p.usedAt+rests*m.cluster.rest:
+		case (p.counter.touched || p.busy) && cs.round.now < p.usedAt+rests*cs.cluster.rest:
 			return false
 		default:
-			m.sleep(p)
+			cs.sleep(p)
 		}
 	}
 	return true
@@ -69,64 +72,73 @@ func (m *Member) makeRoom(rests time.Duration) bool {
 
 // sleepEmpty frees the place of a counter that was never stocked, so that spends on wrong names
 // do not push out those in use. It looks at only a few, as in an outage all may have spends that wait.
-func (m *Member) sleepEmpty() bool {
-	for range min(m.empty.Len(), 8) {
-		p := m.empty.Front().Value.(*process)
-		if p.waiting == 0 && !p.counter.unsaved {
-			m.sleep(p)
+func (cs *counters) sleepEmpty() bool {
+	for range min(cs.empty.Len(), 8) {
+		p := cs.empty.Front().Value.(*process)
+		if p.waiting == 0 && !p.counter.touched {
+			cs.sleep(p)
 			return true
 		}
-		m.empty.MoveToBack(p.emptyPlace)
+		cs.empty.MoveToBack(p.emptyPlace)
 	}
 	return false
 }
 
-func (m *Member) nextSleep() time.Duration {
-	if m.awake.Len() == 0 {
+func (cs *counters) nextSleep() time.Duration {
+	if cs.awake.Len() == 0 {
 		return Never
 	}
-	return m.longestUnused().usedAt + max(m.Linger, m.cluster.rest)
+	return cs.longestUnused().usedAt + max(cs.config.Linger, cs.cluster.rest)
 }
 
-func (m *Member) sleepUnused() {
-	for m.nextSleep() <= m.now {
-		if p := m.longestUnused(); p.waiting > 0 {
-			m.touch(p)
+func (cs *counters) sleepUnused() {
+	for cs.nextSleep() <= cs.round.now {
+		if p := cs.longestUnused(); p.waiting > 0 {
+			cs.keepAwake(p)
 		} else {
-			m.sleep(p)
+			cs.sleep(p)
 		}
 	}
 }
 
 // sleepAll returns the spends that waited, the oldest first. They have taken no effect.
-func (m *Member) sleepAll() (waiting []*Request) {
-	for m.awake.Len() > 0 {
-		m.sleep(m.longestUnused())
+func (cs *counters) sleepAll() (waiting []*Request) {
+	for cs.awake.Len() > 0 {
+		cs.sleep(cs.longestUnused())
 	}
-	for _, op := range slices.Sorted(maps.Keys(m.waiting)) {
-		waiting = append(waiting, m.waiting[op])
+	for _, op := range slices.Sorted(maps.Keys(cs.waiting)) {
+		waiting = append(waiting, cs.waiting[op])
 	}
-	clear(m.waiting)
+	clear(cs.waiting)
 	return waiting
 }
 
-// wakeBacklog wakes few enough counters to leave room for those that the peers wake.
-func (m *Member) wakeBacklog(slot int) {
-	p := &m.peers[slot]
-	if !p.mayWake || !m.serving() {
-		return
+// welcomeBack is for a peer that listens again. Resends to it have slowed down, so the counters
+// that owe it news go into its backlog. What it said before shows nothing of what it has done since.
+func (cs *counters) welcomeBack(slot int) {
+	for next := cs.awake.Front(); next != nil; {
+		p := next.Value.(*process)
+		next = next.Next()
+		p.heard &^= only(slot)
+		if _, _, timedOut := cs.linksOf(p); timedOut&p.counter.Owes&only(slot) != 0 && p.waiting == 0 {
+			cs.sleep(p)
+		}
 	}
-	p.mayWake = false
-	for woken := 0; woken <= m.MaxAwake/32 && p.backlog.Len() > 0; {
-		c := *p.backlog.At(0)
+}
+
+// wakeBacklog wakes few enough counters to leave room for those that the peers wake.
+func (cs *counters) wakeBacklog(slot int) {
+	backlog := &cs.debts[slot].backlog
+	for woken := 0; woken <= cs.config.MaxAwake/32 && backlog.Len() > 0; {
+		c := *backlog.At(0)
 		if c.process == nil && c.Owes.has(slot) {
-			if !m.makeRoom(forBacklog) {
+			if !cs.makeRoom(forBacklog) {
 				return
 			}
-			m.use(c)
+			cs.use(c)
 			woken++
 		}
-		p.backlog.Pop()
+		backlog.Pop()
 		c.queued &^= only(slot)
 	}
 }

@@ -9,16 +9,19 @@ import (
 )
 
 // lone is the [Host] of a member with no peers.
-type lone struct{ *folder }
+type lone struct {
+	*disk
+	*stamps
+}
 
 func (lone) Send(string, []byte) {}
 func (lone) Answer(*Request)     {}
 
-func openLone(t *testing.T, disk *folder) *Member {
+func openLone(t *testing.T, folder *disk) *Member {
 	m, err := Open(Config{
 		Cluster: "shop", Listed: [Slots]string{"us"}, Timeout: time.Second, GossipEvery: time.Second,
 		KeyLifetime: time.Hour, MaxCounters: 10, MaxAwake: 4, Linger: time.Hour, Logger: slog.New(slog.DiscardHandler),
-	}, lone{disk}, 1, 1)
+	}, lone{folder, newStamps()}, 1, 1)
 	if err == nil {
 		err = m.Commit()
 	}
@@ -35,9 +38,9 @@ func ask(m *Member, r Request) error {
 }
 
 func TestKeysAgeOverRunsThatAreIdle(t *testing.T) {
-	disk := newFolder()
+	folder := newDisk()
 	for run, want := range []error{nil, ErrKeyReused, ErrKeyReused, ErrKeyReused, nil} {
-		m := openLone(t, disk)
+		m := openLone(t, folder)
 		if err := ask(m, Request{Kind: Deposit, Name: "stock", Amount: int64(1 + run), Key: "delivery"}); !errors.Is(err, want) {
 			t.Fatalf("after %d half lifetimes: got %v, want %v", run, err, want)
 		}
@@ -49,7 +52,7 @@ func TestKeysAgeOverRunsThatAreIdle(t *testing.T) {
 }
 
 func TestSpendsOnWrongNamesPushOutNoCounterInUse(t *testing.T) {
-	m := openLone(t, newFolder())
+	m := openLone(t, newDisk())
 	if err := ask(m, Request{Kind: Deposit, Name: "stock", Amount: 1}); err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +61,7 @@ func TestSpendsOnWrongNamesPushOutNoCounterInUse(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if m.counters["stock"].process == nil || len(m.counters) > m.MaxAwake {
-		t.Errorf("it has %d counters, and stock is %+v", len(m.counters), m.counters["stock"])
+	if m.counters.byName["stock"].process == nil || len(m.counters.byName) > m.MaxAwake {
+		t.Errorf("it has %d counters, and stock is %+v", len(m.counters.byName), m.counters.byName["stock"])
 	}
 }

@@ -27,6 +27,7 @@ func TestSweep(t *testing.T) {
 	for _, what := range []string{
 		"served", "sold out", "served after doubt", "crashes within a round", "unsynced writes dropped", "wipes", "declared restores",
 		"old folders halted", "copies halted", "drains", "additions", "removals", "removed members halted",
+		"restores in place", "mistyped paths refused", "deliveries replayed", "sold out replayed",
 	} {
 		if tally[what] == 0 && *seedCount >= 50 && failed == 0 {
 			t.Errorf("the sweep had no %s", what)
@@ -64,6 +65,9 @@ func run(seed uint64, tally map[string]int) (why violation) {
 	for i := range 200 {
 		w.after(w.upTo(span), func() { w.order(i) })
 	}
+	for i := range 15 {
+		w.after(w.upTo(span), func() { w.deliver(i) })
+	}
 	w.runFor(span + time.Second)
 	w.calm = true
 	w.settle()
@@ -85,12 +89,13 @@ func (w *world) order(number int) {
 	}
 	a := w.ledger.account(self, r.Name)
 	a.maybe[r.Kind] += r.Amount
-	var served, inDoubt bool
+	var served, soldOut, inDoubt bool
 	var attempts, open int
 	var attempt func()
 	answered := func(answer *Request) {
 		switch open--; {
 		case answer.Err == nil && !served:
+			w.require(!soldOut, "%s was sold out, and then served", r.Key)
 			served = true
 			a.maybe[r.Kind], a.sure[r.Kind] = a.maybe[r.Kind]-r.Amount, a.sure[r.Kind]+r.Amount
 			if w.tally["served"]++; inDoubt {
@@ -101,6 +106,9 @@ func (w *world) order(number int) {
 		case errors.Is(answer.Err, ErrSoldOut):
 			w.require(!served, "%s was served, and then sold out", r.Key)
 			w.tally["sold out"]++
+			if soldOut = true; answer.Replayed {
+				w.tally["sold out replayed"]++
+			}
 			inDoubt = false
 		default:
 			w.require(answer.Err == nil || errors.Is(answer.Err, ErrUnavailable), "a request got %v", answer.Err)
@@ -123,19 +131,44 @@ func (w *world) order(number int) {
 	}
 }
 
+// deliver sends one keyed deposit to several members, as a load balancer would, some of them at once.
+func (w *world) deliver(number int) {
+	r := Request{Kind: Deposit, Name: deliveries, Amount: 1 << (2 * number), Key: fmt.Sprint("delivery", number)}
+	var credits int
+	for range 5 {
+		w.after(w.upTo(pick(w, time.Millisecond, min(w.config.KeyLifetime/4, 3*time.Second))), func() {
+			pick(w, w.machines...).call(r, func(answer *Request) {
+				if answer.Err != nil {
+					w.require(errors.Is(answer.Err, ErrUnavailable) || errors.Is(answer.Err, ErrUnknown), "a delivery got %v", answer.Err)
+					return
+				}
+				w.require(w.ledger.delivered()&r.Amount != 0, "%s is answered, and was never credited", r.Key)
+				if answer.Replayed {
+					w.tally["deliveries replayed"]++
+				} else {
+					credits++
+				}
+				w.require(credits <= 1, "a repeat of %s is not marked", r.Key)
+			})
+		})
+	}
+}
+
 // settle checks that a cluster whose faults have ended comes to rest.
 func (w *world) settle() {
 	w.runFor(10 * time.Second)
 	for _, c := range w.machines {
-		if c.removed { // it learns of that only once it speaks to a member that knows, so an operator ends it
-			c.lost = true
-			c.crash()
-		}
+		w.require(!c.removed || c.lost, "%s was removed, and has not stopped", c.name)
 	}
-	for waited := 0; w.now < w.lastPacketAt+10*time.Second; waited++ {
+	for waited := 0; w.now < w.lastBatchAt+10*time.Second; waited++ {
 		w.require(waited < 12, "the cluster does not fall silent")
 		w.runFor(5 * time.Second)
 	}
+	w.hellos = 0
+	w.runFor(5 * time.Second)
+	pairs := len(w.machines) * (len(w.machines) - 1)
+	w.require(w.hellos <= 12*pairs, "an idle cluster sends %d hellos in five heartbeats", w.hellos)
+	w.require(w.config.KeyLifetime < time.Hour || w.lastWriteAt < w.now-5*time.Second, "an idle cluster writes")
 	w.require(w.orders == 0 && w.twin == nil, "%d orders have not ended, or a copy has not halted", w.orders)
 }
 
@@ -147,11 +180,17 @@ func (w *world) sellOut() {
 		w.require(c.member != nil && (c.member.phase() == Serving || c.member.phase() == Drained), "%s neither serves nor has drained", c.name)
 		live = append(live, c.identity())
 		for key := range c.synced {
-			w.require(key[0] != receiptPrefix || w.config.KeyLifetime == time.Hour, "%s keeps a key too long", c.name)
+			w.require(key[0] != receiptPrefix && key[0] != notePrefix || w.config.KeyLifetime == time.Hour, "%s keeps a key too long", c.name)
 		}
 	}
-	sellers := slices.DeleteFunc(slices.Clone(members), func(c *machine) bool { return c.member.drained })
-	for _, counter := range w.counters {
+	sellers := slices.DeleteFunc(slices.Clone(members), func(c *machine) bool { return c.member.hasDrained })
+	last := Request{Kind: Deposit, Name: deliveries, Amount: 1 << 30, Key: "the last delivery"}
+	for _, c := range sellers {
+		err := w.await(c, last).Err
+		w.require(err == nil, "%s refuses a keyed deposit: %v", c.name, err)
+	}
+	w.runFor(3 * time.Second)
+	for _, counter := range append(w.counters, deliveries) {
 		left := w.ledger.left(live, counter)
 		for _, c := range members {
 			status := w.await(c, Request{Kind: Status, Name: counter})

@@ -28,7 +28,15 @@ type world struct {
 	latency       time.Duration
 	cut           [Slots]slots
 	calm          bool // the faults have ended
-	lastPacketAt  time.Duration
+	// shields has an old folder wait for every peer, as only some may know better.
+	shields bool
+	// drops, if set, loses the packets that it is true of.
+	drops func(from, to *machine, packet []byte) bool
+	// scripted leaves a member that has halted to the test.
+	scripted bool
+
+	lastBatchAt, lastWriteAt time.Duration
+	hellos                   int
 }
 
 type event struct {
@@ -52,7 +60,7 @@ func (w *world) chance(percent int) bool            { return w.Below(100) < perc
 
 func newWorld(seed uint64, tally map[string]int) *world {
 	const ms = time.Millisecond
-	w := &world{Stream: random.New(seed, 0), tally: tally}
+	w := &world{Stream: random.New(seed, 0), tally: tally, shields: true}
 	w.ledger = ledger{world: w, accounts: map[accountKey]*account{}, folders: map[int]uint64{}}
 	w.loss, w.repeats, w.latency = pick(w, 0, 0, 5, 30), pick(w, 0, 10), pick(w, ms, 10*ms, 40*ms)
 	w.config = Config{
@@ -60,7 +68,7 @@ func newWorld(seed uint64, tally map[string]int) *world {
 		Timeout: time.Second, GossipEvery: pick(w, 20*ms, 100*ms), Jitter: 5 * ms, DiskSync: 2 * ms,
 		Latency:     func(string, string) time.Duration { return w.latency },
 		KeyLifetime: pick(w, 2*time.Second, time.Hour), PeerWait: pick(w, 0, 300*ms, Never),
-		MaxCounters: 1000, MaxAwake: pick(w, 2, 8, 1000), Linger: pick(w, 0, time.Second, time.Hour),
+		Heartbeat: time.Second, MaxCounters: 1000, MaxAwake: pick(w, 2, 8, 1000), Linger: pick(w, 0, time.Second, time.Hour),
 		Logger: slog.New(slog.DiscardHandler),
 	}
 	for i := range pick(w, 1, 3, 20) {
@@ -77,7 +85,7 @@ func newWorld(seed uint64, tally map[string]int) *world {
 
 func (w *world) addMachine() *machine {
 	slot := len(w.machines) * 9 // with vacant slots between
-	c := &machine{world: w, name: fmt.Sprint("m", slot), slot: slot, folder: newFolder()}
+	c := &machine{world: w, name: fmt.Sprint("m", slot), slot: slot, disk: newDisk(), stamps: newStamps()}
 	c.address, w.config.Listed[slot], w.machines = c.name, c.name, append(w.machines, c)
 	return c
 }
@@ -99,12 +107,19 @@ func (w *world) runFor(span time.Duration) {
 
 // carry loses, repeats and delays a packet, now and then for long enough to outlast its sender's folder.
 func (w *world) carry(from *machine, address string, packet []byte) {
-	w.lastPacketAt = w.now
+	if packet[1] == batchKind {
+		w.lastBatchAt = w.now
+	} else {
+		w.hellos++
+	}
 	to := w.twin
 	if i := slices.IndexFunc(w.machines, func(c *machine) bool { return c.address == address }); i >= 0 {
 		to = w.machines[i]
 	}
 	if to == nil || to.address != address || !w.calm && (w.cut[from.slot].has(to.slot) || w.chance(w.loss)) {
+		return
+	}
+	if w.drops != nil && w.drops(from, to, packet) {
 		return
 	}
 	for again := true; again; again = !w.calm && w.chance(w.repeats) {

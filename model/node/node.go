@@ -4,7 +4,7 @@
 // clock, I/O or goroutine of its own. A host, be it the simulator or a real
 // server, gives it one [Input] at a time and carries out the [Effects] that it
 // returns. After a crash the host builds a new node, which knows only its config
-// and its Start input. docs/hosting.md lists what a real host must do.
+// and its Start input. docs/internals/hosting.md lists what a real host must do.
 package node
 
 import (

@@ -11,7 +11,7 @@ import (
 )
 
 // A replica halts with an error that wraps one of these, or [model.ErrRolledBack].
-// docs/hosting.md says what to do about each.
+// docs/internals/hosting.md says what to do about each.
 var (
 	// ErrDamaged means that the file holds what neither a replica nor a crash would leave.
 	ErrDamaged = journal.ErrDamaged

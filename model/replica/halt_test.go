@@ -188,7 +188,7 @@ func TestAHaltedIdentitysBudgetIsStranded(t *testing.T) {
 	}
 }
 
-// The limits that docs/hosting.md states.
+// The limits that docs/internals/hosting.md states.
 func TestWhatNoPeerHasHeardOfCannotBeFound(t *testing.T) {
 	for name, script := range map[string]string{
 		"no peer heard of the spend": "{at: 1s, partition: [[a]]}, {at: 3s, restore: a, announced: false}, {at: 3s, heal: true}, {at: 9s, replica: a, spend: 100}",

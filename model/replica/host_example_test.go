@@ -32,7 +32,7 @@ type packet struct {
 }
 
 // serve is a host's loop: it gives the node one input at a time, and carries out the
-// effects. docs/hosting.md lists what else a real host must do.
+// effects. docs/internals/hosting.md lists what else a real host must do.
 func (s *server) serve(config *node.Config, stop <-chan struct{}) {
 	newNode, err := replica.Design(config)
 	check(err)

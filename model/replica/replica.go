@@ -11,7 +11,7 @@
 //     includes gossip and acknowledgements: a peer that has heard of a grant may
 //     spend it, and a peer whose total was acknowledged stops resending it.
 //
-// Safety also depends on the host: docs/hosting.md lists its duties.
+// Safety also depends on the host: docs/internals/hosting.md lists its duties.
 package replica
 
 import (

@@ -10,7 +10,7 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// client makes one order as a simulated client does, with all attempts under one key.
+// client makes one order as a simulated client does, with all attempts at a spend under one key.
 type client struct {
 	*performance
 	*step
@@ -32,7 +32,10 @@ func (f *performance) newClient(id int, s *step) *client {
 func (c *client) order(ctx context.Context) {
 	began := c.now()
 	c.lags.add(began - c.at)
-	request := loopback.Request{Counter: counterName(c.counter), Amount: c.amount, Deposit: c.deposit, Key: fmt.Sprint("order-", c.id)}
+	request := loopback.Request{Counter: counterName(c.counter), Amount: c.amount, Deposit: c.deposit}
+	if !c.deposit { // a simulated deposit needs no peer, and nor does one without a key
+		request.Key = fmt.Sprint("order-", c.id)
+	}
 	outcome, attempts := c.try(ctx, request, c.round, c.backOff)
 	if c.deposit {
 		return
@@ -61,7 +64,8 @@ func (c *client) release(ctx context.Context, request loopback.Request) {
 	if expires > 0 && due >= expires || !sleep(ctx, c.heldFor) {
 		return
 	}
-	request.Deposit, request.Key = true, fmt.Sprint("release-", c.id)
+	request.Deposit = true
+	request.Key = ""
 	round := c.round
 	if c.lostBy(c.replica, due) {
 		round = c.links.nearest(c.replica)
@@ -79,7 +83,7 @@ func (c *client) try(ctx context.Context, request loopback.Request, round []int,
 		outcome, sent := c.attempt(ctx, member, request, len(round) > 1 && !request.Deposit)
 		attempts++
 		switch {
-		case request.Deposit && outcome <= loopback.Unknown && !unsure[member]:
+		case request.Deposit && outcome <= loopback.Unknown:
 			c.books.enter(c.counter, sent, request.Amount)
 		case !request.Deposit && outcome == loopback.Served:
 			c.books.enter(c.counter, c.now(), -request.Amount)
@@ -91,7 +95,7 @@ func (c *client) try(ctx context.Context, request loopback.Request, round []int,
 			delete(unsure, member)
 		}
 		sleep(ctx, c.links.latency[member][c.replica])
-		if outcome == loopback.Served {
+		if outcome == loopback.Served || request.Deposit && outcome == loopback.Unknown { // again, it could be credited twice
 			return outcome, attempts
 		}
 		if wait, again := next(attempts); outcome == loopback.SoldOut || !again || !sleep(ctx, wait) {
@@ -100,9 +104,7 @@ func (c *client) try(ctx context.Context, request loopback.Request, round []int,
 			}
 			return outcome, attempts
 		}
-		if !request.Deposit || len(unsure) == 0 { // elsewhere a deposit could be credited twice
-			member = round[attempts%len(round)]
-		}
+		member = round[attempts%len(round)]
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package live acts a simulated run out on real escrowd processes, in real time, and holds
-// their answers to the floor. docs/live.md says what is acted out and what is not.
+// their answers to the floor. docs/server.md says what is acted out and what is not.
 package live
 
 import (

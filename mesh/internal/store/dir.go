@@ -50,11 +50,21 @@ func syncDir(files vfs.FS, dir string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-// orderedFS syncs a folder before Pebble makes a marker in it. A marker names the current manifest,
-// and where a power cut can keep the later of two new files alone, it would name one that is not there.
-type orderedFS struct{ vfs.FS }
+// engineFS is the file system as Pebble sees it.
+type engineFS struct{ vfs.FS }
 
-func (o orderedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+// Lock tells a lock that another process holds, such as a backup's, from other faults.
+func (o engineFS) Lock(name string) (io.Closer, error) {
+	lock, err := o.FS.Lock(name)
+	if _, isOfOpen := errors.AsType[*fs.PathError](err); err != nil && !isOfOpen {
+		return nil, fmt.Errorf("%w: %s cannot be locked: %w", ErrLocked, name, err)
+	}
+	return lock, err
+}
+
+// Create syncs a folder before Pebble makes a marker in it. A marker names the current manifest,
+// and where a power cut can keep the later of two new files alone, it would name one that is not there.
+func (o engineFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
 	if strings.HasPrefix(o.PathBase(name), "marker.") {
 		if err := syncDir(o.FS, o.PathDir(name)); err != nil {
 			return nil, err
@@ -63,9 +73,39 @@ func (o orderedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File
 	return o.FS.Create(name, category)
 }
 
+// missing returns the paths that a first commit would make, the outermost first, or nil if there is a store.
+func (s *Store) missing() (paths []string) {
+	isMissing := func(path string) bool {
+		_, err := s.FS.Stat(path)
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	if !isMissing(s.path("db")) || !isMissing(s.path(witnessName)) {
+		return nil
+	}
+	for path := s.path("lock"); isMissing(path); path = s.FS.PathDir(path) {
+		paths = slices.Insert(paths, 0, path)
+	}
+	return append(paths, s.path(witnessName), s.path("db"))
+}
+
+// UnmakeAtClose has Close remove a store that was not there at Lock, and the folders that were made for it.
+func (s *Store) UnmakeAtClose() { s.unmakes = true }
+
+func (s *Store) unmake() error {
+	if !s.unmakes || s.made == nil {
+		return nil
+	}
+	err := s.FS.RemoveAll(s.path("db"))
+	for _, path := range slices.Backward(s.made) {
+		_ = s.FS.Remove(path) // which leaves a folder that has gained other files
+	}
+	return err
+}
+
 // SetAside moves what the folder holds into a new folder "damaged-N" within it, which leaves the store empty.
 func (s *Store) SetAside() error {
 	_ = s.closeDB() // it is known to be damaged
+	s.commits = 0
 	var aside string
 	for n, err := 1, error(nil); err == nil; n++ {
 		aside = s.path(fmt.Sprint("damaged-", n))

@@ -30,6 +30,9 @@ type Store struct {
 	lock    io.Closer
 	witness witness
 	commits uint64
+	// made lists what this store has added to the file system, if it began with nothing, the outermost first.
+	made    []string
+	unmakes bool
 
 	db     *pebble.DB       // nil while there is none
 	finder *pebble.Iterator // serves Get until the next commit
@@ -51,6 +54,7 @@ type Options struct {
 // Lock takes a folder, which it makes if there is none. Call Load next.
 func Lock(options Options) (*Store, error) {
 	s := &Store{Options: options, witness: witness{fs: options.FS, dir: options.Dir}}
+	s.made = s.missing()
 	if err := makeDir(s.FS, s.Dir); err != nil {
 		return nil, err
 	}
@@ -73,6 +77,9 @@ func (s *Store) Load() error {
 		if !hasWitness {
 			return fmt.Errorf("%w: its file %q is missing", member.ErrDamaged, witnessName)
 		}
+		if err := s.checkFormat(); err != nil {
+			return err
+		}
 		if err := s.open(true); err != nil && !errors.Is(err, pebble.ErrDBDoesNotExist) {
 			return asDamage(err)
 		}
@@ -80,15 +87,6 @@ func (s *Store) Load() error {
 		return err
 	}
 	return s.checkCommits(witnessed)
-}
-
-// asDamage is for an error in reading. Any that does not come from the system is about the files' content.
-func asDamage(err error) error {
-	var ofSystem *fs.PathError
-	if err == nil || errors.As(err, &ofSystem) && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return fmt.Errorf("%w: %w", member.ErrDamaged, err)
 }
 
 // Get implements [member.Disk]. It uses an iterator as Pebble's own Get skips the Bloom filters
@@ -158,7 +156,8 @@ func (s *Store) reopenForWriting() error {
 
 // Commit implements [member.Disk]. Once it has failed it always does: a second sync could succeed although the data is gone.
 func (s *Store) Commit() error {
-	if s.countCommit(); s.err == nil {
+	s.countCommit()
+	if s.err == nil {
 		s.err = s.commit()
 	}
 	return s.err
@@ -193,8 +192,10 @@ func (s *Store) closeFinder() {
 }
 
 func (s *Store) closeDB() (err error) {
-	if s.closeFinder(); s.db != nil {
-		err, s.db = s.db.Close(), nil
+	s.closeFinder()
+	if s.db != nil {
+		err = s.db.Close()
+		s.db = nil
 	}
 	return err
 }
@@ -205,5 +206,5 @@ func (s *Store) Close() error {
 	if s.broken.Load() {
 		return nil
 	}
-	return errors.Join(s.closeDB(), s.witness.close(), s.lock.Close())
+	return errors.Join(s.closeDB(), s.witness.close(), s.lock.Close(), s.unmake())
 }

@@ -13,7 +13,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
@@ -78,6 +81,31 @@ func fill(t *testing.T, files vfs.FS, tell func(progress)) map[string]string {
 		must(t, s.Close())
 	}
 	return want
+}
+
+func TestAFlushThatFailsIsNotTriedAgain(t *testing.T) {
+	var tries atomic.Int64
+	failed := make(chan error, 100)
+	files := errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpCreate && strings.HasSuffix(op.Path, ".sst") {
+			tries.Add(1)
+			return syscall.ENOSPC
+		}
+		return nil
+	}))
+	s, err := Lock(Options{FS: files, Dir: dir, Logger: slog.New(slog.DiscardHandler), Failed: func(err error) { failed <- err }})
+	must(t, err)
+	s.Put([]byte("key"), nil)
+	must(t, s.Commit())
+	_, err = s.db.AsyncFlush()
+	must(t, err)
+	if err := <-failed; !errors.Is(err, syscall.ENOSPC) {
+		t.Fatal(err)
+	}
+	time.Sleep(50 * time.Millisecond)
+	if tries.Load() != 1 {
+		t.Errorf("it was tried %d times", tries.Load())
+	}
 }
 
 func TestAPowerCutAtAnyStepKeepsEveryCommitAndIsNoDamage(t *testing.T) {

@@ -20,7 +20,8 @@ var numberKey, tallyKey = []byte{0, 0}, []byte{0, 1}
 // countCommit adds the number and the tally to the changes.
 func (s *Store) countCommit() {
 	s.commits++
-	if s.Put(numberKey, binary.AppendUvarint(nil, s.commits)); s.err == nil {
+	s.Put(numberKey, binary.AppendUvarint(nil, s.commits))
+	if s.err == nil {
 		s.err = s.batch.Merge(tallyKey, []byte{1}, nil)
 	}
 }

@@ -50,7 +50,7 @@ func (w *witness) read() (commits uint64, exists bool, err error) {
 	case len(data) < witnessBytes || crc32.ChecksumIEEE(data[:body]) != binary.LittleEndian.Uint32(data[body:]):
 		return 0, true, fmt.Errorf("%w: its file %q fails its checksum", member.ErrDamaged, witnessName)
 	case data[len(magic)] != layoutVersion:
-		return 0, true, fmt.Errorf("the folder is of a later release: it has layout %d, and this build reads up to %d", data[len(magic)], layoutVersion)
+		return 0, true, fmt.Errorf("%w: it has layout %d, and this build reads up to %d", member.ErrLaterRelease, data[len(magic)], layoutVersion)
 	}
 	return binary.LittleEndian.Uint64(data[len(magic)+1:]), true, nil
 }
@@ -81,7 +81,8 @@ func (w *witness) write(commits uint64) error {
 
 func (w *witness) close() (err error) {
 	if w.file != nil {
-		err, w.file = errors.Join(w.file.Sync(), w.file.Close()), nil
+		err = errors.Join(w.file.Sync(), w.file.Close())
+		w.file = nil
 	}
 	return err
 }

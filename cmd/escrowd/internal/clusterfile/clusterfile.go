@@ -1,4 +1,4 @@
-// Package clusterfile reads and writes cluster.yaml, which docs/escrowd.md describes.
+// Package clusterfile reads and writes cluster.yaml, which docs/server.md describes.
 package clusterfile
 
 import (

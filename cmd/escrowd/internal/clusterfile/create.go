@@ -12,7 +12,7 @@ import (
 	"github.com/escrowsim/escrowsim/mesh/memberlist"
 )
 
-const starter = `# Every member reads this file. docs/escrowd.md lists its keys.
+const starter = `# Every member reads this file. docs/server.md lists its keys.
 version: %d
 cluster: shop
 secret_file: mesh.key   # encrypts what members send each other; whoever has it can make budget

@@ -19,7 +19,7 @@ var (
 	done    = answer{http.StatusOK, `{"ok":true}` + "\n"}
 	soldOut = refusal(http.StatusConflict, "sold_out", "")
 	// takesNoMore promises that the request's key has taken no effect at this member, and never will.
-	takesNoMore = reply(http.StatusServiceUnavailable, refused{"unavailable", "this member takes no more; go to another", true})
+	takesNoMore = reply(http.StatusServiceUnavailable, refused{Reason: "unavailable", Detail: "this member takes no more; go to another", Draining: true})
 )
 
 func reply(code int, value any) answer {
@@ -28,9 +28,10 @@ func reply(code int, value any) answer {
 }
 
 type refused struct {
-	Reason   string `json:"reason"`
-	Detail   string `json:"detail,omitempty"`
-	Draining bool   `json:"draining,omitempty"`
+	Reason   string   `json:"reason"`
+	Detail   string   `json:"detail,omitempty"`
+	Draining bool     `json:"draining,omitempty"`
+	Unheard  []string `json:"unheard,omitempty"`
 }
 
 func refusal(code int, reason, detail string) answer {
@@ -66,7 +67,9 @@ func outcome(err error, remedy string) answer {
 	case errors.Is(err, mesh.ErrUnavailable):
 		return unavailable(cause(err))
 	case errors.Is(err, mesh.ErrKeyReused):
-		return refusal(http.StatusUnprocessableEntity, "key_reused", err.Error())
+		return refusal(http.StatusUnprocessableEntity, "key_reused", err.Error()+"; give each spend or deposit a key of its own, such as the order's id and its line")
+	case errors.Is(err, mesh.ErrLosesBudget):
+		return refusal(http.StatusConflict, "not_draining", err.Error()+"; POST /v1/drain to it and wait for the answer or, if it is gone for good, add ?force=true")
 	case errors.Is(err, mesh.ErrLimit):
 		return refusal(http.StatusBadRequest, "limit", cause(err))
 	case errors.Is(err, mesh.ErrInvalid):

@@ -18,14 +18,14 @@ import (
 const maxBodyBytes = 4096
 
 func (h *handler) spend(w http.ResponseWriter, r *http.Request, counter string) answer {
-	return h.change(w, r, counter, h.member.Spend)
+	return h.change(w, r, counter, mesh.Spend)
 }
 
 func (h *handler) deposit(w http.ResponseWriter, r *http.Request, counter string) answer {
-	return h.change(w, r, counter, h.member.Deposit)
+	return h.change(w, r, counter, mesh.Deposit)
 }
 
-func (h *handler) change(w http.ResponseWriter, r *http.Request, counter string, call func(context.Context, string, int64, string) error) answer {
+func (h *handler) change(w http.ResponseWriter, r *http.Request, counter string, kind mesh.Type) answer {
 	body, err := readBody(w, r)
 	if _, isLarge := errors.AsType[*http.MaxBytesError](err); isLarge {
 		return refusal(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("a body may have %d bytes", maxBodyBytes))
@@ -38,20 +38,41 @@ func (h *handler) change(w http.ResponseWriter, r *http.Request, counter string,
 	if err != nil {
 		return invalid(fmt.Sprintf(`%v; send a body like {"amount": 3}`, err))
 	}
-	key, remedy := "", "with an Idempotency-Key, a request can be sent again safely"
-	if keys := r.Header["Idempotency-Key"]; len(keys) > 1 || len(keys) == 1 && keys[0] == "" {
-		return invalid("send one Idempotency-Key that is not empty, or none")
-	} else if len(keys) == 1 {
-		key, remedy = keys[0], "send it to this member again, under the same Idempotency-Key, until the answer is 200, 400, 409, 422, or 503 with draining"
+	key, err := parseKey(r.Header["Idempotency-Key"])
+	if err != nil {
+		return invalid(err.Error())
 	}
 	// Not the request's context: that also ends for a client that has shut only its sending half.
 	ctx, cancel := context.WithTimeout(context.Background(), h.patience())
 	defer cancel()
-	err = call(ctx, counter, amount, key)
-	if errors.Is(err, mesh.ErrDraining) {
-		return takesNoMore
+	result, err := h.member.Do(ctx, mesh.Operation{Type: kind, Counter: counter, Amount: amount, Key: key})
+	if result.Replayed {
+		w.Header().Set("Idempotent-Replayed", "true")
 	}
-	return outcome(err, remedy)
+	switch {
+	case errors.Is(err, mesh.ErrDraining):
+		return takesNoMore
+	case len(result.Unheard) > 0:
+		return reply(http.StatusConflict, refused{Reason: "sold_out", Unheard: result.Unheard})
+	case key == "":
+		return outcome(err, "with an Idempotency-Key, a request can be sent again safely")
+	}
+	return outcome(err, "send it to this member again, under the same Idempotency-Key, until the answer is 200, 400, 409, 422, or 503 with draining")
+}
+
+// parseKey takes a key as it is, or in quotes, as the IETF's draft of the header spells it.
+func parseKey(values []string) (string, error) {
+	if len(values) == 0 {
+		return "", nil
+	}
+	key := values[0]
+	if bare, err := strconv.Unquote(key); err == nil && key[0] == '"' {
+		key = bare
+	}
+	if len(values) > 1 || key == "" {
+		return "", errors.New("send one Idempotency-Key that is not empty, or none")
+	}
+	return key, nil
 }
 
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {

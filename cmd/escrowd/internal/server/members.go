@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/mesh"
@@ -22,12 +21,13 @@ func (h *handler) drain(w http.ResponseWriter, r *http.Request, _ string) answer
 func (h *handler) remove(_ http.ResponseWriter, r *http.Request, name string) answer {
 	force := r.URL.Query().Get("force") == "true"
 	h.Logger.Info("asked to remove a member", "name", name, "force", force, "by", r.RemoteAddr)
-	if !force && slices.ContainsFunc(h.member.Stats().Peers, func(p mesh.Peer) bool { return p.Name == name && !p.Draining }) {
-		return refusal(http.StatusConflict, "not_draining", "what it holds would be lost; POST /v1/drain to it first or, if it is gone for good, add ?force=true")
+	remove := h.member.Remove
+	if force {
+		remove = h.member.ForceRemove
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), h.patience())
 	defer cancel()
-	return outcome(h.member.Remove(ctx, name), "ask again")
+	return outcome(remove(ctx, name), "ask again")
 }
 
 func (h *handler) members(http.ResponseWriter, *http.Request, string) answer {
@@ -35,24 +35,19 @@ func (h *handler) members(http.ResponseWriter, *http.Request, string) answer {
 		Name      string    `json:"name"`
 		Slot      int       `json:"slot"`
 		Draining  bool      `json:"draining"`
+		Drained   bool      `json:"drained"`
+		Silent    bool      `json:"silent"`
 		Awaited   bool      `json:"awaited"`
 		LastHeard time.Time `json:"last_heard,omitzero"`
 	}
 	stats := h.member.Stats()
 	peers := []peer{}
 	for _, p := range stats.Peers {
-		peers = append(peers, peer{p.Name, p.Slot, p.Draining, p.Awaited, p.LastHeard.UTC()})
+		peers = append(peers, peer{p.Name, p.Slot, p.Draining, p.Drained, p.Silent, p.Awaited, p.LastHeard.UTC()})
 	}
 	return reply(http.StatusOK, struct {
 		Name  string     `json:"name"`
 		State mesh.State `json:"state"`
 		Peers []peer     `json:"peers"`
 	}{h.Name, stats.State, peers})
-}
-
-func (h *handler) health(http.ResponseWriter, *http.Request, string) answer {
-	if state := h.member.Stats().State; state != mesh.Serving {
-		return unavailable("the member is " + string(state))
-	}
-	return done
 }

@@ -70,6 +70,8 @@ func (c memberCollector) Collect(out chan<- prometheus.Metric) {
 		gauge("state", "1 for the state that the member is in.", oneIf[s.State == state], prometheus.Labels{"state": string(state)})
 	}
 	gauge("counters", "Counters that are stored.", s.Counters, nil)
+	gauge("counters_limit", "The most counters that may be stored.", s.MaxCounters, nil)
+	total("counters_refused", "Deposits in a new counter that were refused at that limit.", s.OverLimit)
 	gauge("counters_awake", "Counters that have lately been in use.", s.Awake, nil)
 	gauge("requests_waiting", "Requests that wait for the disk or for budget.", s.Waiting, nil)
 	total("spends", "Spends that took effect.", s.Spends)
@@ -79,6 +81,7 @@ func (c memberCollector) Collect(out chan<- prometheus.Metric) {
 	total("repeats", "Requests that were answered from a stored idempotency key.", s.Repeats)
 	total("syncs", "Writes to disk, each of which is synced.", s.Syncs)
 	add(prometheus.CounterValue, "sync_seconds_total", "Time spent in those writes.", s.SyncTime.Seconds(), nil)
+	add(prometheus.GaugeValue, "sync_pending_seconds", "How long the write that is under way has taken.", s.Writing.Seconds(), nil)
 	total("packets_sent", "Packets sent to peers.", s.PacketsSent)
 	total("packets_received", "Packets received from peers.", s.PacketsReceived)
 	total("packets_dropped", "Packets that came when too many waited.", s.PacketsDropped)
@@ -88,6 +91,7 @@ func (c memberCollector) Collect(out chan<- prometheus.Metric) {
 	for _, p := range s.Peers {
 		peer := prometheus.Labels{"peer": p.Name}
 		gauge("peer_awaited", "1 if the member needs this peer's answer to join, to have its folder checked, or to end its drain.", oneIf[p.Awaited], peer)
-		gauge("peer_backlog", "Counters in line to tell this peer their news.", p.Backlog, peer)
+		gauge("peer_silent", "1 if this peer has not answered for some seconds: it is down, or cut off from this member.", oneIf[p.Silent], peer)
+		gauge("peer_backlog", "Counters that have overdue news for this peer.", p.Backlog, peer)
 	}
 }

@@ -50,6 +50,7 @@ func credentialsOf(t *testing.T, certificate *tls.Certificate, tokens ...string)
 func start(t *testing.T, config mesh.Config, options Options) *rig {
 	t.Parallel()
 	config.Cluster, config.Name, config.Dir, config.Transport = "shop", "us", t.TempDir(), alone{}
+	config.RuntimeDir = t.TempDir()
 	if config.Members == nil {
 		config.Members = map[string]int{"us": 0}
 	}
@@ -88,7 +89,7 @@ func (r *rig) ask(route, body string, headers ...string) string {
 	}
 	defer func() { _ = response.Body.Close() }()
 	answer, _ := io.ReadAll(response.Body)
-	return fmt.Sprint(response.StatusCode, " ", string(answer))
+	return fmt.Sprint(response.StatusCode, " ", string(answer), response.Header.Get("Idempotent-Replayed"))
 }
 
 func (r *rig) expect(want, route, body string, headers ...string) {

@@ -38,7 +38,8 @@ var routes = []route{
 	{label: "drain", method: http.MethodPost, start: "/v1/drain", serve: (*handler).drain},
 	{label: "members", method: http.MethodGet, start: "/v1/members", serve: (*handler).members},
 	{label: "remove", method: http.MethodDelete, start: "/v1/members/", named: true, serve: (*handler).remove},
-	{label: "healthz", method: http.MethodGet, start: "/healthz", open: true, serve: (*handler).health},
+	{label: "healthz", method: http.MethodGet, start: "/healthz", open: true, serve: (*handler).healthz},
+	{label: "livez", method: http.MethodGet, start: "/livez", open: true, serve: (*handler).livez},
 }
 
 func findRoute(r *http.Request) (_ *route, escapedName string) {

@@ -1,4 +1,4 @@
-// Package server puts a member of a mesh behind HTTP. docs/escrowd.md lists the routes.
+// Package server puts a member of a mesh behind HTTP. docs/server.md lists the routes.
 package server
 
 import (

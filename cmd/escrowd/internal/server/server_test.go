@@ -27,11 +27,17 @@ func holds(units int) string { return fmt.Sprintf(`200 {"value":%d,"local":%[1]d
 
 func TestKeys(t *testing.T) {
 	r := start(t, mesh.Config{}, Options{Credentials: credentialsOf(t, nil, token)})
-	r.expect(`409 {"reason":"sold_out"}`, spend, one, "Idempotency-Key: k")
-	for range 2 {
-		r.expect("200", deposit, `{"amount": 5}`, "Idempotency-Key: d")
-		r.expect("200", spend, `{"amount": 2}`, "Idempotency-Key: k") // the refusal bound no key
+	for _, attempt := range []struct{ quote, replayed string }{{"", ""}, {"", "true"}, {`"`, "true"}} {
+		is := func(want, route, body, key string) {
+			if got := r.ask(route, body, "Idempotency-Key: "+attempt.quote+key+attempt.quote); got != want+"\n"+attempt.replayed {
+				t.Errorf("%+v under %s got %q, want %s", attempt, key, got, want)
+			}
+		}
+		is(`409 {"reason":"sold_out"}`, spend, one, "early")
+		is(`200 {"ok":true}`, deposit, `{"amount": 5}`, "d")
+		is(`200 {"ok":true}`, spend, `{"amount": 2}`, "k")
 	}
+	r.expect(bad, spend, one, `Idempotency-Key: ""`)
 	r.expect(`422 {"reason":"key_reused"`, spend, one, "Idempotency-Key: k")
 	r.expect("422", deposit, `{"amount": 2}`, "Idempotency-Key: k")
 	r.expect("422", "POST /v1/counters/b/spend", `{"amount": 2}`, "Idempotency-Key: k")
@@ -50,6 +56,7 @@ func TestAWrongTokenDoesNothing(t *testing.T) {
 		}
 	}
 	r.expect("200", "GET /healthz", "", "Authorization: ")
+	r.expect("200", "GET /livez", "", "Authorization: ")
 	r.expect("200", "GET /metrics", "", "Authorization: ")
 	r.expect(holds(1), status, "")
 }
@@ -163,6 +170,27 @@ func TestClientsCannotGrowTheMetrics(t *testing.T) {
 	r.expect(limit, "POST /v1/counters/fourth/deposit", one)
 	r.await(`escrowd_requests_total{code="400",route="deposit"} 6`, "GET /metrics")
 	r.await("escrowd_deposits_total 11", "GET /metrics")
+	r.await("escrowd_counters_refused_total 6", "GET /metrics")
+	r.await("escrowd_counters_limit 3", "GET /metrics")
+}
+
+func TestProbes(t *testing.T) {
+	for _, c := range []struct {
+		stats       mesh.Stats
+		ready, live int
+	}{
+		{mesh.Stats{State: mesh.Serving, Writing: time.Second}, 200, 200},
+		{mesh.Stats{State: mesh.Serving, Writing: 5 * time.Second}, 503, 200},
+		{mesh.Stats{State: mesh.Serving, Writing: time.Minute}, 503, 503},
+		{mesh.Stats{State: mesh.Joining}, 503, 200},
+		{mesh.Stats{State: mesh.Checking}, 503, 200},
+		{mesh.Stats{State: mesh.Draining}, 503, 200},
+		{mesh.Stats{State: mesh.Stopped}, 503, 503},
+	} {
+		if ready, live := readiness(c.stats).code, liveness(c.stats).code; ready != c.ready || live != c.live {
+			t.Errorf("%s, writing for %s: /healthz is %d and /livez %d", c.stats.State, c.stats.Writing, ready, live)
+		}
+	}
 }
 
 func TestTooManyWaitingAreRefusedAtOnce(t *testing.T) {

@@ -34,7 +34,7 @@ func (c *Cluster) Restart(i int) error {
 		return err
 	}
 	defer func() { _ = log.Close() }()
-	cmd := exec.Command(c.server, "serve", m.path+".yaml", "--as="+m.name, "--data", m.path, "--listen-mesh", m.mesh.address())
+	cmd := exec.Command(c.server, "serve", m.path+".yaml", "--as="+m.name, "--data", m.path, "--runtime-dir", m.path+".run", "--listen-mesh", m.mesh.address())
 	cmd.Stderr = log
 	killGroup, err := external.StartGroup(cmd)
 	if err != nil {

@@ -123,7 +123,7 @@ func (r relay) carryPackets() {
 	}
 }
 
-// carryStreams is for memberlist's joins and very large packets, each of which is one short exchange.
+// carryStreams is for very large packets, each of which is one short exchange.
 func (r relay) carryStreams() {
 	for {
 		client, err := r.tcp.Accept()

@@ -1,0 +1,222 @@
+package member
+
+import (
+	"container/list"
+
+	"github.com/escrowsim/escrowsim/internal/base/fifo"
+	"github.com/escrowsim/escrowsim/model"
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/model/replica"
+)
+
+// counters holds every counter, and runs a replica for those in use (process.go), as far as there is
+// room (sleep.go). holding and debts are sums over the counters, as of each one's last capture.
+type counters struct {
+	config  *Config
+	round   *round
+	folder  *folder
+	cluster *cluster
+	outbox  *outbox
+
+	byName  map[string]*counter
+	stocked []*counter // in a fixed order
+	touched []*counter
+	awake   list.List // of *process, the longest unused first
+	empty   list.List // of those of them that are not stocked
+	timers  timers
+
+	holding int // counters with a balance here
+	debts   [Slots]debt
+	// takers are the peers that have shown the same roster. A drain gives only to them, as the rest may be gone.
+	takers   slots
+	overflow error // of a grant of the drain, which then cannot end
+
+	lastOp  node.Op
+	waiting map[node.Op]*Request
+	ended   []*Request
+
+	// Memory for use within one call.
+	in     node.Input
+	out    node.Effects
+	cells  []model.Cell
+	links  []replica.LinkStatus
+	buffer []byte
+}
+
+// debt is what the counters have yet to tell one peer.
+type debt struct {
+	granting, overdue int // counters
+	// backlog holds the sleeping ones. Some are woken whenever the peer answers a hello,
+	// so an outage costs no more traffic than those hellos.
+	backlog fifo.Queue[*counter]
+}
+
+func newCounters(config *Config, round *round, folder *folder, cluster *cluster, outbox *outbox) counters {
+	return counters{
+		config: config, round: round, folder: folder, cluster: cluster, outbox: outbox,
+		byName: map[string]*counter{}, waiting: map[node.Op]*Request{},
+	}
+}
+
+func (cs *counters) load() error {
+	return scanRecords(cs.folder.disk, func(name string, r *record) error {
+		c := cs.named(name)
+		c.record = *r
+		if c.Epoch != cs.folder.Epoch {
+			c.Owes = cs.cluster.peers
+		}
+		cs.stock(c)
+		cs.count(c, 1)
+		cs.queue(c)
+		return nil
+	})
+}
+
+// named returns a counter that the caller must wake or load, if it is new.
+func (cs *counters) named(name string) *counter {
+	c := cs.byName[name]
+	if c == nil {
+		c = &counter{name: name}
+		cs.byName[name] = c
+	}
+	return c
+}
+
+// hasRoomFor reports whether a deposit in a counter keeps within the limit on their number.
+func (cs *counters) hasRoomFor(name string) bool {
+	c := cs.byName[name]
+	return c != nil && c.stocked || len(cs.stocked) < cs.config.MaxCounters
+}
+
+func (cs *counters) stock(c *counter) {
+	if c.stocked {
+		return
+	}
+	c.stocked = true
+	cs.stocked = append(cs.stocked, c)
+	if c.process != nil {
+		cs.empty.Remove(c.process.emptyPlace)
+	}
+}
+
+// count adds a counter's duties to the sums, or takes them out.
+func (cs *counters) count(c *counter, sign int) {
+	if c.Holds {
+		cs.holding += sign
+	}
+	for slot := range c.Granting.all {
+		cs.debts[slot].granting += sign
+	}
+}
+
+func (cs *counters) setOverdue(c *counter, overdue slots) {
+	for slot := range (overdue &^ c.overdue).all {
+		cs.debts[slot].overdue++
+	}
+	for slot := range (c.overdue &^ overdue).all {
+		cs.debts[slot].overdue--
+	}
+	c.overdue = overdue
+}
+
+// owed returns the peers that lack overdue news, or have not confirmed a grant.
+func (cs *counters) owed() (set slots) {
+	for slot := range cs.cluster.peers.all {
+		if d := &cs.debts[slot]; d.overdue > 0 || d.granting > 0 {
+			set |= only(slot)
+		}
+	}
+	return set
+}
+
+// queue puts a sleeping counter in the backlog of each peer that it owes.
+func (cs *counters) queue(c *counter) {
+	for slot := range (c.Owes &^ c.queued).all {
+		cs.debts[slot].backlog.Push(c)
+	}
+	c.queued |= c.Owes
+	cs.setOverdue(c, c.Owes)
+}
+
+// startOver is for a new roster, and needs all counters to be asleep.
+func (cs *counters) startOver() {
+	cs.takers = 0
+	for _, c := range cs.stocked {
+		c.Owes = cs.cluster.peers
+		cs.queue(c)
+	}
+}
+
+func (cs *counters) touch(c *counter) {
+	if !c.touched {
+		c.touched = true
+		cs.touched = append(cs.touched, c)
+	}
+}
+
+// capture brings the duties of a counter that is awake up to date.
+//
+// A replica that has just woken takes all its grants for unconfirmed, and may greet every peer.
+// So a peer is added to those that the counter owes only if there is something new.
+func (cs *counters) capture(p *process) {
+	c := p.counter
+	unsettled, granting, timedOut := cs.linksOf(p)
+	p.busy = unsettled != 0
+	now := duties{Holds: p.replica.Balance() > 0, Owes: unsettled, Granting: granting}
+	if !p.hasNews {
+		now.Owes &= c.Owes
+	}
+	if !p.hasGranted {
+		now.Granting &= c.Granting
+	}
+	p.hasNews = false
+	p.hasGranted = false
+	now.Owes |= now.Granting
+	if now.Holds && cs.folder.draining() {
+		now.Owes |= cs.cluster.heirs()
+	}
+	cs.setOverdue(c, (c.overdue|timedOut)&now.Owes)
+	if now != c.duties {
+		cs.count(c, -1)
+		c.duties = now
+		cs.count(c, 1)
+		c.unsaved = true
+		cs.touch(c)
+	}
+}
+
+func (cs *counters) linksOf(p *process) (unsettled, granting, timedOut slots) {
+	cs.links = p.replica.AppendLinks(cs.links[:0])
+	for i := range cs.links {
+		l := &cs.links[i]
+		unsettled = unsettled.with(l.Replica, !l.Settled)
+		granting = granting.with(l.Replica, l.InTransit > 0)
+		timedOut = timedOut.with(l.Replica, l.Silent)
+	}
+	return unsettled, granting, timedOut
+}
+
+func (cs *counters) captureTouched() {
+	for _, c := range cs.touched {
+		if c.process != nil {
+			cs.capture(c.process)
+		}
+	}
+}
+
+// save needs the counters to be captured.
+func (cs *counters) save() {
+	for _, c := range cs.touched {
+		if c.unsaved && c.stocked {
+			c.Epoch = cs.folder.Epoch
+			key := append(append(cs.buffer[:0], counterPrefix), c.name...)
+			cs.buffer = encode(key, &c.record)
+			cs.folder.disk.Put(cs.buffer[:len(key)], cs.buffer[len(key):])
+			cs.folder.change()
+		}
+		c.touched = false
+		c.unsaved = false
+	}
+	clear(cs.touched)
+	cs.touched = cs.touched[:0]
+}

@@ -1,0 +1,189 @@
+// Package member is one member of a mesh, with no clock, goroutine or I/O of its own, so
+// that what ships can run under seeded faults. It hosts a replica for each counter in use.
+//
+// Its host works in rounds: Tick, any number of requests and packets, and Commit. Safety
+// rests on four rules:
+//
+//   - Nothing leaves but in Commit, after all that the round changed is durable in one write.
+//   - A folder serves only once a stamp or its peers have shown that it is not an old copy.
+//   - Counters' messages pass only between members whose rosters are equal, so that an
+//     identity means the same folder to both.
+//   - They pass only from a run that continues all that the receiver has heard of its folder.
+package member
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+)
+
+// Never is the time of what is not scheduled.
+const Never = time.Duration(math.MaxInt64)
+
+// Member is one process on one folder, which is called a run. It joins the parts below, each
+// of which has a file of its name and knows only parts that are listed before it.
+type Member struct {
+	*Config
+	host Host
+	tag  uint64 // of the cluster's name
+
+	round    round
+	folder   folder
+	cluster  cluster
+	peers    peers
+	outbox   outbox
+	counters counters
+	keys     keys
+	deposits deposits
+
+	admission admission
+	// hasDrained says that its drain has ended, and that every other member has stored that.
+	hasDrained bool
+	answers    []*Request // which the next Commit hands back
+	totals     Totals
+}
+
+// round is what all parts share: the time, and whether the member must stop.
+type round struct {
+	now, wall time.Duration
+	halted    error
+}
+
+// halt stops the member at the end of the round, none of which takes effect.
+func (r *round) halt(why error) {
+	if r.halted == nil {
+		r.halted = why
+	}
+}
+
+// Open reads a folder and begins a run, whose clock starts at 0. It writes only to a folder that
+// it finds out of date, to say so. run and newFolder are random and not 0.
+func Open(config Config, host Host, run, newFolder uint64) (*Member, error) {
+	m := &Member{Config: &config, host: host, tag: hash([]byte(config.Cluster))}
+	if _, err := design(m.Config, m.Listed, nil, m.Policy); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	m.folder = folder{disk: host, stamps: host}
+	if err := m.folder.load(m.Config, newFolder); err != nil {
+		return nil, err
+	}
+	isVouched, err := m.folder.checkStamp()
+	if errors.Is(err, errBehindStamp) {
+		m.round.halt(err)
+		return nil, m.storeHalt()
+	} else if err != nil {
+		return nil, err
+	}
+	m.folder.beginRun(run)
+	m.admission = newAdmission(m.Config, &m.folder, isVouched)
+	m.peers = newPeers(m.Config, &m.round, &m.folder, &m.cluster)
+	m.peers.trustsRoster = isVouched && !m.folder.joining()
+	m.counters = newCounters(m.Config, &m.round, &m.folder, &m.cluster, &m.outbox)
+	m.keys = newKeys(m.KeyLifetime, &m.folder)
+	m.deposits = newDeposits(m.Config, &m.round, &m.folder, &m.cluster, &m.outbox)
+
+	m.checkOwnSeat()
+	if m.round.halted != nil {
+		return nil, m.round.halted
+	}
+	if err := m.cluster.adopt(m.Config, &m.folder.Roster); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(m.counters.load(), m.upgrade()); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// Tick begins a round. now never goes back, and wall may.
+func (m *Member) Tick(now, wall time.Duration) {
+	m.keys.age(now - m.round.now)
+	m.round.now = now
+	m.round.wall = wall
+}
+
+// WakeAt returns when the next round is due if nothing comes in. Call it after Commit.
+func (m *Member) WakeAt() time.Duration {
+	now := m.round.now
+	return min(m.peers.wakeAt, m.counters.wakeAt(), m.deposits.wakeAt(), m.admission.wakeAt(now), now+m.keys.nextTurn())
+}
+
+// Commit ends a round. After an error the member must not be used. If it has then [Member.Halted],
+// no request that it has not handed back took effect; otherwise a write failed, and they may have.
+func (m *Member) Commit() error {
+	if m.round.halted == nil {
+		m.advance()
+	}
+	if m.round.halted != nil {
+		return m.storeHalt()
+	}
+	if err := m.save(); err != nil {
+		return err
+	}
+	m.deposits.postPages()
+	m.peers.planHellos(m.unanswered())
+	m.sendPackets()
+	for i, r := range m.answers {
+		m.host.Answer(r)
+		m.answers[i] = nil
+	}
+	m.answers = m.answers[:0]
+	return nil
+}
+
+// advance takes the steps that the round's inputs, and the time, have made possible.
+func (m *Member) advance() {
+	m.counters.fireTimers() // after the packets, which may bring what a timer would ask for again
+	m.counters.sleepUnused()
+	m.peers.noteSilence()
+	m.joinIfPromised()
+	m.admit()
+	m.finishEnded()
+	if m.admission.listens {
+		m.deposits.advance(m.decideDeposit)
+	}
+	m.counters.captureTouched()
+	m.noteDrained()
+}
+
+func (m *Member) save() error {
+	m.counters.save()
+	m.keys.receipts.save()
+	m.deposits.notes.save()
+	if err := m.folder.commit(); err != nil {
+		return err
+	}
+	if m.admission.isTrusted() {
+		return m.folder.stamp()
+	}
+	return nil
+}
+
+// Close is the last Commit. It refuses the requests that wait, and tells the peers how
+// far the folder has come.
+func (m *Member) Close() error {
+	m.folder.note() // the keys have aged
+	for _, r := range append(m.counters.sleepAll(), m.deposits.waiting()...) {
+		m.refuse(r, fmt.Errorf("%w: %w", ErrUnavailable, ErrClosed))
+	}
+	m.peers.toTell |= m.peers.others()
+	return m.Commit()
+}
+
+// Halted reports that the member has stopped of its own accord, and not for a failed write.
+func (m *Member) Halted() bool { return m.round.halted != nil }
+
+// Joined reports that the folder has an identity, and so may hold budget.
+func (m *Member) Joined() bool { return !m.folder.joining() }
+
+// storeHalt sees to it that a restart does not end a halt whose cause it might not meet again.
+func (m *Member) storeHalt() error {
+	why := m.round.halted
+	m.folder.RolledBack = errors.Is(why, ErrRolledBack)
+	if !m.folder.RolledBack && !errors.Is(why, ErrRemoved) {
+		return why
+	}
+	m.folder.note()
+	return errors.Join(why, m.folder.commit())
+}

@@ -1,0 +1,36 @@
+package member
+
+// An item is a byte for its kind, and then a name and a body, each after its length.
+const (
+	counterItem = iota // a counter, and its replica's message
+	noteItem           // an idempotency key, and a [noteMessage]
+	pageAskItem        // where the page should start, and nothing
+	pageItem           // where it starts, and a [page]
+)
+
+// batchBytes bounds the items of one packet, unless there is just one, so that it fits in a datagram.
+const batchBytes = 1100
+
+// outbox holds items for the peers until the end of the round.
+type outbox struct {
+	filled  slots
+	batches [Slots][][]byte
+}
+
+func (o *outbox) post(slot int, kind byte, name string, body []byte) {
+	batches := o.batches[slot]
+	if n := len(batches); n == 0 || len(batches[n-1])+len(name)+len(body) > batchBytes {
+		batches = append(batches, make([]byte, 0, 256))
+	}
+	last := &batches[len(batches)-1]
+	*last = appendPart(appendPart(append(*last, kind), name), body)
+	o.batches[slot] = batches
+	o.filled |= only(slot)
+}
+
+func (o *outbox) clear() {
+	for slot := range o.filled.all {
+		o.batches[slot] = nil
+	}
+	o.filled = 0
+}

@@ -1,0 +1,77 @@
+package member
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+
+	"github.com/escrowsim/escrowsim/model"
+)
+
+// DeclareRestored makes a folder a new one, which may take the place of the old. It keeps
+// the idempotency keys and what it knew of its peers. The counters go: they may hold grants
+// that were made after a rollback, which no peer must ever hear of.
+//
+// Unless it is forced, it refuses a folder that nothing has shown to be out of date.
+func DeclareRestored(disk Disk, stamps Stamps, newFolder uint64, force bool) error {
+	f := &folder{disk: disk, stamps: stamps}
+	if err := f.read(newFolder); err != nil {
+		return err
+	}
+	if !force {
+		if err := f.checkOutOfDate(); err != nil {
+			return err
+		}
+	}
+	f.Folder = newFolder
+	f.Claim = max(f.Claim, 2) // a claim to a later life needs no further consent
+	f.RolledBack = false
+	f.Runs = history{{}} // or a late packet of an old run would pass for a copy's
+	disk.Drop([]byte{counterPrefix}, []byte{counterPrefix + 1})
+	disk.Drop([]byte{runPrefix}, []byte{runPrefix + 1})
+	f.note()
+	return f.commit()
+}
+
+func (f *folder) checkOutOfDate() error {
+	if f.RolledBack || f.Claim > 1 {
+		return nil
+	}
+	isVouched, err := f.checkStamp()
+	if errors.Is(err, ErrRolledBack) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if f.joining() {
+		return fmt.Errorf("%w: the folder has never joined, and would replace the member's real one, with all that that holds", ErrLosesBudget)
+	}
+	units, counters, err := f.holdings()
+	if err != nil {
+		return err
+	}
+	why := "nothing shows that the folder is out of date, and its peers check that when it starts"
+	if isVouched {
+		why = "the folder is sound, and is what the member last wrote"
+	}
+	return fmt.Errorf("%w: %s; units that it holds: %d, in %d of its counters", ErrLosesBudget, why, units, counters)
+}
+
+// holdings adds up the balances of all counters, which together can pass any int64.
+func (f *folder) holdings() (units *big.Int, counters int, err error) {
+	units = new(big.Int)
+	self := f.Roster[f.Slot].identity(f.Slot)
+	budgets, err := model.NewBudgets(make([]int64, Slots))
+	if err != nil {
+		return nil, 0, err
+	}
+	err = scanRecords(f.disk, func(_ string, r *record) error {
+		state, err := budgets.NewState(self, r.Cells)
+		if err == nil && state.Balance() > 0 {
+			units.Add(units, big.NewInt(state.Balance()))
+			counters++
+		}
+		return err
+	})
+	return units, counters, err
+}

@@ -1,0 +1,50 @@
+package member
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
+)
+
+// Version 1 of a folder has no notes, and lists only its last 32 runs. Its server took an
+// idempotency key in quotes for another than the same key without them.
+
+type meta1 struct{ meta }
+
+// Code lists the fields.
+func (f *meta1) Code(c *varint.Coder) {
+	f.Version = 1
+	f.meta.Code(c)
+}
+
+func decodeMeta1(data []byte) *meta {
+	if f := decode[meta1](data); f != nil {
+		return &f.meta
+	}
+	return nil
+}
+
+// upgrade makes a note of each deposit that version 1 has a receipt for, so that the peers
+// learn of its key. The first write stores all of that, or none.
+func (m *Member) upgrade() error {
+	f := &m.folder
+	if f.Version == folderVersion {
+		return nil
+	}
+	f.Version = folderVersion
+	f.Keys.QuotedBefore = f.Keys.Generation + 1
+	f.Uncopied = m.cluster.named
+	return m.keys.receipts.scan(nil, func(_ []byte, key string, value []byte) error {
+		r, err := readReceipt(key, value)
+		if err != nil || r.Kind != Deposit {
+			return err
+		}
+		credited := &note{Credited: true, order: r.order}
+		m.deposits.putNote(key, credited)
+		if bare, err := strconv.Unquote(key); err == nil && strings.HasPrefix(key, `"`) {
+			m.deposits.putNote(bare, credited)
+		}
+		return nil
+	})
+}
