@@ -57,6 +57,6 @@ func TestLoneMember(t *testing.T) {
 	_, err = mesh.Open(other)
 	is(t, err, mesh.ErrForeign)
 
-	is(t, mesh.DeclareRestored(config.Dir), nil)
+	is(t, mesh.Restore{Dir: config.Dir, Force: true}.Declare(), nil)
 	is(t, mesh.DeclareRestored(t.TempDir()), mesh.ErrInvalid)
 }
