@@ -111,7 +111,7 @@ func (l *loop) serve() error {
 func (l *loop) round(start time.Time) (last bool, err error) {
 	m := l.member
 	m.mu.Lock()
-	if m.err != nil { // the calls in the inbox have been told that they took no effect
+	if isClosed(m.done) { // the calls in the inbox have been told that they took no effect
 		m.mu.Unlock()
 		return true, nil
 	}

@@ -140,15 +140,12 @@ func (m *Member) shutDown() error {
 // stop keeps the first reason.
 func (m *Member) stop(why error) {
 	m.mu.Lock()
-	first := m.err == nil
-	if first {
-		m.err = why
-		m.closing = true
-	}
-	m.mu.Unlock()
-	if !first {
+	defer m.mu.Unlock()
+	if m.err != nil {
 		return
 	}
+	m.err = why
+	m.closing = true
 	if !errors.Is(why, ErrClosed) {
 		m.logger.Error("the member has stopped", "error", why)
 	}
