@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 )
 
 type node = yamltree.Node

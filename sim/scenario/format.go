@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
 
 // defaults is a scenario before its file is read.
@@ -73,7 +73,7 @@ func checked[T any](s schema, example string, check func(text string) error) for
 var versionForm = checked[Scenario](schema{"const": Version}, "1", func(text string) error {
 	version, err := quantity.ParseWhole(text)
 	if err == nil && version != Version {
-		return input.Wrong(fmt.Sprintf("the file is of version %d, and this build reads version %d", version, Version),
+		return wording.Wrong(fmt.Sprintf("the file is of version %d, and this build reads version %d", version, Version),
 			"correct the version, or use a newer escrowsim")
 	}
 	return err

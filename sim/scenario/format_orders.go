@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // ordersSpec is a workload entry that names a file.
@@ -47,7 +48,7 @@ var columnKeys = mapping[orders.Columns]{
 var weightForm = scalar(spelled(3, "70%"), "3 or 70%", func(text string) (int64, error) {
 	weight, err := quantity.ParseShare(text)
 	if weight < 0 || weight > maxWeight*quantity.Billion {
-		err = input.Wrong("a weight is "+text, fmt.Sprintf("use 0 to %d", maxWeight))
+		err = wording.Wrong("a weight is "+text, fmt.Sprintf("use 0 to %d", maxWeight))
 	}
 	return weight, err
 }, nil)

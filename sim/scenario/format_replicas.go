@@ -6,8 +6,8 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 var (

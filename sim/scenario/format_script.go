@@ -8,8 +8,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 )
 
 // The spellings of the constants in step.go, in their order.
@@ -125,7 +124,7 @@ func parseSpend(text string) (int64, error) {
 	}
 	amount, err := quantity.ParseWhole(text)
 	if amount < 0 { // the validator would take -1 for All
-		err = input.Wrong("spend is "+formatWhole(amount), "use an amount above zero, or a deposit")
+		err = wording.Wrong("spend is "+formatWhole(amount), "use an amount above zero, or a deposit")
 	}
 	return amount, err
 }
@@ -133,7 +132,7 @@ func parseSpend(text string) (int64, error) {
 func healForm() form[Step] {
 	f := checked[Step](schema{"const": true}, "true", func(text string) error {
 		if yes, _ := parseBool(text); !yes {
-			return input.Wrong("heal is "+wording.Quote(text), "write heal: true, which ends the partition and all cuts")
+			return wording.Wrong("heal is "+wording.Quote(text), "write heal: true, which ends the partition and all cuts")
 		}
 		return nil
 	})

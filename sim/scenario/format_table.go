@@ -21,7 +21,7 @@ var encodingForm = scalar(schema{"type": "string", "examples": []string{"windows
 var scaleForm = scalar(spelled(100), "100", func(text string) (int64, error) {
 	scale, err := quantity.ParseWhole(text)
 	if err != nil || scale < 1 || scale > maxScale {
-		err = input.Wrong("scale is "+wording.Quote(text), fmt.Sprintf("use a whole number from 1 to %d, such as 100 for cents", int64(maxScale)))
+		err = wording.Wrong("scale is "+wording.Quote(text), fmt.Sprintf("use a whole number from 1 to %d, such as 100 for cents", int64(maxScale)))
 	}
 	return scale, err
 }, nil)

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 var workloadForm = form[Scenario]{arrayOf(anyOf(streamKeys.schema(), ordersKeys.schema())), readWorkload, writeStreams}

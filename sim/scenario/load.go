@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/text/charset"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // Load reads the scenario file at path, and the data files that it names. Its
@@ -28,11 +29,11 @@ func Parse(name string, data []byte) (*Scenario, error) {
 	if len(data) > maxScenarioBytes {
 		return nil, refuseFile(name, input.TooLarge(maxScenarioBytes))
 	}
-	decoded, err := io.ReadAll(input.Text(bytes.NewReader(data)))
+	decoded, err := io.ReadAll(charset.Text(bytes.NewReader(data)))
 	if err != nil {
 		return nil, refuseFile(name, input.Unreadable(err))
 	}
-	text := plainSpacing.Replace(string(decoded))
+	text := yamltree.Plain(string(decoded))
 
 	s := defaults
 	s.Name = defaultName(name)
@@ -44,10 +45,7 @@ func Parse(name string, data []byte) (*Scenario, error) {
 	return &s, nil
 }
 
-// plainSpacing also mends the no-break spaces that come with text from a web page.
-var plainSpacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
-
-func refuseFile(path string, m *input.Mistake) error {
+func refuseFile(path string, m *wording.Mistake) error {
 	return &Error{Position: Position{File: path}, Cause: m.Cause, Remedy: m.Remedy}
 }
 
@@ -57,9 +55,16 @@ func defaultName(path string) string {
 	return wording.Shorten(strings.TrimSpace(wording.Printable(strings.TrimSuffix(base, filepath.Ext(base)))), maxNameBytes/4-1)
 }
 
+func refuseGarbled(scalar string) *wording.Mistake {
+	if mistake := input.Garbled(scalar); mistake != nil {
+		return wording.Wrong(mistake.Cause, "save the file as UTF-8") // a scenario cannot name its own encoding
+	}
+	return nil
+}
+
 func (r *reader) read(text string) {
-	var mistakes []*input.Mistake
-	r.root, mistakes = yamltree.Parse(text)
+	var mistakes []*wording.Mistake
+	r.root, mistakes = yamltree.Parse(text, refuseGarbled)
 	for _, m := range mistakes {
 		r.failAt(Position{r.file, m.Line, m.Column}, m.Cause, m.Remedy)
 	}

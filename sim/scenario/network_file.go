@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/text/charset"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/netfile"
@@ -20,7 +21,7 @@ func (r *reader) readNetworkFile(spec *networkSpec) {
 		r.failInData(spec.file, mistake)
 		return
 	}
-	text, err := io.ReadAll(input.Text(spec.encoding.Decode(bytes.NewReader(data))))
+	text, err := io.ReadAll(charset.Text(spec.encoding.Decode(bytes.NewReader(data))))
 	if err != nil {
 		r.failInData(spec.file, input.Unreadable(err))
 		return

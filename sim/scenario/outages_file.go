@@ -5,11 +5,11 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/incidents"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // outagesSpec is an entry of faults.outages.

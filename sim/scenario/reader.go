@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/stock"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // reader is the state of reading one scenario file. It goes on after a mistake,
@@ -51,7 +51,7 @@ func (r *reader) position(n *node) Position { return Position{r.file, n.Line, n.
 
 func (r *reader) fail(n *node, cause, remedy string) { r.failAt(r.position(n), cause, remedy) }
 
-func (r *reader) refuse(n *node, m *input.Mistake) { r.fail(n, m.Cause, m.Remedy) }
+func (r *reader) refuse(n *node, m *wording.Mistake) { r.fail(n, m.Cause, m.Remedy) }
 
 // failAt reports a mistake once, however many aliases lead to it.
 func (r *reader) failAt(at Position, cause, remedy string) {
@@ -66,7 +66,7 @@ func (r *reader) failAt(at Position, cause, remedy string) {
 func (r *reader) failQuietly() { r.mistakes++ }
 
 // failInData reports a mistake in the data file that n names; at n, if it is in no one line.
-func (r *reader) failInData(n *node, m *input.Mistake) {
+func (r *reader) failInData(n *node, m *wording.Mistake) {
 	if m.Remedy == input.CheckPath {
 		m.Remedy += ", which is relative to the scenario file"
 	}

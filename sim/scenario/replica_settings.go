@@ -47,8 +47,8 @@ func spellOut(names []string, labels input.Labels, setting, value string) (_, _ 
 	return setting, value, err
 }
 
-func ambiguous(word string, matches []string) *input.Mistake {
-	return input.Wrong(wording.Quote(word)+" matches "+wording.List(matches), "use a name that matches one")
+func ambiguous(word string, matches []string) *wording.Mistake {
+	return wording.Wrong(wording.Quote(word)+" matches "+wording.List(matches), "use a name that matches one")
 }
 
 // spellOutSettings lets a choice refer to the labels of a network file as the rest of the scenario does.
@@ -58,7 +58,7 @@ func (r *reader) spellOutSettings(choice *Choice) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		setting, value, err := spellOut(r.names, r.labels, name, given[name])
 		if _, repeated := choice.Settings[setting]; repeated {
-			err = input.Wrong("the setting "+wording.Quote(setting)+" is given twice", "keep one")
+			err = wording.Wrong("the setting "+wording.Quote(setting)+" is given twice", "keep one")
 		}
 		if mistake := input.From(err); mistake != nil {
 			r.failAt(choice.At, mistake.Cause, mistake.Remedy)

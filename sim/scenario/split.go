@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 )
 
 // SplitBy returns a copy whose first budgets, and those of each of its counters, have the

@@ -6,7 +6,6 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 func (v *validator) checkCounter() {
@@ -43,11 +42,11 @@ func (v *validator) checkBudgets() {
 	}
 }
 
-func replicaCountMistake(count int64) *input.Mistake {
+func replicaCountMistake(count int64) *wording.Mistake {
 	if 1 <= count && count <= maxReplicas {
 		return nil
 	}
-	return input.Wrong(fmt.Sprintf("there are %d replicas", count), fmt.Sprintf("use 1 to %d", maxReplicas))
+	return wording.Wrong(fmt.Sprintf("there are %d replicas", count), fmt.Sprintf("use 1 to %d", maxReplicas))
 }
 
 func (v *validator) checkReplicaNames() {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // parser reads the text of a scalar.
@@ -83,7 +83,7 @@ func parseBool(text string) (bool, error) {
 	case "false", "no", "off":
 		return false, nil
 	}
-	return false, input.Wrong(wording.Quote(text)+" is neither true nor false", "write one of them")
+	return false, wording.Wrong(wording.Quote(text)+" is neither true nor false", "write one of them")
 }
 
 // rangeOf spells a Range as min..max, or as one value.
@@ -94,7 +94,7 @@ func rangeOf[T int64 | time.Duration](example string, parse parser[T], format fu
 			high = low
 		}
 		if strings.HasPrefix(high, ".") || strings.LastIndexAny(low, "-–") > 0 {
-			return r, input.Wrong(wording.Quote(text)+" is neither one value nor a range", "write a range like "+example)
+			return r, wording.Wrong(wording.Quote(text)+" is neither one value nor a range", "write a range like "+example)
 		}
 		if r.Min, err = parse(strings.TrimSpace(low)); err == nil {
 			r.Max, err = parse(strings.TrimSpace(high))
@@ -116,7 +116,7 @@ func oneOf[T ~uint8](names ...string) form[T] {
 		if index := slices.Index(names, strings.ToLower(text)); index >= 0 && text != "" {
 			return T(index), nil
 		}
-		return 0, input.Wrong("unknown value "+wording.Quote(text), wording.Suggest(text, choices))
+		return 0, wording.Wrong("unknown value "+wording.Quote(text), wording.Suggest(text, choices))
 	}
 	return scalar(schema{"enum": choices}, choices[0], parse, func(value T) string { return names[value] })
 }

@@ -5,9 +5,8 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/goccy/go-yaml/ast"
-
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -32,7 +31,7 @@ func (s *search) changes(sc *scenario.Scenario) []Change {
 	budgets := Change{replicasKey, byReplica(sc, func(i int) int64 { return picked.Replicas[i].Budget })}
 	if doc, err := readDocument(s.File); err != nil {
 		s.assume("The scenario's text could not be read again. If it gives budgets under replicas, leave out split, and write replicas: %s.", budgets.Value)
-	} else if _, givesBudgets := doc.lookUp(doc.root, replicasKey).(*ast.MappingNode); givesBudgets {
+	} else if replicas := doc.Root.Get(replicasKey); replicas != nil && replicas.Kind == yamltree.Map {
 		return append(changes, budgets)
 	}
 	if s.pick.Settings()[compare.SplitSetting] == compare.ByDemand {

@@ -1,7 +1,9 @@
 package tune
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -9,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml/ast"
-
+	"github.com/escrowsim/escrowsim/internal/text/charset"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -28,21 +30,19 @@ func NewDraft(from, to string) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range doc.entriesNamed("file") {
-		if path, isText := doc.resolve(entry.Value).(ast.ScalarNode); isText && isDataFile(doc.root, entry) {
-			if old := fmt.Sprint(path.GetValue()); moved(old, from, to) != old {
-				doc.replace(entry, strconv.Quote(moved(old, from, to)))
-			}
+	for _, entry := range dataFiles(doc.Root) {
+		if path := moved(entry.Value.Text, from, to); path != entry.Value.Text {
+			doc.Replace(entry, strconv.Quote(path))
 		}
 	}
-	d := &Draft{to: to, text: doc.bytes()}
+	d := &Draft{to: to, text: []byte(doc.String())}
 	if d.original, err = scenario.Parse(to, d.text); err != nil {
 		return nil, fmt.Errorf("the paths of data files cannot be made to lead from %s; write it beside %s: %w", to, from, err)
 	}
 	return d, nil
 }
 
-func readDocument(path string) (*document, error) {
+func readDocument(path string) (*yamltree.Editor, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s cannot be read a second time, to be rewritten; save it as a file", path)
 	}
@@ -50,24 +50,31 @@ func readDocument(path string) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseDocument(data)
+	text, err := io.ReadAll(charset.Text(bytes.NewReader(data)))
+	if err != nil {
+		return nil, err
+	}
+	doc, err := yamltree.Edit(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; leave out -o, and make the changes by hand", path, err)
+	}
+	return doc, nil
 }
 
-// isDataFile tells a path from a replica or a column that happens to be called file.
-func isDataFile(root *ast.MappingNode, entry *ast.MappingValueNode) bool {
-	var holds func(n ast.Node) bool
-	holds = func(n ast.Node) bool {
-		switch n := bare(n).(type) {
-		case *ast.SequenceNode:
-			return slices.ContainsFunc(n.Values, holds)
-		case *ast.MappingNode:
-			return slices.ContainsFunc(n.Values, func(inner *ast.MappingValueNode) bool {
-				return inner == entry || slices.Contains([]string{"<<", "network", "stock", "workload", "faults", "outages"}, keyOf(inner)) && holds(inner.Value)
-			})
-		}
-		return false
+// dataFiles returns the entries that give a path, and not a replica or a column that happens to be called file.
+func dataFiles(n *yamltree.Node) (entries []yamltree.Entry) {
+	for _, item := range n.Items {
+		entries = append(entries, dataFiles(item)...)
 	}
-	return holds(root)
+	for _, entry := range n.Entries {
+		switch entry.Key.Text {
+		case "file":
+			entries = append(entries, entry)
+		case "network", "stock", "workload", "faults", "outages":
+			entries = append(entries, dataFiles(entry.Value)...)
+		}
+	}
+	return entries
 }
 
 // moved returns a path that leads from one scenario file where the given one did from another.
@@ -102,24 +109,24 @@ func resolved(folder string) string {
 
 // Adopt returns the file with what a result advises in it, once it has read that back. The verdict must be Pass.
 func (d *Draft) Adopt(r *Result) ([]byte, error) {
-	doc, err := parseDocument(d.text)
+	doc, err := yamltree.Edit(string(d.text))
 	if err != nil {
 		return nil, err
 	}
 	// A flag may have overridden the file, so the result's changes need not be all.
 	for _, change := range changedChoices(d.original, r.advised) {
-		doc.set(change.Key, change.Value)
+		doc.Set(change.Key, change.Value, replicasKey)
 	}
 	for _, change := range r.Changes {
 		switch {
 		case r.Outcome != Better:
 		case change.Key == splitKey:
-			doc.set(change.Key, change.Value)
+			doc.Set(change.Key, change.Value, replicasKey)
 		case change.Key == replicasKey:
 			setBudgets(doc, change, r.advised.Replicas)
 		}
 	}
-	text := doc.bytes()
+	text := []byte(doc.String())
 	written, err := scenario.Parse(d.to, text)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not written, since it would not load; make the changes by hand: %w", d.to, err)
@@ -135,11 +142,14 @@ func (d *Draft) Adopt(r *Result) ([]byte, error) {
 // meaningOf leaves out of a scenario what only tells how and where it was written.
 func meaningOf(sc scenario.Scenario) scenario.Scenario {
 	for _, choice := range []*scenario.Choice{&sc.Design, &sc.Policy} {
-		if choice.Name, choice.At = strings.ToLower(choice.Name), (scenario.Position{}); len(choice.Settings) == 0 {
+		choice.Name = strings.ToLower(choice.Name)
+		choice.At = scenario.Position{}
+		if len(choice.Settings) == 0 {
 			choice.Settings = nil
 		}
 	}
-	sc.Sources, sc.Notes, sc.Script = nil, nil, slices.Clone(sc.Script)
+	sc.Sources, sc.Notes = nil, nil
+	sc.Script = slices.Clone(sc.Script)
 	for i := range sc.Script {
 		sc.Script[i].Source = scenario.Position{}
 	}
@@ -156,18 +166,12 @@ func meaningOf(sc scenario.Scenario) scenario.Scenario {
 }
 
 // setBudgets rewrites each in its place, beside its comment, if the file lists them plainly.
-func setBudgets(doc *document, all Change, replicas []scenario.Replica) {
-	for _, listed := range doc.root.Values {
-		budgets, isMap := bare(listed.Value).(*ast.MappingNode)
-		if keyOf(listed) == all.Key && isMap && !slices.ContainsFunc(budgets.Values, func(entry *ast.MappingValueNode) bool { return entry.Key.IsMergeKey() }) {
-			if anchor, isAnchored := listed.Value.(*ast.AnchorNode); isAnchored {
-				doc.unshared[anchor] = true
-			}
-			for i, entry := range budgets.Values[:min(len(budgets.Values), len(replicas))] {
-				doc.replace(entry, strconv.FormatInt(replicas[i].Budget, 10))
-			}
-			return
-		}
+func setBudgets(doc *yamltree.Editor, all Change, replicas []scenario.Replica) {
+	budgets := make([]string, len(replicas))
+	for i, replica := range replicas {
+		budgets[i] = strconv.FormatInt(replica.Budget, 10)
 	}
-	doc.set(all.Key, all.Value)
+	if !doc.SetEach(all.Key, budgets) {
+		doc.Set(all.Key, all.Value, "")
+	}
 }

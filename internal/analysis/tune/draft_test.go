@@ -71,6 +71,10 @@ func TestOnlyTheChangedValuesAreRewritten(t *testing.T) {
 			"initial: 8\npolicy: {name: diffuse, window: &n 32, weights: &w {a: 4, b: 4}}\nreplicas: *w\nscript: [{at: 1s, replica: b, deposit: *n}, {at: &n 2s, heal: true}, {at: *n, crash: a}]\n",
 			"initial: 8\n" + policy + "\nreplicas: {a: 6, b: 2}\nscript: [{at: 1s, replica: b, deposit: 32}, {at: &n 2s, heal: true}, {at: *n, crash: a}]\n",
 		},
+		"an empty value comes last": {
+			"<<: {initial: 8, replicas: [a, b]}\nscript: # none\n",
+			"<<: {initial: 8, replicas: [a, b]}\nscript: # none\n" + policy + "\n" + split + "\n",
+		},
 		"merged budgets": {
 			"<<: {initial: 8, replicas: {a: 4, b: 4}}\n",
 			"<<: {initial: 8, replicas: {a: 4, b: 4}}\n" + policy + "\nreplicas: {a: 6, b: 2}\n",

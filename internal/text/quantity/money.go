@@ -31,7 +31,7 @@ func ParseMoney(text string, mark Mark) (d Decimal, currency string, err error) 
 		mark = UnknownMark
 	}
 	d, err = ParseCell(number, mark)
-	if refusal, ok := errors.AsType[*Error](err); ok {
+	if refusal, ok := errors.AsType[*wording.Mistake](err); ok {
 		refusal.Cause = wording.Quote(text) + strings.TrimPrefix(refusal.Cause, wording.Quote(number))
 	}
 	return d, currency, err

@@ -76,11 +76,6 @@ func GCD(a, b int64) int64 {
 	return a
 }
 
-// Error is what the parsers return for text that they cannot read.
-type Error struct{ Cause, Remedy string }
-
-func (e *Error) Error() string { return e.Cause + "; " + e.Remedy }
-
 func refuse(text, fault, remedy string) error {
-	return &Error{wording.Quote(text) + " " + fault, remedy}
+	return wording.Wrong(wording.Quote(text)+" "+fault, remedy)
 }

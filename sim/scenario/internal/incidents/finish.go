@@ -7,7 +7,6 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 // finish finds what only the end of the file shows, and makes times count from the earliest.
@@ -18,9 +17,9 @@ func (s *scan) finish() {
 	case s.backwards != nil:
 		s.inFile = s.backwards
 	case s.log.First == "":
-		s.inFile = input.Wrong("the table holds no incident", "check that this is the right file")
+		s.inFile = wording.Wrong("the table holds no incident", "check that this is the right file")
 	case s.tooFar(s.latest):
-		s.inFile = input.Wrong("the log goes on for more than the limit of "+quantity.FormatDuration(s.MaxSpan)+" from "+wording.Quote(s.log.First),
+		s.inFile = wording.Wrong("the log goes on for more than the limit of "+quantity.FormatDuration(s.MaxSpan)+" from "+wording.Quote(s.log.First),
 			"correct or remove its earliest or its latest row")
 	case s.Start != nil:
 		if mistake := s.readStart(); mistake != nil {
@@ -36,15 +35,15 @@ func (s *scan) tooFar(nanos int64) bool {
 }
 
 // readStart reads it as one more cell, so that it is spelled as the log's times may be.
-func (s *scan) readStart() *input.Mistake {
+func (s *scan) readStart() *wording.Mistake {
 	nanos, mistake := s.times.Read(s.Start.Text)
 	switch {
 	case mistake != nil:
 		return mistake
 	case s.times.InDoubt() || s.times.Misread():
-		return input.Wrong(wording.Quote(s.Start.Text)+" may have the day or the month first", "write it like 2022-06-01")
+		return wording.Wrong(wording.Quote(s.Start.Text)+" may have the day or the month first", "write it like 2022-06-01")
 	case s.tooFar(nanos):
-		return input.Wrong("start is more than the limit of "+quantity.FormatDuration(s.MaxSpan)+" from the log's first time, "+wording.Quote(s.log.First), "give a time in the log")
+		return wording.Wrong("start is more than the limit of "+quantity.FormatDuration(s.MaxSpan)+" from the log's first time, "+wording.Quote(s.log.First), "give a time in the log")
 	}
 	s.log.Start = time.Duration(nanos - s.earliest)
 	return nil

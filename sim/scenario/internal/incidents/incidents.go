@@ -8,10 +8,10 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // Options is what the scenario says about the file, and its limits.
@@ -55,7 +55,7 @@ type Log struct {
 }
 
 // Read returns the log, or else its first mistake: in the file, or in what the scenario says of it.
-func Read(path string, options Options) (log *Log, inFile, inOptions *input.Mistake) {
+func Read(path string, options Options) (log *Log, inFile, inOptions *wording.Mistake) {
 	s := scanFile(path, options)
 	if s.times.Misread() {
 		options.Times = s.times.Style
@@ -73,7 +73,7 @@ func Read(path string, options Options) (log *Log, inFile, inOptions *input.Mist
 // scan is the state of one pass over a log. Until it is finished, times are the file's own.
 type scan struct {
 	Options
-	inFile, inOptions *input.Mistake
+	inFile, inOptions *wording.Mistake
 	rows              *table.Reader
 	times             timestamp.Column
 	names             *names
@@ -81,7 +81,7 @@ type scan struct {
 	start, end, replica int // the columns
 	log                 Log
 	earliest, latest    int64
-	doubt, backwards    *input.Mistake
+	doubt, backwards    *wording.Mistake
 }
 
 func scanFile(path string, options Options) *scan {
@@ -116,7 +116,7 @@ func (s *scan) findColumn(name *yamltree.Node) int {
 	return column
 }
 
-func (s *scan) readRow(cells []string) *input.Mistake {
+func (s *scan) readRow(cells []string) *wording.Mistake {
 	if mistake := s.rows.CheckWidth(cells, 1+max(s.start, s.end, s.replica)); mistake != nil {
 		return mistake
 	}
@@ -129,7 +129,7 @@ func (s *scan) readRow(cells []string) *input.Mistake {
 		return mistake
 	}
 	if until < from && s.backwards == nil { // reported last, as a later row may show that its dates were misread
-		s.backwards = s.rows.InCell(s.end, input.Wrong(wording.Quote(cells[s.end])+" is before the start, "+wording.Quote(cells[s.start]), "correct the row, or remove it"))
+		s.backwards = s.rows.InCell(s.end, wording.Wrong(wording.Quote(cells[s.end])+" is before the start, "+wording.Quote(cells[s.start]), "correct the row, or remove it"))
 	}
 	if s.log.First == "" {
 		s.earliest, s.latest = from, until
@@ -146,7 +146,7 @@ func (s *scan) readRow(cells []string) *input.Mistake {
 	case until == from:
 		s.log.Instant++
 	case len(s.log.Incidents)+len(replicas) > s.MaxIncidents:
-		return input.Wrong(fmt.Sprintf("there are more incidents than the limit of %d, counting one for each replica", s.MaxIncidents), "use a shorter log").At(s.rows.Place(0))
+		return wording.Wrong(fmt.Sprintf("there are more incidents than the limit of %d, counting one for each replica", s.MaxIncidents), "use a shorter log").At(s.rows.Place(0))
 	default:
 		s.log.Kept++
 		for _, replica := range replicas {
@@ -156,9 +156,9 @@ func (s *scan) readRow(cells []string) *input.Mistake {
 	return nil
 }
 
-func (s *scan) readTime(cells []string, column int) (int64, *input.Mistake) {
+func (s *scan) readTime(cells []string, column int) (int64, *wording.Mistake) {
 	if cells[column] == "" {
-		return 0, s.rows.InCell(column, input.Wrong("the cell is empty", "give every incident a start and an end, or remove the row"))
+		return 0, s.rows.InCell(column, wording.Wrong("the cell is empty", "give every incident a start and an end, or remove the row"))
 	}
 	nanos, mistake := s.times.Read(cells[column])
 	if mistake != nil {

@@ -37,7 +37,7 @@ func newNames(o *Options) *names {
 }
 
 // in tries the whole cell first, and then its parts between commas, since a name may hold spaces.
-func (n *names) in(cell string) (replicas []int, mistake *input.Mistake) {
+func (n *names) in(cell string) (replicas []int, mistake *wording.Mistake) {
 	if mistake := input.Garbled(cell); mistake != nil {
 		return nil, mistake
 	}
@@ -45,7 +45,7 @@ func (n *names) in(cell string) (replicas []int, mistake *input.Mistake) {
 		for _, name := range n.split(strings.TrimSpace(part), unicode.IsSpace) {
 			switch replica, found := n.find(name); {
 			case found && replica < 0:
-				return nil, input.Wrong(wording.Quote(name)+" matches more than one replica", "add it to map")
+				return nil, wording.Wrong(wording.Quote(name)+" matches more than one replica", "add it to map")
 			case found:
 				replicas = append(replicas, replica)
 			case strings.EqualFold(name, "global"):

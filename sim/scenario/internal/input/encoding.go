@@ -18,7 +18,7 @@ type Encoding struct{ named encoding.Encoding }
 func ParseEncoding(name string) (Encoding, error) {
 	named, err := htmlindex.Get(name)
 	if err != nil {
-		return Encoding{}, Wrong("unknown encoding "+wording.Quote(name), "use a name such as windows-1252, shift_jis or utf-16le")
+		return Encoding{}, wording.Wrong("unknown encoding "+wording.Quote(name), "use a name such as windows-1252, shift_jis or utf-16le")
 	}
 	return Encoding{named}, nil
 }

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
 
 // File yields the bytes of a file, unzipped if it is gzip. Its errors are for [Unreadable].
@@ -20,13 +22,13 @@ type File struct {
 }
 
 // Open opens a file, which may be a pipe, of at most maxBytes once it is unzipped.
-func Open(path string, maxBytes int64) (*File, *Mistake) {
+func Open(path string, maxBytes int64) (*File, *wording.Mistake) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return nil, Unreadable(err)
 	case info.IsDir():
-		return nil, Wrong("this is a folder", "name a file in it")
+		return nil, wording.Wrong("this is a folder", "name a file in it")
 	case info.Size() > maxBytes:
 		return nil, TooLarge(maxBytes)
 	}
@@ -42,7 +44,7 @@ func Open(path string, maxBytes int64) (*File, *Mistake) {
 	return f, nil
 }
 
-func (f *File) start(raw *bufio.Reader) *Mistake {
+func (f *File) start(raw *bufio.Reader) *wording.Mistake {
 	if f.zipped = startsWith(raw, "\x1f\x8b"); f.zipped {
 		unzipped, err := gzip.NewReader(raw)
 		if err != nil {
@@ -53,7 +55,7 @@ func (f *File) start(raw *bufio.Reader) *Mistake {
 	f.bytes = raw
 	for _, kind := range binaryKinds {
 		if startsWith(raw, kind.start) {
-			return Wrong("this is "+kind.name, kind.remedy)
+			return wording.Wrong("this is "+kind.name, kind.remedy)
 		}
 	}
 	return nil
@@ -97,12 +99,12 @@ func (f *File) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func damaged(err error) *Mistake {
-	return Wrong("the gzip file is cut short or damaged ("+strings.TrimPrefix(err.Error(), "gzip: ")+")", "copy or compress it again")
+func damaged(err error) *wording.Mistake {
+	return wording.Wrong("the gzip file is cut short or damaged ("+strings.TrimPrefix(err.Error(), "gzip: ")+")", "copy or compress it again")
 }
 
 // ReadFile returns all that [Open] yields.
-func ReadFile(path string, maxBytes int64) ([]byte, *Mistake) {
+func ReadFile(path string, maxBytes int64) ([]byte, *wording.Mistake) {
 	file, mistake := Open(path, maxBytes)
 	if mistake != nil {
 		return nil, mistake
@@ -119,20 +121,20 @@ func ReadFile(path string, maxBytes int64) ([]byte, *Mistake) {
 const CheckPath = "check the path"
 
 // Unreadable words an error of the operating system, or of a [File].
-func Unreadable(err error) *Mistake {
-	if mistake, ok := errors.AsType[*Mistake](err); ok {
+func Unreadable(err error) *wording.Mistake {
+	if mistake, ok := errors.AsType[*wording.Mistake](err); ok {
 		return mistake
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return Wrong("there is no such file", CheckPath)
+		return wording.Wrong("there is no such file", CheckPath)
 	}
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err
 	}
-	return Wrong("the file cannot be read: "+err.Error(), "check its path and permissions")
+	return wording.Wrong("the file cannot be read: "+err.Error(), "check its path and permissions")
 }
 
 // TooLarge refuses a file of more than maxBytes.
-func TooLarge(maxBytes int64) *Mistake {
-	return Wrong(fmt.Sprintf("the file is larger than the limit of %d MiB", maxBytes>>20), "use a smaller file")
+func TooLarge(maxBytes int64) *wording.Mistake {
+	return wording.Wrong(fmt.Sprintf("the file is larger than the limit of %d MiB", maxBytes>>20), "use a smaller file")
 }

@@ -29,7 +29,7 @@ type dotGraph struct {
 	spelled int
 }
 
-func readDOT(data []byte, options Options) (*Network, *input.Mistake) {
+func readDOT(data []byte, options Options) (*Network, *wording.Mistake) {
 	tree, mistake := parseDOT(data)
 	if mistake != nil {
 		return nil, mistake
@@ -41,7 +41,7 @@ func readDOT(data []byte, options Options) (*Network, *input.Mistake) {
 	return g.network(DOT)
 }
 
-func parseDOT(text []byte) (*ast.Graph, *input.Mistake) {
+func parseDOT(text []byte) (*ast.Graph, *wording.Mistake) {
 	if len(text) > maxDOTBytes {
 		return nil, input.TooLarge(maxDOTBytes)
 	}
@@ -52,7 +52,7 @@ func parseDOT(text []byte) (*ast.Graph, *input.Mistake) {
 			depth = max(depth-1, 0)
 		case '{':
 			if depth++; depth > maxDepth {
-				return nil, input.Wrong(fmt.Sprintf("braces nest deeper than the limit of %d", maxDepth), "flatten the graph")
+				return nil, wording.Wrong(fmt.Sprintf("braces nest deeper than the limit of %d", maxDepth), "flatten the graph")
 			}
 		}
 	}
@@ -61,7 +61,7 @@ func parseDOT(text []byte) (*ast.Graph, *input.Mistake) {
 		return nil, dotSyntaxMistake(err)
 	}
 	if len(file.Graphs) != 1 {
-		return nil, input.Wrong(fmt.Sprintf("the file holds %d graphs", len(file.Graphs)), "keep one graph in a file")
+		return nil, wording.Wrong(fmt.Sprintf("the file holds %d graphs", len(file.Graphs)), "keep one graph in a file")
 	}
 	return file.Graphs[0], nil
 }
@@ -69,7 +69,7 @@ func parseDOT(text []byte) (*ast.Graph, *input.Mistake) {
 // dotErrorPlace reads the place from the message: the error's type is not exported.
 var dotErrorPlace = regexp.MustCompile(`(?s)^(\d+):(\d+): error: (.*)`)
 
-func dotSyntaxMistake(err error) *input.Mistake {
+func dotSyntaxMistake(err error) *wording.Mistake {
 	message, line, column := err.Error(), 0, 0
 	if parts := dotErrorPlace.FindStringSubmatch(message); parts != nil {
 		line, _ = strconv.Atoi(parts[1])
@@ -77,10 +77,10 @@ func dotSyntaxMistake(err error) *input.Mistake {
 		message = parts[3]
 	}
 	message = strings.ReplaceAll(strings.Join(strings.Fields(wording.Shorten(message, 160)), " "), ";", ",")
-	return input.Wrong("not valid DOT: "+message, `put quotes around values such as "10ms" and "eu-west"`).At(line, column)
+	return wording.Wrong("not valid DOT: "+message, `put quotes around values such as "10ms" and "eu-west"`).At(line, column)
 }
 
-func (g *dotGraph) walk(statements []ast.Stmt, in *subgraph) (mistake *input.Mistake) {
+func (g *dotGraph) walk(statements []ast.Stmt, in *subgraph) (mistake *wording.Mistake) {
 	for _, statement := range statements {
 		switch s := statement.(type) {
 		case *ast.AttrStmt:
@@ -109,7 +109,7 @@ func (g *dotGraph) walk(statements []ast.Stmt, in *subgraph) (mistake *input.Mis
 }
 
 // vertex returns the nodes that one end of an edge stands for. A subgraph's may yet grow.
-func (g *dotGraph) vertex(v ast.Vertex, in *subgraph) (ids *[]string, mistake *input.Mistake) {
+func (g *dotGraph) vertex(v ast.Vertex, in *subgraph) (ids *[]string, mistake *wording.Mistake) {
 	switch v := v.(type) {
 	case *ast.Subgraph:
 		inner := in.open(unquote(v.ID))
@@ -126,7 +126,7 @@ func (g *dotGraph) vertex(v ast.Vertex, in *subgraph) (ids *[]string, mistake *i
 }
 
 // chain adds the edges of a statement such as a -- b -- {c d}, once all of it is read, as Graphviz does.
-func (g *dotGraph) chain(s *ast.EdgeStmt, in *subgraph) *input.Mistake {
+func (g *dotGraph) chain(s *ast.EdgeStmt, in *subgraph) *wording.Mistake {
 	end, mistake := g.vertex(s.From, in)
 	ends := []*[]string{end}
 	for hop := s.To; hop != nil && mistake == nil; hop = hop.To {
@@ -144,7 +144,7 @@ func (g *dotGraph) chain(s *ast.EdgeStmt, in *subgraph) *input.Mistake {
 }
 
 // join adds an edge or, in a strict graph that has it, updates it.
-func (g *dotGraph) join(edge graphEdge, attrs []*ast.Attr) *input.Mistake {
+func (g *dotGraph) join(edge graphEdge, attrs []*ast.Attr) *wording.Mistake {
 	if g.spelled++; g.spelled > g.MaxLinks {
 		return tooMany("edges", g.MaxLinks)
 	}

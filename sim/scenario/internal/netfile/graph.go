@@ -70,9 +70,9 @@ func newGraph(options Options) graph {
 	return graph{Options: options, indexes: map[string]int{}}
 }
 
-func (g *graph) addNode(node graphNode) *input.Mistake {
+func (g *graph) addNode(node graphNode) *wording.Mistake {
 	if _, repeated := g.indexes[node.id]; repeated {
-		return input.Wrong("two nodes have the id "+wording.Quote(node.id), "give each its own").At(node.line, 0)
+		return wording.Wrong("two nodes have the id "+wording.Quote(node.id), "give each its own").At(node.line, 0)
 	}
 	if len(g.nodes) == g.MaxNodes {
 		return tooMany("nodes", g.MaxNodes)
@@ -82,7 +82,7 @@ func (g *graph) addNode(node graphNode) *input.Mistake {
 	return nil
 }
 
-func (g *graph) addEdge(edge graphEdge) *input.Mistake {
+func (g *graph) addEdge(edge graphEdge) *wording.Mistake {
 	if len(g.edges) == g.MaxLinks {
 		return tooMany("edges", g.MaxLinks)
 	}
@@ -90,9 +90,9 @@ func (g *graph) addEdge(edge graphEdge) *input.Mistake {
 	return nil
 }
 
-func (g *graph) network(kind string) (*Network, *input.Mistake) {
+func (g *graph) network(kind string) (*Network, *wording.Mistake) {
 	if len(g.nodes) == 0 {
-		return nil, input.Wrong("the graph has no node", "check that this is the right file")
+		return nil, wording.Wrong("the graph has no node", "check that this is the right file")
 	}
 	n := &Network{Kind: kind}
 	if mistake := g.label(n); mistake != nil {
@@ -102,7 +102,7 @@ func (g *graph) network(kind string) (*Network, *input.Mistake) {
 }
 
 // label names each node by its label, followed by its id where labels repeat.
-func (g *graph) label(n *Network) *input.Mistake {
+func (g *graph) label(n *Network) *wording.Mistake {
 	uses := map[string]int{}
 	for _, node := range g.nodes {
 		label := cmp.Or(node.label, node.name, node.id)
@@ -137,7 +137,7 @@ const (
 )
 
 // link makes a link of each edge, or of a directed edge and its opposite.
-func (g *graph) link(n *Network) *input.Mistake {
+func (g *graph) link(n *Network) *wording.Mistake {
 	var origins []origin
 	unpaired, waiting, loops := 0, map[[2]int][]int{}, 0
 	for _, edge := range g.edges {
@@ -186,16 +186,16 @@ func pair(link *Link, there *origin, latency time.Duration, back origin) {
 	}
 }
 
-func (g *graph) ends(edge graphEdge) (a, b int, mistake *input.Mistake) {
+func (g *graph) ends(edge graphEdge) (a, b int, mistake *wording.Mistake) {
 	for _, id := range [...]string{edge.from, edge.to} {
 		if _, ok := g.indexes[id]; !ok {
-			return 0, 0, input.Wrong("an edge ends at "+wording.Quote(id)+", which is no node's id", "add the node, or remove the edge").At(edge.line, 0)
+			return 0, 0, wording.Wrong("an edge ends at "+wording.Quote(id)+", which is no node's id", "add the node, or remove the edge").At(edge.line, 0)
 		}
 	}
 	return g.indexes[edge.from], g.indexes[edge.to], nil
 }
 
-func (g *graph) latency(edge graphEdge, a, b graphNode) (time.Duration, origin, *input.Mistake) {
+func (g *graph) latency(edge graphEdge, a, b graphNode) (time.Duration, origin, *wording.Mistake) {
 	text, ways := edge.oneWay, int64(1)
 	if text == "" {
 		text, ways = edge.roundTrip, 2
@@ -226,12 +226,12 @@ func (g *graph) latency(edge graphEdge, a, b graphNode) (time.Duration, origin, 
 
 func (n *graphNode) located() bool { return !table.IsGap(n.latitude) && !table.IsGap(n.longitude) }
 
-func (n *graphNode) point() (point, *input.Mistake) {
+func (n *graphNode) point() (point, *wording.Mistake) {
 	latitude, latitudeFits := parseDegrees(n.latitude, 90)
 	longitude, longitudeFits := parseDegrees(n.longitude, 360)
 	if !latitudeFits || !longitudeFits {
 		cause := "the node " + wording.Quote(n.id) + " is at latitude " + wording.Quote(n.latitude) + " and longitude " + wording.Quote(n.longitude)
-		return point{}, input.Wrong(cause, "use decimal degrees, such as 51.5 and -0.13").At(n.line, 0)
+		return point{}, wording.Wrong(cause, "use decimal degrees, such as 51.5 and -0.13").At(n.line, 0)
 	}
 	return point{latitude, longitude}, nil
 }

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 // maxDepth is how deep the elements of GraphML, or the braces of DOT, may nest.
@@ -39,7 +38,7 @@ type scope struct {
 	keyID, keyFor string
 }
 
-func readGraphML(data []byte, options Options) (*Network, *input.Mistake) {
+func readGraphML(data []byte, options Options) (*Network, *wording.Mistake) {
 	g := &graphML{graph: newGraph(options), decoder: xml.NewDecoder(bytes.NewReader(data)), keyNames: map[string]string{}}
 	g.groups = map[string]bool{}
 	// The text is decoded already, whatever the file declares.
@@ -72,7 +71,7 @@ func (g *graphML) dropGroups() (dropped, kept int) {
 }
 
 // readContent reads to the end of the current element, and returns its own text.
-func (g *graphML) readContent(around scope) (string, *input.Mistake) {
+func (g *graphML) readContent(around scope) (string, *wording.Mistake) {
 	var text strings.Builder
 	for {
 		token, err := g.decoder.Token()
@@ -95,12 +94,12 @@ func (g *graphML) readContent(around scope) (string, *input.Mistake) {
 	}
 }
 
-func (g *graphML) syntaxMistake(err error) *input.Mistake {
+func (g *graphML) syntaxMistake(err error) *wording.Mistake {
 	message := err.Error()
 	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 		message = syntax.Msg
 	}
-	return input.Wrong("not valid XML: "+wording.Shorten(message, 120), "mend it here, or export the graph again").At(g.decoder.InputPos())
+	return wording.Wrong("not valid XML: "+wording.Shorten(message, 120), "mend it here, or export the graph again").At(g.decoder.InputPos())
 }
 
 func attribute(element xml.StartElement, name string) string {
@@ -112,7 +111,7 @@ func attribute(element xml.StartElement, name string) string {
 	return ""
 }
 
-func (g *graphML) readElement(element xml.StartElement, s scope) *input.Mistake {
+func (g *graphML) readElement(element xml.StartElement, s scope) *wording.Mistake {
 	if mistake := g.enter(element, &s); mistake != nil {
 		return mistake
 	}
@@ -140,20 +139,20 @@ func (g *graphML) readElement(element xml.StartElement, s scope) *input.Mistake 
 }
 
 // enter handles a start tag, and updates the scope for what it encloses.
-func (g *graphML) enter(element xml.StartElement, s *scope) *input.Mistake {
+func (g *graphML) enter(element xml.StartElement, s *scope) *wording.Mistake {
 	line, _ := g.decoder.InputPos()
 	if s.depth++; s.depth > maxDepth {
-		return input.Wrong(fmt.Sprintf("elements nest deeper than the limit of %d", maxDepth), "flatten the graph").At(line, 0)
+		return wording.Wrong(fmt.Sprintf("elements nest deeper than the limit of %d", maxDepth), "flatten the graph").At(line, 0)
 	}
 	switch name := element.Name.Local; {
 	case s.depth == 1 && name != "graphml":
-		return input.Wrong("this XML is "+wording.Quote(name)+", not GraphML", "export the graph as GraphML").At(line, 0)
+		return wording.Wrong("this XML is "+wording.Quote(name)+", not GraphML", "export the graph as GraphML").At(line, 0)
 	case name == "key":
 		s.keyID, s.keyFor = attribute(element, "id"), cmp.Or(attribute(element, "for"), "all")
 		g.keyNames[s.keyID] = cmp.Or(attribute(element, "attr.name"), s.keyID)
 	case name == "graph":
 		if g.graphs++; g.graphs > 1 && s.depth == 2 {
-			return input.Wrong("a second graph starts here", "keep one graph in a file").At(line, 0)
+			return wording.Wrong("a second graph starts here", "keep one graph in a file").At(line, 0)
 		}
 		if s.node > 0 {
 			g.groups[g.nodes[s.node-1].id] = true
@@ -167,7 +166,7 @@ func (g *graphML) enter(element xml.StartElement, s *scope) *input.Mistake {
 	case name == "node":
 		s.node, s.edge = len(g.nodes)+1, 0
 		if attribute(element, "id") == "" {
-			return input.Wrong("a node has no id", "give it one").At(line, 0)
+			return wording.Wrong("a node has no id", "give it one").At(line, 0)
 		}
 		if attribute(element, "yfiles.foldertype") != "" {
 			g.groups[attribute(element, "id")] = true
@@ -177,11 +176,11 @@ func (g *graphML) enter(element xml.StartElement, s *scope) *input.Mistake {
 		s.node, s.edge = 0, len(g.edges)+1
 		directed, err := strconv.ParseBool(cmp.Or(attribute(element, "directed"), strconv.FormatBool(s.directed)))
 		if err != nil {
-			return input.Wrong("directed is "+wording.Quote(attribute(element, "directed")), "write true or false").At(line, 0)
+			return wording.Wrong("directed is "+wording.Quote(attribute(element, "directed")), "write true or false").At(line, 0)
 		}
 		return g.addEdge(graphEdge{g.edgeDefaults, attribute(element, "source"), attribute(element, "target"), directed, line})
 	case name == "hyperedge":
-		return input.Wrong("a hyperedge is no link between two nodes", "replace it with edges").At(line, 0)
+		return wording.Wrong("a hyperedge is no link between two nodes", "replace it with edges").At(line, 0)
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ type list struct {
 	gaps, repeats, noLinks table.Tally
 }
 
-func readList(rows *table.Reader, options Options) (*Network, *input.Mistake) {
+func readList(rows *table.Reader, options Options) (*Network, *wording.Mistake) {
 	l := &list{graph: newGraph(options), rows: rows, listed: map[[2]string]bool{}}
 	l.Mark = rows.Mark(options.Mark)
 	if mistake := l.readHeader(); mistake != nil {
@@ -71,7 +71,7 @@ func readList(rows *table.Reader, options Options) (*Network, *input.Mistake) {
 	}
 }
 
-func (l *list) readHeader() *input.Mistake {
+func (l *list) readHeader() *wording.Mistake {
 	header := l.rows.Header
 	for _, role := range []struct {
 		name    string
@@ -84,9 +84,9 @@ func (l *list) readHeader() *input.Mistake {
 		}
 		switch {
 		case len(columns) == 0:
-			return input.Wrong("this list of links has no column of latencies", "name one rtt, for round trips in ms, or latency, for one way")
+			return wording.Wrong("this list of links has no column of latencies", "name one rtt, for round trips in ms, or latency, for one way")
 		case len(columns) > 1:
-			return input.Wrong(wording.Quote(header[columns[0]])+" and "+wording.Quote(header[columns[1]])+" may both be the column "+role.name,
+			return wording.Wrong(wording.Quote(header[columns[0]])+" and "+wording.Quote(header[columns[1]])+" may both be the column "+role.name,
 				"name the one to read "+role.name)
 		}
 		*role.column = columns[0]
@@ -103,11 +103,11 @@ func (l *list) readHeader() *input.Mistake {
 	return nil
 }
 
-func (l *list) readRow(cells []string) *input.Mistake {
+func (l *list) readRow(cells []string) *wording.Mistake {
 	line := l.rows.Line()
 	mistake := l.rows.CheckWidth(cells, 1+max(l.from, l.to, l.latency))
 	if mistake == nil && (cells[l.from] == "" || cells[l.to] == "") {
-		mistake = input.Wrong("the row lacks one end of its link", "name both, or remove the row").At(line, 0)
+		mistake = wording.Wrong("the row lacks one end of its link", "name both, or remove the row").At(line, 0)
 	}
 	if mistake != nil || cells[l.from] == l.rows.Header[l.from] && cells[l.to] == l.rows.Header[l.to] {
 		if l.rows.IsNoData(cells, l.from) || slices.ContainsFunc(cells, summaryLabel.MatchString) {
@@ -142,9 +142,9 @@ func (l *list) readRow(cells []string) *input.Mistake {
 	return l.addEdge(edge)
 }
 
-func (l *list) finish() (*Network, *input.Mistake) {
+func (l *list) finish() (*Network, *wording.Mistake) {
 	if len(l.nodes) == 0 {
-		return nil, input.Wrong("the list holds no link", "check that this is the right file")
+		return nil, wording.Wrong("the list holds no link", "check that this is the right file")
 	}
 	n, mistake := l.network(List)
 	if mistake != nil {

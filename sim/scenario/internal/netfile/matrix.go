@@ -38,10 +38,10 @@ type matrix struct {
 	numbered bool
 }
 
-func readMatrix(data []byte, aligned bool, options Options) (*Network, *input.Mistake) {
+func readMatrix(data []byte, aligned bool, options Options) (*Network, *wording.Mistake) {
 	m := &matrix{Options: options, Network: Network{Kind: Matrix}, unit: time.Millisecond, ways: 2, aligned: aligned}
 	rateHeader := headerRating(data)
-	for _, pass := range []func(*table.Reader) *input.Mistake{m.learnLayout, m.readRows} {
+	for _, pass := range []func(*table.Reader) *wording.Mistake{m.learnLayout, m.readRows} {
 		rows, mistake := table.New(bytes.NewReader(data), rateHeader)
 		if mistake == nil {
 			mistake = pass(rows)
@@ -57,7 +57,7 @@ func readMatrix(data []byte, aligned bool, options Options) (*Network, *input.Mi
 	return &m.Network, nil
 }
 
-func (m *matrix) readRows(rows *table.Reader) *input.Mistake {
+func (m *matrix) readRows(rows *table.Reader) *wording.Mistake {
 	for {
 		cells, mistake := rows.Next()
 		if mistake != nil {
@@ -72,13 +72,13 @@ func (m *matrix) readRows(rows *table.Reader) *input.Mistake {
 	}
 	m.Notes = append(m.Notes, rows.Notes()...)
 	if missing := slices.IndexFunc(m.oneWay, func(row []time.Duration) bool { return row == nil }); missing >= 0 {
-		return input.Wrong("the column "+wording.Quote(m.Labels[missing])+" has no row", matrixRemedy).At(rows.HeaderLine, 0)
+		return wording.Wrong("the column "+wording.Quote(m.Labels[missing])+" has no row", matrixRemedy).At(rows.HeaderLine, 0)
 	}
 	return nil
 }
 
 // readRow reads a label and its values. With a mistake, it returns the cell at fault.
-func (m *matrix) readRow(cells []string) (cell int, mistake *input.Mistake) {
+func (m *matrix) readRow(cells []string) (cell int, mistake *wording.Mistake) {
 	label, values := cells[min(m.labelCell, len(cells)-1)], make([]string, 0, len(m.valueCells))
 	for _, cell := range m.valueCells {
 		if cell < len(cells) {
@@ -94,22 +94,22 @@ func (m *matrix) readRow(cells []string) (cell int, mistake *input.Mistake) {
 		m.SkippedRows++ // a footnote
 		return 0, nil
 	case len(matches) != 1 && strings.Trim(label, "0123456789.,") == "" && !startsWithDigit(m.Labels[0]):
-		return m.labelCell, input.Wrong("the row has no label", matrixRemedy)
+		return m.labelCell, wording.Wrong("the row has no label", matrixRemedy)
 	case len(matches) != 1:
 		remedy := "remove the row, or " + matrixRemedy
 		if nearest, ok := wording.Nearest(label, m.Labels); ok {
 			remedy = "did you mean " + wording.Quote(nearest) + "?"
 		}
-		return m.labelCell, input.Wrong("the row "+wording.Quote(label)+" has no column of its own", remedy)
+		return m.labelCell, wording.Wrong("the row "+wording.Quote(label)+" has no column of its own", remedy)
 	case m.oneWay[matches[0]] != nil:
-		return m.labelCell, input.Wrong("there are two rows for "+wording.Quote(m.Labels[matches[0]]), "keep one of them, or "+listRemedy)
+		return m.labelCell, wording.Wrong("there are two rows for "+wording.Quote(m.Labels[matches[0]]), "keep one of them, or "+listRemedy)
 	}
 	own := matches[0]
 	if mistake := table.Overhang(cells, m.width); mistake != nil {
 		return m.width, mistake
 	}
 	if isTriangular := len(values) == own || len(values) == own+1; len(values) < len(m.Labels) && (m.aligned || !isTriangular) {
-		return len(cells), input.Wrong(fmt.Sprintf("the row has %d values for %d columns", len(values), len(m.Labels)),
+		return len(cells), wording.Wrong(fmt.Sprintf("the row has %d values for %d columns", len(values), len(m.Labels)),
 			"give each column a cell, with - where there is no value")
 	}
 	m.oneWay[own] = slices.Repeat([]time.Duration{unmeasured}, len(m.Labels))

@@ -98,7 +98,7 @@ func (s *survey) add(cells []string) {
 	s.left.texts[input.Fold(cells[first])], s.right.texts[input.Fold(cells[last])] = true, true
 }
 
-func (m *matrix) learnLayout(rows *table.Reader) *input.Mistake {
+func (m *matrix) learnLayout(rows *table.Reader) *wording.Mistake {
 	width := len(rows.Header) + 1 // the header may lack its corner
 	s := survey{
 		left: side{len(rows.Header), map[string]bool{}}, right: side{0, map[string]bool{}},
@@ -132,13 +132,13 @@ func (m *matrix) learnLayout(rows *table.Reader) *input.Mistake {
 	return nil
 }
 
-func tooWide(what string, limit int) *input.Mistake {
-	return input.Wrong(fmt.Sprintf("the matrix has more %s than the limit of %d", what, limit), "use a part of it, or give a sparse network as GraphML")
+func tooWide(what string, limit int) *wording.Mistake {
+	return wording.Wrong(fmt.Sprintf("the matrix has more %s than the limit of %d", what, limit), "use a part of it, or give a sparse network as GraphML")
 }
 
-func (m *matrix) readHeader(header []string, s *survey) *input.Mistake {
+func (m *matrix) readHeader(header []string, s *survey) *wording.Mistake {
 	if s.left.cell >= len(header) {
-		return input.Wrong("this is no matrix of round trips", "separate cells by commas, semicolons or tabs, and "+matrixRemedy)
+		return wording.Wrong("this is no matrix of round trips", "separate cells by commas, semicolons or tabs, and "+matrixRemedy)
 	}
 	labels := s.left
 	if s.right.matches(header) > s.left.matches(header) && s.right.cell < len(header) {
@@ -170,16 +170,16 @@ func (m *matrix) readHeader(header []string, s *survey) *input.Mistake {
 	return m.indexLabels()
 }
 
-func (m *matrix) indexLabels() *input.Mistake {
+func (m *matrix) indexLabels() *wording.Mistake {
 	if len(m.Labels) > m.MaxColumns {
 		return tooWide("columns", m.MaxColumns)
 	}
 	if len(m.Labels) == 0 {
-		return input.Wrong("this is no matrix of round trips", matrixRemedy)
+		return wording.Wrong("this is no matrix of round trips", matrixRemedy)
 	}
 	for i, label := range m.Labels {
 		if label == "" || slices.Contains(m.Labels[:i], label) {
-			return input.Wrong(fmt.Sprintf("the label of column %d, %s, is empty or repeated", m.valueCells[i]+1, wording.Quote(label)), matrixRemedy)
+			return wording.Wrong(fmt.Sprintf("the label of column %d, %s, is empty or repeated", m.valueCells[i]+1, wording.Quote(label)), matrixRemedy)
 		}
 		if mistake := input.Garbled(label); mistake != nil {
 			return mistake

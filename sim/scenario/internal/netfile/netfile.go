@@ -54,9 +54,9 @@ type Link struct {
 }
 
 // Read reads the UTF-8 text of a file, whose name or start tells its kind.
-func Read(name string, data []byte, options Options) (*Network, *input.Mistake) {
+func Read(name string, data []byte, options Options) (*Network, *wording.Mistake) {
 	if len(bytes.TrimSpace(data)) == 0 {
-		return nil, input.Wrong("the file is empty", "check that this is the right file").At(1, 0)
+		return nil, wording.Wrong("the file is empty", "check that this is the right file").At(1, 0)
 	}
 	switch kindOf(name, data) {
 	case GraphML:
@@ -68,7 +68,7 @@ func Read(name string, data []byte, options Options) (*Network, *input.Mistake) 
 }
 
 // readTable reads a list, if the header is like from,to,rtt, and otherwise a matrix.
-func readTable(data []byte, options Options) (*Network, *input.Mistake) {
+func readTable(data []byte, options Options) (*Network, *wording.Mistake) {
 	delimited, aligned := tabsForSpaces(data)
 	rows, mistake := table.New(bytes.NewReader(delimited), rateListHeader)
 	if mistake == nil && rateListHeader(rows.Header) > 0 {
@@ -80,9 +80,9 @@ func readTable(data []byte, options Options) (*Network, *input.Mistake) {
 	case rows.Foreign != nil:
 		mistake = rows.Foreign
 	case len(columnsLike(rows.Header, fromHeader))+len(columnsLike(rows.Header, toHeader)) == 1 && columnsLike(rows.Header[1:], latencyHeader) != nil:
-		mistake = input.Wrong("the header names only one end of a link", listRemedy).At(rows.HeaderLine, 0)
+		mistake = wording.Wrong("the header names only one end of a link", listRemedy).At(rows.HeaderLine, 0)
 	case len(rows.Header) == 3 && rows.Header[0] != "" && !startsWithDigit(rows.Header[1]) && startsWithDigit(rows.Header[2]):
-		mistake = input.Wrong("the table has no header", listRemedy).At(rows.HeaderLine, 0)
+		mistake = wording.Wrong("the table has no header", listRemedy).At(rows.HeaderLine, 0)
 	}
 	return network, mistake
 }
@@ -108,8 +108,8 @@ func (n *Network) noteCount(count int, what string) {
 	}
 }
 
-func tooMany(what string, limit int) *input.Mistake {
-	return input.Wrong(fmt.Sprintf("the network has more %s than the limit of %d", what, limit), "use a part of it")
+func tooMany(what string, limit int) *wording.Mistake {
+	return wording.Wrong(fmt.Sprintf("the network has more %s than the limit of %d", what, limit), "use a part of it")
 }
 
 // cutUnit splits "12.5 ms" into its number and the name of its unit, if any.
@@ -119,13 +119,13 @@ func cutUnit(text string) (number, unit string) {
 }
 
 // parseLatency reads a trip of one or two ways, in the unit given unless it names its own.
-func (o Options) parseLatency(text string, unit time.Duration, mark quantity.Mark, ways int64) (time.Duration, *input.Mistake) {
+func (o Options) parseLatency(text string, unit time.Duration, mark quantity.Mark, ways int64) (time.Duration, *wording.Mistake) {
 	number, name := cutUnit(text)
 	if name != "" {
 		unit = quantity.Unit(name)
 	}
 	if unit == 0 || number == "" {
-		return 0, input.Wrong(wording.Quote(text)+" is not a latency", "write it like 12.5 or 12.5 ms")
+		return 0, wording.Wrong(wording.Quote(text)+" is not a latency", "write it like 12.5 or 12.5 ms")
 	}
 	d, err := quantity.ParseCell(number, mark)
 	if err != nil {
@@ -134,7 +134,7 @@ func (o Options) parseLatency(text string, unit time.Duration, mark quantity.Mar
 	nanos, fit := d.Times(int64(unit))
 	oneWay := time.Duration(nanos / ways)
 	if fit == quantity.Overflow || nanos < 0 || oneWay > o.MaxLatency {
-		return 0, input.Wrong("the latency "+wording.Quote(text)+" is out of range", "use 0 to "+quantity.FormatDuration(o.MaxLatency)+" each way")
+		return 0, wording.Wrong("the latency "+wording.Quote(text)+" is out of range", "use 0 to "+quantity.FormatDuration(o.MaxLatency)+" each way")
 	}
 	return oneWay, nil
 }

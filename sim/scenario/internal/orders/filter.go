@@ -48,7 +48,7 @@ func (f filter) unmet() []string {
 	return slices.DeleteFunc(slices.Clone(f.values), func(value string) bool { return f.met[input.FoldValue(value)] })
 }
 
-func (s *scan) filter(cells []string) (keep bool, mistake *input.Mistake) {
+func (s *scan) filter(cells []string) (keep bool, mistake *wording.Mistake) {
 	var blank *filter
 	for i := range s.filters {
 		switch f := &s.filters[i]; {
@@ -68,7 +68,7 @@ func (s *scan) filter(cells []string) (keep bool, mistake *input.Mistake) {
 	return false, s.skipFiltered(cells, blank.index)
 }
 
-func (s *scan) skipFiltered(cells []string, column int) *input.Mistake {
+func (s *scan) skipFiltered(cells []string, column int) *wording.Mistake {
 	if mistake := input.Garbled(cells[column]); mistake != nil {
 		return s.rows.InCell(column, mistake)
 	}

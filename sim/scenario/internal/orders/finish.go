@@ -8,22 +8,21 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 )
 
 // checkWhole finds what only the end of the file shows.
-func (s *scan) checkWhole() *input.Mistake {
+func (s *scan) checkWhole() *wording.Mistake {
 	switch {
 	case s.times.InDoubt():
 		return s.doubt
 	case s.kept == 0 && s.skipped[byWhere] > 0:
-		return input.Wrong(fmt.Sprintf("no order is left after where, which skips %d rows", s.skipped[byWhere]),
+		return wording.Wrong(fmt.Sprintf("no order is left after where, which skips %d rows", s.skipped[byWhere]),
 			"check its values; the first row that it skips has "+s.firstFiltered)
 	case s.kept == 0:
-		return input.Wrong("the table holds no order", "check that this is the right file and column of amounts")
+		return wording.Wrong("the table holds no order", "check that this is the right file and column of amounts")
 	case uint64(s.latest.nanos-s.earliest.nanos) > uint64(s.MaxSpan):
-		return input.Wrong(fmt.Sprintf("%s is more than the limit of %s before %s on line %d",
+		return wording.Wrong(fmt.Sprintf("%s is more than the limit of %s before %s on line %d",
 			wording.Quote(s.earliest.text), quantity.FormatDuration(s.MaxSpan), wording.Quote(s.latest.text), s.latest.line),
 			"correct or remove one of the two rows").At(s.earliest.line, 0)
 	}

@@ -5,10 +5,11 @@ import (
 	"os"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // Options is what the scenario says about the file, and its limits.
@@ -95,7 +96,7 @@ func Read[O ~Order](path string, options Options) (*File[O], table.Mistakes) {
 	s := scanFile(path, options, keep)
 	for s.misread() {
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-			s.Refuse(input.Wrong("this row changes how those above are read, and a pipe cannot be read again", "save it as a file").At(s.rows.Line(), 0))
+			s.Refuse(wording.Wrong("this row changes how those above are read, and a pipe cannot be read again", "save it as a file").At(s.rows.Line(), 0))
 			break
 		}
 		if s.times.Misread() {

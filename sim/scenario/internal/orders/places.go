@@ -57,7 +57,7 @@ func newPlacer(options *Options) *placer {
 }
 
 // place reports a value that has no replica at its first row only.
-func (p *placer) place(cell string) (int32, *input.Mistake) {
+func (p *placer) place(cell string) (int32, *wording.Mistake) {
 	if value, ok := p.seen[cell]; ok {
 		value.Rows++
 		return value.replica, nil
@@ -74,7 +74,7 @@ func (p *placer) place(cell string) (int32, *input.Mistake) {
 	return int32(replica), mistake
 }
 
-func (p *placer) resolve(cell string) (replica int, fell bool, mistake *input.Mistake) {
+func (p *placer) resolve(cell string) (replica int, fell bool, mistake *wording.Mistake) {
 	key, ok := p.exact[cell]
 	if !ok {
 		key, ok = p.folded[input.FoldValue(cell)]
@@ -88,7 +88,7 @@ func (p *placer) resolve(cell string) (replica int, fell bool, mistake *input.Mi
 	}
 	switch {
 	case ok && key < 0:
-		return 0, false, input.Wrong(wording.Quote(cell)+" matches more than one replica", "add it to map, spelled just so")
+		return 0, false, wording.Wrong(wording.Quote(cell)+" matches more than one replica", "add it to map, spelled just so")
 	case ok:
 		p.used[key] = true
 		return p.replicas[key], false, nil
@@ -104,7 +104,7 @@ func (p *placer) resolve(cell string) (replica int, fell bool, mistake *input.Mi
 	if nearest, ok := wording.Nearest(cell, p.keys); ok {
 		cause += ", though " + wording.Quote(nearest) + " is"
 	}
-	return 0, false, input.Wrong(cause, remedy)
+	return 0, false, wording.Wrong(cause, remedy)
 }
 
 // blankFalls reports that an empty cell has no replica of its own.

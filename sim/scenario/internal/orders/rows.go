@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
 )
@@ -42,7 +41,7 @@ type scan struct {
 	kept              int
 	skipped           [len(skipReasons)]int
 	earliest, latest  timeCell
-	doubt             *input.Mistake
+	doubt             *wording.Mistake
 	firstFiltered     string
 	noOrder, noAmount table.Tally
 	// blankPlace counts the rows that fell to otherwise with no value.
@@ -62,10 +61,10 @@ func (s *scan) readRows() {
 	for badRows := 0; badRows < enoughBadRows && !s.misread(); {
 		cells, mistake := s.rows.Next()
 		if cells != nil && s.EarlierOrders+s.kept == s.MaxOrders {
-			mistake = input.Wrong(fmt.Sprintf("there are more orders than the limit of %d", s.MaxOrders), "keep fewer with where")
+			mistake = wording.Wrong(fmt.Sprintf("there are more orders than the limit of %d", s.MaxOrders), "keep fewer with where")
 		}
 		if len(s.baskets.firstLines) > s.MaxOrders {
-			mistake = input.Wrong(fmt.Sprintf("there are more baskets than the limit of %d", s.MaxOrders), "use a part of the file")
+			mistake = wording.Wrong(fmt.Sprintf("there are more baskets than the limit of %d", s.MaxOrders), "use a part of the file")
 		}
 		if s.Refuse(mistake) || s.Refuse(s.Counters.Overflow()) || cells == nil {
 			return
@@ -84,7 +83,7 @@ func (s *scan) readRows() {
 // misread reports that a row has shown those above to mean something else.
 func (s *scan) misread() bool { return s.times.Misread() || s.baskets.misfilled }
 
-func (s *scan) readRow(cells []string) *input.Mistake {
+func (s *scan) readRow(cells []string) *wording.Mistake {
 	if mistake := s.rows.CheckWidth(cells, s.cellsNeeded); mistake != nil {
 		return mistake
 	}
@@ -123,9 +122,9 @@ func (s *scan) readRow(cells []string) *input.Mistake {
 }
 
 // inSharedCell places a mistake at a cell that the lines of a basket share.
-func (s *scan) inSharedCell(cells []string, column int, mistake *input.Mistake) *input.Mistake {
+func (s *scan) inSharedCell(cells []string, column int, mistake *wording.Mistake) *wording.Mistake {
 	if cells[column] == "" {
-		mistake = input.Wrong("the cell is empty", "fill it, or remove the row"+s.basketAdvice())
+		mistake = wording.Wrong("the cell is empty", "fill it, or remove the row"+s.basketAdvice())
 		if column == s.replicaColumn {
 			mistake.Remedy = "give such rows a replica with otherwise" + s.basketAdvice()
 		}
@@ -134,7 +133,7 @@ func (s *scan) inSharedCell(cells []string, column int, mistake *input.Mistake) 
 }
 
 // readAmount returns an order of no amount for a row that is skipped, or has a mistake.
-func (s *scan) readAmount(cells []string) (Order, *input.Mistake) {
+func (s *scan) readAmount(cells []string) (Order, *wording.Mistake) {
 	if s.amountColumns == nil {
 		return Order{Amount: 1}, nil
 	}
@@ -158,12 +157,12 @@ func (s *scan) readAmount(cells []string) (Order, *input.Mistake) {
 		if len(s.amountColumns) > 1 {
 			what = "the sum that starts at " + what
 		}
-		mistake = s.rows.InCell(s.amountColumns[0], input.Wrong(what+" is negative", "add negative: deposit to put such units back, or negative: skip"))
+		mistake = s.rows.InCell(s.amountColumns[0], wording.Wrong(what+" is negative", "add negative: deposit to put such units back, or negative: skip"))
 	}
 	return Order{}, mistake
 }
 
-func (s *scan) readTime(cells []string) (time.Duration, *input.Mistake) {
+func (s *scan) readTime(cells []string) (time.Duration, *wording.Mistake) {
 	text := cells[s.timeColumns[0]]
 	for _, column := range s.timeColumns[1:] {
 		text += " " + cells[column]

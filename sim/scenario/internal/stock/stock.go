@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // Options is what the scenario says about the file, and its limits.
@@ -51,7 +51,7 @@ func Read(path string, options Options) (*File, table.Mistakes) {
 	s := scan{Options: options}
 	s.Refuse(s.Scan(path, append(table.Headers(s.Columns.Amount...), s.Columns.Counter.Text), s.readRows))
 	if !s.Failed() && len(s.units) == 0 {
-		s.Refuse(input.Wrong("the table holds no stock", "check that this is the right file and column of amounts"))
+		s.Refuse(wording.Wrong("the table holds no stock", "check that this is the right file and column of amounts"))
 	}
 	if s.Failed() {
 		return nil, s.Mistakes
@@ -81,7 +81,7 @@ func (s *scan) readRows(rows *table.Reader) {
 	}
 }
 
-func (s *scan) readRow(cells []string) *input.Mistake {
+func (s *scan) readRow(cells []string) *wording.Mistake {
 	if mistake := s.rows.CheckWidth(cells, max(s.counter, slices.Max(s.amounts))+1); mistake != nil {
 		return mistake
 	}
@@ -106,7 +106,7 @@ func (s *scan) readRow(cells []string) *input.Mistake {
 	}
 	s.repeats.Add(s.rows.Line())
 	if s.units[counter] += units; max(s.units[counter], -s.units[counter]) > s.Amounts.Max {
-		return s.rows.InCell(s.counter, input.Wrong(fmt.Sprintf("the rows of %s add up to more than the limit of %d",
+		return s.rows.InCell(s.counter, wording.Wrong(fmt.Sprintf("the rows of %s add up to more than the limit of %d",
 			wording.Quote(cells[s.counter]), s.Amounts.Max), "count in larger units"))
 	}
 	return nil

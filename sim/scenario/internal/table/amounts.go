@@ -29,7 +29,7 @@ var gaps = []string{"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", `
 func IsGap(cell string) bool { return len(cell) <= 4 && slices.Contains(gaps, strings.ToLower(cell)) }
 
 // Sum adds up some cells of the last row of t. It may be below zero, and is not given if all are gaps.
-func (a *Amounts) Sum(t *Reader, cells []string, columns []int) (sum int64, given bool, mistake *input.Mistake) {
+func (a *Amounts) Sum(t *Reader, cells []string, columns []int) (sum int64, given bool, mistake *wording.Mistake) {
 	gap := false
 	for _, column := range columns {
 		if IsGap(cells[column]) {
@@ -38,7 +38,7 @@ func (a *Amounts) Sum(t *Reader, cells []string, columns []int) (sum int64, give
 		}
 		units, mistake := a.read(cells[column], t.Mark(a.Decimal))
 		if sum, given = sum+units, true; max(sum, -sum) > a.Max {
-			mistake = input.Wrong(fmt.Sprintf("%s takes the row's sum beyond the limit of %d", wording.Quote(cells[column]), a.Max), "count in larger units")
+			mistake = wording.Wrong(fmt.Sprintf("%s takes the row's sum beyond the limit of %d", wording.Quote(cells[column]), a.Max), "count in larger units")
 		}
 		if mistake != nil {
 			return 0, false, t.InCell(column, mistake)
@@ -55,7 +55,7 @@ func (a *Amounts) Notes() []string {
 	return a.partial.Note("rows with no value in one of the columns that add up, which counts as 0")
 }
 
-func (a *Amounts) read(cell string, mark quantity.Mark) (int64, *input.Mistake) {
+func (a *Amounts) read(cell string, mark quantity.Mark) (int64, *wording.Mistake) {
 	number, currency, err := quantity.ParseMoney(cell, mark)
 	switch {
 	case err != nil:
@@ -63,16 +63,16 @@ func (a *Amounts) read(cell string, mark quantity.Mark) (int64, *input.Mistake) 
 	case a.currency == "":
 		a.currency = strings.Clone(currency)
 	case currency != "" && currency != a.currency:
-		return 0, input.Wrong(fmt.Sprintf("%s is in %s, and earlier amounts are in %s", wording.Quote(cell), currency, a.currency),
+		return 0, wording.Wrong(fmt.Sprintf("%s is in %s, and earlier amounts are in %s", wording.Quote(cell), currency, a.currency),
 			"convert them to one currency, or keep one with where")
 	}
 	switch units, fit := number.Times(max(a.Scale, 1)); {
 	case fit == quantity.Overflow || max(units, -units) > a.Max:
-		return 0, input.Wrong(fmt.Sprintf("%s is beyond the limit of %d", wording.Quote(cell), a.Max), "count in larger units")
+		return 0, wording.Wrong(fmt.Sprintf("%s is beyond the limit of %d", wording.Quote(cell), a.Max), "count in larger units")
 	case fit == quantity.Exact:
 		return units, nil
 	case a.Scale > 1:
-		return 0, input.Wrong(fmt.Sprintf("%s times the scale of %d is not a whole number", wording.Quote(cell), a.Scale), "raise scale, or round the column")
+		return 0, wording.Wrong(fmt.Sprintf("%s times the scale of %d is not a whole number", wording.Quote(cell), a.Scale), "raise scale, or round the column")
 	}
-	return 0, input.Wrong(wording.Quote(cell)+" is not a whole number", "count in smaller units, such as cents with scale: 100")
+	return 0, wording.Wrong(wording.Quote(cell)+" is not a whole number", "count in smaller units, such as cents with scale: 100")
 }

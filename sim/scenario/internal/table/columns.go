@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
 )
 
 // columnsNamed returns the columns with that header or, if none, with one that folds to it.
@@ -56,7 +56,7 @@ func (t *Reader) Ask(column int) {
 }
 
 // Column returns the one column with a name. file is the table's name in messages.
-func (t *Reader) Column(name, file string) (int, *input.Mistake) {
+func (t *Reader) Column(name, file string) (int, *wording.Mistake) {
 	header := fmt.Sprintf("the header on line %d of %s", t.HeaderLine, file)
 	switch columns := columnsNamed(t.Header, name); len(columns) {
 	case 1:
@@ -70,8 +70,8 @@ func (t *Reader) Column(name, file string) (int, *input.Mistake) {
 		if j, ok := t.rows.(*jsonLines); ok {
 			return 0, j.missing(name, file, remedy)
 		}
-		return 0, input.Wrong(header+" has no column "+wording.Quote(name), remedy)
+		return 0, wording.Wrong(header+" has no column "+wording.Quote(name), remedy)
 	default:
-		return 0, input.Wrong(fmt.Sprintf("%s has %d columns %s", header, len(columns), wording.Quote(name)), "rename all but one")
+		return 0, wording.Wrong(fmt.Sprintf("%s has %d columns %s", header, len(columns), wording.Quote(name)), "rename all but one")
 	}
 }

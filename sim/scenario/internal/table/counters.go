@@ -18,16 +18,16 @@ type Counters struct {
 }
 
 // Read returns the number of the counter that a cell names.
-func (c *Counters) Read(cell string) (int32, *input.Mistake) {
+func (c *Counters) Read(cell string) (int32, *wording.Mistake) {
 	switch garbled := input.Garbled(cell); {
 	case cell == "":
-		return 0, input.Wrong("the cell is empty", "name the counter, or remove the row")
+		return 0, wording.Wrong("the cell is empty", "name the counter, or remove the row")
 	case strings.HasPrefix(cell, `["`):
-		return 0, input.Wrong(wording.Quote(cell)+" is a list", "give each counter a row of its own")
+		return 0, wording.Wrong(wording.Quote(cell)+" is a list", "give each counter a row of its own")
 	case garbled != nil:
 		return 0, garbled
 	case len(cell) > c.MaxNameBytes:
-		return 0, input.Wrong(fmt.Sprintf("%s is longer than the limit of %d bytes", wording.Quote(cell), c.MaxNameBytes), "use a column of codes")
+		return 0, wording.Wrong(fmt.Sprintf("%s is longer than the limit of %d bytes", wording.Quote(cell), c.MaxNameBytes), "use a column of codes")
 	}
 	if strings.ContainsFunc(cell, wording.Unprintable) {
 		cell = wording.Printable(input.Tidy(cell))
@@ -42,11 +42,11 @@ func (c *Counters) Read(cell string) (int32, *input.Mistake) {
 }
 
 // Overflow refuses more than Max counters.
-func (c *Counters) Overflow() *input.Mistake {
+func (c *Counters) Overflow() *wording.Mistake {
 	if len(c.Names) <= c.Max {
 		return nil
 	}
-	return input.Wrong(fmt.Sprintf("there are more counters than the limit of %d", c.Max), "check that the column names products, or keep fewer rows")
+	return wording.Wrong(fmt.Sprintf("there are more counters than the limit of %d", c.Max), "check that the column names products, or keep fewer rows")
 }
 
 // Notes says which cells were taken for a name that they do not spell exactly.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
@@ -37,7 +38,7 @@ func newDelimited(text *bufio.Reader, delimiter rune) *delimited {
 }
 
 // startDelimited reads up to the header. head is the start of text.
-func (t *Reader) startDelimited(text *bufio.Reader, head []byte, score func([]string) int) *input.Mistake {
+func (t *Reader) startDelimited(text *bufio.Reader, head []byte, score func([]string) int) *wording.Mistake {
 	delimiter, offset := findHeader(head, score)
 	t.Title = string(head[:offset])
 	_, _ = text.Discard(offset) // cannot fail: these bytes are in the buffer
@@ -49,7 +50,7 @@ func (t *Reader) startDelimited(text *bufio.Reader, head []byte, score func([]st
 		return mistake
 	}
 	if header == nil {
-		return input.Wrong("the table is empty", "give it a header and rows").At(1, 0)
+		return wording.Wrong("the table is empty", "give it a header and rows").At(1, 0)
 	}
 	t.Header, d.quotes.width, d.doubts = slices.Clone(header), len(header), doubts{}
 	t.HeaderLine, _ = t.Place(0)
@@ -88,7 +89,7 @@ func trim(cells []string) (filled bool) {
 	return filled
 }
 
-func (d *delimited) next() ([]string, *input.Mistake) {
+func (d *delimited) next() ([]string, *wording.Mistake) {
 	for {
 		cells, err := d.Read()
 		if errors.Is(err, io.EOF) {
@@ -108,12 +109,12 @@ func (d *delimited) next() ([]string, *input.Mistake) {
 	}
 }
 
-func (d *delimited) explain(err error) *input.Mistake {
+func (d *delimited) explain(err error) *wording.Mistake {
 	if errors.Is(err, errLongRow) {
 		return longRow("look for a quote that is never closed").At(max(d.lastLine, d.linesAbove)+1, 0)
 	}
 	if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
-		return input.Wrong("a quoted cell of this row does not end at a quote", `put the cell in quotes, and double each " in it`).At(syntax.StartLine+d.linesAbove, 0)
+		return wording.Wrong("a quoted cell of this row does not end at a quote", `put the cell in quotes, and double each " in it`).At(syntax.StartLine+d.linesAbove, 0)
 	}
 	return input.Unreadable(err)
 }

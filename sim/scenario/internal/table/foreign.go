@@ -3,7 +3,7 @@ package table
 import (
 	"regexp"
 
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
 
 // sampleBytes is enough of a file's start to tell its kind.
@@ -26,10 +26,10 @@ var foreignKinds = []struct {
 	{regexp.MustCompile(`^\s*<[?!a-zA-Z]`), "HTML or XML", "open it in a spreadsheet, and save it as CSV"},
 }
 
-func foreign(head []byte) *input.Mistake {
+func foreign(head []byte) *wording.Mistake {
 	for _, kind := range foreignKinds {
 		if kind.start.Match(head[:min(len(head), sampleBytes)]) {
-			return input.Wrong("this is "+kind.name+", not a table", kind.remedy)
+			return wording.Wrong("this is "+kind.name+", not a table", kind.remedy)
 		}
 	}
 	return nil

@@ -42,7 +42,7 @@ type jsonLines struct {
 }
 
 // startJSON takes the header from the keys of the lines in head, the start of text.
-func (t *Reader) startJSON(text *bufio.Reader, head []byte) *input.Mistake {
+func (t *Reader) startJSON(text *bufio.Reader, head []byte) *wording.Mistake {
 	j := &jsonLines{text: text, lists: map[string]bool{}}
 	keys := map[string]bool{}
 	for line := range bytes.Lines(head) {
@@ -78,7 +78,7 @@ func (j *jsonLines) learnKeys(keys map[string]bool, prefix string, text []byte, 
 	}
 }
 
-func (j *jsonLines) next() ([]string, *input.Mistake) {
+func (j *jsonLines) next() ([]string, *wording.Mistake) {
 	for {
 		line, err := readLine(j.text)
 		j.line++
@@ -106,11 +106,11 @@ func (j *jsonLines) next() ([]string, *input.Mistake) {
 
 const oneOnEachLine = "write one whole object on each line, as jq -c does"
 
-func notAnObject(err error) *input.Mistake {
+func notAnObject(err error) *wording.Mistake {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return input.Wrong("this line is not valid JSON: "+wording.Printable(syntax.Error()), oneOnEachLine)
+		return wording.Wrong("this line is not valid JSON: "+wording.Printable(syntax.Error()), oneOnEachLine)
 	}
-	return input.Wrong("this line is no JSON object", oneOnEachLine)
+	return wording.Wrong("this line is no JSON object", oneOnEachLine)
 }
 
 func (j *jsonLines) place(int) (line, column int) { return j.line, 0 }
@@ -141,12 +141,12 @@ func cellOf(value json.RawMessage) string {
 }
 
 // missing explains a name that is no key.
-func (j *jsonLines) missing(name, file, remedy string) *input.Mistake {
+func (j *jsonLines) missing(name, file, remedy string) *wording.Mistake {
 	for _, list := range slices.Sorted(maps.Keys(j.lists)) {
 		if name == list || strings.HasPrefix(name, list+".") {
-			return input.Wrong("in "+file+", "+wording.Quote(list)+" is a list of objects",
+			return wording.Wrong("in "+file+", "+wording.Quote(list)+" is a list of objects",
 				"give each item a line of its own, as jq -c '. + {items: .items[]}' does for a list named items")
 		}
 	}
-	return input.Wrong("the first lines of "+file+" have no key "+wording.Quote(name), remedy)
+	return wording.Wrong("the first lines of "+file+" have no key "+wording.Quote(name), remedy)
 }

@@ -1,18 +1,18 @@
 package table
 
 import (
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/yamltree"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 )
 
 // NoColumn stands for a column that the scenario does not name.
 const NoColumn = -1
 
 // Mistakes are placed in the file, or in the scenario at a name that fits no one column.
-type Mistakes struct{ InFile, InNames []*input.Mistake }
+type Mistakes struct{ InFile, InNames []*wording.Mistake }
 
 // Refuse records a mistake in the file, and reports whether there was one.
-func (m *Mistakes) Refuse(mistake *input.Mistake) bool {
+func (m *Mistakes) Refuse(mistake *wording.Mistake) bool {
 	if mistake != nil {
 		m.InFile = append(m.InFile, mistake)
 	}

@@ -11,28 +11,28 @@ import (
 )
 
 // CheckWidth refuses the last row if it overhangs the header, or has fewer cells than are needed.
-func (t *Reader) CheckWidth(cells []string, needed int) *input.Mistake {
+func (t *Reader) CheckWidth(cells []string, needed int) *wording.Mistake {
 	if mistake := Overhang(cells, len(t.Header)); mistake != nil {
 		return mistake.At(t.Place(len(t.Header)))
 	}
 	if len(cells) < needed {
-		return input.Wrong("the row "+wording.Quote(cells[0])+" ends before the column "+wording.Quote(t.Header[needed-1]),
+		return wording.Wrong("the row "+wording.Quote(cells[0])+" ends before the column "+wording.Quote(t.Header[needed-1]),
 			"complete the row, or remove it").At(t.Place(len(cells)))
 	}
 	return nil
 }
 
 // InCell places a mistake at a cell of the last row.
-func (t *Reader) InCell(column int, m *input.Mistake) *input.Mistake {
+func (t *Reader) InCell(column int, m *wording.Mistake) *wording.Mistake {
 	m.Cause = "in the column " + wording.Quote(t.Header[column]) + ", " + m.Cause
 	return m.At(t.Place(column))
 }
 
 // Overhang refuses a row with a filled cell beyond width, since its cells may have shifted.
-func Overhang(cells []string, width int) *input.Mistake {
+func Overhang(cells []string, width int) *wording.Mistake {
 	for _, cell := range cells[min(width, len(cells)):] {
 		if cell != "" {
-			return input.Wrong(fmt.Sprintf("the row has %d cells, and the header %d", len(cells), width),
+			return wording.Wrong(fmt.Sprintf("the row has %d cells, and the header %d", len(cells), width),
 				"put quotes around any cell that holds the delimiter")
 		}
 	}

@@ -10,7 +10,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/text/charset"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
@@ -25,10 +27,10 @@ type Reader struct {
 	// Title is the text above the header.
 	Title string
 	// Foreign, if set, is what the file looks like other than a table. It explains a table that makes no sense.
-	Foreign *input.Mistake
+	Foreign *wording.Mistake
 
 	rows interface {
-		next() ([]string, *input.Mistake)
+		next() ([]string, *wording.Mistake)
 		place(cell int) (line, column int)
 	}
 	likelyPoint bool
@@ -43,7 +45,7 @@ type Source struct {
 }
 
 // Scan opens the table at path, whose header should have the wanted columns, for read.
-func (s Source) Scan(path string, wanted []string, read func(*Reader)) *input.Mistake {
+func (s Source) Scan(path string, wanted []string, read func(*Reader)) *wording.Mistake {
 	file, mistake := input.Open(path, s.MaxBytes)
 	if mistake != nil {
 		return mistake
@@ -62,14 +64,14 @@ func (s Source) Scan(path string, wanted []string, read func(*Reader)) *input.Mi
 
 // New finds the header and the delimiter: of the first rows, split in every way,
 // the first one that score rates highest. The header of JSON lines is their keys.
-func New(file io.Reader, score func(cells []string) int) (*Reader, *input.Mistake) {
-	text := bufio.NewReaderSize(input.Text(file), MaxRowBytes)
+func New(file io.Reader, score func(cells []string) int) (*Reader, *wording.Mistake) {
+	text := bufio.NewReaderSize(charset.Text(file), MaxRowBytes)
 	head, err := text.Peek(MaxRowBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, input.Unreadable(err)
 	}
 	if above, _, found := bytes.Cut(head, []byte{0}); found {
-		return nil, input.Wrong("a NUL byte stands here, as in a binary file or in UTF-16 with no byte-order mark",
+		return nil, wording.Wrong("a NUL byte stands here, as in a binary file or in UTF-16 with no byte-order mark",
 			"save the table as CSV in UTF-8, or add encoding: utf-16le").At(1+bytes.Count(above, []byte("\n")), 0)
 	}
 	if bytes.IndexByte(head, '\n') < 0 {
@@ -87,7 +89,7 @@ func New(file io.Reader, score func(cells []string) int) (*Reader, *input.Mistak
 
 // Next returns the trimmed cells of the next row that is not blank, or nil at the
 // end. The next call reuses the slice. After a mistake, there is no reading on.
-func (t *Reader) Next() ([]string, *input.Mistake) { return t.rows.next() }
+func (t *Reader) Next() ([]string, *wording.Mistake) { return t.rows.next() }
 
 // Place returns where a cell of the last row starts, or its last cell if it is shorter.
 func (t *Reader) Place(cell int) (line, column int) { return t.rows.place(cell) }
@@ -114,8 +116,8 @@ func (t *Reader) Notes() []string {
 	return nil
 }
 
-func longRow(remedy string) *input.Mistake {
-	return input.Wrong(fmt.Sprintf("the row is longer than the limit of %d MiB", MaxRowBytes>>20), remedy)
+func longRow(remedy string) *wording.Mistake {
+	return wording.Wrong(fmt.Sprintf("the row is longer than the limit of %d MiB", MaxRowBytes>>20), remedy)
 }
 
 // Tally counts rows that have something in common.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 // parseISO is a fast path for the two spellings that large exports have.
@@ -37,10 +36,10 @@ func isCompactDate(text string) bool {
 
 var clockOnly = regexp.MustCompile(`^\d\d?:[\d:.,]+ ?(?i:[ap]m)?$`)
 
-func (c *Column) date(text string) (nanos int64, kind string, mistake *input.Mistake) {
+func (c *Column) date(text string) (nanos int64, kind string, mistake *wording.Mistake) {
 	s, ok := takeApart(text)
 	if !ok && clockOnly.MatchString(text) {
-		return 0, "", input.Wrong(wording.Quote(text)+" has no date", "name both columns, as in time: [Date, Time], or write an elapsed time like 1m5s")
+		return 0, "", wording.Wrong(wording.Quote(text)+" has no date", "name both columns, as in time: [Date, Time], or write an elapsed time like 1m5s")
 	}
 	if !ok {
 		return 0, "", notATime(text)
@@ -54,7 +53,7 @@ func (c *Column) date(text string) (nanos int64, kind string, mistake *input.Mis
 	case !ok || len(year) != 2 && len(year) != 4:
 		return 0, "", notATime(text)
 	case !inRange(t):
-		return 0, "", input.Wrong(wording.Quote(text)+" is not in the years 1700 to 2200", "write the year in full")
+		return 0, "", wording.Wrong(wording.Quote(text)+" is not in the years 1700 to 2200", "write the year in full")
 	case s.hasOffset || s.utc && s.zone == "":
 	case s.zone == "":
 		t = c.inZone(t)
@@ -67,7 +66,7 @@ func (c *Column) date(text string) (nanos int64, kind string, mistake *input.Mis
 }
 
 // order says which number of a date is which. For 03/04/2011, that is a matter for the whole column.
-func (c *Column) order(text string, s *spelling) (year string, month, day int, mistake *input.Mistake) {
+func (c *Column) order(text string, s *spelling) (year string, month, day int, mistake *wording.Mistake) {
 	first, second, last := s.numbers[0], number(s.numbers[1]), s.numbers[len(s.numbers)-1]
 	yearFirst := len(first) == 4 || c.Style == YearFirst
 	switch {
@@ -89,7 +88,7 @@ func (c *Column) order(text string, s *spelling) (year string, month, day int, m
 		month, day = day, month
 	}
 	if month > 12 && day <= 12 {
-		mistake = input.Wrong(fmt.Sprintf("%s is no date in a column that is %s", wording.Quote(text), StyleNames[c.Style]),
+		mistake = wording.Wrong(fmt.Sprintf("%s is no date in a column that is %s", wording.Quote(text), StyleNames[c.Style]),
 			"check times, and write all dates in one order")
 	}
 	return last, month, day, mistake

@@ -9,14 +9,14 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
-func (c *Column) count(text string, unit time.Duration) (int64, *input.Mistake) {
+func (c *Column) count(text string, unit time.Duration) (int64, *wording.Mistake) {
 	number, err := quantity.ParseCell(text, c.Mark)
 	if err != nil {
 		return 0, input.From(err)
 	}
 	nanos, fit := number.Times(int64(unit))
 	if fit == quantity.Overflow {
-		return 0, input.Wrong(wording.Quote(text)+" is more than 292 years", "check the unit that times gives")
+		return 0, wording.Wrong(wording.Quote(text)+" is more than 292 years", "check the unit that times gives")
 	}
 	if unit == quantity.Day && c.Zone != nil {
 		wall := spreadsheetEpoch.Add(time.Duration(nanos))
@@ -33,7 +33,7 @@ var unixUnits = map[int]time.Duration{9: time.Second, 10: time.Second, 13: time.
 const dateAndHour = "2006010215"
 
 // number reads a cell that is a number, in a column that was given no unit.
-func (c *Column) number(text string) (nanos int64, kind string, mistake *input.Mistake) {
+func (c *Column) number(text string) (nanos int64, kind string, mistake *wording.Mistake) {
 	if c.Style == YearFirst && len(text) == len(dateAndHour) {
 		if t, ok := dateIn(dateAndHour, text); ok {
 			return c.inZone(t).UnixNano(), "a date and an hour", nil
@@ -52,7 +52,7 @@ func (c *Column) number(text string) (nanos int64, kind string, mistake *input.M
 		c.dateLike--
 	}
 	if !known {
-		return 0, "", input.Wrong(wording.Quote(text)+" is a number with no unit",
+		return 0, "", wording.Wrong(wording.Quote(text)+" is a number with no unit",
 			"add times: seconds, milliseconds, microseconds or nanoseconds, or times: days for a spreadsheet's dates")
 	}
 	nanos, mistake = c.count(text, unit)
@@ -88,10 +88,10 @@ func dateIn(layout, digits string) (time.Time, bool) {
 	return t.Add(late), err == nil && inRange(t)
 }
 
-func numberDoubt(text string) *input.Mistake {
+func numberDoubt(text string) *wording.Mistake {
 	remedy := "write dates like 2024-03-09 10:15, or give the unit of a Unix time, as in times: seconds"
 	if _, ok := dateIn(dateAndHour, text); ok && len(text) == len(dateAndHour) {
 		remedy = "add times: year-first for a date and an hour, or times: seconds"
 	}
-	return input.Wrong(wording.Quote(text)+" may be a Unix time, or a date with its time of day", remedy)
+	return wording.Wrong(wording.Quote(text)+" may be a Unix time, or a date with its time of day", remedy)
 }

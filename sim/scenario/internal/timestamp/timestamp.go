@@ -8,7 +8,6 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 // Style settles what a column's cells leave open.
@@ -63,22 +62,22 @@ func (c *Column) InDoubt() bool {
 func (c *Column) Misread() bool { return c.guessed && c.Style == DayFirst }
 
 // Doubt is the mistake of the cell that left a column in doubt.
-func (c *Column) Doubt(text string) *input.Mistake {
+func (c *Column) Doubt(text string) *wording.Mistake {
 	if c.dateLike > 0 {
 		return numberDoubt(text)
 	}
 	if c.proved {
 		return yearDoubt(text)
 	}
-	return input.Wrong(wording.Quote(text)+" may have the day or the month first, and no other row tells", "add times: day-first or times: month-first")
+	return wording.Wrong(wording.Quote(text)+" may have the day or the month first, and no other row tells", "add times: day-first or times: month-first")
 }
 
-func yearDoubt(text string) *input.Mistake {
-	return input.Wrong(wording.Quote(text)+" may have the year first or last", "add times: year-first, day-first or month-first")
+func yearDoubt(text string) *wording.Mistake {
+	return wording.Wrong(wording.Quote(text)+" may have the year first or last", "add times: year-first, day-first or month-first")
 }
 
 // Read returns nanoseconds from an origin that the column's cells share.
-func (c *Column) Read(text string) (int64, *input.Mistake) {
+func (c *Column) Read(text string) (int64, *wording.Mistake) {
 	if text == c.lastText && text != "" {
 		return c.last, nil
 	}
@@ -87,7 +86,7 @@ func (c *Column) Read(text string) (int64, *input.Mistake) {
 		return 0, mistake
 	}
 	if c.kind != "" && kind != c.kind {
-		return 0, input.Wrong(fmt.Sprintf("%s is %s, and the rows above hold %s", wording.Quote(text), kind, c.kind),
+		return 0, wording.Wrong(fmt.Sprintf("%s is %s, and the rows above hold %s", wording.Quote(text), kind, c.kind),
 			"write all times one way; for summer and winter time add their zone, as in zone: America/Los_Angeles, and write other zones as offsets")
 	}
 	c.kind, c.lastText, c.last = kind, text, nanos
@@ -100,11 +99,11 @@ const (
 	elapsed  = "an elapsed time"
 )
 
-func notATime(text string) *input.Mistake {
-	return input.Wrong(wording.Quote(text)+" is not a time", "write it like 2011-12-09 08:39:00, or as a Unix time")
+func notATime(text string) *wording.Mistake {
+	return wording.Wrong(wording.Quote(text)+" is not a time", "write it like 2011-12-09 08:39:00, or as a Unix time")
 }
 
-func (c *Column) parse(text string) (nanos int64, kind string, mistake *input.Mistake) {
+func (c *Column) parse(text string) (nanos int64, kind string, mistake *wording.Mistake) {
 	if text == "" || len(text) > maxBytes {
 		return 0, "", notATime(text)
 	}

@@ -7,14 +7,13 @@ import (
 	_ "time/tzdata" // for a machine that has no rules of its own
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 // ParseZone returns the zone with a name such as Europe/Paris.
 func ParseZone(name string) (*time.Location, error) {
 	zone, err := time.LoadLocation(strings.ReplaceAll(name, " ", "_"))
 	if err != nil || name == "" || name == "Local" {
-		return nil, input.Wrong("unknown zone "+wording.Quote(name), "name it by a city, such as America/Los_Angeles or Europe/Paris")
+		return nil, wording.Wrong("unknown zone "+wording.Quote(name), "name it by a city, such as America/Los_Angeles or Europe/Paris")
 	}
 	return zone, nil
 }
@@ -30,7 +29,7 @@ func (c *Column) inZone(wall time.Time) time.Time {
 }
 
 // inNamedZone is like inZone for a cell that names its zone, which tells apart the hour that repeats in autumn.
-func (c *Column) inNamedZone(text string, wall time.Time, name string) (time.Time, *input.Mistake) {
+func (c *Column) inNamedZone(text string, wall time.Time, name string) (time.Time, *wording.Mistake) {
 	const layout = "2006-01-02 15:04:05.999999999 "
 	abbreviation, anySeason := name, len(name) == 2
 	if anySeason { // PT
@@ -43,6 +42,6 @@ func (c *Column) inNamedZone(text string, wall time.Time, name string) (time.Tim
 	case known:
 		return t, nil
 	}
-	return t, input.Wrong(fmt.Sprintf("%s is in %s, which is no time of the zone %s", wording.Quote(text), name, c.Zone),
+	return t, wording.Wrong(fmt.Sprintf("%s is in %s, which is no time of the zone %s", wording.Quote(text), name, c.Zone),
 		"correct zone, or write times of several zones with offsets such as -05:00")
 }

@@ -12,45 +12,58 @@ import (
 	"github.com/goccy/go-yaml/token"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 const syntaxRemedy = "check the indentation, brackets, quotes and the space after each colon, here and just before"
 
 var slashComment = regexp.MustCompile(`(?m)^[ \t]*// `)
 
-// Parse reads one document, whose lines end in \n. The root is nil if the
-// mistakes leave nothing that is worth reading further.
-func Parse(text string) (root *Node, mistakes []*input.Mistake) {
-	body, mistake := parseDocument(text)
-	if mistake != nil {
-		return nil, []*input.Mistake{mistake}
-	}
-	b := builder{anchors: map[string]*Node{}}
-	root = b.build(body, &token.Token{Position: &token.Position{Line: 1, Column: 1}})
-	if b.hopeless {
-		root = nil
-	}
+// plainSpacing also mends the no-break spaces that come with text from a web page.
+var plainSpacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
+
+// Plain returns text with the spaces and the line ends that [Parse] expects.
+func Plain(text string) string { return plainSpacing.Replace(text) }
+
+// Parse reads one document of [Plain] text. vet, unless it is nil, may refuse any scalar.
+// The root is nil if the mistakes leave nothing that is worth reading further.
+func Parse(text string, vet func(scalar string) *wording.Mistake) (root *Node, mistakes []*wording.Mistake) {
+	b := builder{vet: vet}
+	root = b.read(text)
 	return root, b.mistakes
 }
 
-func parseDocument(text string) (body ast.Node, mistake *input.Mistake) {
+func (b *builder) read(text string) *Node {
+	body, mistake := b.parse(text)
+	if mistake != nil {
+		b.mistakes = append(b.mistakes, mistake)
+		return nil
+	}
+	b.anchors = map[string]anchored{}
+	root := b.build(body, &token.Token{Position: &token.Position{Line: 1, Column: 1}})
+	if b.hopeless {
+		return nil
+	}
+	return root
+}
+
+func (b *builder) parse(text string) (body ast.Node, mistake *wording.Mistake) {
 	defer func() {
 		if recover() != nil { // the library indexes past the end of some malformed input
-			body, mistake = nil, input.Wrong("this is not valid YAML", "check the indentation, brackets and quotes")
+			body, mistake = nil, wording.Wrong("this is not valid YAML", "check the indentation, brackets and quotes")
 		}
 	}()
-	tokens := lexer.Tokenize(text)
-	if mistake := checkLimits(tokens); mistake != nil {
+	b.tokens = lexer.Tokenize(text)
+	if mistake := checkLimits(b.tokens); mistake != nil {
 		return nil, mistake
 	}
-	if tokens, mistake = onlyDocument(tokens); mistake != nil {
+	tokens, mistake := onlyDocument(b.tokens)
+	if mistake != nil {
 		return nil, mistake
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		if at := slashComment.FindStringIndex(text); at != nil {
-			return nil, input.Wrong("not valid YAML: a comment starts with // here", "start it with #").At(1+strings.Count(text[:at[1]], "\n"), 1)
+			return nil, wording.Wrong("not valid YAML: a comment starts with // here", "start it with #").At(1+strings.Count(text[:at[1]], "\n"), 1)
 		}
 		return nil, syntaxMistake(err)
 	}
@@ -68,7 +81,7 @@ func parseDocument(text string) (body ast.Node, mistake *input.Mistake) {
 
 // onlyDocument returns the tokens of the one document that is not empty. The library's
 // parser drops all that follows two --- in a row.
-func onlyDocument(all token.Tokens) (document token.Tokens, mistake *input.Mistake) {
+func onlyDocument(all token.Tokens) (document token.Tokens, mistake *wording.Mistake) {
 	ended, directiveLine := false, 0
 	for _, t := range all {
 		switch {
@@ -86,14 +99,14 @@ func onlyDocument(all token.Tokens) (document token.Tokens, mistake *input.Mista
 	return document, nil
 }
 
-func secondDocument(at *token.Token) *input.Mistake {
-	return wrongAt(at, "a second document starts here", "keep one scenario in a file")
+func secondDocument(at *token.Token) *wording.Mistake {
+	return wrongAt(at, "a second document starts here", "keep one in a file")
 }
 
-func syntaxMistake(err error) *input.Mistake {
+func syntaxMistake(err error) *wording.Mistake {
 	syntax, ok := errors.AsType[yaml.Error](err)
 	if !ok {
-		return input.Wrong("not valid YAML: "+err.Error(), syntaxRemedy)
+		return wording.Wrong("not valid YAML: "+err.Error(), syntaxRemedy)
 	}
 	if strings.Contains(syntax.GetMessage(), "'\t'") {
 		return wrongAt(syntax.GetToken(), "not valid YAML: a tab stands here", "indent with spaces")
@@ -105,9 +118,9 @@ func syntaxMistake(err error) *input.Mistake {
 	return wrongAt(syntax.GetToken(), "not valid YAML: "+message, syntaxRemedy)
 }
 
-func wrongAt(t *token.Token, cause, remedy string) *input.Mistake {
+func wrongAt(t *token.Token, cause, remedy string) *wording.Mistake {
 	if t == nil || t.Position == nil {
-		return input.Wrong(cause, remedy)
+		return wording.Wrong(cause, remedy)
 	}
-	return input.Wrong(cause, remedy).At(t.Position.Line, t.Position.Column)
+	return wording.Wrong(cause, remedy).At(t.Position.Line, t.Position.Column)
 }

@@ -8,18 +8,32 @@ import (
 	"github.com/goccy/go-yaml/token"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
-// builder turns the library's syntax tree into Nodes.
+// builder turns the library's syntax tree into Nodes. Its mistakes repeat no value, as that may be a secret.
 type builder struct {
-	anchors  map[string]*Node
+	vet      func(scalar string) *wording.Mistake
+	tokens   token.Tokens
+	anchors  map[string]anchored
+	aliases  []alias
 	expanded int
-	mistakes []*input.Mistake
+	mistakes []*wording.Mistake
 	hopeless bool
 }
 
-func (b *builder) giveUp(at *Node, mistake *input.Mistake) {
+// anchored is a value with the anchor that marks it.
+type anchored struct {
+	anchor *ast.AnchorNode
+	value  *Node
+}
+
+// alias is one use of an anchored value.
+type alias struct {
+	anchored
+	syntax *ast.AliasNode
+}
+
+func (b *builder) giveUp(at *Node, mistake *wording.Mistake) {
 	b.mistakes = append(b.mistakes, mistake.At(at.Line, at.Column))
 	b.hopeless = true
 }
@@ -30,16 +44,16 @@ func (b *builder) build(n ast.Node, near *token.Token) *Node {
 		return &Node{Null: true, Line: near.Position.Line, Column: near.Position.Column, size: 1}
 	}
 	t := n.GetToken()
-	node := &Node{Kind: Scalar, Line: t.Position.Line, Column: t.Position.Column, size: 1}
+	node := &Node{Kind: Scalar, Line: t.Position.Line, Column: t.Position.Column, size: 1, syntax: n}
 	switch n := n.(type) {
 	case *ast.AnchorNode:
 		node = b.build(n.Value, t)
-		b.anchors[n.Name.GetToken().Value] = node
+		b.anchors[n.Name.GetToken().Value] = anchored{n, node}
 	case *ast.AliasNode:
-		return b.resolve(node, n.Value.GetToken().Value)
+		return b.resolve(node, n)
 	case *ast.TagNode:
 		if !strings.HasPrefix(t.Value, "!!") {
-			b.giveUp(node, input.Wrong("the tag "+wording.Quote(t.Value)+" means nothing here", "remove it, or put the text in quotes"))
+			b.giveUp(node, wording.Wrong("this tag means nothing here", "remove it, or put the text in quotes"))
 		}
 		return b.build(n.Value, t)
 	case *ast.MappingKeyNode:
@@ -71,27 +85,31 @@ func (b *builder) build(n ast.Node, near *token.Token) *Node {
 
 func (b *builder) fillScalar(node *Node, text string) {
 	node.Text = text
-	if mistake := input.Garbled(text); mistake != nil {
-		b.giveUp(node, input.Wrong(mistake.Cause, "save the file as UTF-8"))
+	if b.vet == nil {
+		return
+	}
+	if mistake := b.vet(text); mistake != nil {
+		b.giveUp(node, mistake)
 	}
 }
 
 // resolve returns the anchored node, or the alias itself after a mistake.
-func (b *builder) resolve(alias *Node, name string) *Node {
-	node, ok := b.anchors[name]
+func (b *builder) resolve(at *Node, syntax *ast.AliasNode) *Node {
+	target, ok := b.anchors[syntax.Value.GetToken().Value]
 	switch {
 	case !ok:
-		b.giveUp(alias, input.Wrong("no anchor "+wording.Quote(name)+" is complete before this alias",
+		b.giveUp(at, wording.Wrong("no anchor of this name is complete before this alias",
 			"mark an earlier value with &name, or put the text in quotes"))
 	case b.expanded > maxAliased:
-	case b.expanded+node.size > maxAliased:
+	case b.expanded+target.value.size > maxAliased:
 		b.expanded = maxAliased + 1
-		b.giveUp(alias, input.Wrong(fmt.Sprintf("aliases expand to more than the limit of %d values", maxAliased), "use fewer aliases"))
+		b.giveUp(at, wording.Wrong(fmt.Sprintf("aliases expand to more than the limit of %d values", maxAliased), "use fewer aliases"))
 	default:
-		b.expanded += node.size
-		return node
+		b.expanded += target.value.size
+		b.aliases = append(b.aliases, alias{target, syntax})
+		return target.value
 	}
-	return alias
+	return at
 }
 
 func (b *builder) fillMap(node *Node, pairs []*ast.MappingValueNode) {
@@ -99,21 +117,23 @@ func (b *builder) fillMap(node *Node, pairs []*ast.MappingValueNode) {
 	lines := map[string]int{}
 	var merged []*Node
 	for _, pair := range pairs {
-		key, value := b.build(pair.Key, pair.GetToken()), b.build(pair.Value, pair.Key.GetToken())
+		key := b.build(pair.Key, pair.GetToken())
+		value := b.build(pair.Value, pair.Key.GetToken())
 		node.size += key.size + value.size
-		switch line, repeated := lines[key.Text]; {
+		line, repeated := lines[key.Text]
+		switch {
 		case pair.Key.IsMergeKey() && value.Kind == List:
 			merged = append(merged, value.Items...)
 		case pair.Key.IsMergeKey():
 			merged = append(merged, value)
 		case key.Kind != Scalar:
-			b.giveUp(key, input.Wrong("this key is not text", "write key: value"))
+			b.giveUp(key, wording.Wrong("this key is not text", "write key: value"))
 		case repeated:
 			cause := fmt.Sprintf("%s is given twice, first on line %d", wording.Quote(key.Text), line)
-			b.mistakes = append(b.mistakes, input.Wrong(cause, "keep one of them").At(key.Line, key.Column))
+			b.mistakes = append(b.mistakes, wording.Wrong(cause, "keep one of them").At(key.Line, key.Column))
 		default:
 			lines[key.Text] = key.Line
-			node.Entries = append(node.Entries, Entry{key, value})
+			node.Entries = append(node.Entries, Entry{key, value, pair})
 		}
 	}
 	for _, source := range merged {
@@ -124,7 +144,7 @@ func (b *builder) fillMap(node *Node, pairs []*ast.MappingValueNode) {
 // merge adds to node the entries of source whose keys are not yet in lines.
 func (b *builder) merge(node, source *Node, lines map[string]int) {
 	if source.Kind != Map && !b.hopeless {
-		b.giveUp(source, input.Wrong("<< merges only mappings", "give it the alias of a mapping"))
+		b.giveUp(source, wording.Wrong("<< merges only mappings", "give it the alias of a mapping"))
 	}
 	for _, entry := range source.Entries {
 		if _, overridden := lines[entry.Key.Text]; !overridden {

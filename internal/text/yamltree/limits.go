@@ -5,7 +5,7 @@ import (
 
 	"github.com/goccy/go-yaml/token"
 
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
 
 // The limits on a document.
@@ -35,7 +35,7 @@ type gauge struct {
 // block is an indented list or mapping that is open.
 type block struct{ column, keys int }
 
-func checkLimits(all token.Tokens) *input.Mistake {
+func checkLimits(all token.Tokens) *wording.Mistake {
 	tokens := make(token.Tokens, 0, len(all))
 	for _, t := range all {
 		if t.Type != token.CommentType {
@@ -62,7 +62,7 @@ func checkLimits(all token.Tokens) *input.Mistake {
 		default:
 			continue
 		}
-		return wrongAt(previous, excess, "check that this is a scenario, and its brackets and indentation")
+		return wrongAt(previous, excess, "check that this is the right file, and its brackets and indentation")
 	}
 	return nil
 }
