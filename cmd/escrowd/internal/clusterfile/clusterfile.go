@@ -10,10 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml/ast"
-
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
@@ -61,7 +60,7 @@ func Load(path string) (*Cluster, error) {
 	}
 	r := &reader{path: path}
 	c := &Cluster{Config: mesh.Config{Members: map[string]int{}, Timeout: 2 * time.Second}, MaxConnections: 20_000}
-	if root := r.parse(plainSpacing.Replace(text)); root != nil && r.readVersion(root) {
+	if root := r.parse(text); root != nil && r.readVersion(root) {
 		r.readCluster(root, c)
 	}
 	if len(r.mistakes) > 0 {
@@ -70,44 +69,39 @@ func Load(path string) (*Cluster, error) {
 	return c, nil
 }
 
-// plainSpacing also mends the no-break spaces that come with text from a web page.
-var plainSpacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
-
 // readVersion comes first, as the keys of another version would only add noise.
-func (r *reader) readVersion(root ast.Node) (ok bool) {
-	for _, entry := range r.entries(root) {
-		if entry.Key.GetToken().Value == "version" {
-			r.scalar(func(text string) error {
-				if text != strconv.Itoa(Version) {
-					return fmt.Errorf("the file is of version %s, and this build reads version %d; correct the version, or use a newer escrowd", text, Version)
-				}
-				return nil
-			})(entry.Value)
-		}
+func (r *reader) readVersion(root *yamltree.Node) (ok bool) {
+	if version := root.Get("version"); version != nil {
+		r.scalar(func(text string) error {
+			if text != strconv.Itoa(Version) {
+				return fmt.Errorf("the file is of version %s, and this build reads version %d; correct the version, or use a newer escrowd", text, Version)
+			}
+			return nil
+		})(version)
 	}
 	return len(r.mistakes) == 0
 }
 
-func (r *reader) readCluster(root ast.Node, c *Cluster) {
+func (r *reader) readCluster(root *yamltree.Node, c *Cluster) {
 	const year, most = 365 * quantity.Day, 1_000_000_000
 	config := &c.Config
-	var policy, network ast.Node // which refer to the members
+	var policy, network *yamltree.Node // which refer to the members
 	r.mapping(root, keys{
-		"version":      func(ast.Node) {},
+		"version":      func(*yamltree.Node) {},
 		"cluster":      r.name(&config.Cluster),
 		"secret_file":  r.file(c.readSecrets),
 		"token_file":   r.file(c.readTokens),
-		"tls":          func(n ast.Node) { c.Certificate = r.readTLS(n) },
-		"members":      func(n ast.Node) { r.readMembers(n, c) },
-		"policy":       func(n ast.Node) { policy = n },
-		"network":      func(n ast.Node) { network = n },
+		"tls":          func(n *yamltree.Node) { c.Certificate = r.readTLS(n) },
+		"members":      func(n *yamltree.Node) { r.readMembers(n, c) },
+		"policy":       func(n *yamltree.Node) { policy = n },
+		"network":      func(n *yamltree.Node) { network = n },
 		"timeout":      r.duration(&config.Timeout, year),
 		"gossip":       r.durationUnder("every", &config.GossipEvery, year),
 		"disk":         r.durationUnder("sync", &config.DiskSync, year),
 		"key_lifetime": r.keyLifetime(&config.KeyLifetime, year),
-		"peer_wait": func(n ast.Node) {
+		"peer_wait": func(n *yamltree.Node) {
 			config.PeerWait = mesh.Forever
-			if !strings.EqualFold(n.GetToken().Value, "forever") {
+			if !strings.EqualFold(n.Text, "forever") {
 				r.duration(&config.PeerWait, year)(n)
 			}
 		},
@@ -126,8 +120,8 @@ func (r *reader) readCluster(root ast.Node, c *Cluster) {
 }
 
 // keyLifetime refuses a time so short that a retry would be charged again.
-func (r *reader) keyLifetime(into *time.Duration, longest time.Duration) func(ast.Node) {
-	return func(n ast.Node) {
+func (r *reader) keyLifetime(into *time.Duration, longest time.Duration) func(*yamltree.Node) {
+	return func(n *yamltree.Node) {
 		before := len(r.mistakes)
 		r.duration(into, longest)(n)
 		if len(r.mistakes) == before && *into < time.Second {
@@ -136,7 +130,7 @@ func (r *reader) keyLifetime(into *time.Duration, longest time.Duration) func(as
 	}
 }
 
-func (r *reader) name(into *string) func(ast.Node) {
+func (r *reader) name(into *string) func(*yamltree.Node) {
 	return r.scalar(func(text string) error {
 		*into = text
 		if text == "" || len(text) > mesh.MaxName || strings.ContainsFunc(text, wording.Unprintable) {

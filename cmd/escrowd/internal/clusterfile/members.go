@@ -6,13 +6,12 @@ import (
 	"net"
 	"strconv"
 
-	"github.com/goccy/go-yaml/ast"
-
 	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
-func (r *reader) readMembers(n ast.Node, c *Cluster) {
+func (r *reader) readMembers(n *yamltree.Node, c *Cluster) {
 	before := len(r.mistakes)
 	items := r.items(n)
 	if len(r.mistakes) == before && (len(items) == 0 || len(items) > mesh.Slots) {
@@ -57,7 +56,7 @@ func HostOf(address string) (string, error) {
 	return host, nil
 }
 
-func (r *reader) address(into *string, mayBeAnyHost bool) func(ast.Node) {
+func (r *reader) address(into *string, mayBeAnyHost bool) func(*yamltree.Node) {
 	return r.scalar(func(text string) error {
 		*into = text
 		host, err := HostOf(text)

@@ -4,31 +4,30 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml/ast"
-
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"
 )
 
 // The keys in this file are spelt as in a scenario.
 
-func (r *reader) readPolicy(n ast.Node, c *Cluster) {
+func (r *reader) readPolicy(n *yamltree.Node, c *Cluster) {
 	policy := &c.Config.Policy
 	before := len(r.mistakes)
 	policy.Settings = map[string]string{}
-	set := func(name string, value ast.Node) {
+	set := func(name string, value *yamltree.Node) {
 		r.scalar(func(text string) error { policy.Settings[name] = text; return nil })(value)
 	}
-	if r.resolve(n).Type() != ast.MappingType {
+	if n.Kind != yamltree.Map {
 		r.text(&policy.Name)(n)
 	} else {
-		for _, entry := range r.entries(n) {
-			switch name := entry.Key.GetToken().Value; {
+		for _, entry := range n.Entries {
+			switch name := entry.Key.Text; {
 			case name == "name":
 				r.text(&policy.Name)(entry.Value)
-			case r.resolve(entry.Value).Type() == ast.MappingType:
-				for _, inner := range r.entries(entry.Value) {
-					set(name+"."+inner.Key.GetToken().Value, inner.Value)
+			case entry.Value.Kind == yamltree.Map:
+				for _, inner := range entry.Value.Entries {
+					set(name+"."+inner.Key.Text, inner.Value)
 				}
 			default:
 				set(name, entry.Value)
@@ -53,22 +52,22 @@ func (r *reader) readPolicy(n ast.Node, c *Cluster) {
 	}
 }
 
-func (r *reader) readNetwork(n ast.Node, c *Cluster) {
+func (r *reader) readNetwork(n *yamltree.Node, c *Cluster) {
 	usual := 20 * time.Millisecond
-	var links []ast.Node
+	var links []*yamltree.Node
 	r.mapping(n, keys{
 		"latency": r.duration(&usual, time.Hour),
 		"jitter":  r.duration(&c.Config.Jitter, time.Hour),
-		"links":   func(n ast.Node) { links = r.items(n) },
+		"links":   func(n *yamltree.Node) { links = r.items(n) },
 	})
 	latencies := map[[2]string]time.Duration{}
 	for _, link := range links {
 		var ends [2]string
 		there, back := usual, usual
 		r.mapping(link, keys{
-			"between": func(n ast.Node) { r.pair(n, "[us, eu]", r.member(c, &ends[0]), r.member(c, &ends[1])) },
-			"latency": func(n ast.Node) {
-				if r.resolve(n).Type() == ast.SequenceType {
+			"between": func(n *yamltree.Node) { r.pair(n, "[us, eu]", r.member(c, &ends[0]), r.member(c, &ends[1])) },
+			"latency": func(n *yamltree.Node) {
+				if n.Kind == yamltree.List {
 					r.pair(n, "10ms or [10ms, 12ms]", r.duration(&there, time.Hour), r.duration(&back, time.Hour))
 				} else {
 					r.duration(&there, time.Hour)(n)
@@ -89,16 +88,16 @@ func (r *reader) readNetwork(n ast.Node, c *Cluster) {
 	}
 }
 
-func (r *reader) pair(n ast.Node, example string, first, second func(ast.Node)) {
-	if list, ok := r.resolve(n).(*ast.SequenceNode); ok && len(list.Values) == 2 {
-		first(list.Values[0])
-		second(list.Values[1])
+func (r *reader) pair(n *yamltree.Node, example string, first, second func(*yamltree.Node)) {
+	if len(n.Items) == 2 {
+		first(n.Items[0])
+		second(n.Items[1])
 	} else {
 		r.fail(n, "expected two values; write it like %s", example)
 	}
 }
 
-func (r *reader) member(c *Cluster, into *string) func(ast.Node) {
+func (r *reader) member(c *Cluster, into *string) func(*yamltree.Node) {
 	return r.scalar(func(name string) error {
 		m, err := c.Find(name)
 		*into = m.Name

@@ -12,10 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml/ast"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/escrowsim/escrowsim/internal/text/charset"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/mesh/memberlist"
 )
 
@@ -29,7 +27,7 @@ func readText(path string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(charset.Text(file), maxFileBytes+1))
 	if len(data) > maxFileBytes {
 		return "", fmt.Errorf("%s is larger than the limit of %d KiB", path, maxFileBytes>>10)
 	}
@@ -37,7 +35,7 @@ func readText(path string) (string, error) {
 }
 
 // file hands take what the file that a value names holds. Its errors must not repeat that.
-func (r *reader) file(take func(text string) error) func(ast.Node) {
+func (r *reader) file(take func(text string) error) func(*yamltree.Node) {
 	return r.scalar(func(path string) error {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(filepath.Dir(r.path), path)
@@ -98,7 +96,7 @@ func isBadToken(text string) bool {
 	return len(text) > 1024 || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
-func (r *reader) readTLS(n ast.Node) *tls.Certificate {
+func (r *reader) readTLS(n *yamltree.Node) *tls.Certificate {
 	var cert, key string
 	before := len(r.mistakes)
 	r.mapping(n, keys{

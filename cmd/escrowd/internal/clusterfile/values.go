@@ -6,26 +6,27 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml/ast"
-
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 )
 
 // scalar hands one value to take as it was typed, since only its key says whether "no" or 1 is a name.
-func (r *reader) scalar(take func(text string) error) func(ast.Node) {
-	return func(n ast.Node) {
-		switch value := r.resolve(n); value.(type) {
-		case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
-			if err := take(value.GetToken().Value); err != nil {
+func (r *reader) scalar(take func(text string) error) func(*yamltree.Node) {
+	return func(n *yamltree.Node) {
+		switch {
+		case n.Null:
+			r.fail(n, "the value is empty; give one")
+		case n.Kind != yamltree.Scalar:
+			r.fail(n, "expected one value; put it in quotes if it has brackets or a colon")
+		default:
+			if err := take(n.Text); err != nil {
 				r.fail(n, "%v", err)
 			}
-		default:
-			r.fail(n, "expected one value; put it in quotes if it has brackets or a colon")
 		}
 	}
 }
 
-func (r *reader) text(into *string) func(ast.Node) {
+func (r *reader) text(into *string) func(*yamltree.Node) {
 	return r.scalar(func(text string) error {
 		*into = text
 		if strings.TrimSpace(text) == "" {
@@ -35,7 +36,7 @@ func (r *reader) text(into *string) func(ast.Node) {
 	})
 }
 
-func (r *reader) whole(into *int, low, high int64) func(ast.Node) {
+func (r *reader) whole(into *int, low, high int64) func(*yamltree.Node) {
 	return r.scalar(func(text string) error {
 		n, err := quantity.ParseWhole(text)
 		if err == nil && (n < low || n > high) {
@@ -47,7 +48,7 @@ func (r *reader) whole(into *int, low, high int64) func(ast.Node) {
 }
 
 // duration reads a time of 0 as the least there is, since to package mesh 0 means the default.
-func (r *reader) duration(into *time.Duration, longest time.Duration) func(ast.Node) {
+func (r *reader) duration(into *time.Duration, longest time.Duration) func(*yamltree.Node) {
 	return r.scalar(func(text string) error {
 		d, err := quantity.ParseDuration(text)
 		if err == nil && (d < 0 || d > longest) {
