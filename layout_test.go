@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"cmd", "sim/escrowtest"},
 	{"internal/output"},
 	{"internal/analysis"},
-	{"internal/exhaust"},
+	{"internal/exhaust", "internal/mirror"},
 	{"internal/designs", "internal/external", "internal/examples", "sim", "mesh"},
 	{"internal/member"},
 	{"model/replica"},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/internal/outage"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -15,7 +16,7 @@ type recorder struct {
 	invariant sim.Invariant
 	script    []scenario.Step
 	// The partition and the cuts in force, since one step heals them all.
-	outages []scenario.Step
+	outages outage.InForce
 	sentAt  int64 // the scheduler's step in which the last message was sent
 	damaged bool  // the next restart is on a disk that lies
 	done    bool
@@ -92,7 +93,7 @@ func (r *recorder) observe(e *sim.Event) {
 	case sim.EventDrift:
 		add(scenario.Step{Action: scenario.DriftClock, Drift: scenario.Chance(e.Amount)})
 	case sim.EventPartition, sim.EventHeal, sim.EventCut, sim.EventMend:
-		r.outage(e)
+		r.relink(e)
 	}
 }
 
@@ -148,21 +149,14 @@ func (r *recorder) scenario(world *scenario.Scenario) *scenario.Scenario {
 	return sc
 }
 
-func (r *recorder) outage(e *sim.Event) {
-	step := scenario.Step{At: e.Time, Action: scenario.Cut, Replica: e.Replica, To: e.Peer}
-	if e.Groups != nil {
-		step = scenario.Step{At: e.Time, Action: scenario.Partition, Groups: e.Groups}
-	}
-	r.outages = slices.DeleteFunc(r.outages, func(old scenario.Step) bool {
-		return old.Action == step.Action && old.Replica == step.Replica && old.To == step.To
-	})
+func (r *recorder) relink(e *sim.Event) {
+	step := outage.OfLinks(e.Groups, e.Replica, e.Peer)
+	step.At = e.Time
 	if e.Kind == sim.EventPartition || e.Kind == sim.EventCut {
-		r.script, r.outages = append(r.script, step), append(r.outages, step)
+		r.outages.Take(step)
+		r.script = append(r.script, step)
 		return
 	}
-	r.script = append(r.script, scenario.Step{At: e.Time, Action: scenario.Heal})
-	for _, lasting := range r.outages {
-		lasting.At = e.Time
-		r.script = append(r.script, lasting)
-	}
+	r.outages.End(step)
+	r.script = append(r.script, r.outages.AfterHeal(e.Time)...)
 }

@@ -98,7 +98,7 @@ func Partition(ctx context.Context, s Subject, sides [][]int) (*Advice, error) {
 	inFlight, hearsay := m.inFlight()
 	for i := range sc.Replicas {
 		group := &advice.Groups[groupOf[i]]
-		balances[i] = m.replicas[i].balance
+		balances[i] = m.mirror.Replicas[i].Balance
 		group.Replicas = append(group.Replicas, sc.Replicas[i].Name)
 		group.Ceiling += balances[i] + inFlight[i]
 		group.InFlight += inFlight[i]
@@ -112,7 +112,7 @@ func Partition(ctx context.Context, s Subject, sides [][]int) (*Advice, error) {
 		group := &advice.Groups[groupOf[i]]
 		advice.Replicas = append(advice.Replicas, Replica{
 			Name: sc.Replicas[i].Name, Group: groupOf[i], Guaranteed: balances[i], Ceiling: group.Ceiling,
-			GuaranteedLasts: lasts, CeilingLasts: group.Lasts, Down: m.replicas[i].down,
+			GuaranteedLasts: lasts, CeilingLasts: group.Lasts, Down: m.mirror.Replicas[i].Down(),
 		})
 	}
 	return advice, nil

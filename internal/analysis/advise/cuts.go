@@ -60,7 +60,7 @@ func CutLinks(ctx context.Context, s Subject, size int) (*Cuts, error) {
 	}
 	var replicas []piece
 	for replica, demand := range demandFrom(sc, s.At) {
-		replicas = append(replicas, piece{1, demand, m.replicas[replica].balance})
+		replicas = append(replicas, piece{1, demand, m.mirror.Replicas[replica].Balance})
 	}
 	c := &cutter{network: newNetwork(sc.Network.Links, replicas)}
 	result := &Cuts{Header: s.header(), Links: size, Cuts: []Cut{}, SeedText: s.Options.Seed}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/base/identity"
+	"github.com/escrowsim/escrowsim/internal/mirror"
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/model/node"
@@ -21,23 +22,17 @@ var ErrCutShort = errors.New("no advice")
 
 // moment is the state of a run at one time, as its events tell it.
 type moment struct {
-	at       time.Duration
-	groupOf  []int
-	replicas []holding
+	at      time.Duration
+	groupOf []int
+	mirror  *mirror.Mirror
+	// restartSteps has, for each replica that was down, the step of its first restart after the moment.
+	restartSteps []int64
 	// known holds each grant's total on the merge of the views in its receiver's group.
 	known map[grant]int64
 	// flying holds the messages under way that would raise such a total.
 	flying map[int64]*flight
 	// startStep is that of the last replica's start, which comes before even the time 0.
 	startStep int64
-}
-
-type holding struct {
-	identity     node.Identity
-	balance      int64
-	accounts     []node.Account
-	down, paused bool
-	restartStep  int64 // the first after the moment, of a replica that was down
 }
 
 type grant struct{ from, to node.Identity }
@@ -52,7 +47,7 @@ func capture(ctx context.Context, s Subject, groupOf []int) (*moment, error) {
 		return nil, outsideRun(s)
 	}
 	m := &moment{
-		at: s.At, groupOf: groupOf, replicas: make([]holding, len(groupOf)),
+		at: s.At, groupOf: groupOf, mirror: mirror.New(s.Scenario), restartSteps: make([]int64, len(groupOf)),
 		known: map[grant]int64{}, flying: map[int64]*flight{}, startStep: math.MaxInt64,
 	}
 	s.Options.Observe = m.observe
@@ -101,34 +96,34 @@ func until(original *scenario.Scenario, at time.Duration) *scenario.Scenario {
 }
 
 func (m *moment) observe(e *sim.Event) {
-	if e.Kind == sim.EventStart && e.Replica == len(m.replicas)-1 {
+	if e.Kind == sim.EventStart && e.Replica == len(m.mirror.Replicas)-1 {
 		m.startStep = e.Step
 	}
-	r := &m.replicas[max(e.Replica, 0)]
 	if e.Time >= m.at && e.Step > m.startStep {
-		// A crash may have undone a change, so only the restart shows what is held.
-		if r.down && e.Kind == sim.EventRestart && r.restartStep == 0 {
-			r.restartStep = e.Step
-		}
-		if r.restartStep != e.Step || e.Kind != sim.EventBalance && e.Kind != sim.EventAccounts {
-			return
-		}
+		m.observeLater(e)
+		return
 	}
+	m.mirror.Observe(e)
 	switch e.Kind {
-	case sim.EventBalance:
-		r.identity, r.balance = e.Identity, e.Amount
-	case sim.EventAccounts:
-		r.accounts = append(r.accounts[:0], e.Accounts...)
-	case sim.EventCrash, sim.EventRestart:
-		r.down, r.paused = e.Kind == sim.EventCrash, false
-	case sim.EventHalt:
-		r.down = true
-	case sim.EventPause, sim.EventResume:
-		r.paused = e.Kind == sim.EventPause
 	case sim.EventSend:
 		m.launch(e)
 	case sim.EventDuplicate, sim.EventDeliver, sim.EventDrop:
 		m.follow(e)
+	}
+}
+
+// observeLater takes an event after the moment. A crash may have undone a change, so only
+// its restart shows what a replica that was down holds.
+func (m *moment) observeLater(e *sim.Event) {
+	switch e.Kind {
+	case sim.EventRestart:
+		if m.mirror.Replicas[e.Replica].Down() && m.restartSteps[e.Replica] == 0 {
+			m.restartSteps[e.Replica] = e.Step
+		}
+	case sim.EventBalance, sim.EventAccounts:
+		if m.restartSteps[e.Replica] == e.Step {
+			m.mirror.Observe(e)
+		}
 	}
 }
 
@@ -172,42 +167,42 @@ func (m *moment) land(f *flight) {
 	}
 }
 
-func (m *moment) home(id node.Identity) int { return identity.Replica(id, len(m.replicas)) }
+func (m *moment) home(id node.Identity) int { return identity.Replica(id, len(m.mirror.Replicas)) }
 
 // inFlight returns, for each replica, what it has been granted and can still learn
 // of from within its group, and the part of that whose donor is not there to repeat it.
 func (m *moment) inFlight() (units, hearsay []int64) {
 	for _, f := range m.flying {
 		// What has yet to cross the partition is lost, but a paused replica may have it waiting.
-		if m.groupOf[f.from] == m.groupOf[f.to] || m.replicas[f.to].paused {
+		if m.groupOf[f.from] == m.groupOf[f.to] || m.mirror.Replicas[f.to].Paused {
 			m.land(f)
 		}
 	}
-	for i, donor := range m.replicas {
-		for _, account := range donor.accounts {
+	for i, donor := range m.mirror.Replicas {
+		for _, account := range donor.Accounts {
 			if m.groupOf[m.home(account.Peer)] == m.groupOf[i] {
-				m.known[grant{donor.identity, account.Peer}] = account.Sent
+				m.known[grant{donor.Identity, account.Peer}] = account.Sent
 			}
 		}
 	}
-	units, hearsay = make([]int64, len(m.replicas)), make([]int64, len(m.replicas))
+	units, hearsay = make([]int64, len(m.mirror.Replicas)), make([]int64, len(m.mirror.Replicas))
 	for g, total := range m.known {
 		from, to := m.home(g.from), m.home(g.to)
-		if m.replicas[to].identity != g.to {
+		if m.mirror.Replicas[to].Identity != g.to {
 			continue
 		}
-		coming := max(total-m.replicas[to].received(g.from), 0)
-		if units[to] += coming; m.groupOf[from] != m.groupOf[to] || m.replicas[from].identity != g.from {
+		coming := max(total-received(m.mirror.Replicas[to].Accounts, g.from), 0)
+		if units[to] += coming; m.groupOf[from] != m.groupOf[to] || m.mirror.Replicas[from].Identity != g.from {
 			hearsay[to] += coming
 		}
 	}
 	return units, hearsay
 }
 
-func (h *holding) received(from node.Identity) int64 {
-	i, found := slices.BinarySearchFunc(h.accounts, from, func(a node.Account, peer node.Identity) int { return int(a.Peer - peer) })
+func received(accounts []node.Account, from node.Identity) int64 {
+	i, found := slices.BinarySearchFunc(accounts, from, func(a node.Account, peer node.Identity) int { return int(a.Peer - peer) })
 	if !found {
 		return 0
 	}
-	return h.accounts[i].Received
+	return accounts[i].Received
 }

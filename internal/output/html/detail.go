@@ -68,7 +68,7 @@ func (r *recorder) observe(e *sim.Event) {
 	r.truth.observe(e)
 	r.views.observe(e)
 	if r.open != nil && slack != r.truth.Slack {
-		r.open.Slack = new(r.truth.Slack)
+		r.open.Slack = new(amount(r.truth.Slack))
 	}
 }
 
@@ -124,7 +124,7 @@ func (r *recorder) close() {
 	if m.Kind == "" {
 		m.Kind = chore
 	}
-	if r.lens != nil && !r.lens.keeps(m, &r.truth.state) {
+	if r.lens != nil && !r.lens.keeps(m, r.truth.Mirror) {
 		return
 	}
 	if m.At >= 0 {
@@ -144,7 +144,7 @@ func (r *recorder) add(e *sim.Event) {
 	}
 	switch e.Kind {
 	case sim.EventBalance:
-		if balance := amount(e.Amount); balance != r.truth.Balances[e.Replica] {
+		if balance := amount(e.Amount); e.Amount != r.truth.Replicas[e.Replica].Balance {
 			m.Balance, m.Major = &balance, true
 		}
 	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:

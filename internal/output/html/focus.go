@@ -1,6 +1,10 @@
 package html
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/escrowsim/escrowsim/internal/mirror"
+)
 
 // lens narrows the detail to what concerns one replica, so that a long wait in a busy cluster fits on a page.
 type lens struct {
@@ -11,7 +15,7 @@ type lens struct {
 
 // keeps reports whether a moment stays. If it does, it is given the changes of those that were
 // dropped before it, so that the page has the true state at every moment that it shows.
-func (l *lens) keeps(m *moment, now *state) bool {
+func (l *lens) keeps(m *moment, now *mirror.Mirror) bool {
 	if m.At >= 0 && m.At != l.replica {
 		m.Sends = slices.DeleteFunc(m.Sends, func(sent letter) bool { return sent.Peer != l.replica })
 		m.Inherits = nil // that write may have been dropped
@@ -20,15 +24,16 @@ func (l *lens) keeps(m *moment, now *state) bool {
 			return false
 		}
 	}
-	for replica, balance := range now.Balances {
+	for replica, holder := range now.Replicas {
+		balance := amount(holder.Balance)
 		if balance != l.shown.Balances[replica] && (replica != m.At || m.Balance == nil) {
 			m.Meanwhile = append(m.Meanwhile, change{replica, balance})
 		}
+		l.shown.Balances[replica] = balance
 	}
-	if now.Slack != l.shown.Slack {
-		m.Slack = new(now.Slack)
+	if slack := amount(now.Slack); slack != l.shown.Slack {
+		m.Slack = &slack
+		l.shown.Slack = slack
 	}
-	l.shown.Slack = now.Slack
-	copy(l.shown.Balances, now.Balances)
 	return true
 }

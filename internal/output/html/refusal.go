@@ -43,8 +43,9 @@ func explainRefusal(sc *scenario.Scenario, t *truth, e *sim.Event) *refusal {
 	where, came := e.Whereabouts, t.waiting[e.Request.Op]
 	r := &refusal{Cause: e.Cause, Reason: e.Reason, Arrived: came.time, Held: came.held, Existed: amount(where.Existed), Least: amount(where.Least)}
 	// What no replica holds is left over on each side.
-	nearRest, farRest := amount(where.Counted-where.OutOfReach), amount(where.OutOfReach)-t.stranded
-	for replica, balance := range t.Balances {
+	nearRest, farRest := amount(where.Counted-where.OutOfReach), amount(where.OutOfReach)-amount(t.Stranded)
+	for replica, holder := range t.Replicas {
+		balance := amount(holder.Balance)
 		p := place{Name: sc.Replicas[replica].Name, Units: balance}
 		switch {
 		case balance == 0:
@@ -60,34 +61,34 @@ func explainRefusal(sc *scenario.Scenario, t *truth, e *sim.Event) *refusal {
 		unheld.Name, unheld.Note = "counted, but not there", "a deposit that awaits its answer, or budget counted twice"
 	}
 	r.Near = appendPlaces(largest(r.Near), place{Name: "in transit", Units: nearRest})
-	r.Far = appendPlaces(largest(r.Far), place{Name: "in transit", Units: farRest}, place{"stranded", "on a disk that was replaced or lost", t.stranded})
+	r.Far = appendPlaces(largest(r.Far), place{Name: "in transit", Units: farRest}, place{"stranded", "on a disk that was replaced or lost", amount(t.Stranded)})
 	if pool := (place{Name: "the pool", Units: amount(where.Pool)}); where.PoolInReach {
 		r.Near = appendPlaces(r.Near, pool)
 	} else {
 		pool.Note = "too few of its keepers are within reach"
 		r.Far = appendPlaces(r.Far, pool)
 	}
-	if t.Down[e.Replica] {
+	if t.Replicas[e.Replica].Crashed {
 		r.Far = appendPlaces(r.Far, unheld)
 	} else { // the simulator counts it as within reach, since it cannot tell where it is
 		r.Near, r.Unheld = appendPlaces(r.Near, unheld), max(unheld.Units, 0)
 	}
-	taken := place{"taken for spends", "their clients have not been told, and after a crash may never be", t.Slack - r.Existed - t.depositing}
-	if t.unanswered > 0 {
+	taken := place{"taken for spends", "their clients have not been told, and after a crash may never be", amount(t.Slack-t.Depositing) - r.Existed}
+	if t.Unanswered > 0 {
 		taken.Name = "taken for spends, or lost with deposits"
 	}
-	r.Open = appendPlaces(nil, taken, place{Name: "being deposited", Units: t.depositing})
+	r.Open = appendPlaces(nil, taken, place{Name: "being deposited", Units: amount(t.Depositing)})
 	return r
 }
 
 // obstacle says what keeps a holder's budget from a replica.
 func obstacle(t *truth, replica, holder int) string {
 	switch {
-	case t.Down[holder]:
+	case t.Replicas[holder].Crashed:
 		return "down"
-	case t.Paused[holder]:
+	case t.Replicas[holder].Paused:
 		return "paused"
-	case t.Down[replica]:
+	case t.Replicas[replica].Crashed:
 		return ""
 	case slices.ContainsFunc(t.Groups, func(group []int) bool { return slices.Contains(group, replica) != slices.Contains(group, holder) }):
 		return "across the partition"

@@ -72,7 +72,7 @@ func (v *survey) observe(e *sim.Event) {
 
 func (v *survey) present() slice {
 	t := v.truth
-	return slice{Low: t.Slack, High: t.Slack, Split: len(t.Groups) > 1 || len(t.Cuts) > 0, Out: t.outages > 0}
+	return slice{Low: amount(t.Slack), High: amount(t.Slack), Split: len(t.Groups) > 1 || len(t.Cuts) > 0, Out: t.Out > 0}
 }
 
 func (v *survey) coarsen() {

@@ -3,6 +3,7 @@ package story
 import (
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/mirror"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -11,6 +12,7 @@ import (
 // audit keeps books on each identity, to find whose are wrong.
 type audit struct {
 	sc          *scenario.Scenario
+	mirror      *mirror.Mirror
 	books       []*book // in order of birth
 	current     []*book // by replica
 	hasAccounts bool
@@ -34,9 +36,9 @@ type transfer struct {
 const lastTransfers = 32
 
 func newAudit(sc *scenario.Scenario) *audit {
-	a := &audit{sc: sc, repeats: map[int64]bool{}, repeatAt: -1}
+	a := &audit{sc: sc, mirror: mirror.New(sc), repeats: map[int64]bool{}, repeatAt: -1}
 	for i, replica := range sc.Replicas {
-		a.books = append(a.books, &book{identity: node.Identity(i), replica: i, budget: replica.Budget, balance: replica.Budget, ownWritten: replica.Budget, running: true})
+		a.books = append(a.books, &book{Page: a.mirror.Replicas[i].Page, replica: i, budget: replica.Budget, ownWritten: replica.Budget})
 	}
 	a.current = slices.Clone(a.books)
 	return a
@@ -47,12 +49,14 @@ func (a *audit) observe(e *sim.Event, at stamp) {
 	if a.moved = a.moved[:0]; !a.begun && (e.Kind == sim.EventRequest || e.Kind == sim.EventDeliver) {
 		a.begin()
 	}
+	before := b.Balance
+	a.mirror.Observe(e)
 	switch e.Kind {
 	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
-		b.enter(e, at)
+		b.noteRequest(e, at)
 	case sim.EventBalance:
-		if e.Amount != b.balance {
-			b.setBalance(e.Amount, at, a.post.moved(e.Replica, e.Step))
+		if b.Balance != before {
+			b.noteBalance(before, at, a.post.moved(e.Replica, e.Step))
 		}
 		if !a.hasAccounts {
 			b.checkRestart(e.Step)
@@ -60,8 +64,6 @@ func (a *audit) observe(e *sim.Event, at stamp) {
 	case sim.EventAccounts:
 		a.setAccounts(b, e, at)
 		b.checkRestart(e.Step)
-	case sim.EventCrash, sim.EventHalt:
-		b.running = false
 	case sim.EventDamage:
 		b.lied = true
 	case sim.EventRestart:
@@ -76,11 +78,11 @@ func (a *audit) observe(e *sim.Event, at stamp) {
 func (a *audit) begin() {
 	var excess int64
 	for _, b := range a.books {
-		excess += b.balance - b.budget
+		excess += b.Balance - b.budget
 	}
 	for _, b := range a.books {
 		if excess == 0 {
-			b.budget = b.balance
+			b.budget = b.Balance
 		}
 	}
 	a.begun = true
@@ -91,11 +93,14 @@ func (a *audit) restart(b *book, e *sim.Event, at stamp) {
 	if !b.debit.isConcurrentWith(at) {
 		r.writes[0] = b.serving
 	}
-	if e.Identity != b.identity {
-		r.replaced, r.excess, b = b, 0, &book{identity: e.Identity, replica: e.Replica}
-		a.books, a.current[e.Replica] = append(a.books, b), b
+	if e.Identity != b.Identity {
+		r.replaced = b
+		r.excess = 0
+		b = &book{Page: a.mirror.Replicas[e.Replica].Page, replica: e.Replica}
+		a.books = append(a.books, b)
+		a.current[e.Replica] = b
 	}
-	b.running, b.restart = true, r
+	b.restart = r
 }
 
 func (a *audit) follow(e *sim.Event, at stamp) {
@@ -163,4 +168,4 @@ func (a *audit) setAccount(b *book, d *dealing, now node.Account, step int64, at
 	a.moved = append(a.moved, moved)
 }
 
-func (a *audit) name(b *book) string { return sim.IdentityName(a.sc, b.identity) }
+func (a *audit) name(b *book) string { return sim.IdentityName(a.sc, b.Identity) }

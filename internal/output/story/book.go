@@ -3,20 +3,20 @@ package story
 import (
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/mirror"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
 // book is what one identity has been given, and what it has done with that.
 type book struct {
-	identity                           node.Identity
-	replica                            int
-	budget, deposited, served, balance int64
-	lied                               bool // its disk has
-	running                            bool
-	dealings                           []*dealing // in order of first sight
-	waiting                            int        // spends
-	lender                             *book      // who last sent it a transfer while a spend was waiting
+	*mirror.Page
+	replica  int
+	budget   int64
+	lied     bool       // its disk has
+	dealings []*dealing // in order of first sight
+	waiting  int        // spends
+	lender   *book      // who last sent it a transfer while a spend was waiting
 	// When its balance last fell, and when it last served a spend.
 	debit, serving stamp
 	// restart is its last one, and relapse the last that left it claiming more than before.
@@ -50,33 +50,30 @@ type dealing struct {
 	forgotGiving, forgotTakingIn *crash
 }
 
-// enter counts a deposit from when it is asked for, as the invariants do.
-func (b *book) enter(e *sim.Event, at stamp) {
-	switch amount := e.Request.Amount; {
-	case e.Request.Type == node.Deposit && e.Kind == sim.EventRequest:
-		b.deposited += amount
-	case e.Request.Type == node.Deposit && e.Kind == sim.EventAnswer && e.Outcome == node.Refused:
-		b.deposited -= amount
-	case e.Request.Type != node.Spend:
-	case e.Kind != sim.EventAnswer:
+func (b *book) noteRequest(e *sim.Event, at stamp) {
+	if e.Request.Type != node.Spend {
+		return
+	}
+	if e.Kind != sim.EventAnswer {
 		b.waiting++
-	default:
-		if b.waiting--; e.Outcome == node.Served {
-			b.served, b.serving = b.served+amount, at
-		}
+		return
+	}
+	b.waiting--
+	if e.Outcome == node.Served {
+		b.serving = at
 	}
 }
 
-// setBalance takes the message that has just come, if one has.
-func (b *book) setBalance(balance int64, at stamp, heard *delivery) {
-	if balance > b.balance && heard != nil {
+// noteBalance takes the balance before a change, and the message that has just come, if one has.
+func (b *book) noteBalance(before int64, at stamp, heard *delivery) {
+	if b.Balance > before && heard != nil {
 		b.gainedBy = heard
-	} else if balance < b.balance {
-		if b.debit = at; !b.restartsIn(at.step) {
+	} else if b.Balance < before {
+		b.debit = at
+		if !b.restartsIn(at.step) {
 			b.undurable.unwritten = &at
 		}
 	}
-	b.balance = balance
 }
 
 func (b *book) restartsIn(step int64) bool { return b.restart != nil && b.restart.step == step }
@@ -98,16 +95,16 @@ func (b *book) dealingWith(peer node.Identity) *dealing {
 }
 
 // claimed is what the identity has served and still says that it holds.
-func (b *book) claimed() int64 { return b.served + b.balance }
+func (b *book) claimed() int64 { return b.Served + b.Balance }
 
 // own is its balance, leaving aside what it has sent and received.
-func (b *book) own() int64 { return b.balance - b.given() + b.budget + b.deposited }
+func (b *book) own() int64 { return b.Balance - b.given() + b.budget + b.Deposited }
 
 func (b *book) excess() int64 { return b.claimed() - b.given() }
 
 // given is what has come to the identity, by its own accounts.
 func (b *book) given() int64 {
-	given := b.budget + b.deposited
+	given := b.budget + b.Deposited
 	for _, d := range b.dealings {
 		given += d.Received - d.Sent
 	}

@@ -159,7 +159,7 @@ func (a *audit) losses(step int64) (causes []cause) {
 				continue
 			}
 			i := slices.IndexFunc(a.current, func(donor *book) bool {
-				return donor.identity == in.Peer && donor.dealingWith(b.identity).Sent > in.Received
+				return donor.Identity == in.Peer && donor.dealingWith(b.Identity).Sent > in.Received
 			})
 			if told := c.last(func(d deed) bool { return d.kind == sim.EventSend && d.peer == i }); told != nil {
 				causes = append(causes, c.tooEarly(told, &c.deeds[0]))

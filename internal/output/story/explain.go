@@ -21,9 +21,9 @@ type fault struct {
 func (a *audit) sum() string {
 	var existed, served, spendable int64
 	for _, b := range a.books {
-		existed, served = existed+b.budget+b.deposited, served+b.served
-		if b.running {
-			spendable += max(b.balance, 0)
+		existed, served = existed+b.budget+b.Deposited, served+b.Served
+		if b == a.current[b.replica] && !a.mirror.Replicas[b.replica].Down() {
+			spendable += max(b.Balance, 0)
 		}
 	}
 	return overcount.Sum(served, spendable, existed)
@@ -37,18 +37,18 @@ func (a *audit) faults(e *sim.Event) []fault {
 	var faults []fault
 	byIdentity := map[node.Identity]*book{}
 	for _, b := range a.books {
-		if byIdentity[b.identity] = b; b.excess() > 0 {
+		if byIdentity[b.Identity] = b; b.excess() > 0 {
 			form := overcount.Balance
 			if b != a.current[b.replica] {
 				form = "%s had served %d and held %d, but was given %s."
 			}
-			how := fmt.Sprintf(form, a.name(b), b.served, b.balance, overcount.Only(b.given()))
+			how := fmt.Sprintf(form, a.name(b), b.Served, b.Balance, overcount.Only(b.given()))
 			faults = append(faults, a.wrongBalance(b, how, b.excess()))
 		}
 	}
 	for _, receiver := range a.books {
 		for _, d := range receiver.dealings {
-			if donor := byIdentity[d.Peer]; donor != nil && d.Received > donor.dealingWith(receiver.identity).Sent &&
+			if donor := byIdentity[d.Peer]; donor != nil && d.Received > donor.dealingWith(receiver.Identity).Sent &&
 				!a.sentInItsName(donor, receiver) {
 				faults = append(faults, a.wrongTransfer(donor, receiver))
 			}
@@ -61,7 +61,7 @@ func (a *audit) faults(e *sim.Event) []fault {
 // the receiver credits to the donor. The fault then lies in where that one got it.
 func (a *audit) sentInItsName(donor, receiver *book) bool {
 	heir := a.current[donor.replica]
-	return heir != donor && heir.dealingWith(node.Identity(receiver.replica)).Sent >= receiver.dealingWith(donor.identity).Received
+	return heir != donor && heir.dealingWith(node.Identity(receiver.replica)).Sent >= receiver.dealingWith(donor.Identity).Received
 }
 
 // wrongBalance is the fault of an identity that claims more than it was given.
@@ -85,7 +85,7 @@ func (a *audit) wrongBalance(b *book, how string, excess int64) fault {
 
 // wrongTransfer is the fault of an identity that has received more than it was sent.
 func (a *audit) wrongTransfer(donor, receiver *book) fault {
-	out, in := donor.dealingWith(receiver.identity), receiver.dealingWith(donor.identity)
+	out, in := donor.dealingWith(receiver.Identity), receiver.dealingWith(donor.Identity)
 	t := overcount.Transfer{From: a.name(donor), To: a.name(receiver), Sent: out.Sent, Received: in.Received}
 	excess, writes := in.Received-out.Sent, []stamp{in.received, donor.debit}
 	var blamed *crash
@@ -98,9 +98,9 @@ func (a *audit) wrongTransfer(donor, receiver *book) fault {
 		if t.Forgotten, writes = true, []stamp{out.lost, out.forgot}; !donor.lied {
 			blamed = out.forgotGiving
 		}
-	case first != receiver && donor.dealingWith(first.identity).Sent >= excess:
+	case first != receiver && donor.dealingWith(first.Identity).Sent >= excess:
 		t.Did, t.By = "gave that to "+a.name(first), overcount.ByOldAndHeir(a.name(first), t.To)
-		writes = []stamp{first.dealingWith(donor.identity).received, in.received}
+		writes = []stamp{first.dealingWith(donor.Identity).received, in.received}
 	}
 	return fault{t.String(), []int{donor.replica, receiver.replica}, writes, a.carried(in.arrival, blamed)}
 }

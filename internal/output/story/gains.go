@@ -25,7 +25,7 @@ func (a *audit) gains(last *book, step int64) []fault {
 	case excess <= 0:
 		return nil
 	case last.restartsIn(step) && last.relapse == last.restart:
-		return []fault{a.wrongBalance(last, fmt.Sprintf("%s restarts with %d.", a.name(last), last.balance), excess)}
+		return []fault{a.wrongBalance(last, fmt.Sprintf("%s restarts with %d.", a.name(last), last.Balance), excess)}
 	case len(givers) > 0:
 	case !a.begun:
 		return []fault{a.wrongStart(gainers, excess)}

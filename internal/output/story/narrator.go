@@ -54,10 +54,13 @@ func (n *narrator) observe(e *sim.Event) {
 		inPast, concurrent = n.ending || n.found.ledTo(e, at), n.found.isConcurrent(at)
 		n.ending = n.ending || !n.all && n.found.isTarget(e)
 	}
-	if n.audit.observe(e, at); e.Kind == sim.EventStart {
+	if e.Kind == sim.EventBalance && inPast && e.Amount != n.audit.current[e.Replica].Balance {
+		n.changed = true
+	}
+	n.audit.observe(e, at)
+	if e.Kind == sim.EventStart {
 		n.started++
 	}
-	n.changed = n.page.track(e) && inPast || n.changed
 	n.booting = n.booting || e.Kind == sim.EventStart || e.Kind == sim.EventRestart
 	w := weigh(e, !n.booting && n.tellsDisk[e.Replica])
 	if n.found != nil && n.found.isCarrier(e) {

@@ -11,10 +11,10 @@ import (
 	"github.com/rivo/uniseg"
 
 	"github.com/escrowsim/escrowsim/internal/base/fifo"
+	"github.com/escrowsim/escrowsim/internal/mirror"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model/node"
-	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -37,11 +37,10 @@ const (
 
 // page lays steps out beside what each replica could spend after them.
 type page struct {
-	out      *bufio.Writer
-	sc       *scenario.Scenario
-	balances []int64
-	down     []bool
-	widths   []int // nil if there are too many replicas for columns
+	out    *bufio.Writer
+	sc     *scenario.Scenario
+	mirror *mirror.Mirror
+	widths []int // nil if there are too many replicas for columns
 
 	// keepLast, if set, is how many rows are printed at each flush. Of the steps
 	// before those, only the marked and the needed ones are.
@@ -57,30 +56,18 @@ type passage struct {
 	marked, needed bool
 }
 
-func newPage(out *bufio.Writer, sc *scenario.Scenario) *page {
-	p := &page{out: out, sc: sc, down: make([]bool, len(sc.Replicas))}
+func newPage(out *bufio.Writer, sc *scenario.Scenario, m *mirror.Mirror) *page {
+	p := &page{out: out, sc: sc, mirror: m}
 	digits, total := len(strconv.FormatInt(sc.Initial-sc.Floor, 10)), 0
 	for _, replica := range sc.Replicas {
 		width := 2 + max(uniseg.StringWidth(replica.Name), digits, len("down"))
-		p.balances, p.widths, total = append(p.balances, replica.Budget), append(p.widths, width), total+width
+		p.widths = append(p.widths, width)
+		total += width
 	}
 	if total > maxColumnsWidth {
 		p.widths = nil
 	}
 	return p
-}
-
-// track follows the balances, and reports whether the event changed one.
-func (p *page) track(e *sim.Event) bool {
-	switch e.Kind {
-	case sim.EventBalance:
-		changed := p.balances[e.Replica] != e.Amount
-		p.balances[e.Replica] = e.Amount
-		return changed
-	case sim.EventCrash, sim.EventRestart:
-		p.down[e.Replica] = e.Kind == sim.EventCrash
-	}
-	return false
 }
 
 // begin prints the heading, once. It is best left until the replicas have started,
@@ -104,8 +91,8 @@ func (p *page) write(lines []line, needed bool) {
 		step, at, balances, mark := "", "", p.columns(func(int) string { return "" }), ""
 		if i == 0 {
 			step, at, balances = strconv.FormatInt(l.step, 10), l.time.Round(time.Microsecond).String(), p.columns(p.balance)
-			if p.widths == nil && l.replica >= 0 && !p.down[l.replica] {
-				l.text += fmt.Sprintf("  [%s holds %d]", p.sc.Replicas[l.replica].Name, p.balances[l.replica])
+			if p.widths == nil && l.replica >= 0 && !p.mirror.Replicas[l.replica].Crashed {
+				l.text += fmt.Sprintf("  [%s holds %d]", p.sc.Replicas[l.replica].Name, p.mirror.Replicas[l.replica].Balance)
 			}
 		}
 		if l.concurrent {
@@ -151,10 +138,10 @@ func (p *page) printPassage(step passage) {
 }
 
 func (p *page) balance(replica int) string {
-	if p.down[replica] {
+	if p.mirror.Replicas[replica].Crashed {
 		return "down"
 	}
-	return strconv.FormatInt(p.balances[replica], 10)
+	return strconv.FormatInt(p.mirror.Replicas[replica].Balance, 10)
 }
 
 func (p *page) columns(cell func(replica int) string) string {

@@ -27,7 +27,8 @@ const maxPastLines, maxSequelLines = 60, 20
 // Tell runs a seed again, twice if there is a violation to explain, and writes its story.
 func Tell(ctx context.Context, to io.Writer, sc *scenario.Scenario, design node.Design, run sim.Options, options Options) error {
 	out := bufio.NewWriter(to)
-	n := &narrator{sc: sc, all: options.All, page: newPage(out, sc), audit: newAudit(sc)}
+	audit := newAudit(sc)
+	n := &narrator{sc: sc, all: options.All, page: newPage(out, sc, audit.mirror), audit: audit}
 	n.tellsDisk = slices.Repeat([]bool{canCrash(sc)}, len(sc.Replicas))
 	if v := options.Violation; v != nil {
 		found, err := investigate(ctx, sc, design, run, v)

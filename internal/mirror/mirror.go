@@ -1,0 +1,140 @@
+// Package mirror keeps the state of a run for an observer, from its events alone: what each
+// identity holds and has done, and which replicas and links work.
+package mirror
+
+import (
+	"slices"
+
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// Mirror is a run as the events that it was given have left it. Its fields are only to be read.
+type Mirror struct {
+	Replicas []Replica
+	// Out counts the replicas that are crashed or paused.
+	Out int
+	// Groups is the partition, or nil. Cuts holds each cut's sender and receiver, oldest first.
+	Groups [][]int
+	Cuts   [][2]int
+
+	// Slack is the value less the floor, counted as the invariant floor does.
+	Slack int64
+	// Depositing is the units of the deposits that await an answer, and Unanswered of those that were left without one.
+	Depositing, Unanswered int64
+	// Stranded is what identities held when they halted, were lost, or had their disks replaced.
+	Stranded int64
+}
+
+// Replica is a machine, with the page of its current identity.
+type Replica struct {
+	*Page
+	// Each lasts until a restart, and a pause also until a crash or its end.
+	Crashed, Halted, Paused bool
+}
+
+// Down reports that the replica serves nothing until it is restarted.
+func (r *Replica) Down() bool { return r.Crashed || r.Halted }
+
+// Page is what one identity last said that it holds, and what clients did with it. It stays as it
+// is once the replica has another identity.
+type Page struct {
+	Identity node.Identity
+	Balance  int64
+	Accounts []node.Account // in order of peer
+	// Deposited counts a deposit from when it is asked for, unless it is refused.
+	Deposited, Served int64
+}
+
+// New returns the mirror of a run that has yet to start, in which each replica holds its budget.
+func New(sc *scenario.Scenario) *Mirror {
+	m := &Mirror{Slack: sc.Initial - sc.Floor, Replicas: make([]Replica, len(sc.Replicas))}
+	for i, replica := range sc.Replicas {
+		m.Replicas[i].Page = &Page{Identity: node.Identity(i), Balance: replica.Budget}
+	}
+	return m
+}
+
+// Observe takes the next event.
+func (m *Mirror) Observe(e *sim.Event) {
+	switch e.Kind {
+	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
+		m.enterRequest(e)
+	case sim.EventBalance:
+		m.pageFor(e).Balance = e.Amount
+	case sim.EventAccounts:
+		p := m.pageFor(e)
+		p.Accounts = append(p.Accounts[:0], e.Accounts...)
+	case sim.EventCrash, sim.EventRestart, sim.EventPause, sim.EventResume:
+		m.enterProcess(e)
+	case sim.EventHalt:
+		m.Replicas[e.Replica].Halted = true
+		m.Stranded += m.Replicas[e.Replica].Balance
+	case sim.EventLose:
+		m.Stranded += m.Replicas[e.Replica].Balance
+	case sim.EventPartition:
+		m.Groups = e.Groups
+	case sim.EventHeal:
+		m.Groups = nil
+	case sim.EventCut:
+		m.Cuts = append(m.Cuts, [2]int{e.Replica, e.Peer})
+	case sim.EventMend:
+		m.Cuts = slices.DeleteFunc(m.Cuts, func(cut [2]int) bool { return cut == [2]int{e.Replica, e.Peer} })
+	}
+}
+
+// pageFor returns the page of an event's identity, which starts empty if that is a new one.
+func (m *Mirror) pageFor(e *sim.Event) *Page {
+	r := &m.Replicas[e.Replica]
+	if r.Identity != e.Identity {
+		m.Stranded += r.Balance
+		r.Page = &Page{Identity: e.Identity}
+	}
+	return r.Page
+}
+
+func (m *Mirror) enterProcess(e *sim.Event) {
+	r := &m.Replicas[e.Replica]
+	if r.Crashed || r.Paused {
+		m.Out--
+	}
+	r.Crashed = e.Kind == sim.EventCrash
+	r.Paused = e.Kind == sim.EventPause
+	if r.Crashed || r.Paused {
+		m.Out++
+	}
+	if e.Kind == sim.EventRestart {
+		r.Halted = false
+		r.Page = m.pageFor(e)
+	}
+}
+
+func (m *Mirror) enterRequest(e *sim.Event) {
+	p, units := m.Replicas[e.Replica].Page, e.Request.Amount
+	if e.Request.Type == node.Spend && e.Kind == sim.EventAnswer && e.Outcome == node.Served {
+		p.Served += units
+		m.Slack -= units
+	}
+	if e.Request.Type != node.Deposit {
+		return
+	}
+	switch e.Kind {
+	case sim.EventRequest:
+		p.Deposited += units
+		m.Slack += units
+		m.Depositing += units
+	case sim.EventRetry:
+		m.Unanswered -= units
+		m.Depositing += units
+	case sim.EventAnswer:
+		m.Depositing -= units
+		switch e.Outcome {
+		case node.Refused:
+			p.Deposited -= units
+			m.Slack -= units
+		case node.Unknown:
+			m.Unanswered += units
+		}
+	}
+}
