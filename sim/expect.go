@@ -19,7 +19,8 @@ func (r *Result) unmet(expect *scenario.Expect) (unmet []string) {
 		if limit == nil || whole <= 0 {
 			return
 		}
-		share, most := big.NewRat(part, whole), big.NewRat(int64(*limit), int64(scenario.Certain))
+		share := big.NewRat(part, whole)
+		most := big.NewRat(int64(*limit), int64(scenario.Certain))
 		if share.Cmp(most) > 0 {
 			unmet = append(unmet, fmt.Sprintf("%s were %d of %d units (%s), above %s of %s", what, part, whole, formatShare(share), key, formatShare(most)))
 		}

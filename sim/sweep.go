@@ -43,13 +43,6 @@ type SweepOptions struct {
 	FailFast bool
 }
 
-// While one seed holds up the sum, each worker may get this many seeds ahead of it.
-// A whole result grows with the replicas, so fewer of those are kept.
-const (
-	leadPerWorker      = 2048
-	wholeLeadPerWorker = 64
-)
-
 // Sweep runs many seeds and sums their results. The design is called from
 // several goroutines. If ctx ends, Sweep returns its error together with the
 // result of the seeds before the first that did not finish. A sweep that
@@ -66,7 +59,7 @@ func Sweep(ctx context.Context, worlds Worlds, design node.Design, options Sweep
 	running, drop := context.WithCancel(ctx)
 	defer drop()
 	s := &sweeper{
-		SweepOptions: options, worlds: worlds, maxLead: workers * leadPerWorker, dropRuns: drop,
+		options: options, worlds: worlds, maxLead: workers * leadPerWorker, dropRuns: drop,
 		wanted: options.Seeds, early: map[int64]*seedResult{}, sum: newSweepResult(options.First),
 	}
 	if options.Each != nil {
@@ -94,102 +87,4 @@ func Sweep(ctx context.Context, worlds Worlds, design node.Design, options Sweep
 	}
 	s.sum.finish(interruption != nil)
 	return s.sum, interruption
-}
-
-// sweeper hands seeds to workers, and sums their results in order of seed.
-type sweeper struct {
-	SweepOptions
-	worlds   Worlds
-	maxLead  int64
-	dropRuns func()
-
-	mutex   sync.Mutex
-	hasRoom sync.Cond
-	closed  bool // no more seeds are handed out
-	started int64
-	// A seed that ends the sweep lowers wanted. Those before it still finish, and
-	// may end it sooner, so the end does not depend on which was quicker.
-	wanted int64
-	err    error                 // of the seed after those that are wanted
-	early  map[int64]*seedResult // done, but waiting for an earlier seed
-	sum    *SweepResult
-}
-
-// claim hands out the next seed. A worker with runs under way must not wait, since they may be what holds up the sum.
-func (s *sweeper) claim(wait bool) (index int64, more bool) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for !s.closed && s.started < s.wanted {
-		if s.started-s.sum.Seeds < s.maxLead {
-			s.started++
-			return s.started - 1, true
-		}
-		if !wait {
-			break
-		}
-		s.hasRoom.Wait()
-	}
-	return 0, false
-}
-
-// enter takes a seed's result or error, and reports whether later seeds are wanted.
-// It takes neither once ctx has ended: the signal that ended it may also have
-// killed the run's child processes, which is no failure of theirs.
-func (s *sweeper) enter(ctx context.Context, index int64, done *seedResult, err error) bool {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	defer s.hasRoom.Broadcast()
-	switch {
-	case ctx.Err() != nil || index >= s.wanted:
-		s.closed = true
-		return false
-	case s.FailFast && done != nil && len(done.failures) > 0:
-		s.early[index] = done
-		s.wanted = index + 1
-		s.err = nil
-	case err != nil:
-		s.wanted = index
-		s.err = err
-	default:
-		s.early[index] = done
-	}
-	for next := s.early[s.sum.Seeds]; next != nil && s.sum.Seeds < s.wanted; next = s.early[s.sum.Seeds] {
-		delete(s.early, s.sum.Seeds)
-		s.sum.add(next)
-		if s.Each != nil {
-			s.Each(next.whole)
-		}
-	}
-	if s.sum.Seeds >= s.wanted {
-		s.dropRuns()
-	}
-	if s.Progress != nil && err == nil {
-		s.Progress(min(s.sum.Seeds+int64(len(s.early)), s.wanted))
-	}
-	return index+1 < s.wanted
-}
-
-// close is called when a worker ends: either no seed is left, or none is wanted.
-func (s *sweeper) close() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.closed = true
-	s.hasRoom.Broadcast()
-}
-
-func (s *sweeper) awaitStop(ctx context.Context) {
-	select {
-	case <-ctx.Done():
-		return
-	case <-s.Stop:
-	}
-	s.close()
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for _, done := range s.early {
-		if len(done.failures) > 0 {
-			return
-		}
-	}
-	s.dropRuns()
 }

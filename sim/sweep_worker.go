@@ -14,38 +14,53 @@ import (
 // recheckEvery is the share of seeds that run a second time, to compare digests.
 const recheckEvery = 64
 
-// worker runs one seed after another, on the same stage while it can.
+// worker runs one seed after another, on the same stage while it can. It enters every seed that it claims,
+// unless the sweep has no more use for it.
 type worker struct {
-	*sweeper
-	design node.Design
-	jobs   int // the goroutines for the parts of one seed
-	stage  *stage
-	guest  atomic.Pointer[guest.Node] // any of the design's nodes, if they are in another process
+	sweeper *sweeper
+	design  node.Design
+	jobs    int // the goroutines for the parts of one seed
+	stage   *stage
+	guest   atomic.Pointer[guest.Node] // any of the design's nodes, if they are in another process
 }
 
 // work runs seeds until none is left or ctx ends.
 func (w *worker) work(ctx context.Context) {
-	for index, more := w.claim(true); more; index, more = w.claim(true) {
-		done, err := w.run(ctx, index, w.worldOf(index))
-		if !w.enter(ctx, index, done, err) {
+	for {
+		index, claimed := w.sweeper.claim(true)
+		if !claimed {
 			return
 		}
-		if outside := w.guest.Load(); outside != nil {
-			if batch := (*outside).Share(); batch != nil {
-				w.runAlone(ctx, batch, w.runTogether(ctx, batch))
-			}
+		done, err := w.run(ctx, index, w.sweeper.worldOf(index))
+		wantsMore := w.sweeper.enter(ctx, index, done, err)
+		if !wantsMore {
+			return
 		}
+		w.shareProcess(ctx)
 	}
 }
 
-func (s *sweeper) worldOf(index int64) *scenario.Scenario { return s.worlds(s.First + uint64(index)) }
+// shareProcess takes turns among many seeds, if the design is a program that serves several runs at once.
+func (w *worker) shareProcess(ctx context.Context) {
+	outside := w.guest.Load()
+	if outside == nil {
+		return
+	}
+	batch := (*outside).Share()
+	if batch != nil {
+		alone := w.runTogether(ctx, batch)
+		w.runAlone(ctx, batch, alone)
+	}
+}
 
 // run may return a result together with an error, as [stage.run] does.
 func (w *worker) run(ctx context.Context, index int64, sc *scenario.Scenario) (*seedResult, error) {
-	options := Options{Seed: w.First + uint64(index), MaxEvents: w.MaxEvents, CountBytes: w.CountBytes}
+	sweep := &w.sweeper.options
+	options := Options{Seed: sweep.First + uint64(index), MaxEvents: sweep.MaxEvents, CountBytes: sweep.CountBytes}
 	if w.stage == nil || w.stage.sc != sc {
 		var err error
-		if w.stage, err = w.newStage(sc); err != nil {
+		w.stage, err = w.newStage(sc)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -57,16 +72,17 @@ func (w *worker) run(ctx context.Context, index int64, sc *scenario.Scenario) (*
 		w.stage = nil // a panic may have left what its nodes share in any state
 	}
 	done := newSeedResult(result)
-	if w.Each != nil {
+	if sweep.Each != nil {
 		done.whole = result
 	}
-	if (w.Offset+index)%recheckEvery == 0 {
+	if (sweep.Offset+index)%recheckEvery == 0 {
 		fresh, refusal := w.newStage(sc)
 		if refusal != nil {
 			return nil, refusal
 		}
 		var again *Result
-		if again, err = fresh.run(ctx, options); again == nil {
+		again, err = fresh.run(ctx, options)
+		if again == nil {
 			return nil, err
 		}
 		done.compare(result, again)
@@ -103,22 +119,28 @@ const maxSharedSize = 1 << 14
 // Each seed that ends makes room for one more at once, so long runs do not all end late.
 func (w *worker) runTogether(ctx context.Context, batch guest.Batch) (alone []int64) {
 	defer batch.Close()
-	running, width, load := 0, 2, 0
+	var running, load int // the runs under way, and their size
+	width := 2            // how many there may be
 	for ; ; batch.Turn() {
 		for len(alone) == 0 && running < width && load < maxSharedSize && batch.HasRoom() {
-			index, more := w.claim(running == 0)
+			index, more := w.sweeper.claim(running == 0)
 			if !more {
 				break
 			}
-			sc := w.worldOf(index)
+			sc := w.sweeper.worldOf(index)
 			size := len(sc.Replicas) + len(sc.Network.Links)
-			running, load = running+1, load+size
+			running++
+			load += size
 			batch.Go(func(design node.Design) {
-				done, err := (&worker{sweeper: w.sweeper, design: design, jobs: 1}).run(ctx, index, sc)
-				if running, width, load = running-1, width+1, load-size; errors.Is(err, guest.ErrAlone) {
+				lane := worker{sweeper: w.sweeper, design: design, jobs: 1}
+				done, err := lane.run(ctx, index, sc)
+				running--
+				width++
+				load -= size
+				if errors.Is(err, guest.ErrAlone) {
 					alone = append(alone, index)
 				} else {
-					w.enter(ctx, index, done, err)
+					w.sweeper.enter(ctx, index, done, err)
 				}
 			})
 		}
@@ -133,14 +155,16 @@ func (w *worker) runAlone(ctx context.Context, batch guest.Batch, indexes []int6
 	slices.Sort(indexes)
 	explained := false
 	for i, index := range indexes {
-		done, err := w.run(ctx, index, w.worldOf(index))
+		done, err := w.run(ctx, index, w.sweeper.worldOf(index))
 		explained = explained || err != nil || slices.ContainsFunc(done.failures, func(f Failure) bool { return f.Invariant == Contract })
 		if i == len(indexes)-1 && !explained {
-			if err = batch.Blame(); err != nil {
+			err = batch.Blame()
+			if err != nil {
 				done = nil
 			}
 		}
-		if !w.enter(ctx, index, done, err) {
+		wantsMore := w.sweeper.enter(ctx, index, done, err)
+		if !wantsMore {
 			return
 		}
 	}

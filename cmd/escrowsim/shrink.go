@@ -94,19 +94,12 @@ func (f *shrunkFile) noteBackup(cmd *cobra.Command) {
 
 func (f *shrunkFile) replayCommand() string { return f.replay }
 
-type reporter func(done, total int64)
-
-func (r reporter) Report(done, total int64) { r(done, total) }
-
 func (s *subject) shrinkTo(ctx context.Context, path string, seed uint64, invariant sim.Invariant) (*shrunkFile, error) {
 	if err := checkOutputs(s.inputs(), path); err != nil {
 		return nil, err
 	}
-	options := shrink.Options{Seed: seed, Invariant: invariant, MaxEvents: s.maxEvents}
 	progress, erase := showProgress()
-	if progress != nil {
-		options.Progress = reporter(progress)
-	}
+	options := shrink.Options{Seed: seed, Invariant: invariant, MaxEvents: s.maxEvents, Progress: progress}
 	failure, err := shrink.Shrink(ctx, s.world(seed), s.design, options)
 	if erase(); err != nil {
 		return nil, err

@@ -95,7 +95,8 @@ func Search(ctx context.Context, sc *scenario.Scenario, design node.Design, opti
 	if options.Invariant == sim.Available || options.Invariant == sim.Quiet {
 		return nil, fmt.Errorf("%s is checked only where a design claims it, so it cannot be the only invariant", options.Invariant)
 	}
-	options.Jobs, options.MaxEvents = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)), cmp.Or(options.MaxEvents, sim.SwarmMaxEvents)
+	options.Jobs = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))
+	options.MaxEvents = cmp.Or(options.MaxEvents, sim.SwarmMaxEvents)
 	s := &searcher{Options: options, world: withRoom(sc), design: design, result: &Result{
 		Version: sim.ResultVersion, Scenario: sc.Name, Design: sc.Design.Name, Policy: sc.Policy.Name,
 		Invariant: options.Invariant, Verdict: sim.Inconclusive, Finished: -1, RunsByFaults: []int64{}, Violations: []sim.Violation{}, Skipped: []string{},
@@ -144,9 +145,13 @@ func randomKey(sc *scenario.Scenario) string {
 func withRoom(original *scenario.Scenario) *scenario.Scenario {
 	sc := *original
 	sc.Duration += sc.Timeout
-	sc.Expect, sc.Sources, sc.Notes, sc.Script = scenario.Expect{}, nil, nil, nil
+	sc.Expect = scenario.Expect{}
+	sc.Sources = nil
+	sc.Notes = nil
+	sc.Script = nil
 	for _, step := range original.Script {
-		step.Expect, step.Source = scenario.AnyOutcome, scenario.Position{}
+		step.Expect = scenario.AnyOutcome
+		step.Source = scenario.Position{}
 		if step.Action == scenario.Crash && step.Unsynced == scenario.UnsyncedRandom {
 			step.Unsynced = scenario.UnsyncedLost
 		}

@@ -51,7 +51,8 @@ func (s *searcher) search(ctx context.Context) error {
 		parents = nil
 		var runs int64
 		for _, f := range families {
-			if runs += f.runs; f.ended != nil {
+			runs += f.runs
+			if f.ended != nil {
 				s.end(faults, runs, f.ended, f.script)
 				return nil
 			}
@@ -66,10 +67,12 @@ func (s *searcher) search(ctx context.Context) error {
 			s.result.Finished = s.Faults
 			break
 		}
-		if s.count(faults, runs); err != nil {
+		s.count(faults, runs)
+		if err != nil {
 			return err
 		}
-		if s.result.Finished = faults; faults < s.Faults && int64(len(parents)) < runs {
+		s.result.Finished = faults
+		if faults < s.Faults && int64(len(parents)) < runs {
 			s.result.Limit = fmt.Sprintf("there are more than %d placements of %d faults, too many to add another to", maxKept, faults)
 			return nil
 		}
@@ -93,7 +96,8 @@ func (s *searcher) runFaultless(ctx context.Context) error {
 	if first.Skips(s.Invariant) {
 		return fmt.Errorf("the design does not report enough to check %s", s.Invariant)
 	}
-	if s.result.Skipped = first.Skipped; first.Verdict != sim.Pass {
+	s.result.Skipped = first.Skipped
+	if first.Verdict != sim.Pass {
 		s.end(0, 1, first, s.world.Script)
 		return nil
 	}
@@ -107,13 +111,16 @@ func (s *searcher) runFaultless(ctx context.Context) error {
 
 func (s *searcher) count(faults int, runs int64) {
 	r := s.result
-	r.Faults, r.Runs, r.RunsByFaults = faults, r.Runs+runs, append(r.RunsByFaults, runs)
+	r.Faults = faults
+	r.Runs += runs
+	r.RunsByFaults = append(r.RunsByFaults, runs)
 }
 
 // end takes the run that ends the search.
 func (s *searcher) end(faults int, runs int64, last *sim.Result, script []scenario.Step) {
 	s.count(faults, runs)
-	if s.result.Limit = last.Limit; last.Verdict != sim.Fail {
+	s.result.Limit = last.Limit
+	if last.Verdict != sim.Fail {
 		return
 	}
 	s.result.Violations, s.result.Limit = last.Violations, ""
@@ -130,8 +137,10 @@ func (s *searcher) endFatally(faults int, runs int64, err error, script []scenar
 
 func (s *searcher) fail(script []scenario.Step, violation sim.Violation) {
 	sc := *s.world
-	sc.Name, sc.Script = fmt.Sprintf("%s-%s", sc.Design.Name, violation.Invariant), slices.Clone(script)
-	s.result.Verdict, s.result.Failure = sim.Fail, &shrink.Failure{Scenario: &sc, Violation: violation}
+	sc.Name = fmt.Sprintf("%s-%s", sc.Design.Name, violation.Invariant)
+	sc.Script = slices.Clone(script)
+	s.result.Verdict = sim.Fail
+	s.result.Failure = &shrink.Failure{Scenario: &sc, Violation: violation}
 }
 
 // extendAll hands the families out in order, so all before the first that ends the search are done.
@@ -200,11 +209,13 @@ func (s *searcher) extend(ctx context.Context, f *family, keep bool) error {
 			f.script = script
 			return err
 		}
-		if f.runs++; result.Verdict != sim.Pass {
+		f.runs++
+		if result.Verdict != sim.Pass {
 			f.ended, f.script = result, script
 			return nil
 		}
-		if child.digest = result.Digest; keep {
+		child.digest = result.Digest
+		if keep {
 			f.children = append(f.children, child)
 		}
 	}
@@ -218,8 +229,10 @@ func (s *searcher) run(ctx context.Context, script []scenario.Step, observe func
 	if err != nil || s.Invariant == "" || r.Broke(sim.Contract) { // which ends a run, and so hides the others
 		return r, err
 	}
-	if r.Violations = slices.DeleteFunc(r.Violations, func(v sim.Violation) bool { return v.Invariant != s.Invariant }); len(r.Violations) == 0 {
-		if r.Verdict = sim.Pass; r.Limit != "" {
+	r.Violations = slices.DeleteFunc(r.Violations, func(v sim.Violation) bool { return v.Invariant != s.Invariant })
+	if len(r.Violations) == 0 {
+		r.Verdict = sim.Pass
+		if r.Limit != "" {
 			r.Verdict = sim.Inconclusive
 		}
 	}

@@ -60,7 +60,8 @@ func (s *survey) observe(e *sim.Event) {
 	if e.Kind == sim.EventStart || e.Kind == sim.EventSync && e.Time == 0 && e.Step == s.startStep+1 { // a disk may take no time
 		s.startStep = e.Step
 	}
-	if s.finishEffect(e.Kind == sim.EventCrash && e.When != scenario.Now && e.When != scenario.BeforeSend); e.Time != s.now {
+	s.finishEffect(e.Kind == sim.EventCrash && e.When != scenario.Now && e.When != scenario.BeforeSend)
+	if e.Time != s.now {
 		s.finishTime()
 		s.now = e.Time
 	}
@@ -76,7 +77,8 @@ func (s *survey) observe(e *sim.Event) {
 			s.last, s.pending = *e, true
 		}
 	case sim.EventSync:
-		m.tearable, m.active = m.tearable[max(len(m.tearable)-int(e.Amount), 0):], true
+		m.tearable = m.tearable[max(len(m.tearable)-int(e.Amount), 0):]
+		m.active = true
 		if !slices.Contains(m.syncs, e.Time) {
 			m.syncs = append(m.syncs, e.Time)
 		}
@@ -85,7 +87,8 @@ func (s *survey) observe(e *sim.Event) {
 	case sim.EventCrash:
 		m.down, m.tearable = true, nil
 	case sim.EventRestart:
-		if m.down = false; e.Reason != "" {
+		m.down = false
+		if e.Reason != "" {
 			m.syncs = nil
 		}
 	case sim.EventBackup: // which would overwrite an earlier one
@@ -123,7 +126,8 @@ func (s *survey) finishEffect(crashes bool) {
 		return
 	}
 	e := &s.last
-	s.pending, s.effects = false, s.effects+1
+	s.pending = false
+	s.effects++
 	if e.Step <= s.startStep || e.Time >= s.end {
 		return
 	}
@@ -133,10 +137,12 @@ func (s *survey) finishEffect(crashes bool) {
 	case sim.EventStore:
 		crash.When = scenario.AfterStore
 	case sim.EventSend:
-		crash.When, crash.Traffic = scenario.AfterSend, scenario.TrafficOf(e.Class)
+		crash.When = scenario.AfterSend
+		crash.Traffic = scenario.TrafficOf(e.Class)
 		s.listMessageFaults(e)
 	}
-	if crash.Skip = s.count(target{moment: crash.When, from: e.Replica, traffic: crash.Traffic}); !crashes {
+	crash.Skip = s.count(target{moment: crash.When, from: e.Replica, traffic: crash.Traffic})
+	if !crashes {
 		s.listCrashes(crash)
 	}
 }
@@ -149,21 +155,25 @@ func (s *survey) count(t target) int64 {
 
 // listCrashes keeps each first part of the unsynced writes, with and without half of the next.
 func (s *survey) listCrashes(step scenario.Step) {
-	at, tearable := position{step.At, 2*s.effects + 1}, s.replicas[step.Replica].tearable
+	at := position{step.At, 2*s.effects + 1}
+	tearable := s.replicas[step.Replica].tearable
 	add := func(fate scenario.Unsynced, writes, usual int) {
-		if step.Unsynced, step.Writes = fate, 0; writes != usual {
+		step.Unsynced, step.Writes = fate, 0
+		if writes != usual {
 			step.Writes = int64(writes)
 		}
 		s.faults = append(s.faults, fault{step: step, position: at})
 	}
 	step.Lasts = briefly
 	for kept, tears := range tearable {
-		if add(scenario.UnsyncedLost, len(tearable)-kept, len(tearable)); tears {
+		add(scenario.UnsyncedLost, len(tearable)-kept, len(tearable))
+		if tears {
 			add(scenario.UnsyncedTorn, len(tearable)-kept, 1)
 		}
 	}
 	add(scenario.UnsyncedKept, 0, 0)
-	if step.Lasts = s.timeout; s.timeout != briefly {
+	step.Lasts = s.timeout
+	if s.timeout != briefly {
 		add(scenario.UnsyncedKept, 0, 0)
 	}
 }
@@ -175,7 +185,8 @@ func (s *survey) finishTime() {
 		m := &s.replicas[replica]
 		if m.active && s.now < s.end {
 			f := fault{step: scenario.Step{At: s.now + 1, Action: scenario.Wipe, Replica: replica}, position: position{s.now, afterEffects + replica}}
-			s.faults, f.step.Action = append(s.faults, f), scenario.Restore
+			s.faults = append(s.faults, f)
+			f.step.Action = scenario.Restore
 			for _, synced := range m.syncs {
 				f.backupAt = synced + 1
 				s.faults = append(s.faults, f)

@@ -20,11 +20,13 @@ func (s *survey) listMessageFaults(e *sim.Event) {
 		return
 	}
 	f := fault{step: scenario.Step{At: e.Time, Replica: e.Replica, To: e.Peer, Traffic: scenario.TrafficOf(e.Class)}, position: position{e.Time, 2 * s.effects}}
-	if f.step.Skip = s.count(target{from: e.Replica, to: e.Peer, traffic: f.step.Traffic}); e.Reason != "" || e.By > 0 {
+	f.step.Skip = s.count(target{from: e.Replica, to: e.Peer, traffic: f.step.Traffic})
+	if e.Reason != "" || e.By > 0 {
 		return // a step has struck it already
 	}
 	for _, action := range []scenario.Action{scenario.Drop, scenario.Duplicate, scenario.Delay} {
-		if f.step.Action = action; action != scenario.Drop {
+		f.step.Action = action
+		if action != scenario.Drop {
 			f.step.By = s.end - e.Time
 		}
 		s.faults = append(s.faults, f)

@@ -27,8 +27,10 @@ func (a *arrayLine) exchange(p *process) (_ []json.RawMessage, err error) {
 	inputs := a.inputs
 	a.next[0] = '['
 	a.next = append(a.next, "]\n"...)
-	a.sent, a.next, a.inputs = a.next, a.sent[:0], 0
-	if a.received, err = p.exchange(a.sent); err != nil {
+	a.sent, a.next = a.next, a.sent[:0]
+	a.inputs = 0
+	a.received, err = p.exchange(a.sent)
+	if err != nil {
 		return nil, err
 	}
 	a.replies = a.replies[:0]

@@ -73,9 +73,11 @@ func (b *batch) Go(job func(node.Design)) {
 // exchange returns the reply to a run's input once the batch has taken a turn, or ends the run.
 func (l *lane) exchange(asker *cluster) []byte {
 	b := l.batch
-	l.asker, b.waiting = asker, append(b.waiting, l)
+	l.asker = asker
+	b.waiting = append(b.waiting, l)
 	b.line.add(asker.input)
-	if l.yield(struct{}{}); b.fault != nil {
+	l.yield(struct{}{})
+	if b.fault != nil {
 		asker.abortIfUnwanted()
 		panic(guest.Abort{Err: guest.ErrAlone})
 	}

@@ -47,7 +47,8 @@ func (c *cluster) BeginRun(ctx context.Context, seed uint64, step *int64) {
 	c.record.reset(0)
 	var err error
 	if c.lane == nil {
-		if c.process, err = c.program.lease(); err != nil {
+		c.process, err = c.program.lease()
+		if err != nil {
 			panic(guest.Abort{Err: err})
 		}
 	}
@@ -62,11 +63,14 @@ func (c *cluster) BeginRun(ctx context.Context, seed uint64, step *int64) {
 	case hasEffects(reply):
 		c.fail(noReplica, errStrayEffects)
 	case reply.Claims != nil:
-		if c.claims, err = readClaims(reply.Claims); err != nil {
+		c.claims, err = readClaims(reply.Claims)
+		if err != nil {
 			c.fail(noReplica, err)
 		}
 	}
-	if c.input, c.due = nil, c.program.dueForRepeat(); c.due {
+	c.input = nil
+	c.due = c.program.dueForRepeat()
+	if c.due {
 		c.record.reset(maxRecordBytes)
 	} else if c.lane != nil {
 		c.record.reset(maxLaneRecordBytes)
@@ -109,7 +113,8 @@ func (c *cluster) open() []byte {
 func (c *cluster) ask(replica, life int, input []byte) *lockstep.Reply {
 	c.abortIfUnwanted()
 	var err error
-	if c.input = input; c.lane != nil {
+	c.input = input
+	if c.lane != nil {
 		c.line = c.lane.exchange(c)
 	} else {
 		c.line, err = c.process.exchange(input)

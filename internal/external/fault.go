@@ -84,7 +84,8 @@ type tail struct {
 func (t *tail) Write(data []byte) (int, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if t.kept = append(t.kept, data...); len(t.kept) > 2*maxStderrBytes {
+	t.kept = append(t.kept, data...)
+	if len(t.kept) > 2*maxStderrBytes {
 		t.kept = t.kept[:copy(t.kept, t.kept[len(t.kept)-maxStderrBytes:])]
 	}
 	return len(data), nil

@@ -44,7 +44,9 @@ func spawn(ctx context.Context, command string, timeout time.Duration) (*process
 	stderr, theirStderr, errErr := os.Pipe()
 	defer closeAll(theirStdin, theirStdout, theirStderr)
 	cmd := shell(command)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirStdin, theirStdout, theirStderr
+	cmd.Stdin = theirStdin
+	cmd.Stdout = theirStdout
+	cmd.Stderr = theirStderr
 	var killAll func()
 	err := cmp.Or(inErr, outErr, errErr)
 	if err == nil {
@@ -89,7 +91,8 @@ func closeAll(files ...*os.File) {
 // reply may have been waiting for long.
 func (p *process) bark() {
 	turn := p.turns.Load()
-	if time.Sleep(grace / 5); turn%2 == 1 && p.turns.Load() == turn {
+	time.Sleep(grace / 5)
+	if turn%2 == 1 && p.turns.Load() == turn {
 		p.hung.Store(true)
 		p.kill()
 	}
@@ -129,7 +132,8 @@ func (p *process) writeWhileReading(input []byte) (replied bool) {
 	var writing sync.WaitGroup
 	defer writing.Wait()
 	writing.Go(func() { _, _ = p.stdin.Write(input) })
-	if replied = p.lines.Scan(); !replied {
+	replied = p.lines.Scan()
+	if !replied {
 		_ = p.stdin.Close()
 	}
 	return replied

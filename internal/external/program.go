@@ -55,8 +55,10 @@ func Start(ctx context.Context, options Options) (*Program, error) {
 		p.Close()
 		return nil, err
 	}
-	p.name, p.idle = hello.Design, []*process{first}
-	p.accounts, p.view = slices.Contains(hello.Reports, lockstep.Accounts), slices.Contains(hello.Reports, lockstep.View)
+	p.name = hello.Design
+	p.idle = []*process{first}
+	p.accounts = slices.Contains(hello.Reports, lockstep.Accounts)
+	p.view = slices.Contains(hello.Reports, lockstep.View)
 	p.claims, _ = readClaims(hello.Claims) // greet has checked them
 	if hello.Runs != nil && *hello.Runs > 1 {
 		p.offer = int(min(*hello.Runs, lockstep.MaxRuns))

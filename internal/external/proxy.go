@@ -17,7 +17,9 @@ func (p *Program) Design(config *node.Config) (func() node.Node, error) {
 func (p *Program) prepare(config *node.Config, l *lane) func() node.Node {
 	c := &cluster{program: p, config: config, claims: p.claims, lane: l, record: &record{}, reply: &lockstep.Reply{}}
 	if l != nil {
-		c.number, c.record, c.reply = l.number, &l.record, &l.batch.reply
+		c.number = l.number
+		c.record = &l.record
+		c.reply = &l.batch.reply
 	}
 	c.opening = lockstep.AppendCluster(lockstep.OpenIn(nil, 1, c.number), config)
 	return func() node.Node {
@@ -102,11 +104,13 @@ func (f flood) Error() string {
 // checkFlood ends a run that would otherwise take hours to reach its limit of
 // events. The bound is far above what the links and requests can explain.
 func (n *proxy) checkFlood(now time.Duration, effects int) {
-	window, links := min(n.config.GossipEvery, 100*time.Millisecond), len(n.config.Links[n.replica])
+	window := min(n.config.GossipEvery, 100*time.Millisecond)
+	links := len(n.config.Links[n.replica])
 	if now-n.burstBegan > window {
 		n.burstBegan, n.burst = now, 0
 	}
-	if n.burst += effects; int64(n.burst) > 10_000+int64(links+2)*(100+4*n.requests) {
+	n.burst += effects
+	if int64(n.burst) > 10_000+int64(links+2)*(100+4*n.requests) {
 		n.fail(n.replica, flood{n.burst, window})
 	}
 }

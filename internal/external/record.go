@@ -22,7 +22,8 @@ type exchange struct {
 func (r *record) reset(room int) { r.packed, r.room = r.packed[:0], room }
 
 func (r *record) add(e exchange) {
-	if r.room = max(r.room-len(e.input)-len(e.reply), -1); r.room < 0 {
+	r.room = max(r.room-len(e.input)-len(e.reply), -1)
+	if r.room < 0 {
 		return
 	}
 	for _, number := range [...]int64{int64(e.replica), int64(e.life), e.step, int64(len(e.input)), int64(len(e.reply))} {
@@ -43,7 +44,9 @@ func (r *record) byLife(lives int) []exchange {
 	for len(rest) > 0 {
 		e := exchange{replica: int(next()), life: int(next()), step: next()}
 		input, reply := next(), next()
-		e.input, e.reply, rest = rest[:input], rest[input:input+reply], rest[input+reply:]
+		e.input = rest[:input]
+		e.reply = rest[input : input+reply]
+		rest = rest[input+reply:]
 		of[lives-e.life] = append(of[lives-e.life], e)
 	}
 	return slices.Concat(of...)

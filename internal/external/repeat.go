@@ -63,7 +63,8 @@ func (c *cluster) repeatBy(width int) (*batchFault, error) {
 			for _, first := range firsts {
 				line.add(first.input)
 			}
-			if replies, err = line.exchange(second); err != nil {
+			replies, err = line.exchange(second)
+			if err != nil {
 				if earliest != nil {
 					return nil, c.endWith(earliest, second)
 				}
@@ -78,7 +79,8 @@ func (c *cluster) repeatBy(width int) (*batchFault, error) {
 			if first.life == strayed || err == nil && sameJSON(replies[i], first.reply) {
 				continue
 			}
-			if strayed = first.life; earliest == nil || first.step <= earliest.Step {
+			strayed = first.life
+			if earliest == nil || first.step <= earliest.Step {
 				earliest = c.difference(first, replies[i], err)
 			}
 		}
@@ -131,7 +133,8 @@ func sameJSON(a, b []byte) bool {
 	var values [2]any
 	for i, line := range [][]byte{a, b} {
 		decoder := json.NewDecoder(bytes.NewReader(line))
-		if decoder.UseNumber(); decoder.Decode(&values[i]) != nil {
+		decoder.UseNumber()
+		if decoder.Decode(&values[i]) != nil {
 			return false
 		}
 	}

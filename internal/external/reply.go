@@ -47,7 +47,8 @@ func parse(line []byte, seq int64, reply *lockstep.Reply) error {
 
 func explain(line []byte, err error) error {
 	var mismatch *json.UnmarshalTypeError
-	switch line = bytes.TrimSpace(line); {
+	line = bytes.TrimSpace(line)
+	switch {
 	case len(line) == 0:
 		return errors.New("printed an empty line; print nothing but replies, one line each, and log to stderr")
 	case line[0] != '{' || !json.Valid(line):
@@ -96,7 +97,8 @@ func (n *proxy) take(reply *lockstep.Reply, out *node.Effects) error {
 	if reply.Balance == nil {
 		return errors.New(`left "balance" out of its reply`)
 	}
-	if n.balance = int64(*reply.Balance); reply.Halted != "" {
+	n.balance = int64(*reply.Balance)
+	if reply.Halted != "" {
 		n.halted = errors.New(printable(reply.Halted, maxShownRunes))
 	}
 	if n.halted != nil && n.balance != 0 {

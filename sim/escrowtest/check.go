@@ -39,7 +39,8 @@ func Check(t testing.TB, design node.Design, options Options) {
 		checkSaved(t, design, options.MaxEvents)
 	}
 	if seeds, given := fromEnvironment(t, seedsVariable, 63); given {
-		if options.Seeds = int64(seeds); seeds == 0 {
+		options.Seeds = int64(seeds)
+		if seeds == 0 {
 			t.Fatalf("%s must be above zero", seedsVariable)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // Explore runs the script of a scenario file under every placement of up to so many faults, as
-// package [exhaust] does. It ends the test at the first failure, with its scenario and its story.
+// escrowsim explore --faults does. It ends the test at the first failure, with its scenario and its story.
 func Explore(t testing.TB, design node.Design, path string, faults int) {
 	t.Helper()
 	sc, err := scenario.Load(path)

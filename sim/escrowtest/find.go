@@ -35,8 +35,10 @@ type Options struct {
 }
 
 func (o Options) withDefaults(design node.Design) Options {
-	if o.Seeds = cmp.Or(o.Seeds, 1000); o.Worlds == nil {
-		o.Worlds, o.MaxEvents = swarm(design), cmp.Or(o.MaxEvents, sim.SwarmMaxEvents)
+	o.Seeds = cmp.Or(o.Seeds, 1000)
+	if o.Worlds == nil {
+		o.Worlds = swarm(design)
+		o.MaxEvents = cmp.Or(o.MaxEvents, sim.SwarmMaxEvents)
 	}
 	return o
 }
@@ -102,13 +104,15 @@ func (f *Failure) explain(ctx context.Context, design node.Design, options Optio
 	if !slices.Contains(sim.Invariants(), f.Invariant) {
 		return nil
 	}
-	world, run := options.Worlds(f.Seed), sim.Options{Seed: f.Seed, MaxEvents: options.MaxEvents}
+	world := options.Worlds(f.Seed)
+	run := sim.Options{Seed: f.Seed, MaxEvents: options.MaxEvents}
 	f.Shrunk, err = shrink.Shrink(ctx, world, design, shrink.Options{Seed: f.Seed, Invariant: f.Invariant, MaxEvents: options.MaxEvents})
 	switch {
 	case err == nil:
 		world, run.Seed = f.Shrunk.Scenario, 1
 	case errors.Is(err, shrink.ErrHolds) || errors.Is(err, shrink.ErrCutShort):
-		f.Invariant, f.Detail = sim.Determinism, fmt.Sprintf("%s broke in one run of this seed and held in the next: %s", f.Invariant, f.Detail)
+		f.Detail = fmt.Sprintf("%s broke in one run of this seed and held in the next: %s", f.Invariant, f.Detail)
+		f.Invariant = sim.Determinism
 		return nil
 	case !errors.Is(err, shrink.ErrUnpinned):
 		return err

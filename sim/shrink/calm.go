@@ -18,11 +18,16 @@ func (t *tester) calm(world *scenario.Scenario, seed, attempt uint64) (*scenario
 	mostEvents := 1000 + 2*t.lastEvents
 	try := func(edit func(*scenario.Scenario)) {
 		candidate := clone(world)
-		if edit(candidate); reflect.DeepEqual(candidate, world) {
+		edit(candidate)
+		if reflect.DeepEqual(candidate, world) {
 			return
 		}
 		for i, next := uint64(0), seed; i <= min(8*attempt, 64) && !t.spent(); i, next = i+1, others.Uint64() {
-			if (i > 0 || attempt == 0) && t.violation(candidate, next, nil) != nil && t.lastEvents <= mostEvents {
+			if i == 0 && attempt > 0 { // only the first attempt keeps the seed
+				continue
+			}
+			fails := t.violation(candidate, next, nil) != nil
+			if fails && t.lastEvents <= mostEvents {
 				world, seed = candidate, next
 				return
 			}

@@ -11,8 +11,10 @@ import (
 // steps can be changed. Lists inside those, and the orders, must be replaced instead.
 func clone(sc *scenario.Scenario) *scenario.Scenario {
 	c := *sc
-	c.Replicas, c.Network.Links = slices.Clone(sc.Replicas), slices.Clone(sc.Network.Links)
-	c.Streams, c.Script = slices.Clone(sc.Streams), slices.Clone(sc.Script)
+	c.Replicas = slices.Clone(sc.Replicas)
+	c.Network.Links = slices.Clone(sc.Network.Links)
+	c.Streams = slices.Clone(sc.Streams)
+	c.Script = slices.Clone(sc.Script)
 	return &c
 }
 
@@ -70,7 +72,8 @@ func mergeReplica(sc *scenario.Scenario, gone, heir int) {
 
 	linked := map[[2]int]bool{}
 	sc.Network.Links = rewrite(sc.Network.Links, func(l *scenario.Link) bool {
-		l.A, l.B = renumber(l.A), renumber(l.B)
+		l.A = renumber(l.A)
+		l.B = renumber(l.B)
 		pair := [2]int{min(l.A, l.B), max(l.A, l.B)}
 		isNew := !linked[pair]
 		linked[pair] = true
@@ -111,7 +114,8 @@ func mergeReplica(sc *scenario.Scenario, gone, heir int) {
 			})
 			return len(step.Groups) > 1 || len(step.Groups) == 1 && len(step.Groups[0]) < len(sc.Replicas)
 		case hasPeer(step):
-			step.Replica, step.To = renumber(step.Replica), renumber(step.To)
+			step.Replica = renumber(step.Replica)
+			step.To = renumber(step.To)
 			return step.Replica >= 0 && step.To >= 0 && step.Replica != step.To
 		}
 		step.Replica = renumber(step.Replica)

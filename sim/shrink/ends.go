@@ -13,7 +13,9 @@ import (
 func (m *minimiser) cutTail() {
 	for tooShort := -1; tooShort+1+len(m.best.Script)/16 < len(m.best.Script) && !m.spent(); {
 		length := (tooShort + len(m.best.Script)) / 2
-		if length = max(length, 0); !m.try(func(sc *scenario.Scenario) { sc.Script = sc.Script[:length] }) {
+		length = max(length, 0)
+		kept := m.try(func(sc *scenario.Scenario) { sc.Script = sc.Script[:length] })
+		if !kept {
 			tooShort = length
 		}
 	}
@@ -31,8 +33,9 @@ func (m *minimiser) cutHead() {
 			history = append(history, sim.Event{Time: e.Time, Replica: e.Replica, Amount: e.Amount})
 		}
 	})
-	for kept := 4; kept < len(m.best.Script); kept += kept / 2 {
-		if m.try(func(sc *scenario.Scenario) { startAt(sc, len(sc.Script)-kept, history) }) {
+	for tail := 4; tail < len(m.best.Script); tail += tail / 2 {
+		kept := m.try(func(sc *scenario.Scenario) { startAt(sc, len(sc.Script)-tail, history) })
+		if kept {
 			return
 		}
 	}

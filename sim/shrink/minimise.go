@@ -35,7 +35,8 @@ func (t *tester) minimise(sc *scenario.Scenario) *scenario.Scenario {
 // descend edits a failing scenario until no edit helps. A run of a long script
 // costs as much as many sketches, so these come before the edits that take many runs.
 func (m *minimiser) descend(sc *scenario.Scenario) {
-	m.best, m.size = sc, sizeOf(sc)
+	m.best = sc
+	m.size = sizeOf(sc)
 	m.cutTail()
 	m.cutHead()
 	m.dropKinds()
@@ -97,7 +98,11 @@ func (m *minimiser) try(edit func(*scenario.Scenario)) bool {
 	}
 	m.effort -= 1 + int64(len(candidate.Script)+len(candidate.Network.Links))/8
 	size := sizeOf(candidate)
-	if !size.less(m.size) || !m.fails(candidate) {
+	if !size.less(m.size) {
+		return false
+	}
+	fails := m.fails(candidate)
+	if !fails {
 		return false
 	}
 	m.best, m.size = candidate, size
@@ -111,12 +116,14 @@ func (m *minimiser) withAmounts() *scenario.Scenario {
 	m.violation(m.best, 1, func(e *sim.Event) {
 		for i := next; e.Kind == sim.EventRequest && i < len(sc.Script) && sc.Script[i].At <= e.Time; i++ {
 			if step := &sc.Script[i]; step.At == e.Time && step.Replica == e.Replica && step.Action == requestActions[e.Request.Type] {
-				step.Amount, next = e.Request.Amount, i+1
+				step.Amount = e.Request.Amount
+				next = i + 1
 				return
 			}
 		}
 	})
-	if !m.fails(sc) {
+	fails := m.fails(sc)
+	if !fails {
 		return m.best
 	}
 	return sc

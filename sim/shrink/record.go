@@ -18,7 +18,9 @@ func (t *tester) record(world *scenario.Scenario, seed uint64) *scenario.Scenari
 		sc.Duration = max(v.Time, lastStepTime(sc))
 	}
 	for _, adjust := range []func(*scenario.Scenario){func(*scenario.Scenario) {}, unaim, tearInstead} {
-		if adjust(sc); t.violation(sc, 1, nil) != nil {
+		adjust(sc)
+		fails := t.violation(sc, 1, nil) != nil
+		if fails {
 			return sc
 		}
 	}
@@ -37,7 +39,9 @@ func tearInstead(sc *scenario.Scenario) {
 func unaim(sc *scenario.Scenario) {
 	for i := range sc.Script {
 		if step := &sc.Script[i]; step.Action == scenario.Crash && step.When != scenario.Now {
-			step.At, step.When, step.Traffic = step.At+1, scenario.Now, scenario.AnyTraffic
+			step.At++
+			step.When = scenario.Now
+			step.Traffic = scenario.AnyTraffic
 		}
 	}
 	sortScript(sc)

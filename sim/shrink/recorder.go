@@ -82,7 +82,9 @@ func (r *recorder) observe(e *sim.Event) {
 		r.damaged = false
 	case sim.EventDamage:
 		step := damageSteps[e.Reason]
-		step.Amount, step.To, r.damaged = e.Amount, e.Peer, true
+		step.Amount = e.Amount
+		step.To = e.Peer
+		r.damaged = true
 		add(step)
 	case sim.EventPause, sim.EventResume, sim.EventBackup, sim.EventLose:
 		add(scenario.Step{Action: processActions[e.Kind]})
@@ -102,7 +104,8 @@ func (r *recorder) message(e *sim.Event) {
 	step := scenario.Step{At: e.Time, Action: scenario.Delay, Replica: e.Replica, To: e.Peer, Traffic: scenario.TrafficOf(e.Class), By: e.By}
 	switch last := len(r.script) - 1; {
 	case e.Kind == sim.EventSend:
-		r.script, r.sentAt = append(r.script, step), e.Step
+		r.script = append(r.script, step)
+		r.sentAt = e.Step
 	case e.Kind == sim.EventDuplicate:
 		step.Action = scenario.Duplicate
 		r.script = slices.Insert(r.script, last, step)
@@ -129,7 +132,8 @@ func (r *recorder) scenario(world *scenario.Scenario) *scenario.Scenario {
 		if step.Action == scenario.Delay && step.By == 0 && !followed[key] {
 			continue
 		}
-		if sc.Script = append(sc.Script, step); isMessageRule(&step) {
+		sc.Script = append(sc.Script, step)
+		if isMessageRule(&step) {
 			followed[key] = true
 		}
 	}
@@ -138,9 +142,14 @@ func (r *recorder) scenario(world *scenario.Scenario) *scenario.Scenario {
 	slices.SortStableFunc(sc.Script, func(a, b scenario.Step) int {
 		return cmp.Or(cmp.Compare(a.At, b.At), count(liesInWait(&b))-count(liesInWait(&a)))
 	})
-	sc.Streams, sc.Orders, sc.Faults, sc.Drain = nil, nil, scenario.Faults{}, false
-	sc.Clients, sc.Holds = scenario.Clients{}, nil // each attempt and each release is a step
-	sc.Period, sc.Part = 0, scenario.Part{}
+	sc.Streams = nil
+	sc.Orders = nil
+	sc.Faults = scenario.Faults{}
+	sc.Drain = false
+	sc.Clients = scenario.Clients{}
+	sc.Holds = nil // each attempt and each release is a step
+	sc.Period = 0
+	sc.Part = scenario.Part{}
 	sc.Network = scenario.Network{Links: sc.Network.Links, Margin: sc.Network.Margin + sc.Network.Jitter, Encode: sc.Network.Encode}
 	if !showsAtRest(r.invariant) {
 		sc.Probe = scenario.NoProbe // its spend is in the script

@@ -29,7 +29,7 @@ type Options struct {
 	// MaxEvents limits the run of that seed, as in [sim.Options].
 	MaxEvents int64
 	// Progress, if set, is told how much of the effort allowed is spent. Most searches end well before all is.
-	Progress interface{ Report(done, total int64) } // a func would keep Options from being compared
+	Progress func(done, total int64)
 }
 
 // Failure is a shrunk scenario, with the violation that it gives.
@@ -75,8 +75,10 @@ func Shrink(ctx context.Context, sc *scenario.Scenario, design node.Design, opti
 	if !first.Broke(invariant) {
 		return nil, holds(first)
 	}
-	if part := first.Violations[slices.IndexFunc(first.Violations, func(v sim.Violation) bool { return v.Invariant == invariant })].Part; part != (scenario.Part{}) {
-		if sc, err = sim.PartOf(ctx, sc, options.Seed, part); err != nil {
+	i := slices.IndexFunc(first.Violations, func(v sim.Violation) bool { return v.Invariant == invariant })
+	if part := first.Violations[i].Part; part != (scenario.Part{}) {
+		sc, err = sim.PartOf(ctx, sc, options.Seed, part)
+		if err != nil {
 			return nil, err
 		}
 		options.Invariant = invariant
@@ -84,7 +86,7 @@ func Shrink(ctx context.Context, sc *scenario.Scenario, design node.Design, opti
 	}
 	t := newTester(ctx, design, invariant, first.Events)
 	if total := t.effort; options.Progress != nil {
-		t.progress = func() { options.Progress.Report(total-max(t.effort, 0), total) }
+		t.progress = func() { options.Progress(total-max(t.effort, 0), total) }
 	}
 	var violation *sim.Violation
 	best := t.search(withoutExpectations(sc), options.Seed)
@@ -131,7 +133,8 @@ func (t *tester) search(sc *scenario.Scenario, failing uint64) (best *scenario.S
 		if recorded == nil {
 			continue
 		}
-		if small := t.minimise(recorded); best == nil || sizeOf(small).less(sizeOf(best)) {
+		small := t.minimise(recorded)
+		if best == nil || sizeOf(small).less(sizeOf(best)) {
 			best = small
 		}
 	}
@@ -140,7 +143,9 @@ func (t *tester) search(sc *scenario.Scenario, failing uint64) (best *scenario.S
 
 func withoutExpectations(sc *scenario.Scenario) *scenario.Scenario {
 	sc = clone(sc)
-	sc.Expect, sc.Sources, sc.Notes = scenario.Expect{}, nil, nil
+	sc.Expect = scenario.Expect{}
+	sc.Sources = nil
+	sc.Notes = nil
 	for i := range sc.Script {
 		sc.Script[i].Expect = scenario.AnyOutcome
 	}

@@ -33,7 +33,8 @@ const (
 func sizeOf(sc *scenario.Scenario) size {
 	var units, digits, total int64
 	addTime := func(d time.Duration) {
-		digits, total = digits+fractionDigits(d), total+int64(max(d, -d)/time.Microsecond)
+		digits += fractionDigits(d)
+		total += int64(max(d, -d) / time.Microsecond)
 	}
 	oddities := oddSettings(sc) + count(sc.Duration != lastStepTime(sc))
 	for i := range sc.Script {

@@ -17,7 +17,11 @@ const manySketches, fewSketches = 2000, 300
 func (m *minimiser) sketch(scripts int) {
 	kinds := kindsOfStep(m.best.Script)
 	for range scripts {
-		if len(kinds) == 0 || m.spent() || m.try(func(sc *scenario.Scenario) { drawSketch(sc, kinds, &m.draws) }) {
+		if len(kinds) == 0 || m.spent() {
+			return
+		}
+		kept := m.try(func(sc *scenario.Scenario) { drawSketch(sc, kinds, &m.draws) })
+		if kept {
 			return
 		}
 	}
@@ -43,14 +47,19 @@ func drawSketch(sc *scenario.Scenario, kinds []scenario.Step, draws *random.Stre
 		}
 		setLatency(sc, usualLatency)
 	}
-	latency, n := slowestLatency(sc), min(len(sc.Replicas), pick(draws, 1, 2, 2, 2, fewReplicas, fewReplicas))
+	latency := slowestLatency(sc)
+	n := min(len(sc.Replicas), pick(draws, 1, 2, 2, 2, fewReplicas, fewReplicas))
 	steps := len(sc.Script)
-	sc.Replicas, sc.Initial, sc.Script, sc.Duration = sc.Replicas[:n], sc.Floor, nil, 0
+	sc.Replicas = sc.Replicas[:n]
+	sc.Initial = sc.Floor
+	sc.Script = nil
+	sc.Duration = 0
 	for i := range sc.Replicas {
 		sc.Replicas[i].Budget = pick[int64](draws, 0, 1, 2, 4)
 		sc.Initial += sc.Replicas[i].Budget
 	}
-	if makeMesh(sc, latency); n > 2 && draws.Below(3) == 0 {
+	makeMesh(sc, latency)
+	if n > 2 && draws.Below(3) == 0 {
 		sc.Network.Links = sc.Network.Links[1:] // a line
 	}
 	someTime := func() time.Duration {
@@ -84,7 +93,8 @@ func recast(step scenario.Step, replicas int, length time.Duration, draws *rando
 	case scenario.Delay, scenario.Duplicate:
 		step.By = length
 	case scenario.Crash:
-		step.Unsynced, step.Lasts = pick(draws, step.Unsynced, scenario.UnsyncedLost), length
+		step.Unsynced = pick(draws, step.Unsynced, scenario.UnsyncedLost)
+		step.Lasts = length
 		step = pick(draws, append(aimedVariants(step), step)...)
 	}
 	return step

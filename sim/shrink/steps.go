@@ -26,7 +26,8 @@ func (m *minimiser) dropRuns(mostRuns int) {
 	for length := max(len(m.best.Script)/2, 1); length > 0 && len(m.best.Script)/length <= mostRuns; length /= 2 {
 		for end := len(m.best.Script); end > 0 && !m.spent(); end -= length {
 			start := max(end-length, 0)
-			if !m.try(func(sc *scenario.Scenario) { sc.Script = slices.Delete(sc.Script, start, end) }) {
+			kept := m.try(func(sc *scenario.Scenario) { sc.Script = slices.Delete(sc.Script, start, end) })
+			if !kept {
 				m.try(func(sc *scenario.Scenario) { absorb(sc, start, end) })
 			}
 		}
@@ -90,10 +91,11 @@ func (m *minimiser) simplifyCrash(i int) {
 	})
 	for _, aimed := range aimedVariants(m.best.Script[i]) {
 		for before := i; before >= 0; before-- {
-			if m.try(func(sc *scenario.Scenario) {
+			kept := m.try(func(sc *scenario.Scenario) {
 				sc.Script[i] = aimed
 				hoist(sc, i, before)
-			}) {
+			})
+			if kept {
 				return
 			}
 		}
@@ -125,7 +127,8 @@ func aimedVariants(crash scenario.Step) []scenario.Step {
 func (m *minimiser) hoistSteps() {
 	for i := 1; i < len(m.best.Script) && len(m.best.Script) <= maxFineSteps; i++ {
 		for before := range i {
-			if m.try(func(sc *scenario.Scenario) { hoist(sc, i, before) }) {
+			kept := m.try(func(sc *scenario.Scenario) { hoist(sc, i, before) })
+			if kept {
 				break
 			}
 		}

@@ -56,7 +56,8 @@ func (t *tester) violation(sc *scenario.Scenario, seed uint64, observe func(*sim
 	if err != nil {
 		return nil
 	}
-	t.effort, t.lastEvents = t.effort-result.Events, result.Events
+	t.effort -= result.Events
+	t.lastEvents = result.Events
 	if t.progress != nil {
 		t.progress()
 	}

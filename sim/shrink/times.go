@@ -21,8 +21,11 @@ func (m *minimiser) roundTimes() {
 			earliest = m.best.Script[i-1].At
 		}
 		for _, at := range roundValues(earliest, m.best.Script[i].At) {
-			if m.try(func(sc *scenario.Scenario) { shift(sc.Script[i:], at-sc.Script[i].At) }) ||
-				m.try(func(sc *scenario.Scenario) { move(sc, i, at) }) {
+			kept := m.try(func(sc *scenario.Scenario) { shift(sc.Script[i:], at-sc.Script[i].At) })
+			if !kept {
+				kept = m.try(func(sc *scenario.Scenario) { move(sc, i, at) })
+			}
+			if kept {
 				break
 			}
 		}

@@ -19,7 +19,11 @@ func (m *minimiser) dropReplicas() {
 	}
 	for gone := len(m.best.Replicas) - 1; gone >= 0 && !m.spent(); gone-- {
 		for heir := range min(len(m.best.Replicas), maxHeirs) {
-			if heir != gone && m.try(func(sc *scenario.Scenario) { mergeReplica(sc, gone, heir) }) {
+			if heir == gone {
+				continue
+			}
+			kept := m.try(func(sc *scenario.Scenario) { mergeReplica(sc, gone, heir) })
+			if kept {
 				break
 			}
 		}
@@ -37,7 +41,10 @@ var protocolDefaults = []func(*scenario.Scenario){
 
 var worldDefaults = []func(*scenario.Scenario){
 	func(sc *scenario.Scenario) { sc.Duration = lastStepTime(sc) },
-	func(sc *scenario.Scenario) { sc.Floor, sc.Initial = 0, sumOfBudgets(sc) },
+	func(sc *scenario.Scenario) {
+		sc.Floor = 0
+		sc.Initial = sumOfBudgets(sc)
+	},
 	func(sc *scenario.Scenario) { sc.Network.Margin = 0 },
 	func(sc *scenario.Scenario) { sc.Network.Encode = false },
 	func(sc *scenario.Scenario) { sc.Timeout = usualTimeout },
@@ -86,7 +93,8 @@ func makeMesh(sc *scenario.Scenario, latency time.Duration) {
 
 // stretchToUsualLatency changes the latency, and the script's times in proportion.
 func stretchToUsualLatency(sc *scenario.Scenario) {
-	from, to := max(slowestLatency(sc)/time.Microsecond, 1), usualLatency/time.Microsecond
+	from := max(slowestLatency(sc)/time.Microsecond, 1)
+	to := usualLatency / time.Microsecond
 	setLatency(sc, usualLatency)
 	for i := range sc.Script {
 		for _, d := range timesOf(&sc.Script[i]) {

@@ -94,7 +94,8 @@ func Partition(ctx context.Context, s Subject, sides [][]int) (*Advice, error) {
 		return nil, err
 	}
 	advice := &Advice{Header: s.header(), Groups: make([]Group, groups), SeedText: s.Options.Seed}
-	balances, ceilings := make([]int64, len(sc.Replicas)), make([]int64, groups)
+	balances := make([]int64, len(sc.Replicas))
+	ceilings := make([]int64, groups)
 	inFlight, hearsay := m.inFlight()
 	for i := range sc.Replicas {
 		group := &advice.Groups[groupOf[i]]
@@ -144,7 +145,8 @@ func findGroups(sc *scenario.Scenario, sides [][]int) (groupOf []int, groups int
 	groupOf = make([]int, len(sc.Replicas))
 	for replica := range groupOf {
 		if first := p.first(replica); first == replica {
-			groupOf[replica], groups = groups, groups+1
+			groupOf[replica] = groups
+			groups++
 		} else {
 			groupOf[replica] = groupOf[first]
 		}

@@ -66,7 +66,8 @@ func CutLinks(ctx context.Context, s Subject, size int) (*Cuts, error) {
 	result := &Cuts{Header: s.header(), Links: size, Cuts: []Cut{}, SeedText: s.Options.Seed}
 	var worst []candidate
 	for set, suspect := range c.sets(size) {
-		if result.Examined++; result.Examined%4096 == 0 && ctx.Err() != nil {
+		result.Examined++
+		if result.Examined%4096 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		if !suspect {
@@ -74,7 +75,8 @@ func CutLinks(ctx context.Context, s Subject, size int) (*Cuts, error) {
 		}
 		if stranded, _ := c.strand(set); stranded.replicas > 0 {
 			result.Disconnecting++
-			if worst = append(worst, candidate{slices.Clone(set), stranded}); len(worst) == 2*MaxListed {
+			worst = append(worst, candidate{slices.Clone(set), stranded})
+			if len(worst) == 2*MaxListed {
 				worst = keepWorst(worst)
 			}
 		}

@@ -39,7 +39,8 @@ func (c *cutter) strand(set []int) (stranded piece, short int64) {
 	}
 	for f := range c.tops {
 		if first := c.joined.first(f); first != f {
-			c.sums[first], c.sums[f] = c.sums[first].plus(c.sums[f]), piece{}
+			c.sums[first] = c.sums[first].plus(c.sums[f])
+			c.sums[f] = piece{}
 		}
 	}
 	for _, top := range c.tops {
@@ -49,7 +50,8 @@ func (c *cutter) strand(set []int) (stranded piece, short int64) {
 	}
 	for f, sum := range c.sums {
 		if !c.isMain[f] {
-			stranded, short = stranded.plus(sum), short+max(sum.demand-sum.budget, 0)
+			stranded = stranded.plus(sum)
+			short += max(sum.demand-sum.budget, 0)
 		}
 	}
 	return stranded, short
@@ -63,7 +65,10 @@ func (c *cutter) isCutOff(replica int) bool {
 
 // breakForest lists the fragments of the trees that a set touches, upper ones first.
 func (c *cutter) breakForest(set []int) {
-	c.tops, c.sums, c.isMain, c.joined = c.tops[:0], c.sums[:0], c.isMain[:0], c.joined[:0]
+	c.tops = c.tops[:0]
+	c.sums = c.sums[:0]
+	c.isMain = c.isMain[:0]
+	c.joined = c.joined[:0]
 	for _, i := range set {
 		if top := c.lower[i]; top >= 0 {
 			c.tops = append(c.tops, &c.subtrees[c.subtrees[top].root], &c.subtrees[top])
@@ -72,7 +77,9 @@ func (c *cutter) breakForest(set []int) {
 	slices.SortFunc(c.tops, func(a, b *subtree) int { return a.first - b.first })
 	c.tops = slices.Compact(c.tops)
 	for f, top := range c.tops {
-		c.sums, c.isMain, c.joined = append(c.sums, top.sum), append(c.isMain, false), append(c.joined, f)
+		c.sums = append(c.sums, top.sum)
+		c.isMain = append(c.isMain, false)
+		c.joined = append(c.joined, f)
 		if above := lowestAbove(c.tops[:f], top); above >= 0 {
 			c.sums[above] = c.sums[above].minus(top.sum)
 		}

@@ -32,7 +32,8 @@ func unitsPerSecond(s *scenario.Stream) float64 {
 
 // eachSpend visits the orders and scripted spends from a time on, in order.
 func eachSpend(sc *scenario.Scenario, from time.Duration, visit func(at time.Duration, replica int, amount int64)) {
-	orders, steps := sc.Orders[firstFrom(sc.Orders, from, orderTime):], sc.Script[firstFrom(sc.Script, from, stepTime):]
+	orders := sc.Orders[firstFrom(sc.Orders, from, orderTime):]
+	steps := sc.Script[firstFrom(sc.Script, from, stepTime):]
 	for len(orders)+len(steps) > 0 {
 		if len(steps) == 0 || len(orders) > 0 && orders[0].At < steps[0].At {
 			if !orders[0].Deposit {
@@ -81,12 +82,14 @@ func (t *tank) advance(to time.Duration) {
 	if t.lasts == nil && drained > t.left {
 		t.lasts = new(t.now + time.Duration(math.Round(t.left/t.perSecond*1e6))*time.Microsecond)
 	}
-	t.left, t.now = t.left-drained, to
+	t.left -= drained
+	t.now = to
 }
 
 func (t *tank) take(at time.Duration, amount int64) {
 	t.advance(at)
-	if t.left -= float64(amount); t.left < 0 && t.lasts == nil {
+	t.left -= float64(amount)
+	if t.left < 0 && t.lasts == nil {
 		t.lasts = &at
 	}
 }
@@ -101,7 +104,8 @@ type turn struct {
 func (t *tank) apply(at time.Duration, change turn) {
 	t.advance(at)
 	t.perSecond += float64(float64(change.sign) * unitsPerSecond(change.stream))
-	if t.streams += change.sign; t.streams == 0 {
+	t.streams += change.sign
+	if t.streams == 0 {
 		t.perSecond = 0 // whatever rounding has left
 	}
 }
@@ -146,7 +150,8 @@ func turnsFrom(sc *scenario.Scenario, from time.Duration) (turns []turn) {
 		if unitsPerSecond(stream) == 0 || ends && stream.Until <= from {
 			continue
 		}
-		if turns = append(turns, turn{max(stream.From, from), stream, +1}); ends {
+		turns = append(turns, turn{max(stream.From, from), stream, +1})
+		if ends {
 			turns = append(turns, turn{stream.Until, stream, -1})
 		}
 	}

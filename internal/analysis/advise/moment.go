@@ -76,7 +76,9 @@ func endsWithItsScript(sc *scenario.Scenario) bool {
 // until returns a scenario whose run is the same before a time, and then settles.
 func until(original *scenario.Scenario, at time.Duration) *scenario.Scenario {
 	sc := *original
-	sc.Duration, sc.Drain, sc.Streams = at, false, nil
+	sc.Duration = at
+	sc.Drain = false
+	sc.Streams = nil
 	sc.Script = sc.Script[:firstFrom(sc.Script, at, stepTime)]
 	sc.Orders = sc.Orders[:firstFrom(sc.Orders, at, orderTime)]
 	if at == 0 {
@@ -87,7 +89,8 @@ func until(original *scenario.Scenario, at time.Duration) *scenario.Scenario {
 		// The others draw their arrivals by their places, so one that has yet to start
 		// stays, as the slowest stream there is for the shortest time.
 		if stream.From >= at {
-			stream.From, stream.Rate = at-1, scenario.Rate{Count: 1, Per: 365 * quantity.Day}
+			stream.From = at - 1
+			stream.Rate = scenario.Rate{Count: 1, Per: 365 * quantity.Day}
 		}
 		stream.Until = min(stream.Until, at)
 		sc.Streams = append(sc.Streams, stream)
@@ -155,7 +158,8 @@ func (m *moment) follow(e *sim.Event) {
 		m.land(f)
 		delete(m.flying, e.Msg)
 	default:
-		if f.copies--; f.copies == 0 {
+		f.copies--
+		if f.copies == 0 {
 			delete(m.flying, e.Msg)
 		}
 	}
@@ -185,14 +189,16 @@ func (m *moment) inFlight() (units, hearsay []int64) {
 			}
 		}
 	}
-	units, hearsay = make([]int64, len(m.mirror.Replicas)), make([]int64, len(m.mirror.Replicas))
+	units = make([]int64, len(m.mirror.Replicas))
+	hearsay = make([]int64, len(m.mirror.Replicas))
 	for g, total := range m.known {
 		from, to := m.home(g.from), m.home(g.to)
 		if m.mirror.Replicas[to].Identity != g.to {
 			continue
 		}
 		coming := max(total-received(m.mirror.Replicas[to].Accounts, g.from), 0)
-		if units[to] += coming; m.groupOf[from] != m.groupOf[to] || m.mirror.Replicas[from].Identity != g.from {
+		units[to] += coming
+		if m.groupOf[from] != m.groupOf[to] || m.mirror.Replicas[from].Identity != g.from {
 			hearsay[to] += coming
 		}
 	}

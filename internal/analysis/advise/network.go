@@ -38,10 +38,13 @@ func newNetwork(links []scenario.Link, replicas []piece) *network {
 	crossing := make([]uint64, len(replicas)) // the XOR of the labels that are known, at each replica
 	for i, link := range links {
 		if trees.join(link.A, link.B) {
-			forest[link.A], forest[link.B] = append(forest[link.A], i), append(forest[link.B], i)
+			forest[link.A] = append(forest[link.A], i)
+			forest[link.B] = append(forest[link.B], i)
 			continue
 		}
-		n.chords, n.lower[i], n.labels[i] = append(n.chords, i), -1, draws.Uint64()
+		n.chords = append(n.chords, i)
+		n.lower[i] = -1
+		n.labels[i] = draws.Uint64()
 		crossing[link.A] ^= n.labels[i]
 		crossing[link.B] ^= n.labels[i]
 	}
@@ -84,7 +87,8 @@ func (n *network) sets(size int) iter.Seq2[[]int, bool] {
 				for _, earlier := range basis[:place] { // Gaussian elimination
 					label = min(label, label^earlier)
 				}
-				if set[place], basis[place] = i, label; !extend(place+1, i+1, suspect || label == 0) {
+				set[place], basis[place] = i, label
+				if !extend(place+1, i+1, suspect || label == 0) {
 					return false
 				}
 			}

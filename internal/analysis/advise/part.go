@@ -14,7 +14,8 @@ import (
 // narrow returns the moment within one counter and one period: the counter with the most spends,
 // and the period that At is in. The figures then end with that period, as its budgets do.
 func (s Subject) narrow(ctx context.Context) (Subject, error) {
-	sc, part := s.Scenario, scenario.Part{Counter: inventory.Busiest(s.Scenario)}
+	sc := s.Scenario
+	part := scenario.Part{Counter: inventory.Busiest(s.Scenario)}
 	if periods := sc.Periods(); periods > 0 {
 		if s.At < 0 || s.At > sc.Duration {
 			return s, outsideRun(s)
@@ -27,7 +28,8 @@ func (s Subject) narrow(ctx context.Context) (Subject, error) {
 	}
 	one, err := sim.PartOf(ctx, sc, s.Options.Seed, part)
 	if err == nil {
-		s.Scenario, s.At = one, min(s.At-s.start, one.Duration)
+		s.Scenario = one
+		s.At = min(s.At-s.start, one.Duration)
 	}
 	return s, err
 }

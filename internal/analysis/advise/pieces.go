@@ -21,7 +21,8 @@ func (p pieces) first(replica int) int {
 
 // join reports whether the two were apart.
 func (p pieces) join(a, b int) bool {
-	a, b = p.first(a), p.first(b)
+	a = p.first(a)
+	b = p.first(b)
 	p[max(a, b)] = min(a, b)
 	return a != b
 }

@@ -29,7 +29,9 @@ func ParseSides(sc *scenario.Scenario, lists []string) ([][]int, error) {
 			if named[replica] {
 				return nil, fmt.Errorf("%q is named twice; put each replica on one side", names[replica])
 			}
-			sides[i], named[replica], parts = append(sides[i], replica), true, parts[used:]
+			sides[i] = append(sides[i], replica)
+			named[replica] = true
+			parts = parts[used:]
 		}
 	}
 	return sides, nil
@@ -40,7 +42,8 @@ func ParseSides(sc *scenario.Scenario, lists []string) ([][]int, error) {
 func findReplica(names, parts []string) (replica, used int, err error) {
 	const mostParts = 8
 	for used = min(len(parts), mostParts); used > 0; used-- {
-		if replica = slices.Index(names, strings.TrimSpace(strings.Join(parts[:used], ","))); replica >= 0 {
+		replica = slices.Index(names, strings.TrimSpace(strings.Join(parts[:used], ",")))
+		if replica >= 0 {
 			return replica, used, nil
 		}
 	}

@@ -65,7 +65,8 @@ func WorstOutage(ctx context.Context, s Subject, options OutageOptions) (*Outage
 	const fewestRuns = 4
 	s.Options.MaxEvents = min(cmp.Or(s.Options.MaxEvents, sim.DefaultMaxEvents), options.Effort)
 	seen, watched := newClues(sc, options.Lasts), s.Options
-	watched.Observe, watched.MaxEvents = seen.observe, min(watched.MaxEvents, max(options.Effort/fewestRuns, 1))
+	watched.Observe = seen.observe
+	watched.MaxEvents = min(watched.MaxEvents, max(options.Effort/fewestRuns, 1))
 	baseline, err := sim.Run(ctx, sc, s.Design, watched)
 	if err != nil {
 		return nil, err
@@ -75,7 +76,8 @@ func WorstOutage(ctx context.Context, s Subject, options OutageOptions) (*Outage
 	}
 	seen.finish()
 	h := &hunt{Subject: s, OutageOptions: options, clues: seen, cost: compare.Cost(sc, baseline.Design, baseline.Events)}
-	h.spent, h.notes = h.cost, []string{}
+	h.spent = h.cost
+	h.notes = []string{}
 	if err := h.run(ctx); err != nil {
 		return nil, err
 	}
@@ -104,7 +106,8 @@ func (h *hunt) result(baseline *sim.Result) (*Outages, error) {
 		for _, step := range p.steps(sc, worst.at, h.Lasts) {
 			outage.Script = append(outage.Script, sc.SpellStep(step))
 		}
-		o.Outages, fewestTimes = append(o.Outages, outage), min(fewestTimes, len(p.trials))
+		o.Outages = append(o.Outages, outage)
+		fewestTimes = min(fewestTimes, len(p.trials))
 	}
 	if len(o.Outages) == 0 {
 		return nil, tooLongError{"each with an outage"}
@@ -129,6 +132,7 @@ func (h *hunt) result(baseline *sim.Result) (*Outages, error) {
 		o.LastStep = &sc.Script[len(sc.Script)-1].Source
 	}
 	h.At = o.Outages[0].At
-	o.Header, o.Notes = h.header(), h.notes
+	o.Header = h.header()
+	o.Notes = h.notes
 	return o, nil
 }

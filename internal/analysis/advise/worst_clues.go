@@ -68,7 +68,8 @@ func (c *clues) hints(replicas []int) []time.Duration {
 	for _, replica := range replicas {
 		inside[replica] = true
 	}
-	here, elsewhere := func(replica int) bool { return inside[replica] }, func(replica int) bool { return !inside[replica] }
+	here := func(replica int) bool { return inside[replica] }
+	elsewhere := func(replica int) bool { return !inside[replica] }
 	fullest := c.fullest[slices.MaxFunc(replicas, func(a, b int) int { return cmp.Compare(c.fullest[a].units, c.fullest[b].units) })].at
 	// An order that comes within a timeout of the end may be served after it.
 	felt := max(c.lasts-c.sc.Timeout, c.lasts/4)
@@ -97,7 +98,8 @@ func (c *clues) peaks(all []arrival, among func(replica int) bool, length time.D
 		for ; end < len(list) && list[end].at-list[first].at <= length; end++ {
 			sum += list[end].units
 		}
-		sums[first], sum = sum, sum-list[first].units
+		sums[first] = sum
+		sum -= list[first].units
 	}
 	for len(starts) < most && len(sums) > 0 && slices.Max(sums) > 0 {
 		peak := list[slices.Index(sums, slices.Max(sums))].at
@@ -146,7 +148,8 @@ func takeTurns(lists ...[]time.Duration) (merged []time.Duration) {
 		more = false
 		for _, list := range lists {
 			if turn < len(list) {
-				merged, more = append(merged, list[turn]), true
+				merged = append(merged, list[turn])
+				more = true
 			}
 		}
 	}

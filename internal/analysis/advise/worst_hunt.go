@@ -39,7 +39,8 @@ func (h *hunt) run(ctx context.Context) error {
 		fewestTimes          = 2  // for a place in the first round
 		mostTimes            = 64 // for a place in any
 	)
-	if h.places = listPlaces(h.Scenario, h.clues.stakes); len(h.Scenario.Replicas) > mostForAllSides {
+	h.places = listPlaces(h.Scenario, h.clues.stakes)
+	if len(h.Scenario.Replicas) > mostForAllSides {
 		h.note("Of more than %d replicas, not every group is tried: only each of the busiest with its nearest.", mostForAllSides)
 	}
 	field := h.places
@@ -75,12 +76,15 @@ func (h *hunt) run(ctx context.Context) error {
 // nextTimes gives a place new times: near its worst so far, those that are worst for its rivals, its hints, and ones spread evenly.
 func (h *hunt) nextTimes(p *place, rivals []*place, count int) (times []time.Duration) {
 	if p.asked == nil {
-		p.asked, p.hints = map[time.Duration]bool{}, h.clues.hints(p.replicas)
+		p.asked = map[time.Duration]bool{}
+		p.hints = h.clues.hints(p.replicas)
 	}
 	last := h.Scenario.Duration - h.Lasts
 	add := func(at time.Duration) {
-		if at = max(at, 0).Truncate(h.clues.grain()); !p.asked[min(at, last)] {
-			p.asked[min(at, last)], times = true, append(times, min(at, last))
+		at = max(at, 0).Truncate(h.clues.grain())
+		if !p.asked[min(at, last)] {
+			p.asked[min(at, last)] = true
+			times = append(times, min(at, last))
 		}
 	}
 	if len(p.trials) > 0 {
@@ -149,7 +153,8 @@ func (h *hunt) try(ctx context.Context, batch []attempt) error {
 		return err
 	}
 	for _, a := range batch {
-		if h.runs++; a.failed {
+		h.runs++
+		if a.failed {
 			h.failed++
 		}
 		if !a.whole {

@@ -80,7 +80,8 @@ func (p *place) over(groups [][]int) (added severed) {
 	unnamed := p.replicas
 	for _, group := range groups {
 		outside := except(group, p.replicas)
-		added.groups, unnamed = append(added.groups, outside, except(group, outside)), except(unnamed, group)
+		added.groups = append(added.groups, outside, except(group, outside))
+		unnamed = except(unnamed, group)
 	}
 	added.groups = slices.DeleteFunc(append(added.groups, unnamed), func(group []int) bool { return len(group) == 0 })
 	return added
@@ -100,7 +101,8 @@ func crashOver(sc *scenario.Scenario, replica int, from, until time.Duration) (s
 		switch {
 		case step.At > until:
 		case step.Action == scenario.Restart:
-			if state = step.Action; step.At > from && step.At < until {
+			state = step.Action
+			if step.At > from && step.At < until {
 				starts = append(starts, step.At)
 			}
 		case step.Action == scenario.Crash || state != scenario.Crash:

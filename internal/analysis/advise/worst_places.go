@@ -57,8 +57,10 @@ func listPlaces(sc *scenario.Scenario, stakes []int64) (places []*place) {
 	}
 	known := map[string]bool{}
 	for _, side := range g.sides(byStake) {
-		if side = smallerSide(side, n); len(side) > 1 && !known[fmt.Sprint(side)] {
-			known[fmt.Sprint(side)], groups = true, append(groups, &place{kind: Parted, replicas: side})
+		side = smallerSide(side, n)
+		if len(side) > 1 && !known[fmt.Sprint(side)] {
+			known[fmt.Sprint(side)] = true
+			groups = append(groups, &place{kind: Parted, replicas: side})
 		}
 	}
 	listed := make([]bool, n)
@@ -79,7 +81,8 @@ func listPlaces(sc *scenario.Scenario, stakes []int64) (places []*place) {
 	for len(singles)+len(groups)+len(links) > 0 {
 		for _, list := range []*[]*place{&singles, &groups, &links} {
 			count := min(len(*list), first)
-			places, *list = append(places, (*list)[:count]...), (*list)[count:]
+			places = append(places, (*list)[:count]...)
+			*list = (*list)[count:]
 		}
 	}
 	return places
@@ -89,12 +92,15 @@ func listPlaces(sc *scenario.Scenario, stakes []int64) (places []*place) {
 type graph [][]int
 
 func newGraph(sc *scenario.Scenario) graph {
-	g, links := make(graph, len(sc.Replicas)), slices.Clone(sc.Network.Links)
+	g := make(graph, len(sc.Replicas))
+	links := slices.Clone(sc.Network.Links)
 	slices.SortStableFunc(links, func(a, b scenario.Link) int { return cmp.Compare(a.AToB+a.BToA, b.AToB+b.BToA) })
 	joined := map[[2]int]bool{}
 	for _, link := range links {
 		if pair := [2]int{min(link.A, link.B), max(link.A, link.B)}; !joined[pair] {
-			joined[pair], g[link.A], g[link.B] = true, append(g[link.A], link.B), append(g[link.B], link.A)
+			joined[pair] = true
+			g[link.A] = append(g[link.A], link.B)
+			g[link.B] = append(g[link.B], link.A)
 		}
 	}
 	return g
@@ -106,7 +112,8 @@ func (g graph) around(first int, within func(replica int) bool) []int {
 	for i := 0; i < len(reached); i++ {
 		for _, next := range g[reached[i]] {
 			if !seen[next] && within(next) {
-				reached, seen[next] = append(reached, next), true
+				reached = append(reached, next)
+				seen[next] = true
 			}
 		}
 	}
@@ -129,7 +136,8 @@ func (g graph) sides(byStake []int) (sides [][]int) {
 	for set := 1; set < 1<<len(g); set++ {
 		inside := func(replica int) bool { return set>>replica&1 == 1 }
 		first := slices.IndexFunc(byStake, inside)
-		side, whole := g.around(byStake[first], inside), g.around(byStake[first], everywhere)
+		side := g.around(byStake[first], inside)
+		whole := g.around(byStake[first], everywhere)
 		if other := slices.IndexFunc(whole, func(replica int) bool { return !inside(replica) }); other >= 0 &&
 			len(side)+len(g.around(whole[other], func(replica int) bool { return !inside(replica) })) == len(whole) {
 			sides = append(sides, side)

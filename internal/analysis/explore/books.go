@@ -87,7 +87,9 @@ func (b *books) post(v *view) {
 // crash strikes out what was neither durable nor answered.
 func (b *books) crash() {
 	b.deposited -= b.waitingDeposits
-	b.waitingSpends, b.waitingDeposits, b.sent[b.life] = 0, 0, b.syncedSent
+	b.waitingSpends = 0
+	b.waitingDeposits = 0
+	b.sent[b.life] = b.syncedSent
 }
 
 // retire closes the books of an identity, on the last view that it stored.

@@ -99,7 +99,8 @@ func (c *cluster) broken(s state) (broken invariantSet) {
 	if t.accounted != value || t.overReceived {
 		broken |= totalAvailBit
 	}
-	if broken &= c.watched; t.breached {
+	broken &= c.watched
+	if t.breached {
 		broken |= contractBit
 	}
 	return broken
@@ -138,7 +139,8 @@ func (c *cluster) rightsDetail(s state, t sums) string {
 func (c *cluster) totalAvailDetail(s state, t sums) string {
 	var balances, waiting int64
 	for _, m := range s {
-		balances, waiting = balances+m.view.avail()+int64(m.books.stranded), waiting+int64(m.books.waitingSpends)
+		balances = balances + m.view.avail() + int64(m.books.stranded)
+		waiting += int64(m.books.waitingSpends)
 		for _, r := range m.receipts {
 			if sent := r.sent(s); r.total > sent {
 				return fmt.Sprintf("%s has received %d from %s, which has sent it %d: in transit is %d",

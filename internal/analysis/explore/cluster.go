@@ -88,7 +88,9 @@ func newCluster(options Options, design design, counter counter) (*cluster, erro
 		if err != nil {
 			return nil, err
 		}
-		c.total, c.entries[replica], c.machines[replica] = c.total+budget, map[books]*entry{}, make([]*machine, 1)
+		c.total += budget
+		c.entries[replica] = map[books]*entry{}
+		c.machines[replica] = make([]*machine, 1)
 		v := c.keep(c.viewOf(first))
 		c.first = append(c.first, c.machineOf(parts{view: v, disk: v, books: c.entryOf(replica, &books{})}))
 	}
@@ -107,12 +109,16 @@ func (c *cluster) machineOf(p parts) *machine {
 	replica := c.replicaOf(p.view.self)
 	machines := &c.machines[replica]
 	m = &machine{parts: p, number: uint32(len(*machines)), replica: uint8(replica), shown: p.disk}
-	m.holding, m.moves = c.holdingOf(p, m.room.receipts[:0]), m.room.moves[:0]
+	m.holding = c.holdingOf(p, m.room.receipts[:0])
+	m.moves = m.room.moves[:0]
 	if c.design == sendBeforeSync {
 		m.shown = p.view
 	}
-	m.message, c.unplanned = m.shown.message, append(c.unplanned, m)
-	c.byParts[p], *machines, c.highestNumber = m, append(*machines, m), max(c.highestNumber, m.number)
+	m.message = m.shown.message
+	c.unplanned = append(c.unplanned, m)
+	c.byParts[p] = m
+	*machines = append(*machines, m)
+	c.highestNumber = max(c.highestNumber, m.number)
 	c.memory += memory(bytesPerMachine + bytesPerStep*len(m.receipts))
 	return m
 }
@@ -124,7 +130,8 @@ func (c *cluster) toPlan(layer int) []*machine {
 		return nil
 	}
 	unplanned := c.unplanned
-	c.unplanned, c.plannedLayers = nil, layer+1
+	c.unplanned = nil
+	c.plannedLayers = layer + 1
 	return unplanned
 }
 

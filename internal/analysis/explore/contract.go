@@ -28,7 +28,8 @@ func (c *cluster) raised(o outcome, name string, v *view, column model.Column) o
 // joined checks that an operation left each cell at the higher of two totals. One
 // that leaves news out is safe, so the ledger cannot find it.
 func (c *cluster) joined(o outcome, name string, mine, theirs []model.Cell) outcome {
-	if o = o.owed(name, true); o.breach != "" {
+	o = o.owed(name, true)
+	if o.breach != "" {
 		return o
 	}
 	var wrong *model.Cell
@@ -65,9 +66,11 @@ func (c *cluster) wrongBalances(v *view) string {
 	for _, cell := range v.cells {
 		switch cell.Column {
 		case model.Spent:
-			*total, each[cell.Owner] = *total-cell.Total, each[cell.Owner]-cell.Total
+			*total -= cell.Total
+			each[cell.Owner] -= cell.Total
 		case model.Deposited:
-			*total, each[cell.Owner] = *total+cell.Total, each[cell.Owner]+cell.Total
+			*total += cell.Total
+			each[cell.Owner] += cell.Total
 		default:
 			each[cell.Column], each[cell.Owner] = each[cell.Column]+cell.Total, each[cell.Owner]-cell.Total
 		}

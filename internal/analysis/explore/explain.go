@@ -31,7 +31,8 @@ func (c *cluster) explain(s state, v Violation) []string {
 
 func (c *cluster) wrongBalance(name string, m *machine, excess int64) string {
 	holds := m.view.avail() + int64(m.books.stranded+m.books.waitingSpends)
-	given, verdict := int64(m.served)+holds-excess, overcount.Unbacked(excess, name)
+	given := int64(m.served) + holds - excess
+	verdict := overcount.Unbacked(excess, name)
 	switch {
 	case excess < 0:
 		return fmt.Sprintf(overcount.Balance+" So %[1]s has lost %[5]d.", name, m.served, holds, fmt.Sprint(given), -excess)

@@ -26,7 +26,9 @@ type Step struct {
 func (c *cluster) narrate(path []step) []Step {
 	s, told := slices.Clone(c.first), make([]Step, len(path))
 	for i, step := range path {
-		name, before, after := ReplicaName(int(step.replica)), s[step.replica], c.machines[step.replica][step.next]
+		name := ReplicaName(int(step.replica))
+		before := s[step.replica]
+		after := c.machines[step.replica][step.next]
 		peer, lines := c.phrases(step, s, after)
 		s[step.replica] = after
 		told[i] = Step{Step: i + 1, Replica: name, Action: step.action.String(), Peer: peer, Lines: append(lines, c.answers(name, before, after)...)}
@@ -42,7 +44,8 @@ func (c *cluster) phrases(step step, s state, after *machine) (peer string, line
 	hears := func(from model.ID, cells ...model.Cell) (string, []string) {
 		return c.name(from), []string{fmt.Sprintf("%s hears from %s: %q", name, c.name(from), c.says(from, before.view.self, cells...))}
 	}
-	switch peer = c.name(model.ID(step.peer)); step.action {
+	peer = c.name(model.ID(step.peer))
+	switch step.action {
 	case doSpend, doDeposit:
 		return "", []string{fmt.Sprintf("%s is asked to %s 1", name, step.action)}
 	case doGrant:

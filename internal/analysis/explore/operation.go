@@ -36,7 +36,8 @@ func (c *cluster) apply(v *view, name string, operation func(*model.EscrowState)
 	}()
 	state := v.state.Clone()
 	o.refusal = operation(state)
-	if o.view = c.viewOf(state); o.refusal != nil && o.view != v {
+	o.view = c.viewOf(state)
+	if o.refusal != nil && o.view != v {
 		o.breach = fmt.Sprintf("%s changed the view, though it refused (%v)", name, o.refusal)
 	} else if o.view.message == 0 {
 		if wrong := c.wrongBalances(o.view); wrong != "" {

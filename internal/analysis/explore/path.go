@@ -25,7 +25,8 @@ func (s *search[W]) before(end state, layer []batch[W]) (from state, by step) {
 			for _, step := range s.appendSteps(nil, current) {
 				leads := int(step.replica) == replica && step.next == end[replica].number
 				if leads && (from == nil || step.action < by.action) {
-					from, by = slices.Clone(current), step
+					from = slices.Clone(current)
+					by = step
 				}
 			}
 		}
@@ -38,7 +39,8 @@ func soleDifference(a, b state) (replica int, single bool) {
 	differences := 0
 	for i := range a {
 		if a[i] != b[i] {
-			replica, differences = i, differences+1
+			replica = i
+			differences++
 		}
 	}
 	return replica, differences == 1

@@ -63,14 +63,16 @@ func newSearch[W word](c *cluster, options Options) *search[W] {
 func (s *search[W]) run(ctx context.Context) (bad state, limit Limit) {
 	for ; len(s.opened) > 0; s.checkedLayers++ {
 		for _, m := range s.toPlan(s.checkedLayers) {
-			if s.plan(m); s.needed() > s.maxMemory {
+			s.plan(m)
+			if s.needed() > s.maxMemory {
 				return nil, OutOfMemory
 			}
 		}
 		for _, b := range s.closeLayer() {
 			for tails := range slices.Chunk(b.tails, statesPerVisit) {
 				if len(s.visits) == visitsPerRound {
-					if bad, limit = s.round(ctx); bad != nil || limit != "" {
+					bad, limit = s.round(ctx)
+					if bad != nil || limit != "" {
 						return bad, limit
 					}
 				}
@@ -78,7 +80,8 @@ func (s *search[W]) run(ctx context.Context) (bad state, limit Limit) {
 				s.visits[len(s.visits)-1].batch = batch[W]{b.head, tails}
 			}
 		}
-		if bad, limit = s.round(ctx); bad != nil || limit != "" {
+		bad, limit = s.round(ctx)
+		if bad != nil || limit != "" {
 			return bad, limit
 		}
 	}
@@ -112,7 +115,8 @@ func (s *search[W]) round(ctx context.Context) (bad state, limit Limit) {
 			return v.bad, ""
 		}
 		if grown := memory(bytesPerReached*v.transitions+bytesPerWaiting*int64(len(v.waiting))) - v.buffers; grown > 0 {
-			v.buffers, s.buffers = v.buffers+grown, s.buffers+grown
+			v.buffers += grown
+			s.buffers += grown
 		}
 	}
 	if limit := s.hearAll(ctx, visits); limit != "" {
@@ -126,7 +130,8 @@ func (s *search[W]) round(ctx context.Context) (bad state, limit Limit) {
 	})
 	reached := make([][]key[W], len(visits))
 	for i := range visits {
-		reached[i], s.transitions = visits[i].reached, s.transitions+visits[i].transitions
+		reached[i] = visits[i].reached
+		s.transitions += visits[i].transitions
 	}
 	s.add(reached, len(s.machines[0]))
 	if s.progress != nil {
@@ -139,11 +144,15 @@ func (s *search[W]) round(ctx context.Context) (bad state, limit Limit) {
 func (s *search[W]) visit(v *visit[W]) {
 	var room [maxReplicas]*machine
 	current := state(room[:len(s.first)])
-	v.bad, v.transitions, v.reached, v.waiting = nil, 0, v.reached[:0], v.waiting[:0]
+	v.bad = nil
+	v.transitions = 0
+	v.reached = v.reached[:0]
+	v.waiting = v.waiting[:0]
 	v.prefetched = s.prefetch(v.batch, current)
 	for _, tail := range v.tails {
 		from := key[W]{v.head, tail}
-		if s.load(current, from); s.broken(current) != 0 {
+		s.load(current, from)
+		if s.broken(current) != 0 {
 			v.bad = slices.Clone(current)
 			return
 		}

@@ -42,7 +42,8 @@ type step struct {
 func (c *cluster) appendSteps(steps []step, s state) []step {
 	deposits, restores := c.Deposits, c.Restores
 	for _, m := range s {
-		deposits, restores = deposits-int(m.deposited), restores-int(m.restores)
+		deposits -= int(m.deposited)
+		restores -= int(m.restores)
 	}
 	for replica, m := range s {
 		for _, move := range m.moves {
@@ -93,7 +94,10 @@ func (c *cluster) plan(m *machine) {
 		}
 	}
 	if int(m.deposited) < c.Deposits {
-		try(doDeposit, 0, c.deposit(m.view), func(b *books) { b.deposited, b.waitingDeposits = b.deposited+1, b.waitingDeposits+1 })
+		try(doDeposit, 0, c.deposit(m.view), func(b *books) {
+			b.deposited++
+			b.waitingDeposits++
+		})
 	}
 	if m.view != m.disk {
 		add(doSync, 0, c.synced(outcome{view: m.view}, m.books.books))

@@ -81,7 +81,8 @@ func (s *store[W]) add(lists [][]key[W], heads int) {
 		shares[i] = mine
 	})
 	for _, added := range shares {
-		s.states, s.opened = s.states+added.states, append(s.opened, added.opened...)
+		s.states += added.states
+		s.opened = append(s.opened, added.opened...)
 		s.stored += memory(added.states)*memory(bytesPerTailByte*width[W]()/8) + memory(len(added.opened))*bytesPerBatch
 	}
 }
@@ -116,8 +117,10 @@ func (s *store[W]) closeLayer() []batch[W] {
 	layer := make([]batch[W], len(s.opened))
 	for i, number := range s.opened {
 		h := &s.heads[number]
-		layer[i], h.fresh = batch[W]{number, slices.Clone(h.fresh)}, nil
+		layer[i] = batch[W]{number, slices.Clone(h.fresh)}
+		h.fresh = nil
 	}
-	s.layers, s.opened = append(s.layers, layer), s.opened[:0]
+	s.layers = append(s.layers, layer)
+	s.opened = s.opened[:0]
 	return layer
 }

@@ -49,7 +49,8 @@ func (s *set[W]) find(key, keyBits W) *W {
 		if slot := &s.slots[i]; *slot&keyBits == key || *slot == 0 {
 			return slot
 		}
-		if i++; i == len(s.slots) {
+		i++
+		if i == len(s.slots) {
 			i = 0
 		}
 	}

@@ -36,7 +36,9 @@ func (c *cluster) viewOf(state *model.EscrowState) *view {
 		cells    [16]model.Cell
 		balances [1 + maxIdentities]int64
 	}
-	self, cells, balances := state.Self(), state.AppendCells(room.cells[:0]), append(room.balances[:0], state.TotalAvail())
+	self := state.Self()
+	cells := state.AppendCells(room.cells[:0])
+	balances := append(room.balances[:0], state.TotalAvail())
 	for id := range model.ID(c.identities) {
 		balances = append(balances, state.Avail(id))
 	}
@@ -53,7 +55,8 @@ func (c *cluster) findView(self model.ID, cells []model.Cell, balances []int64) 
 		place = (place ^ place>>32 + uint64(cell.Owner)<<8 + uint64(cell.Column)<<16 + uint64(cell.Total)<<32) * golden
 	}
 	for ; ; place++ {
-		if v = c.views[place]; v == nil || v.self == self && slices.Equal(v.cells, cells) && slices.Equal(v.balances, balances) {
+		v = c.views[place]
+		if v == nil || v.self == self && slices.Equal(v.cells, cells) && slices.Equal(v.balances, balances) {
 			return v, place
 		}
 	}
@@ -68,7 +71,8 @@ func (c *cluster) keep(draft *view) *view {
 	if v != nil {
 		return v
 	}
-	draft.message, c.views[place] = c.messageNumber("view", draft.cells...), draft
+	draft.message = c.messageNumber("view", draft.cells...)
+	c.views[place] = draft
 	c.memory += memory(bytesPerView + bytesPerRow*c.identities + bytesPerCell*len(draft.cells))
 	return draft
 }

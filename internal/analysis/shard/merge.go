@@ -105,7 +105,8 @@ func (m *merger) choose(usual stored) (parts []stored) {
 			m.add(s.path, fmt.Sprintf("shard %s is repeated, being also in %s; give it once", s.Shard.Shard, parts[len(parts)-1].path))
 		default:
 			m.miss(next, s.Shard.Index)
-			parts, next = append(parts, s), s.Shard.Index+1
+			parts = append(parts, s)
+			next = s.Shard.Index + 1
 		}
 	}
 	m.miss(next, m.count)

@@ -73,7 +73,9 @@ func Build(version string) (string, error) {
 // which a [Plan] holds apart.
 func Fingerprint(sc *scenario.Scenario) (string, error) {
 	content := *sc
-	content.Name, content.Design, content.Policy = "", scenario.Choice{}, scenario.Choice{}
+	content.Name = ""
+	content.Design = scenario.Choice{}
+	content.Policy = scenario.Choice{}
 	content.Sources, content.Notes, content.Orders = nil, nil, nil
 	content.Script = slices.Clone(sc.Script)
 	for i := range content.Script {

@@ -141,7 +141,8 @@ func withoutSeedTexts(value any) any {
 		}
 	case map[string]any:
 		for key, field := range value {
-			if withoutSeedTexts(field); strings.HasSuffix(key, "_text") {
+			withoutSeedTexts(field)
+			if strings.HasSuffix(key, "_text") {
 				delete(value, key)
 			}
 		}

@@ -74,7 +74,10 @@ func (r *Result) failuresAgree() bool {
 
 // spellSeeds gives each seed its text, and reports whether one already had another.
 func (r *Result) spellSeeds() (differed bool) {
-	spell := func(seed uint64, text *uint64) { differed, *text = differed || *text != 0 && *text != seed, seed }
+	spell := func(seed uint64, text *uint64) {
+		differed = differed || *text != 0 && *text != seed
+		*text = seed
+	}
 	spell(r.First, &r.FirstText)
 	for i := range r.Failures {
 		spell(r.Failures[i].Seed, &r.Failures[i].SeedText)

@@ -47,7 +47,8 @@ func (s Shard) Plenty() int64 {
 // Parse reads I/N, or auto or auto/N, which ask getenv for Slurm's variables.
 func Parse(text string, getenv func(string) string) (Shard, error) {
 	index, count, hasCount := strings.Cut(strings.ToLower(text), "/")
-	index, count = strings.TrimSpace(index), strings.TrimSpace(count)
+	index = strings.TrimSpace(index)
+	count = strings.TrimSpace(count)
 	var s Shard
 	var indexErr, countErr error
 	s.Index, indexErr = strconv.ParseInt(index, 10, 64)

@@ -29,7 +29,8 @@ func (q *Queue[T]) Add() *T {
 func (q *Queue[T]) Pop() T {
 	item := q.ring[q.first]
 	q.first = (q.first + 1) & (len(q.ring) - 1)
-	if q.count--; q.count == 0 {
+	q.count--
+	if q.count == 0 {
 		q.first = 0 // so that a queue that is mostly short stays in one cache line
 	}
 	return item

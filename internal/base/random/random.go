@@ -84,7 +84,8 @@ var log2Table = func() (table [1<<tableBits + 1]uint64) {
 			high, low := bits.Mul64(x, x)
 			x = high<<2 | low>>62
 			digit := x >> 63
-			table[i], x = table[i]<<1|digit, x>>digit
+			table[i] = table[i]<<1 | digit
+			x = x >> digit
 		}
 	}
 	table[1<<tableBits] = 1 << fractionBits
@@ -95,7 +96,8 @@ var log2Table = func() (table [1<<tableBits + 1]uint64) {
 func negativeLog(u uint64) uint64 {
 	zeros := bits.LeadingZeros64(u)
 	mantissa := u << zeros << 1
-	i, between := mantissa>>(64-tableBits), mantissa<<tableBits>>(64-fractionBits)
+	i := mantissa >> (64 - tableBits)
+	between := mantissa << tableBits >> (64 - fractionBits)
 	log2 := log2Table[i] + (log2Table[i+1]-log2Table[i])*between>>fractionBits
 	result, _ := bits.Mul64(uint64(zeros+1)<<fractionBits-log2, ln2)
 	return result

@@ -69,7 +69,9 @@ func (c *config) decode() *node.Config {
 		for j, l := range r.Links {
 			links[j] = node.Link(l)
 		}
-		to.Names, to.Budgets, to.Links = append(to.Names, r.Name), append(to.Budgets, r.Budget), append(to.Links, links)
+		to.Names = append(to.Names, r.Name)
+		to.Budgets = append(to.Budgets, r.Budget)
+		to.Links = append(to.Links, links)
 	}
 	return to
 }

@@ -17,7 +17,8 @@ func Open(line []byte, seq int64) []byte { return appendNumber(line, `{"seq":`, 
 
 // OpenIn starts the line of an input for one of many runs, which count from 1. Run 0 is one that is served alone.
 func OpenIn(line []byte, seq int64, run int) []byte {
-	if line = Open(line, seq); run == 0 {
+	line = Open(line, seq)
+	if run == 0 {
 		return line
 	}
 	return appendNumber(line, `,"run":`, run)

@@ -39,13 +39,15 @@ func Serve(inputs io.Reader, replies io.Writer, choose func(asked string) (Serve
 		var err error
 		batch = emptied(batch)
 		if line := lines.Bytes(); bytes.HasPrefix(line, []byte("[")) {
-			if err = json.Unmarshal(line, &batch); err == nil {
+			err = json.Unmarshal(line, &batch)
+			if err == nil {
 				out, err = s.appendReplies(append(out[:0], '['), batch)
 				out = append(out, ']')
 			}
 		} else {
 			batch = append(batch, input{})
-			if err = json.Unmarshal(line, &batch[0]); err == nil {
+			err = json.Unmarshal(line, &batch[0])
+			if err == nil {
 				out, err = s.appendReplies(out[:0], batch)
 			}
 		}
@@ -68,10 +70,12 @@ func (s *server) appendReplies(out []byte, batch []input) (_ []byte, err error) 
 		}
 		reply.Reset()
 		reply.Seq = (*Integer)(&batch[i].Seq)
-		if err = s.handle(&batch[i], reply); err != nil {
+		err = s.handle(&batch[i], reply)
+		if err != nil {
 			return nil, err
 		}
-		if out, err = json.Append(out, reply, json.TrustRawMessage); err != nil {
+		out, err = json.Append(out, reply, json.TrustRawMessage)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -109,7 +113,8 @@ func (s *server) handle(in *input, reply *Reply) error {
 }
 
 func (s *server) hello(in *input, reply *Reply) (err error) {
-	if s.Served, err = s.choose(in.Design); err != nil {
+	s.Served, err = s.choose(in.Design)
+	if err != nil {
 		return err
 	}
 	// What a design reports shows only in the type of its nodes.
@@ -118,7 +123,10 @@ func (s *server) hello(in *input, reply *Reply) (err error) {
 	if err != nil {
 		return err
 	}
-	reply.Version, reply.Design, reply.Claims, reply.Runs = Version, s.Name, claimsOf(newNode()), new(Integer(MaxRuns))
+	reply.Version = Version
+	reply.Design = s.Name
+	reply.Claims = claimsOf(newNode())
+	reply.Runs = new(Integer(MaxRuns))
 	if _, ok := newNode().(node.Accountant); ok {
 		reply.Reports = append(reply.Reports, Accounts)
 	}

@@ -30,15 +30,19 @@ type served struct {
 }
 
 func (r *run) begin(design node.Design, in *input, reply *Reply) (err error) {
-	if r.nodes = nil; in.Config == nil {
+	r.nodes = nil
+	if in.Config == nil {
 		return errors.New("a cluster needs a config")
 	}
-	r.config, r.watched = in.Config.decode(), in.Run == 0
-	if r.newNode, err = design(r.config); err != nil {
+	r.config = in.Config.decode()
+	r.watched = in.Run == 0
+	r.newNode, err = design(r.config)
+	if err != nil {
 		return err
 	}
 	first := r.newNode()
-	r.nodes, reply.Claims = make([]served, len(r.config.Names)), claimsOf(first)
+	r.nodes = make([]served, len(r.config.Names))
+	reply.Claims = claimsOf(first)
 	if pooler, ok := first.(node.Pooler); ok {
 		keepers, quorum := pooler.Pool()
 		reply.Pool = &Pool{keepers, quorum}
@@ -65,7 +69,8 @@ func (r *run) step(n *served, in *input, reply *Reply) error {
 		for _, a := range accountant.AppendAccounts(nil) {
 			accounts = append(accounts, Account{new(Integer(a.Peer)), Integer(a.Sent), Integer(a.Received)})
 		}
-		n.revision, reply.Accounts = accountant.Revision(), &accounts
+		n.revision = accountant.Revision()
+		reply.Accounts = &accounts
 	}
 	return r.encode(n.Node, &r.effects, reply)
 }
@@ -85,7 +90,8 @@ func (r *run) decode(receiver node.Node, in *input) (step *node.Input, err error
 	case step.Kind == node.Received:
 		step.Message, err = receiver.(node.Codec).DecodeMessage(in.Message)
 	case step.Kind == node.Requested:
-		if step.Request.Type, known = Named(in.Type, node.Grant); !known {
+		step.Request.Type, known = Named(in.Type, node.Grant)
+		if !known {
 			err = fmt.Errorf("unknown type of request %q", in.Type)
 		}
 	}
@@ -98,7 +104,8 @@ func (r *run) encode(sender node.Node, out *node.Effects, reply *Reply) error {
 	}
 	for _, send := range out.Sends {
 		var err error
-		if r.message, err = sender.(node.Codec).AppendMessage(r.message[:0], send.Message); err != nil {
+		r.message, err = sender.(node.Codec).AppendMessage(r.message[:0], send.Message)
+		if err != nil {
 			return err
 		}
 		encoded := Send{To: new(Integer(send.To)), Class: send.Class.String()}

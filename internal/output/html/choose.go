@@ -81,7 +81,8 @@ func (t *Timeline) explain(ctx context.Context, c capacity, r *recorder) (*recor
 		explanations = append(explanations, explanation{within[i].Invariant, sentences})
 	}
 	// The marks add a few bytes to each moment, and must not push the last ones off the page.
-	c.packed, c.plain = c.packed+c.packed/8, c.plain+c.plain/8
+	c.packed += c.packed / 8
+	c.plain += c.plain / 8
 	p := r.plan
 	p.lastStep = r.LastStep
 	r, err = t.record(ctx, c, p, found.Follow())

@@ -52,7 +52,8 @@ func (r *recorder) observe(e *sim.Event) {
 		r.begin(e)
 	}
 	if r.disks != nil && !r.continues(e) {
-		if r.close(); r.moments.isFull() || e.Time > r.plan.to || r.plan.lastStep > 0 && e.Step > r.plan.lastStep {
+		r.close()
+		if r.moments.isFull() || e.Time > r.plan.to || r.plan.lastStep > 0 && e.Step > r.plan.lastStep {
 			r.end(e)
 			return
 		}
@@ -62,7 +63,8 @@ func (r *recorder) observe(e *sim.Event) {
 	slack := r.truth.Slack
 	if r.open != nil {
 		r.add(e)
-		r.open.Led, r.open.Concurrent = r.open.Led|role.Led, r.open.Concurrent || role.Concurrent
+		r.open.Led |= role.Led
+		r.open.Concurrent = r.open.Concurrent || role.Concurrent
 		r.open.Major = r.open.Major || role.Concurrent || role.Carrier
 	}
 	r.truth.observe(e)
@@ -73,18 +75,24 @@ func (r *recorder) observe(e *sim.Event) {
 }
 
 func (r *recorder) begin(e *sim.Event) {
-	r.From, r.FirstStep, r.LastStep = e.Time, e.Step, e.Step-1
+	r.From = e.Time
+	r.FirstStep = e.Step
+	r.LastStep = e.Step - 1
 	if r.plan.firstStep == 0 {
 		r.From = r.plan.from
 	}
-	if r.Only = r.plan.only; r.Only >= 0 {
+	r.Only = r.plan.only
+	if r.Only >= 0 {
 		r.lens = &lens{r.Only, r.truth.snapshot()}
 	}
-	r.To, r.Before, r.disks = r.From, r.truth.snapshot(), story.NewDisks(r.sc)
+	r.To = r.From
+	r.Before = r.truth.snapshot()
+	r.disks = story.NewDisks(r.sc)
 }
 
 func (r *recorder) end(next *sim.Event) {
-	if r.Full = next.Time <= r.plan.to; !r.Full {
+	r.Full = next.Time <= r.plan.to
+	if !r.Full {
 		r.To = r.plan.to
 	}
 	r.ended = true
@@ -118,7 +126,8 @@ func (r *recorder) justSent(e *sim.Event) *letter {
 
 func (r *recorder) close() {
 	m := r.open
-	if r.open = nil; m == nil || m.isIdle() {
+	r.open = nil
+	if m == nil || m.isIdle() {
 		return
 	}
 	if m.Kind == "" {
@@ -148,7 +157,9 @@ func (r *recorder) add(e *sim.Event) {
 			m.Balance, m.Major = &balance, true
 		}
 	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
-		m.Op, m.Type, m.Amount = e.Request.Op, e.Request.Type.String(), amount(e.Request.Amount)
+		m.Op = e.Request.Op
+		m.Type = e.Request.Type.String()
+		m.Amount = amount(e.Request.Amount)
 		if e.Whereabouts != nil {
 			m.Refusal = explainRefusal(r.sc, r.truth, e)
 		}
@@ -161,7 +172,8 @@ func (r *recorder) add(e *sim.Event) {
 			m.Got = new(r.letter(e, e.Replica))
 		}
 	case sim.EventRestart:
-		if m.Disk = e.Reason; m.Disk != "" {
+		m.Disk = e.Reason
+		if m.Disk != "" {
 			m.Balance = new(amount) // a new identity has nothing, until it says otherwise
 		}
 	case sim.EventPartition:

@@ -60,10 +60,12 @@ func (m *moment) tell(sc *scenario.Scenario, e *sim.Event) {
 	isNews := story.IsNews(e)
 	if len(m.Lines) >= maxLines || len(m.Lines) >= maxQuietLines && !isNews {
 		if e.Kind != sim.EventBalance && e.Kind != sim.EventAccounts {
-			m.Untold, m.Major = m.Untold+1, m.Major || isNews
+			m.Untold++
+			m.Major = m.Major || isNews
 		}
 	} else if line := story.Phrase(sc, e); line != "" {
-		m.Lines, m.Major = append(m.Lines, line), m.Major || isNews
+		m.Lines = append(m.Lines, line)
+		m.Major = m.Major || isNews
 	}
 }
 

@@ -32,7 +32,8 @@ func newPack(c capacity) *pack {
 }
 
 func (p *pack) add(value any) {
-	if p.count++; p.count > 1 {
+	p.count++
+	if p.count > 1 {
 		p.write([]byte(","))
 	}
 	data, _ := json.Marshal(value) // the page's own types always encode

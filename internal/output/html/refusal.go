@@ -43,17 +43,20 @@ func explainRefusal(sc *scenario.Scenario, t *truth, e *sim.Event) *refusal {
 	where, came := e.Whereabouts, t.waiting[e.Request.Op]
 	r := &refusal{Cause: e.Cause, Reason: e.Reason, Arrived: came.time, Held: came.held, Existed: amount(where.Existed), Least: amount(where.Least)}
 	// What no replica holds is left over on each side.
-	nearRest, farRest := amount(where.Counted-where.OutOfReach), amount(where.OutOfReach)-amount(t.Stranded)
+	nearRest := amount(where.Counted - where.OutOfReach)
+	farRest := amount(where.OutOfReach) - amount(t.Stranded)
 	for replica, holder := range t.Replicas {
 		balance := amount(holder.Balance)
 		p := place{Name: sc.Replicas[replica].Name, Units: balance}
 		switch {
 		case balance == 0:
 		case where.Islands[replica] == where.Islands[e.Replica]:
-			r.Near, nearRest = append(r.Near, p), nearRest-balance
+			r.Near = append(r.Near, p)
+			nearRest -= balance
 		default:
 			p.Note = obstacle(t, e.Replica, replica)
-			r.Far, farRest = append(r.Far, p), farRest-balance
+			r.Far = append(r.Far, p)
+			farRest -= balance
 		}
 	}
 	unheld := place{Name: "in no balance", Note: "taken for a spend that awaits its answer, on its way unreported, or lost", Units: amount(where.Existed - where.Counted - where.Pool)}
@@ -71,7 +74,8 @@ func explainRefusal(sc *scenario.Scenario, t *truth, e *sim.Event) *refusal {
 	if t.Replicas[e.Replica].Crashed {
 		r.Far = appendPlaces(r.Far, unheld)
 	} else { // the simulator counts it as within reach, since it cannot tell where it is
-		r.Near, r.Unheld = appendPlaces(r.Near, unheld), max(unheld.Units, 0)
+		r.Near = appendPlaces(r.Near, unheld)
+		r.Unheld = max(unheld.Units, 0)
 	}
 	taken := place{"taken for spends", "their clients have not been told, and after a crash may never be", amount(t.Slack-t.Depositing) - r.Existed}
 	if t.Unanswered > 0 {

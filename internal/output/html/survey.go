@@ -48,7 +48,8 @@ func newSurvey(t *truth) *survey {
 }
 
 func (v *survey) observe(e *sim.Event) {
-	if v.End = e.Time; e.Kind == sim.EventSettle {
+	v.End = e.Time
+	if e.Kind == sim.EventSettle {
 		v.limit = e.Time + e.Time/2
 	}
 	v.Span = min(e.Time, v.limit)
@@ -83,13 +84,18 @@ func (v *survey) coarsen() {
 			v.Slices[i/2].add(&s)
 		}
 	}
-	v.Slices, v.Width = v.Slices[:(len(v.Slices)+1)/2], 2*v.Width
+	v.Slices = v.Slices[:(len(v.Slices)+1)/2]
+	v.Width = 2 * v.Width
 }
 
 func (s *slice) add(other *slice) {
-	s.Low, s.High, s.Served = min(s.Low, other.Low), max(s.High, other.High), s.Served+other.Served
-	s.Split, s.Out = s.Split || other.Split, s.Out || other.Out
+	s.Low = min(s.Low, other.Low)
+	s.High = max(s.High, other.High)
+	s.Served += other.Served
+	s.Split = s.Split || other.Split
+	s.Out = s.Out || other.Out
 	for i, count := range other.Refused {
-		s.Refused[i], s.First[i] = s.Refused[i]+count, cmp.Or(s.First[i], other.First[i])
+		s.Refused[i] += count
+		s.First[i] = cmp.Or(s.First[i], other.First[i])
 	}
 }

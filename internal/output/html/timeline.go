@@ -63,7 +63,8 @@ func (t *Timeline) write(ctx context.Context, to io.Writer, c capacity) (note st
 	}
 	h := t.heading()
 	var refusal *wait
-	if h.Overview, refusal, err = t.surveyRun(ctx); err != nil {
+	h.Overview, refusal, err = t.surveyRun(ctx)
+	if err != nil {
 		return "", err
 	}
 	r, err := t.chooseDetail(ctx, c, refusal)
@@ -88,11 +89,13 @@ func (t *Timeline) write(ctx context.Context, to io.Writer, c capacity) (note st
 
 func (t *Timeline) heading() *heading {
 	h := &heading{Command: t.Command, Floor: amount(t.Scenario.Floor), Events: t.Result.Events, Spends: t.Result.Spends, Violations: t.Result.Violations}
-	if h.Refusal = t.Window.refusal; t.Violation != nil {
+	h.Refusal = t.Window.refusal
+	if t.Violation != nil {
 		h.Foremost = t.Violation.Invariant
 	}
 	for _, replica := range t.Scenario.Replicas {
-		h.Names, h.Budgets = append(h.Names, replica.Name), append(h.Budgets, amount(replica.Budget))
+		h.Names = append(h.Names, replica.Name)
+		h.Budgets = append(h.Budgets, amount(replica.Budget))
 	}
 	return h
 }
@@ -125,7 +128,8 @@ func (t *Timeline) followWindow() error {
 	if t.Window.violation == "" {
 		return nil
 	}
-	if t.Violation = story.Choose(t.Result, t.Window.violation); t.Violation == nil {
+	t.Violation = story.Choose(t.Result, t.Window.violation)
+	if t.Violation == nil {
 		return fmt.Errorf("--window %s names no invariant that this run broke; leave it out", &t.Window)
 	}
 	return nil

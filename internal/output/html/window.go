@@ -40,7 +40,8 @@ func (w *Window) Type() string { return "from..to" }
 // It also reads refusal:OP and violation:INVARIANT.
 func (w *Window) Set(text string) error {
 	kind, name, _ := strings.Cut(strings.ToLower(text), ":")
-	switch name = strings.TrimSpace(name); strings.TrimSpace(kind) {
+	name = strings.TrimSpace(name)
+	switch strings.TrimSpace(kind) {
 	case "refusal":
 		op, err := strconv.ParseInt(name, 10, 64)
 		if err != nil || op <= 0 {
@@ -71,7 +72,8 @@ func (w *Window) Set(text string) error {
 
 // parseTime leaves into as it is if text is blank.
 func parseTime(text string, into *time.Duration) (err error) {
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		*into, err = quantity.ParseDuration(text)
 	}
 	return err
@@ -84,7 +86,8 @@ func (w *Window) IntoPeriod(length time.Duration) (number int64) {
 		return 0
 	}
 	start := w.From / length * length
-	if w.From -= start; w.To != forever {
+	w.From -= start
+	if w.To != forever {
 		w.To -= start
 	}
 	return int64(start/length) + 1

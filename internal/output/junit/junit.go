@@ -92,7 +92,8 @@ func failure(r *sim.SweepResult, check sim.Invariant, advice func(sim.Failure) [
 	var seeds []string
 	for _, f := range r.Failures {
 		if f.Invariant == check {
-			failures, seeds = append(failures, f), append(seeds, fmt.Sprint(f.Seed))
+			failures = append(failures, f)
+			seeds = append(seeds, fmt.Sprint(f.Seed))
 		}
 	}
 	message := fmt.Sprintf("failed in %d of %d seeds; in seed %d: %s", r.FailedBy[check], r.Seeds, failures[0].Seed, failures[0].Detail)

@@ -46,7 +46,8 @@ func newAudit(sc *scenario.Scenario) *audit {
 
 func (a *audit) observe(e *sim.Event, at stamp) {
 	b := a.current[e.Replica]
-	if a.moved = a.moved[:0]; !a.begun && (e.Kind == sim.EventRequest || e.Kind == sim.EventDeliver) {
+	a.moved = a.moved[:0]
+	if !a.begun && (e.Kind == sim.EventRequest || e.Kind == sim.EventDeliver) {
 		a.begin()
 	}
 	before := b.Balance
@@ -121,7 +122,8 @@ func (a *audit) follow(e *sim.Event, at stamp) {
 		keepLast(&a.post.deliveries, lastDeliveries, &delivery{e.Msg, e.Replica, e.Peer, *at.sending, at})
 	}
 	if receiver := a.current[e.Peer]; e.Kind == sim.EventDeliver && e.Class == node.Transfer {
-		if receiver.lender = nil; receiver.waiting > 0 {
+		receiver.lender = nil
+		if receiver.waiting > 0 {
 			receiver.lender = a.current[e.Replica]
 		}
 	}
@@ -149,16 +151,23 @@ func (a *audit) setAccount(b *book, d *dealing, now node.Account, step int64, at
 	moved := node.Account{Peer: d.Peer, Sent: now.Sent - d.Sent, Received: now.Received - d.Received}
 	switch {
 	case moved.Sent > 0:
-		if d.gave = at; !b.restartsIn(step) {
+		d.gave = at
+		if !b.restartsIn(step) {
 			b.undurable.unwritten = &at
 		}
 	case moved.Sent < 0 && b.restartsIn(step):
-		d.forgotten, d.lost, d.forgot, d.forgotGiving = d.forgotten-moved.Sent, d.gave, at, b.crash
+		d.forgotten -= moved.Sent
+		d.lost = d.gave
+		d.forgot = at
+		d.forgotGiving = b.crash
 	case moved.Sent < 0:
-		d.takenBack, d.tookBack = d.takenBack-moved.Sent, at
+		d.takenBack -= moved.Sent
+		d.tookBack = at
 	}
 	if moved.Received > 0 {
-		if d.received, d.arrival = at, a.post.moved(b.replica, step); step == a.repeatAt {
+		d.received = at
+		d.arrival = a.post.moved(b.replica, step)
+		if step == a.repeatAt {
 			d.receivedTwice += moved.Received
 		}
 	} else if moved.Received < 0 && b.restartsIn(step) {

@@ -82,7 +82,8 @@ func (b *book) checkRestart(step int64) {
 	if !b.restartsIn(step) {
 		return
 	}
-	if b.ownWritten = b.own(); b.excess() > b.restart.excess {
+	b.ownWritten = b.own()
+	if b.excess() > b.restart.excess {
 		b.relapse = b.restart
 	}
 }

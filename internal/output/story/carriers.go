@@ -24,7 +24,8 @@ type post struct {
 const lastDeliveries, lastNotable = 4096, 1024
 
 func keepLast[T any](queue *fifo.Queue[T], most int, item T) {
-	if queue.Push(item); queue.Len() > most {
+	queue.Push(item)
+	if queue.Len() > most {
 		queue.Pop()
 	}
 }
@@ -55,7 +56,8 @@ func (p *post) route(last *delivery, news stamp) []*delivery {
 		if first == nil || first.heard.step >= last.heard.step {
 			break
 		}
-		hops, last = append(hops, first), first
+		hops = append(hops, first)
+		last = first
 	}
 	return hops
 }
@@ -78,7 +80,8 @@ func (a *audit) carried(arrival *delivery, c *crash) (found cause) {
 		}
 	}
 	for _, hop := range hops {
-		found.steps, found.messages = append(found.steps, hop.sent.step, hop.heard.step), append(found.messages, hop.msg)
+		found.steps = append(found.steps, hop.sent.step, hop.heard.step)
+		found.messages = append(found.messages, hop.msg)
 	}
 	return found
 }

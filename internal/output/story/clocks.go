@@ -62,7 +62,8 @@ func (c *clocks) observe(e *sim.Event) stamp {
 	case sim.EventStart, sim.EventRestart:
 		m.replaceDisk(e.Reason)
 		c.processes++
-		m.process, m.now = strconv.Itoa(c.processes), m.durable
+		m.process = strconv.Itoa(c.processes)
+		m.now = m.durable
 	case sim.EventSend:
 		sent := m.tick(e.Step)
 		c.inFlight[e.Msg] = &flight{sent, 1}
@@ -99,7 +100,8 @@ func (c *clocks) observe(e *sim.Event) stamp {
 
 func (c *clocks) land(msg int64) stamp {
 	f := c.inFlight[msg]
-	if f.copies--; f.copies == 0 {
+	f.copies--
+	if f.copies == 0 {
 		delete(c.inFlight, msg)
 	}
 	return f.sent
@@ -122,6 +124,7 @@ func (m *machine) tick(step int64) stamp {
 
 func (m *machine) syncAllBut(count int) {
 	if synced := len(m.unsynced) - count; synced > 0 {
-		m.durable, m.unsynced = m.unsynced[synced-1], m.unsynced[synced:]
+		m.durable = m.unsynced[synced-1]
+		m.unsynced = m.unsynced[synced:]
 	}
 }

@@ -36,7 +36,9 @@ type undurable struct {
 }
 
 func (u *undurable) write(step, ownBefore int64) {
-	u.deeds, u.writes, u.unwritten = append(u.deeds, deed{kind: sim.EventStore, step: step, debit: u.unwritten, ownBefore: ownBefore, msg: noMessage}), u.writes+1, nil
+	u.deeds = append(u.deeds, deed{kind: sim.EventStore, step: step, debit: u.unwritten, ownBefore: ownBefore, msg: noMessage})
+	u.writes++
+	u.unwritten = nil
 }
 
 // syncAllBut forgets the writes that are durable, and what was done before the next.
@@ -62,7 +64,8 @@ func (a *audit) followDisk(b *book, e *sim.Event, at stamp) {
 	case e.Kind == sim.EventCrash:
 		u.syncAllBut(int(e.Amount))
 		uncovered := len(u.deeds) > 0 && b.excess()+u.deeds[0].ownBefore-b.own() > max(b.excess(), 0)
-		b.crash, *u = &crash{*u, a.name(b), e.Step, uncovered}, undurable{}
+		b.crash = &crash{*u, a.name(b), e.Step, uncovered}
+		*u = undurable{}
 		for _, d := range b.crash.deeds {
 			if d.kind == sim.EventSend {
 				keepLast(&a.post.notable, lastNotable, d.msg)

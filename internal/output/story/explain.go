@@ -21,7 +21,8 @@ type fault struct {
 func (a *audit) sum() string {
 	var existed, served, spendable int64
 	for _, b := range a.books {
-		existed, served = existed+b.budget+b.Deposited, served+b.Served
+		existed = existed + b.budget + b.Deposited
+		served += b.Served
 		if b == a.current[b.replica] && !a.mirror.Replicas[b.replica].Down() {
 			spendable += max(b.Balance, 0)
 		}
@@ -37,7 +38,8 @@ func (a *audit) faults(e *sim.Event) []fault {
 	var faults []fault
 	byIdentity := map[node.Identity]*book{}
 	for _, b := range a.books {
-		if byIdentity[b.Identity] = b; b.excess() > 0 {
+		byIdentity[b.Identity] = b
+		if b.excess() > 0 {
 			form := overcount.Balance
 			if b != a.current[b.replica] {
 				form = "%s had served %d and held %d, but was given %s."
@@ -85,21 +87,27 @@ func (a *audit) wrongBalance(b *book, how string, excess int64) fault {
 
 // wrongTransfer is the fault of an identity that has received more than it was sent.
 func (a *audit) wrongTransfer(donor, receiver *book) fault {
-	out, in := donor.dealingWith(receiver.Identity), receiver.dealingWith(donor.Identity)
+	out := donor.dealingWith(receiver.Identity)
+	in := receiver.dealingWith(donor.Identity)
 	t := overcount.Transfer{From: a.name(donor), To: a.name(receiver), Sent: out.Sent, Received: in.Received}
-	excess, writes := in.Received-out.Sent, []stamp{in.received, donor.debit}
+	excess := in.Received - out.Sent
+	writes := []stamp{in.received, donor.debit}
 	var blamed *crash
 	switch first := a.books[receiver.replica]; {
 	case in.receivedTwice >= excess:
 		t.Duplicated, writes = true, nil
 	case out.takenBack >= excess:
-		t.Did, writes = fmt.Sprintf("has taken %d of it back", excess), []stamp{in.received, out.tookBack}
+		t.Did = fmt.Sprintf("has taken %d of it back", excess)
+		writes = []stamp{in.received, out.tookBack}
 	case out.forgotten >= excess:
-		if t.Forgotten, writes = true, []stamp{out.lost, out.forgot}; !donor.lied {
+		t.Forgotten = true
+		writes = []stamp{out.lost, out.forgot}
+		if !donor.lied {
 			blamed = out.forgotGiving
 		}
 	case first != receiver && donor.dealingWith(first.Identity).Sent >= excess:
-		t.Did, t.By = "gave that to "+a.name(first), overcount.ByOldAndHeir(a.name(first), t.To)
+		t.Did = "gave that to " + a.name(first)
+		t.By = overcount.ByOldAndHeir(a.name(first), t.To)
 		writes = []stamp{first.dealingWith(donor.Identity).received, in.received}
 	}
 	return fault{t.String(), []int{donor.replica, receiver.replica}, writes, a.carried(in.arrival, blamed)}

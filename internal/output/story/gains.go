@@ -15,9 +15,12 @@ func (a *audit) gains(last *book, step int64) []fault {
 	var gained, givenUp int64
 	for _, b := range a.books {
 		if gain := b.excess(); gain > 0 {
-			gainers, gains, gained = append(gainers, b), append(gains, fmt.Sprintf("%s gained %d", a.name(b), gain)), gained+gain
+			gainers = append(gainers, b)
+			gains = append(gains, fmt.Sprintf("%s gained %d", a.name(b), gain))
+			gained += gain
 		} else if gain < 0 {
-			givers, givenUp = append(givers, b), givenUp-gain
+			givers = append(givers, b)
+			givenUp -= gain
 		}
 	}
 	excess := gained - givenUp

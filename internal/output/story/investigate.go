@@ -27,15 +27,21 @@ func investigate(ctx context.Context, sc *scenario.Scenario, design node.Design,
 		all = append(all, &findings{violation: v, origin: -1, involved: make([]bool, len(sc.Replicas)), messages: map[int64]bool{}})
 		run.MaxEvents = max(run.MaxEvents, v.Step)
 	}
-	open, clocks, audit, processes := slices.Clone(all), newClocks(sc), newAudit(sc), map[string]process{}
+	open := slices.Clone(all)
+	clocks := newClocks(sc)
+	audit := newAudit(sc)
+	processes := map[string]process{}
 	run.Observe = func(e *sim.Event) {
 		at := clocks.observe(e)
-		if audit.observe(e, at); isWrite(e) {
+		audit.observe(e, at)
+		if isWrite(e) {
 			processes[at.process] = process{e.Replica, at}
 		}
 		for _, f := range open {
 			if f.origin < 0 && f.isOrigin(e) {
-				f.origin, f.faults, f.fromStart = e.Step, audit.faults(e), !audit.begun
+				f.origin = e.Step
+				f.faults = audit.faults(e)
+				f.fromStart = !audit.begun
 				f.keepMessages(audit)
 			}
 			if f.isTarget(e) {
@@ -56,7 +62,8 @@ func investigate(ctx context.Context, sc *scenario.Scenario, design node.Design,
 
 // conclude takes what the books say at the violation.
 func (f *findings) conclude(a *audit, e *sim.Event) {
-	if f.sum = a.sum(); f.fromStart && len(f.faults) > 0 {
+	f.sum = a.sum()
+	if f.fromStart && len(f.faults) > 0 {
 		f.faults[0].writes = a.racingDebits(e.Replica) // no write made the fault, but these spent it
 	}
 	for _, fault := range f.named() {
@@ -112,7 +119,8 @@ func (f *findings) trace(c *clocks, processes map[string]process, last int) {
 			suspects[replica] = true
 		}
 		if w := fault.writes; len(w) == 2 && w[0].isConcurrentWith(w[1]) {
-			f.concurrent, f.past = append(f.concurrent, w[0].moment, w[1].moment), f.past.Merge(w[0].clock).Merge(w[1].clock)
+			f.concurrent = append(f.concurrent, w[0].moment, w[1].moment)
+			f.past = f.past.Merge(w[0].clock).Merge(w[1].clock)
 		}
 	}
 	for i := range c.machines {

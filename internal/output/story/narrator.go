@@ -51,7 +51,8 @@ func (n *narrator) observe(e *sim.Event) {
 	inPast, concurrent := true, false
 	if n.found != nil {
 		at = n.clocks.observe(e)
-		inPast, concurrent = n.ending || n.found.ledTo(e, at), n.found.isConcurrent(at)
+		inPast = n.ending || n.found.ledTo(e, at)
+		concurrent = n.found.isConcurrent(at)
 		n.ending = n.ending || !n.all && n.found.isTarget(e)
 	}
 	if e.Kind == sim.EventBalance && inPast && e.Amount != n.audit.current[e.Replica].Balance {
@@ -119,7 +120,10 @@ func (n *narrator) endStep() {
 	if n.found != nil && n.step == n.found.origin {
 		n.page.flush(maxSequelLines)
 	}
-	n.lines, n.changed, n.marked, n.booting = n.lines[:0], false, false, false
+	n.lines = n.lines[:0]
+	n.changed = false
+	n.marked = false
+	n.booting = false
 }
 
 // withoutRepeats counts equal lines in a row, such as the answers to a queue of spends.
@@ -134,7 +138,8 @@ func withoutRepeats(lines []line) (kept []line) {
 		} else if count > 1 {
 			l.text += fmt.Sprintf(" (%d times)", count)
 		}
-		kept, lines = append(kept, l), lines[count:]
+		kept = append(kept, l)
+		lines = lines[count:]
 	}
 	return kept
 }

@@ -30,10 +30,12 @@ func (s Subject) Narrow(ctx context.Context, part scenario.Part, design node.Des
 	if part == (scenario.Part{}) {
 		return s, nil
 	}
-	if narrow.Scenario, err = sim.PartOf(ctx, s.Scenario, run.Seed, part); err != nil {
+	narrow.Scenario, err = sim.PartOf(ctx, s.Scenario, run.Seed, part)
+	if err != nil {
 		return narrow, err
 	}
-	if narrow.Result, err = sim.Run(ctx, narrow.Scenario, design, run); err != nil || s.Violation == nil {
+	narrow.Result, err = sim.Run(ctx, narrow.Scenario, design, run)
+	if err != nil || s.Violation == nil {
 		return narrow, err
 	}
 	if i := slices.IndexFunc(narrow.Result.Violations, func(v sim.Violation) bool { return v.Invariant == s.Violation.Invariant }); i >= 0 {

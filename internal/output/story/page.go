@@ -88,9 +88,14 @@ func (p *page) write(lines []line, needed bool) {
 	p.begin()
 	rows := make([]string, len(lines))
 	for i, l := range lines {
-		step, at, balances, mark := "", "", p.columns(func(int) string { return "" }), ""
+		step := ""
+		at := ""
+		balances := p.columns(func(int) string { return "" })
+		mark := ""
 		if i == 0 {
-			step, at, balances = strconv.FormatInt(l.step, 10), l.time.Round(time.Microsecond).String(), p.columns(p.balance)
+			step = strconv.FormatInt(l.step, 10)
+			at = l.time.Round(time.Microsecond).String()
+			balances = p.columns(p.balance)
 			if p.widths == nil && l.replica >= 0 && !p.mirror.Replicas[l.replica].Crashed {
 				l.text += fmt.Sprintf("  [%s holds %d]", p.sc.Replicas[l.replica].Name, p.mirror.Replicas[l.replica].Balance)
 			}
@@ -101,7 +106,8 @@ func (p *page) write(lines []line, needed bool) {
 		rows[i] = p.row(step, at, balances, mark, l.text)
 	}
 	p.kept.Push(passage{rows, slices.ContainsFunc(lines, func(l line) bool { return l.concurrent }), needed})
-	if p.keptRows += len(rows); p.keepLast == 0 {
+	p.keptRows += len(rows)
+	if p.keepLast == 0 {
 		p.flush(0)
 	}
 	for p.keptRows > p.keepLast && p.kept.Len() > 1 {
@@ -134,7 +140,8 @@ func (p *page) printPassage(step passage) {
 	for _, row := range step.rows {
 		p.print(row)
 	}
-	p.omitted, p.marked = 0, p.marked || step.marked
+	p.omitted = 0
+	p.marked = p.marked || step.marked
 }
 
 func (p *page) balance(replica int) string {

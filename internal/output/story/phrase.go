@@ -45,7 +45,8 @@ var causePhrases = map[sim.Cause]string{
 // within reach only because no replica reports it.
 func causePhrase(e *sim.Event) string {
 	if where := e.Whereabouts; e.Cause == sim.Late {
-		unheld, held := where.Existed-where.Counted-where.Pool, where.Counted-where.OutOfReach
+		unheld := where.Existed - where.Counted - where.Pool
+		held := where.Counted - where.OutOfReach
 		if where.PoolInReach {
 			held += where.Pool
 		}

@@ -35,9 +35,12 @@ func Tell(ctx context.Context, to io.Writer, sc *scenario.Scenario, design node.
 		if err != nil {
 			return err
 		}
-		n.found, n.clocks, n.tellsDisk = found[0], newClocks(sc), found[0].crashes
+		n.found = found[0]
+		n.clocks = newClocks(sc)
+		n.tellsDisk = found[0].crashes
 		if !options.All {
-			run.MaxEvents, n.page.keepLast = max(v.Step, 1), maxPastLines
+			run.MaxEvents = max(v.Step, 1)
+			n.page.keepLast = maxPastLines
 		}
 	}
 

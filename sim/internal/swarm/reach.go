@@ -241,7 +241,8 @@ func (s *swarm) drawLongOutage() {
 	sc.Duration += hours
 	if s.oneIn(2) {
 		for _, stream := range sc.Streams {
-			stream.From, stream.Until = sc.Duration, sc.Duration+busy
+			stream.From = sc.Duration
+			stream.Until = sc.Duration + busy
 			sc.Streams = append(sc.Streams, stream)
 		}
 		sc.Duration += busy
