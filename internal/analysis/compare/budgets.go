@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
+	"github.com/escrowsim/escrowsim/internal/mirror"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -62,7 +63,7 @@ func (r *Report) Budgets(ctx context.Context, row, most int) (*Budgets, error) {
 		shown = slices.Insert(slices.DeleteFunc(shown, func(replica int) bool { return replica == c.keepers[0] }), 0, c.keepers[0])
 	}
 	for _, replica := range slices.Sorted(slices.Values(shown[:min(b.Replicas, most)])) {
-		b.Busiest = append(b.Busiest, History{r.World().Replicas[replica].Name, recorded.replicas[replica].slots[:ran]})
+		b.Busiest = append(b.Busiest, History{r.World().Replicas[replica].Name, recorded.slots[replica][:ran]})
 	}
 	return b, nil
 }
@@ -70,43 +71,48 @@ func (r *Report) Budgets(ctx context.Context, row, most int) (*Budgets, error) {
 // recorder sorts the events of a run into slots, so that its memory does
 // not grow with the run. An outage marks every slot that it touches.
 type recorder struct {
+	sc          *scenario.Scenario
 	end, period time.Duration
 	periods     int64
 	slot        int
-	replicas    []replicaRecord
-}
+	slots       [][]Slot // by replica
 
-type replicaRecord struct {
-	slots               []Slot
-	balance             int64
-	apart, down, paused bool
-	cuts                int
+	// These are of the current period.
+	mirror *mirror.Mirror
+	apart  []bool // by replica: its group is no majority
 }
 
 func newRecorder(sc *scenario.Scenario) *recorder {
 	// The margin shows what came of the last requests.
-	rec := &recorder{end: max(sc.Duration+sc.Duration/50, time.Second), period: sc.Period, periods: sc.Periods(), replicas: make([]replicaRecord, len(sc.Replicas))}
-	for i := range rec.replicas {
-		rec.replicas[i].slots = make([]Slot, Slots)
+	rec := &recorder{sc: sc, end: max(sc.Duration+sc.Duration/50, time.Second), period: sc.Period, periods: sc.Periods()}
+	for range sc.Replicas {
+		rec.slots = append(rec.slots, make([]Slot, Slots))
 	}
+	rec.beginPeriod()
 	return rec
+}
+
+func (rec *recorder) beginPeriod() {
+	rec.mirror = mirror.New(rec.sc)
+	rec.apart = make([]bool, len(rec.slots))
 }
 
 func (rec *recorder) advance(slot int) {
 	for ; rec.slot < slot; rec.slot++ {
-		for i := range rec.replicas {
-			r := &rec.replicas[i]
-			r.slots[rec.slot].Value = r.balance
+		for replica, slots := range rec.slots {
+			slots[rec.slot].Value = rec.mirror.Replicas[replica].Balance
 			if rec.slot+1 < Slots {
-				r.markOutages(rec.slot + 1)
+				rec.markOutages(replica, rec.slot+1)
 			}
 		}
 	}
 }
 
-func (r *replicaRecord) markOutages(slot int) {
-	s := &r.slots[slot]
-	s.CutOff, s.Down = s.CutOff || r.apart || r.cuts > 0, s.Down || r.down || r.paused
+func (rec *recorder) markOutages(replica, slot int) {
+	s, r := &rec.slots[replica][slot], &rec.mirror.Replicas[replica]
+	isCut := slices.ContainsFunc(rec.mirror.Cuts, func(cut [2]int) bool { return cut[0] == replica })
+	s.CutOff = s.CutOff || rec.apart[replica] || isCut
+	s.Down = s.Down || r.Down() || r.Paused
 }
 
 func (rec *recorder) observe(e *sim.Event) {
@@ -114,33 +120,22 @@ func (rec *recorder) observe(e *sim.Event) {
 		return // the next period has taken over
 	}
 	rec.advance(int(min(e.Time/(rec.end/Slots), Slots-1)))
-	r := &rec.replicas[max(e.Replica, 0)]
+	if e.Kind == sim.EventStart && e.Replica == 0 {
+		rec.beginPeriod()
+	}
+	rec.mirror.Observe(e)
 	switch e.Kind {
-	case sim.EventStart:
-		*r = replicaRecord{slots: r.slots}
-	case sim.EventBalance:
-		r.balance = e.Amount
 	case sim.EventAnswer:
 		if e.Request.Type == node.Spend && e.Outcome != node.Served && e.Cause != sim.SoldOut {
-			r.slots[rec.slot].Failed = true
+			rec.slots[e.Replica][rec.slot].Failed = true
 		}
-	case sim.EventHalt:
-		r.down = true
-	case sim.EventCrash, sim.EventRestart:
-		r.down, r.paused = e.Kind == sim.EventCrash, false
-	case sim.EventPause, sim.EventResume:
-		r.paused = e.Kind == sim.EventPause
-	case sim.EventCut:
-		r.cuts++
-	case sim.EventMend:
-		r.cuts--
 	case sim.EventPartition, sim.EventHeal:
 		for _, group := range e.Groups {
 			for _, member := range group {
-				rec.replicas[member].apart = 2*len(group) <= len(rec.replicas)
-				rec.replicas[member].markOutages(rec.slot)
+				rec.apart[member] = 2*len(group) <= len(rec.slots)
+				rec.markOutages(member, rec.slot)
 			}
 		}
 	}
-	r.markOutages(rec.slot)
+	rec.markOutages(e.Replica, rec.slot)
 }
