@@ -14,11 +14,23 @@ import (
 // leader, standby, voters and weights. A word that matches no replica is left as it is,
 // and one that matches several is an error.
 func (s *Scenario) SpellOut(setting, value string) (string, string, error) {
+	names := s.replicaNames()
+	return spellOut(names, input.NewLabels(names), setting, value)
+}
+
+// MatchReplicas returns the replicas that a name may stand for in a scenario's file: the one that
+// has it; failing that, those that differ only in case or accents; failing that, those that hold
+// it as whole words.
+func (s *Scenario) MatchReplicas(name string) []int {
+	return input.NewLabels(s.replicaNames()).Match(name)
+}
+
+func (s *Scenario) replicaNames() []string {
 	names := make([]string, len(s.Replicas))
 	for i, replica := range s.Replicas {
 		names[i] = replica.Name
 	}
-	return spellOut(names, input.NewLabels(names), setting, value)
+	return names
 }
 
 func spellOut(names []string, labels input.Labels, setting, value string) (_, _ string, err error) {

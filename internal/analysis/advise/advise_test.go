@@ -92,10 +92,11 @@ func TestLifetimes(t *testing.T) {
 }
 
 func TestParseSides(t *testing.T) {
-	sc := simtest.Parse(t, `{initial: 1, replicas: [a, A, "Washington, DC", "EU (London) eu-west-2", "EU (Paris) eu-west-3"]}`)
+	sc := simtest.Parse(t, `{initial: 1, replicas: [a, A, "Washington, DC", "EU (London) eu-west-2", "EU (Paris) eu-west-3", São Paulo]}`)
 	for lists, want := range map[string]string{
 		"a, A|london":      "[[0 1] [3]]",
 		"A,Washington, DC": "[[1 2]]",
+		"sao paulo":        "[[5]]",
 		"eu-west-3":        "[[4]]",
 		"eu":               `could be "EU (London) eu-west-2" or "EU (Paris) eu-west-3"`,
 		"a|a":              "named twice",

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -22,7 +19,7 @@ func ParseSides(sc *scenario.Scenario, lists []string) ([][]int, error) {
 	sides, named := make([][]int, len(lists)), map[int]bool{}
 	for i, list := range lists {
 		for parts := strings.Split(list, ","); len(parts) > 0; {
-			replica, used, err := findReplica(names, parts)
+			replica, used, err := findReplica(sc, names, parts)
 			if err != nil {
 				return nil, err
 			}
@@ -37,9 +34,9 @@ func ParseSides(sc *scenario.Scenario, lists []string) ([][]int, error) {
 	return sides, nil
 }
 
-// findReplica takes the most parts that spell a name. Failing that, the first may be
-// whole words of just one name, in any letter case, as in a scenario.
-func findReplica(names, parts []string) (replica, used int, err error) {
+// findReplica takes the most parts that spell a name. Failing that, the first may
+// stand for one as it would in a scenario.
+func findReplica(sc *scenario.Scenario, names, parts []string) (replica, used int, err error) {
 	const mostParts = 8
 	for used = min(len(parts), mostParts); used > 0; used-- {
 		replica = slices.Index(names, strings.TrimSpace(strings.Join(parts[:used], ",")))
@@ -51,22 +48,12 @@ func findReplica(names, parts []string) (replica, used int, err error) {
 	if name == "" {
 		return 0, 0, fmt.Errorf("a name is missing; list replicas like %s", strings.Join(names[:min(len(names), 2)], ","))
 	}
-	wanted := words(name)
-	matches := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return words(other) != wanted })
-	if len(matches) == 0 {
-		matches = slices.DeleteFunc(slices.Clone(names), func(other string) bool { return !strings.Contains(words(other), wanted) })
-	}
+	matches := sc.MatchReplicas(name)
 	switch len(matches) {
 	case 0:
 		return 0, 0, fmt.Errorf("there is no replica %q; %s", name, wording.Suggest(name, names))
 	case 1:
-		return slices.Index(names, matches[0]), 1, nil
+		return matches[0], 1, nil
 	}
-	return 0, 0, fmt.Errorf("%q could be %q or %q; give the whole name", name, matches[0], matches[1])
-}
-
-// words returns a name's words in lower case, each between spaces.
-func words(name string) string {
-	isGap := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '-' && r != '_' }
-	return " " + strings.Join(strings.FieldsFunc(norm.NFC.String(strings.ToLower(name)), isGap), " ") + " "
+	return 0, 0, fmt.Errorf("%q could be %q or %q; give the whole name", name, names[matches[0]], names[matches[1]])
 }
