@@ -1,8 +1,13 @@
 package escrowsim_test
 
 import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -121,4 +126,40 @@ func TestInternalHasAtMostADozenEntries(t *testing.T) {
 	if len(entries) > 12 {
 		t.Errorf("internal has %d entries; group some under the layer that they belong to", len(entries))
 	}
+}
+
+// A type with more methods than this does several jobs, and each of them can reach the others' state.
+const mostMethods = 80
+
+func TestNoTypeHasTooManyMethods(t *testing.T) {
+	for _, p := range packages(t) {
+		for name, count := range countMethods(t, p.path) {
+			if count > mostMethods {
+				t.Errorf("%s.%s has %d methods; give it parts that own their state", p.path, name, count)
+			}
+		}
+	}
+}
+
+// countMethods counts those declared for each type of a package, outside its tests.
+func countMethods(t *testing.T, folder string) map[string]int {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(folder, "*.go"))
+	counts := map[string]int{}
+	for _, path := range paths {
+		if strings.HasSuffix(path, "_test.go") {
+			continue
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, declaration := range file.Decls {
+			if method, ok := declaration.(*ast.FuncDecl); ok && method.Recv != nil {
+				name, _, _ := strings.Cut(types.ExprString(method.Recv.List[0].Type), "[")
+				counts[strings.TrimPrefix(name, "*")]++
+			}
+		}
+	}
+	return counts
 }
