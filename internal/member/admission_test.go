@@ -1,7 +1,6 @@
 package member
 
 import (
-	"maps"
 	"testing"
 	"time"
 )
@@ -143,7 +142,7 @@ func TestTheMarkOfARunThatHasNotGreetedCounts(t *testing.T) {
 	s.runFor(time.Second)
 	s.gets(nil, a, spend(100, ""))
 	batch := a.member.batchHead(b.slot)
-	b.take(func(m *Member) { m.Receive(a.address, batch) })
+	b.take(input{envelope: &envelope{packet: batch, from: a, to: b, testimony: a.testify(b.slot)}})
 	s.runFor(time.Second)
 
 	s.restore(a)
@@ -159,12 +158,12 @@ func TestAnEmptyFolderReplacesNoMemberUnlessItIsToldTo(t *testing.T) {
 	s.runFor(time.Second)
 	s.kill(a)
 	s.runFor(time.Second)
-	right, before := a.disk, maps.Clone(b.synced)
+	right, before := a.disk, b.copy()
 	a.disk = newDisk()
 	s.start(a)
 	s.halts(a, ErrForeign)
 	s.says(a.stopped.Error(), "--replace")
-	if !maps.Equal(before, b.synced) {
+	if !before.equals(b.disk) {
 		t.Error("a peer's folder has changed")
 	}
 	a.disk = right
@@ -190,9 +189,9 @@ func TestOnlyAFolderThatIsKnownToBeOldIsDeclaredRestoredUnforced(t *testing.T) {
 		{a.backup, newStamps(), "nothing shows that the folder is out of date"},
 		{newDisk(), a.stamps, "never joined"},
 	} {
-		before := maps.Clone(c.synced)
+		before := c.copy()
 		err := DeclareRestored(c.disk, c.stamps, 1, false)
-		if err == nil || !maps.Equal(before, c.synced) {
+		if err == nil || !before.equals(c.disk) {
 			t.Fatalf("it was declared, where %s", c.says)
 		}
 		s.says(err.Error(), ErrLosesBudget.Error(), c.says)

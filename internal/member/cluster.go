@@ -19,7 +19,7 @@ type cluster struct {
 	self   model.ID
 	// named are the others that were not removed, and peers those of them that have joined.
 	named, peers slots
-	// leaving are the members that drain, and gone those that had joined and were removed.
+	// leaving are the members that drain, and gone those that were removed, any of which may have joined unseen.
 	leaving, gone slots
 	removed       []string // names
 
@@ -42,7 +42,7 @@ func (c *cluster) adopt(config *Config, r *roster) (err error) {
 		named:   r.where(func(s *seat) bool { return s.Name != "" && s.Standing != removed }) &^ only(own),
 		peers:   present &^ only(own),
 		leaving: r.where(func(s *seat) bool { return s.Standing == draining }),
-		gone:    r.where(func(s *seat) bool { return s.Standing == removed && s.Lives > 0 }),
+		gone:    r.where(func(s *seat) bool { return s.Standing == removed }),
 	}
 	var names [Slots]string
 	var slowest time.Duration

@@ -10,7 +10,7 @@ func TestDepositsThatRaceUnderOneKeyAreCreditedOnce(t *testing.T) {
 	s, all := newScript(t, 3)
 	var first, repeats int
 	for _, c := range all {
-		c.call(s.allow(c, deposit(10, "delivery")), func(r *Request) {
+		c.call(s.allow(c, deposit(10, "delivery")), func(r Result) {
 			switch {
 			case r.Err != nil:
 				t.Error(r.Err)
@@ -62,7 +62,7 @@ func TestAKeyOutlastsEveryFolderThatFirstKnewIt(t *testing.T) {
 func TestAKeyThatALostFolderMayHaveCreditedIsRefused(t *testing.T) {
 	s, all := newScript(t, 3)
 	a := all[0]
-	a.call(s.allow(a, deposit(10, "delivery")), func(*Request) {})
+	a.call(s.allow(a, deposit(10, "delivery")), ignore)
 	s.runFor(s.latency) // by when its try is on its way
 	s.drops = func(from, _ *machine, _ []byte) bool { return from == a }
 	s.runFor(time.Second)
@@ -78,7 +78,7 @@ func TestAKeyThatALostFolderMayHaveCreditedIsRefused(t *testing.T) {
 func TestATryThatACrashLeftOpenHoldsNobodyUp(t *testing.T) {
 	s, all := newScript(t, 2)
 	a := all[0]
-	a.call(s.allow(a, deposit(10, "delivery")), func(*Request) {})
+	a.call(s.allow(a, deposit(10, "delivery")), ignore)
 	s.runFor(s.latency)
 	s.kill(a)
 	s.start(a)

@@ -8,85 +8,130 @@ import (
 // disk is a folder behind a cache. What a process wrote and did not sync is there for the next
 // process, unless the power is cut.
 type disk struct {
-	synced, cached map[string]string
-	changes        []func(map[string]string)
-	touched        []string // keys changed since the last sync
-	decoded        *meta    // from synced, or nil
+	data    map[string][]byte // whose values never change
+	changes []change          // that are yet to be written
+	touched []string          // counters' keys that were written since the last sync
+	// synced is what a power cut would leave, while that is not the data.
+	synced  map[string][]byte
+	durable *meta // or nil, if it is yet to be decoded
+	books   *books
 }
 
-func newDisk() *disk { return &disk{synced: map[string]string{}, cached: map[string]string{}} }
-
-// afterPowerCut is also what a backup holds.
-func (f *disk) afterPowerCut() *disk {
-	return &disk{synced: maps.Clone(f.synced), cached: maps.Clone(f.synced)}
+// change puts a value, or else drops the keys up to an end.
+type change struct {
+	key, end string
+	value    []byte
 }
 
-func (f *disk) Get(key []byte) ([]byte, error) {
-	if value, found := f.cached[string(key)]; found {
-		return []byte(value), nil
+const metaKey = string(rune(metaPrefix))
+
+func newDisk() *disk { return &disk{data: map[string][]byte{}} }
+
+func (f *disk) durableData() map[string][]byte {
+	if f.synced != nil {
+		return f.synced
 	}
-	return nil, nil
+	return f.data
 }
 
-func (f *disk) Scan(from, to []byte, visit func(key, value []byte) error) (err error) {
-	for _, key := range slices.Sorted(maps.Keys(f.cached)) {
-		if string(from) <= key && key < string(to) && err == nil {
-			err = visit([]byte(key), []byte(f.cached[key]))
+// copy is what a backup holds.
+func (f *disk) copy() *disk { return &disk{data: maps.Clone(f.durableData())} }
+
+func (f *disk) equals(other *disk) bool { return maps.EqualFunc(f.data, other.data, slices.Equal) }
+
+func (f *disk) loseCache() {
+	f.data = f.durableData()
+	f.synced = nil
+	f.touched = nil
+}
+
+func (f *disk) Get(key []byte) ([]byte, error) { return f.data[string(key)], nil }
+
+func (f *disk) keysWithin(from, to string) (keys []string) {
+	for key := range f.data {
+		if from <= key && key < to {
+			keys = append(keys, key)
 		}
 	}
-	return err
-}
-
-func (f *disk) Put(key, value []byte) {
-	k, v := string(key), string(value)
-	f.changes = append(f.changes, func(data map[string]string) { data[k], f.touched = v, append(f.touched, k) })
-}
-
-func (f *disk) Drop(from, to []byte) {
-	low, high := string(from), string(to)
-	f.changes = append(f.changes, func(data map[string]string) {
-		for key := range data {
-			if low <= key && key < high {
-				delete(data, key)
-				f.touched = append(f.touched, key)
-			}
-		}
-	})
-}
-
-func (f *disk) write() {
-	for _, change := range f.changes {
-		change(f.cached)
-	}
-	f.changes = nil
-}
-
-// sync returns the keys that it made durable.
-func (f *disk) sync() (keys []string) {
-	keys, f.touched, f.decoded = f.touched, nil, nil
 	slices.Sort(keys)
-	for _, key := range keys {
-		if value, found := f.cached[key]; found {
-			f.synced[key] = value
-		} else {
-			delete(f.synced, key)
-		}
-	}
 	return keys
 }
 
-func (f *disk) Commit() error { f.write(); f.sync(); return nil }
+func (f *disk) Scan(from, to []byte, visit func(key, value []byte) error) error {
+	for _, key := range f.keysWithin(string(from), string(to)) {
+		if err := visit([]byte(key), f.data[key]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
-// meta returns the one that is durable, or an empty one.
+func (f *disk) Put(key, value []byte) {
+	f.changes = append(f.changes, change{key: string(key), value: slices.Clone(value)})
+}
+
+func (f *disk) Drop(from, to []byte) {
+	f.changes = append(f.changes, change{key: string(from), end: string(to)})
+}
+
+func (f *disk) write() {
+	for _, c := range f.changes {
+		if c.end != "" {
+			maps.DeleteFunc(f.data, func(key string, _ []byte) bool { return c.key <= key && key < c.end })
+			continue
+		}
+		f.data[c.key] = c.value
+		if c.key[0] == counterPrefix {
+			f.touched = append(f.touched, c.key)
+		}
+	}
+	f.changes = f.changes[:0]
+}
+
+func (f *disk) writeUnsynced() {
+	if f.synced == nil {
+		f.synced = maps.Clone(f.data)
+	}
+	f.write()
+}
+
+// sync returns the keys of the counters that it made durable, which are good until the next write.
+func (f *disk) sync() []string {
+	keys := f.touched
+	f.touched = keys[:0]
+	f.synced = nil
+	return keys
+}
+
+// Commit is for writers other than a machine's member, of which the ledger knows nothing.
+func (f *disk) Commit() error {
+	f.write()
+	f.sync()
+	f.durable = nil
+	f.books = nil
+	return nil
+}
+
+// meta returns the one that is durable.
 func (f *disk) meta() *meta {
-	data := f.synced[string(metaPrefix)]
-	if data == "" {
-		return &meta{Claim: 1}
+	if f.durable == nil {
+		f.durable = metaIn(f.durableData())
 	}
-	if f.decoded == nil {
-		f.decoded = decode[meta]([]byte(data[1:]))
+	return f.durable
+}
+
+func metaIn(data map[string][]byte) *meta {
+	if data[metaKey] == nil {
+		return &meta{Claim: 1, Runs: history{{}}}
 	}
-	return f.decoded
+	return decode[meta](data[metaKey][1:])
+}
+
+// remember spares decoding the meta after each write. Each start checks that it would give the same.
+func (f *disk) remember(written *meta) {
+	runs := f.meta().Runs[:0]
+	*f.durable = *written
+	f.durable.Runs = append(runs, written.Runs...)
 }
 
 // stamps is a machine's runtime folder. Those from before its last power cut are stale.

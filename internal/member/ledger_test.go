@@ -1,203 +1,155 @@
 package member
 
 import (
-	"maps"
 	"slices"
-	"time"
 
 	"github.com/escrowsim/escrowsim/model"
 )
 
-// ledger holds what each identity has made durable against what its clients were told.
+// ledger audits every write that becomes durable. No identity overdraws, and none is credited
+// with more than was debited for it, so no counter is oversold unless a copy has served.
 type ledger struct {
 	*world
-	accounts  map[accountKey]*account
-	folders   map[int]uint64 // by identity
-	drained   []int
-	mayStrand bool // an identity has ended with no drain
+	branches map[int][]*books // by identity, the original first
+	// credited holds the amounts of the deliveries that were credited, and doubtful those of them
+	// that a member which was cut off for good, or was copied, may credit again.
+	credited, doubtful int64
 }
 
-type accountKey struct {
-	identity int
-	counter  string
+func (l *ledger) newBooks(c *machine, f *meta) {
+	self := identityIn(f)
+	earlier := l.branches[self]
+	l.require(earlier == nil || earlier[0].folder == f.Folder, "identity %d has two folders", self)
+	c.books = &books{identity: self, folder: f.Folder, accounts: map[string]*account{}, isCopy: earlier != nil}
+	l.branches[self] = append(earlier, c.books)
 }
 
-type account struct {
-	// From the disk.
-	own      map[model.Column]int64
-	received map[int]int64
-	view     []model.Cell
-	// From the clients, by kind: the units that they know to have taken effect, and those that may have.
-	sure, maybe [2]int64
-}
-
-var columnOf = [2]model.Column{Spend: model.Spent, Deposit: model.Deposited}
-
-func (l *ledger) account(identity int, counter string) *account {
-	key := accountKey{identity, counter}
-	if l.accounts[key] == nil {
-		l.accounts[key] = &account{own: map[model.Column]int64{}, received: map[int]int64{}}
+// openBooks takes a copy that starts for the first time as it finds it.
+func (l *ledger) openBooks(c *machine) {
+	if c.books != nil || identityIn(c.meta()) < 0 {
+		return
 	}
-	return l.accounts[key]
-}
-
-func (a *account) balance() (balance int64) {
-	for _, total := range a.received {
-		balance += total
-	}
-	for column, total := range a.own {
-		if column == model.Deposited {
-			total = -total
+	l.newBooks(c, c.meta())
+	err := scanRecords(c.disk, func(counter string, r *record) error {
+		a := c.books.account(counter)
+		a.view = r.Cells
+		for kind, column := range columnOf {
+			a.sure[kind] = totalIn(a.view, c.books.identity, column)
 		}
-		balance -= total
+		return nil
+	})
+	l.require(err == nil, "a backup cannot be read: %v", err)
+}
+
+// isForked reports that a copy of an identity's folder has served.
+func (l *ledger) isForked(identity int) bool {
+	return slices.ContainsFunc(l.branches[identity], func(b *books) bool { return b.hasServed })
+}
+
+// original returns nil for an identity that never ran.
+func (l *ledger) original(identity int) *books {
+	if all := l.branches[identity]; all != nil {
+		return all[0]
 	}
-	return balance
+	return nil
 }
 
-func (l *ledger) granted(from, to int, counter string) int64 {
-	return l.account(from, counter).own[model.Column(to)]
-}
-
-// identity returns -1 for a folder that has not joined, or knows that it was replaced.
-func (c *machine) identity() int {
-	if f := c.meta(); f.Claim == 0 && f.Roster[c.slot].Folder == f.Folder {
-		return c.slot + (f.Roster[c.slot].Lives-1)*Slots
-	}
-	return -1
-}
-
-// audit enters a write that has become durable. No identity overdraws, and none is credited
-// with more than was debited for it, so no counter is oversold.
-func (l *ledger) audit(c *machine, keys []string) {
-	self := c.identity()
-	if self >= 0 {
-		folder := c.meta().Folder
-		l.require(l.folders[self] == 0 || l.folders[self] == folder, "identity %d has two folders", self)
-		l.folders[self] = folder
+// audit enters a write, while the machine's meta is still the one before it.
+func (l *ledger) audit(c *machine, written *meta, keys []string) {
+	if c.books == nil && identityIn(written) >= 0 {
+		l.newBooks(c, written)
+		c.books.hasServed = c.books.isCopy // it has joined a second time
 	}
 	for _, key := range keys {
-		if key[0] != counterPrefix {
-			continue
+		if c.books == nil {
+			l.fail("%s stores a counter before it has joined", c.address)
 		}
-		counter := key[1:]
-		a, stored := l.account(self, counter), account{own: map[model.Column]int64{}, received: map[int]int64{}}
-		a.view = decode[record]([]byte(c.synced[key])).Cells
-		for _, cell := range a.view {
-			owner := int(cell.Owner)
-			if owner == self {
-				stored.own[cell.Column] = cell.Total
-				l.require(cell.Total == a.own[cell.Column] || c.removed || !slices.Contains(l.drained, int(cell.Column)), "%d grants to %d, which has drained", self, cell.Column)
-				continue
-			}
-			l.require(cell.Total <= l.account(owner, counter).own[cell.Column], "%d has heard %v of %s, which is not durable", self, cell, counter)
-			if int(cell.Column) == self {
-				stored.received[owner] = cell.Total
-			}
-		}
-		for column, total := range a.own {
-			l.require(stored.own[column] >= total, "%d has forgotten a change of %s", self, counter)
-		}
-		a.own, a.received = stored.own, stored.received
-		l.require(a.balance() >= 0, "%d has oversold %s", self, counter)
-		l.checkClients(self, counter)
-	}
-	l.checkDeliveries()
-	if self >= 0 && c.meta().Drained.has(c.slot) && !slices.Contains(l.drained, self) {
-		l.checkDrained(c)
-	}
-	l.checkRemovals(c)
-}
-
-// checkRemovals finds those that no operator has forced.
-func (l *ledger) checkRemovals(at *machine) {
-	for _, c := range l.machines {
-		s := at.meta().Roster[c.slot]
-		if s.Standing == removed && !c.removed {
-			l.require(slices.Contains(l.drained, c.slot+(s.Lives-1)*Slots), "%s was removed before its drain had ended", c.name)
-			l.tally["removals after a drain"]++
-			c.removed = true
-			l.after(l.upTo(time.Second), c.insistOnRemoval)
-		}
+		l.auditCounter(c, key[1:], decode[record](c.data[key]).Cells)
 	}
 }
 
-// Deliveries are deposits that go to any member. Each has two bits of this counter to itself.
-const deliveries = "deliveries"
-
-func (l *ledger) delivered() (total int64) {
-	for id := range l.folders {
-		total += l.account(id, deliveries).own[model.Deposited]
+func (l *ledger) auditCounter(c *machine, counter string, view []model.Cell) {
+	self, a := c.books.identity, c.books.account(counter)
+	for _, cell := range a.view {
+		if totalIn(view, int(cell.Owner), cell.Column) < cell.Total {
+			l.fail("%d has forgotten %v of %s", self, cell, counter)
+		}
 	}
-	return total
+	for _, cell := range view {
+		rise := cell.Total - totalIn(a.view, int(cell.Owner), cell.Column)
+		switch {
+		case rise == 0:
+		case int(cell.Owner) != self:
+			l.checkHeardCell(self, counter, cell)
+		case cell.Column == model.Deposited && counter == deliveries:
+			l.checkCredit(c, rise)
+		case cell.Column == model.Deposited:
+			a.deposits = append(a.deposits, deposited{l.now, cell.Total})
+		case cell.Column != model.Spent:
+			l.checkGrant(c, cell.Column)
+		}
+	}
+	a.view = view
+	if balanceIn(view, self) < 0 {
+		l.fail("%d has oversold %s", self, counter)
+	}
+	l.checkClients(c.books, counter)
 }
 
-func (l *ledger) checkDeliveries() {
-	l.require(l.delivered()&0x2aaaaaaaaaaaaaaa == 0, "a key is credited twice: %b", l.delivered())
+func (l *ledger) checkHeardCell(self int, counter string, cell model.Cell) {
+	for _, b := range l.branches[int(cell.Owner)] {
+		if totalIn(b.account(counter).view, b.identity, cell.Column) >= cell.Total {
+			return
+		}
+	}
+	l.fail("%d has heard %v of %s, which is not durable", self, cell, counter)
 }
 
-func (l *ledger) checkClients(identity int, counter string) {
-	a := l.account(identity, counter)
+// checkGrant goes by what the granter knew before the round.
+func (l *ledger) checkGrant(c *machine, column model.Column) {
+	self, to := c.books.identity, int(column)
+	seat := &c.meta().Roster[to%Slots]
+	newest := int(seat.identity(to % Slots))
+	switch receiver := l.original(to); {
+	case receiver == nil:
+		l.fail("%d grants to %d, which never ran", self, to)
+	case to < newest || seat.Standing == removed:
+		l.fail("%d grants to %d, which it knows to have ended", self, to)
+	case to == newest && seat.Standing == draining:
+		l.fail("%d grants to %d, which it knows to drain", self, to)
+	case receiver.hasDrained && !c.removed && !c.books.isCopy && !l.isForked(self) && l.isSeated(c):
+		l.fail("%d grants to %d, which has drained", self, to)
+	}
+}
+
+// isSeated reports that no newer folder has joined in a machine's slot.
+func (l *ledger) isSeated(c *machine) bool { return l.branches[c.books.identity+Slots] == nil }
+
+// Deliveries are deposits that go to any member. Each has two bits of this counter to itself, so a double credit shows.
+const (
+	deliveries = "deliveries"
+	upperBits  = 0x2aaaaaaaaaaaaaaa
+)
+
+func (l *ledger) checkCredit(c *machine, amounts int64) {
+	if c.seceded || l.isForked(c.books.identity) {
+		l.doubtful |= amounts
+	}
+	again := amounts & (l.credited&^l.doubtful | upperBits)
+	l.require(again == 0, "%s credits a key twice: %b", c.address, again)
+	l.credited |= amounts
+}
+
+func (l *ledger) checkClients(b *books, counter string) {
+	a := b.account(counter)
 	for kind, column := range columnOf {
-		if counter == deliveries && column == model.Deposited {
-			continue
-		}
-		l.require(a.own[column] >= a.sure[kind], "%d has answered for more of %s than is on its disk", identity, counter)
-		l.require(a.own[column] <= a.sure[kind]+a.maybe[kind], "%d has applied a request of %s twice, or one that it refused", identity, counter)
-	}
-}
-
-// checkDrained holds a member to the promise that it can be removed with no loss.
-func (l *ledger) checkDrained(c *machine) {
-	self, roster := c.identity(), c.meta().Roster
-	l.tally["drains"]++
-	for _, counter := range l.counters {
-		l.require(l.account(self, counter).balance() == 0, "%d has drained, and holds some of %s", self, counter)
-		for slot := range roster.where((*seat).present).all {
-			peer := int(roster[slot].identity(slot))
-			l.checkArrived(self, peer, counter)
-			l.checkArrived(peer, self, counter)
-			l.checkTold(&roster, self, peer, counter)
-			l.checkTold(&roster, peer, self, counter)
+		stored := totalIn(a.view, b.identity, column)
+		switch {
+		case counter == deliveries && column == model.Deposited:
+		case stored < a.sure[kind]:
+			l.fail("%d has answered for more of %s than is on its disk", b.identity, counter)
+		case stored > a.sure[kind]+a.maybe[kind]:
+			l.fail("%d has applied a request of %s twice, or one that it refused", b.identity, counter)
 		}
 	}
-	if l.drained = append(l.drained, self); l.chance(70) && !l.calm {
-		replaced := c.replaced
-		l.after(0, func() { _ = c.replaced == replaced && c.remove() })
-	}
-}
-
-func (l *ledger) checkArrived(from, to int, counter string) {
-	l.require(l.granted(from, to, counter) == l.account(to, counter).received[from], "a grant of %s from %d to %d has not arrived", counter, from, to)
-}
-
-// checkTold is for the grants of identities that have ended, which only a third may know of.
-func (l *ledger) checkTold(r *roster, teller, to int, counter string) {
-	for _, cell := range l.account(teller, counter).view {
-		isTold := int(cell.Column) != to || r.isLive(cell.Owner) || cell.Total <= l.account(to, counter).received[int(cell.Owner)]
-		l.require(isTold, "only %d knows of a grant of %s from %d to %d", teller, counter, cell.Owner, to)
-	}
-}
-
-// left returns what some identities hold of a counter. It checks that this is all that was deposited
-// and not spent, but for what other identities took with them.
-func (l *ledger) left(live []int, counter string) (held int64) {
-	var unspent, stranded int64
-	for _, id := range slices.Sorted(maps.Keys(l.folders)) {
-		a := l.account(id, counter)
-		l.checkClients(id, counter)
-		unspent += a.own[model.Deposited] - a.own[model.Spent]
-		if slices.Contains(live, id) {
-			held += a.balance()
-		} else {
-			stranded += a.balance()
-		}
-		for from := range l.folders {
-			if !slices.Contains(live, id) || !slices.Contains(live, from) {
-				stranded += l.granted(from, id, counter) - a.received[from]
-			}
-		}
-	}
-	l.require(held+stranded == unspent, "of %s, %d is unspent, but %d is held and %d stranded", counter, unspent, held, stranded)
-	l.require(stranded == 0 || l.mayStrand, "%d of %s is stranded, and no folder was lost", stranded, counter)
-	return held
 }

@@ -14,22 +14,35 @@ type machine struct {
 	name, address string
 	slot          int
 	backup        *disk
-	replaced      int // how often its folder was
 
 	member    *Member // nil while it is down
 	startedAt time.Duration
-	inbox     []func(*Member)
 	roundAt   time.Duration
+	inbox     []input
 	open      []*Request
-	fuse      int // if above 0, it crashes at that write, send or answer from now
+	fuse      int  // if above 0, it crashes at that write, send or answer from now
+	hasSpoken bool // in this round
+	proof     proof
 
 	replaces, alone bool // the flags of its next starts
 	mistyped        bool // its folder is empty by mistake
-	suspect         bool // its folder is an old copy, and it was not told
-	copied          bool // so it may be halted through no fault of its own
+	doubted         bool // its folder is an old copy or has been copied, so it may be halted
 	removed         bool
+	seceded         bool  // it was removed, and has removed all the others
 	stopped         error // why it last halted
 	lost            bool  // it never starts again
+}
+
+// input is a packet or a request.
+type input struct {
+	*envelope
+	request *Request
+}
+
+// caller is the Caller of a request.
+type caller struct {
+	since time.Duration
+	then  func(Result)
 }
 
 var errCrashed = errors.New("crashed")
@@ -42,18 +55,22 @@ func (c *machine) start() {
 	config.Slot = c.slot
 	config.Replace = c.replaces
 	config.Alone = c.alone
-	if c.suspect && c.shields {
-		config.PeerWait = Never
-	}
-	c.changes, c.startedAt, c.roundAt, c.fuse = nil, c.now, Never, 0
-	c.member = new(Member) // Open may write, which only a process that runs can
-	m, err := Open(config, c, c.Uint64()|1, c.Uint64()|1)
-	c.member = m
+	c.changes = nil
+	c.startedAt = c.now
+	c.roundAt = c.now
+	c.fuse = 0
+	c.checkStoredMeta()
+	c.ledger.openBooks(c)
+	run := c.Uint64() | 1
+	isBehindStamp := c.beginProof(run)
+	m, err := Open(config, c, run, c.Uint64()|1)
 	if err != nil {
 		c.halted(err)
 		return
 	}
-	c.roundIn(0)
+	c.require(!isBehindStamp, "%s has opened a folder that is behind its stamp", c.address)
+	c.member = m
+	c.traffic.starts++
 }
 
 // crash also tells the clients, as a broken connection would.
@@ -61,105 +78,123 @@ func (c *machine) crash() { c.end(ErrUnknown) }
 
 func (c *machine) end(outcome error) {
 	open := c.open
-	c.member, c.inbox, c.open = nil, nil, nil
+	c.member = nil
+	c.inbox = nil
+	c.open = nil
 	for _, r := range open {
-		r.Caller.(func(*Request))(&Request{Result: Result{Err: outcome}})
+		r.Caller.(*caller).then(Result{Err: outcome})
 	}
 }
 
-func (c *machine) restartSoon() {
-	c.after(c.upTo(pick(c.world, 10*time.Millisecond, time.Second)), c.start)
-}
+func (c *machine) restartSoon() { c.after(c.upTo(pick(c.world, 10*ms, time.Second)), c.start) }
 
-// strikes counts an effect, and reports whether the process ends before it, or has.
-func (c *machine) strikes() bool {
-	if c.fuse--; c.fuse == 0 && c.member != nil && !c.calm {
+// survives counts an effect, and reports whether the process lives to have it.
+func (c *machine) survives() bool {
+	c.fuse--
+	if c.fuse == 0 && c.member != nil && !c.calm {
 		c.tally["crashes within a round"]++
-		c.crash()
-		c.restartSoon()
+		c.kill()
 	}
-	return c.member == nil
+	return c.member != nil
 }
 
-func (c *machine) take(input func(*Member)) {
+func (c *machine) take(in input) {
 	if c.member != nil {
-		c.inbox = append(c.inbox, input)
-		c.roundIn(c.upTo(c.config.DiskSync))
+		c.inbox = append(c.inbox, in)
+		c.roundAt = min(c.roundAt, c.now+c.upTo(c.config.DiskSync))
 	}
 }
 
-func (c *machine) call(r Request, then func(*Request)) {
+func (c *machine) call(r Request, then func(Result)) {
 	if c.member == nil {
-		then(&Request{Result: Result{Err: ErrUnavailable}})
+		then(Result{Err: ErrUnavailable})
 		return
 	}
-	r.Caller, c.open = then, append(c.open, &r)
-	c.take(func(m *Member) { m.Request(&r) })
-}
-
-func (c *machine) roundIn(delay time.Duration) {
-	if at, m := c.now+delay, c.member; at < c.roundAt {
-		c.roundAt = at
-		c.after(delay, func() {
-			if c.member == m && c.roundAt == at {
-				c.round(m.Commit)
-			}
-		})
-	}
+	r.Caller = &caller{c.now, then}
+	c.open = append(c.open, &r)
+	c.traffic.requests++
+	c.take(input{request: &r})
 }
 
 func (c *machine) round(end func() error) {
 	m, inbox := c.member, c.inbox
-	c.inbox, c.roundAt = nil, Never
+	c.inbox = nil
+	c.hasSpoken = false
 	m.Tick(c.now-c.startedAt, c.now+time.Duration(c.slot)*time.Second)
-	for _, input := range inbox {
-		input(m)
+	for _, in := range inbox {
+		if in.request != nil {
+			m.Request(in.request)
+		} else {
+			c.receive(in.envelope)
+		}
 	}
-	switch err := end(); {
+	err := end()
+	switch {
 	case c.member == nil:
 	case err != nil:
 		c.require(m.Halted(), "%s fails: %v", c.address, err)
 		c.end(ErrUnavailable)
 		c.halted(err)
 	default:
-		c.require(!c.suspect || !m.admission.listens, "%s serves from an old folder", c.address)
-		c.require(!c.mistyped || !m.Joined(), "%s has joined on a mistyped path", c.address)
-		c.roundIn(max(m.WakeAt()-m.round.now, 0))
+		c.checkAdmission()
+		c.roundAt = Never
+		if wakeAt := m.WakeAt(); wakeAt != Never {
+			c.roundAt = max(c.startedAt+wakeAt, c.now)
+		}
+		if len(c.inbox) == 0 {
+			c.inbox = inbox[:0]
+		} else {
+			c.roundAt = c.now
+		}
+		c.lookForSituation()
 	}
 }
 
 func (c *machine) Commit() error {
-	if c.strikes() {
+	if c.member == nil { // Open has found the folder out of date
+		return c.disk.Commit()
+	}
+	if !c.survives() {
 		if c.chance(70) {
 			c.tally["writes left unsynced"]++
-			c.write()
+			c.writeUnsynced()
 		}
 		return errCrashed
 	}
+	written := &c.member.folder.meta
+	c.checkWrite(written)
 	c.write()
-	c.lastWriteAt = c.now
-	c.ledger.audit(c, c.sync())
+	c.traffic.countWrite(c.now, written.Epoch != c.meta().Epoch)
+	c.ledger.audit(c, written, c.sync())
+	c.remember(written)
+	c.ledger.auditStanding(c)
 	return nil
 }
 
 func (c *machine) WriteStamp(folder uint64, mark Mark) error {
-	if c.strikes() {
+	if !c.survives() {
 		return errCrashed
 	}
+	c.checkStampWrite(mark)
 	return c.stamps.WriteStamp(folder, mark)
 }
 
 func (c *machine) Send(to string, packet []byte) {
-	if !c.strikes() {
+	if c.survives() {
+		c.checkNothingIsPending()
+		c.traffic.countPacket(c.now, packet)
 		c.carry(c, to, packet)
 	}
 }
 
 func (c *machine) Answer(r *Request) {
-	if !c.strikes() {
-		i := slices.Index(c.open, r)
-		c.require(i >= 0, "a request is answered twice")
-		c.open = slices.Delete(c.open, i, i+1)
-		r.Caller.(func(*Request))(r)
+	if !c.survives() {
+		return
 	}
+	c.checkNothingIsPending()
+	i := slices.Index(c.open, r)
+	c.require(i >= 0, "a request is answered twice")
+	c.open = slices.Delete(c.open, i, i+1)
+	c.checkAnswer(r)
+	r.Caller.(*caller).then(r.Result)
 }

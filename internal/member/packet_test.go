@@ -12,7 +12,7 @@ func atRest() *world {
 	w := newWorld(1, map[string]int{})
 	w.calm = true
 	w.runFor(time.Second)
-	w.ledger.account(0, "stock").maybe[Deposit] = 5
+	w.machines[0].books.account("stock").maybe[Deposit] = 5
 	w.await(w.machines[0], Request{Kind: Deposit, Name: "stock", Amount: 5})
 	w.runFor(time.Second)
 	return w
@@ -39,7 +39,8 @@ func TestAPacketThatIsCutShortOrMisdirectedIsRejected(t *testing.T) {
 	}
 	for _, packet := range bad {
 		before := to.totals.Rejected
-		if to.Receive("there", packet); to.totals.Rejected != before+1 || to.Halted() {
+		to.Receive("there", packet)
+		if to.totals.Rejected != before+1 || to.Halted() {
 			t.Fatalf("%x was not rejected: %v", packet, to.round.halted)
 		}
 	}

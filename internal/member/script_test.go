@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
@@ -22,9 +21,10 @@ type script struct {
 }
 
 func newScript(t *testing.T, members int, adjust ...func(*Config)) (*script, []*machine) {
-	const ms = time.Millisecond
-	w := &world{Stream: random.New(1, 0), tally: map[string]int{}, latency: 10 * ms, calm: true, scripted: true}
-	w.ledger = ledger{world: w, accounts: map[accountKey]*account{}, folders: map[int]uint64{}}
+	w := emptyWorld(1, map[string]int{})
+	w.latency = 10 * ms
+	w.calm = true
+	w.scripted = true
 	s := &script{world: w, t: t}
 	w.config = Config{
 		Cluster: "shop", Policy: node.Policy{Name: "on-demand"}, Timeout: 2 * time.Second, GossipEvery: 100 * ms, Jitter: 5 * ms, DiskSync: ms,
@@ -59,7 +59,7 @@ func (s *script) kill(machines ...*machine) {
 // restore puts a backup in place on a new machine, which has no stamps.
 func (s *script) restore(c *machine) {
 	c.crash()
-	c.disk = c.backup.afterPowerCut()
+	c.disk = c.backup.copy()
 	c.stamps = newStamps()
 }
 
@@ -80,12 +80,14 @@ func (s *script) allow(c *machine, r Request) Request {
 	if !slices.Contains(s.counters, r.Name) {
 		s.counters = append(s.counters, r.Name)
 	}
-	s.ledger.account(c.identity(), r.Name).maybe = [2]int64{math.MaxInt32, math.MaxInt32}
+	if c.books != nil {
+		c.books.account(r.Name).maybe = [2]int64{math.MaxInt32, math.MaxInt32}
+	}
 	return r
 }
 
 // gets checks a request's error, which may be nil.
-func (s *script) gets(want error, c *machine, r Request) *Request {
+func (s *script) gets(want error, c *machine, r Request) Result {
 	s.t.Helper()
 	answer := s.await(c, s.allow(c, r))
 	if !errors.Is(answer.Err, want) {

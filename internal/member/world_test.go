@@ -11,6 +11,8 @@ import (
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
+const ms = time.Millisecond
+
 // world is a cluster on a simulated clock, network and disks. A seed decides all that happens in it.
 type world struct {
 	random.Stream
@@ -18,25 +20,19 @@ type world struct {
 	now      time.Duration
 	events   []event // the latest first
 	machines []*machine
-	twin     *machine // a copy of one of them, at an address of its own
+	twin     *machine // a second process for one of them, at an address of its own
 	counters []string
-	ledger   ledger
-	orders   int // that have not ended
 	tally    map[string]int
 
-	loss, repeats int // in percent
-	latency       time.Duration
-	cut           [Slots]slots
-	calm          bool // the faults have ended
-	// shields has an old folder wait for every peer, as only some may know better.
-	shields bool
-	// drops, if set, loses the packets that it is true of.
-	drops func(from, to *machine, packet []byte) bool
-	// scripted leaves a member that has halted to the test.
-	scripted bool
+	network
+	ledger  ledger
+	lineage lineage
+	traffic traffic
+	clients clients
+	ambush  ambush
 
-	lastBatchAt, lastWriteAt time.Duration
-	hellos                   int
+	calm     bool // the faults have ended
+	scripted bool // a member that has halted is left to the test
 }
 
 type event struct {
@@ -47,9 +43,14 @@ type event struct {
 // violation is a panic that ends a seed.
 type violation string
 
+func (w *world) fail(format string, args ...any) {
+	panic(violation(fmt.Sprintf("at %v: ", w.now) + fmt.Sprintf(format, args...)))
+}
+
+// require allocates its arguments, so checks of every round call fail instead.
 func (w *world) require(holds bool, format string, args ...any) {
 	if !holds {
-		panic(violation(fmt.Sprintf("at %v: ", w.now) + fmt.Sprintf(format, args...)))
+		w.fail(format, args...)
 	}
 }
 
@@ -58,20 +59,35 @@ func pick[T any](w *world, choices ...T) T { return choices[w.Below(len(choices)
 func (w *world) upTo(d time.Duration) time.Duration { return random.Between(&w.Stream, 0, d) }
 func (w *world) chance(percent int) bool            { return w.Below(100) < percent }
 
+func emptyWorld(seed uint64, tally map[string]int) *world {
+	w := &world{Stream: random.New(seed, 0), tally: tally, lineage: lineage{}}
+	w.ledger = ledger{world: w, branches: map[int][]*books{}}
+	return w
+}
+
+// newWorld draws a cluster, whose members are about to start.
 func newWorld(seed uint64, tally map[string]int) *world {
-	const ms = time.Millisecond
-	w := &world{Stream: random.New(seed, 0), tally: tally, shields: true}
-	w.ledger = ledger{world: w, accounts: map[accountKey]*account{}, folders: map[int]uint64{}}
-	w.loss, w.repeats, w.latency = pick(w, 0, 0, 5, 30), pick(w, 0, 10), pick(w, ms, 10*ms, 40*ms)
+	w := emptyWorld(seed, tally)
+	w.loss = pick(w, 0, 0, 5, 30)
+	w.repeats = pick(w, 0, 10)
+	w.latency = pick(w, ms, 10*ms, 40*ms)
 	w.config = Config{
-		Cluster: "shop", Policy: node.Policy{Name: pick(w, "on-demand", "on-demand", "diffuse", "threshold", "refuse-then-ask", "static")},
-		Timeout: time.Second, GossipEvery: pick(w, 20*ms, 100*ms), Jitter: 5 * ms, DiskSync: 2 * ms,
+		Cluster:     "shop",
+		Policy:      node.Policy{Name: pick(w, "on-demand", "on-demand", "diffuse", "threshold", "refuse-then-ask", "static")},
+		Timeout:     time.Second,
+		GossipEvery: pick(w, 20*ms, 100*ms),
+		Jitter:      5 * ms,
+		DiskSync:    pick(w, 2*ms, 10*ms, 20*ms),
 		Latency:     func(string, string) time.Duration { return w.latency },
-		KeyLifetime: pick(w, 2*time.Second, time.Hour), PeerWait: pick(w, 0, 300*ms, Never),
-		Heartbeat: time.Second, MaxCounters: 1000, MaxAwake: pick(w, 2, 8, 1000), Linger: pick(w, 0, time.Second, time.Hour),
-		Logger: slog.New(slog.DiscardHandler),
+		KeyLifetime: pick(w, 2*time.Second, time.Hour),
+		PeerWait:    pick(w, 0, 300*ms, Never),
+		Heartbeat:   time.Second,
+		MaxCounters: 1000,
+		MaxAwake:    pick(w, 2, 8, 1000),
+		Linger:      pick(w, 0, time.Second, time.Hour),
+		Logger:      slog.New(slog.DiscardHandler),
 	}
-	for i := range pick(w, 1, 3, 20) {
+	for i := range pick(w, 1, 1, 3, 3, 6, 20) {
 		w.counters = append(w.counters, fmt.Sprint("counter", i))
 	}
 	for range pick(w, 2, 3, 3, 4) {
@@ -85,48 +101,62 @@ func newWorld(seed uint64, tally map[string]int) *world {
 
 func (w *world) addMachine() *machine {
 	slot := len(w.machines) * 9 // with vacant slots between
-	c := &machine{world: w, name: fmt.Sprint("m", slot), slot: slot, disk: newDisk(), stamps: newStamps()}
-	c.address, w.config.Listed[slot], w.machines = c.name, c.name, append(w.machines, c)
+	name := fmt.Sprint("m", slot)
+	c := &machine{world: w, name: name, address: name, slot: slot, disk: newDisk(), stamps: newStamps()}
+	w.config.Listed[slot] = name
+	w.machines = append(w.machines, c)
 	return c
 }
 
 func (w *world) after(delay time.Duration, do func()) {
 	at := w.now + delay
-	w.events = slices.Insert(w.events, sort.Search(len(w.events), func(i int) bool { return w.events[i].at <= at }), event{at, do})
+	place := sort.Search(len(w.events), func(i int) bool { return w.events[i].at <= at })
+	w.events = slices.Insert(w.events, place, event{at, do})
 }
 
-func (w *world) runFor(span time.Duration) {
+func (w *world) runFor(span time.Duration) { w.runUntil(span, func() bool { return false }) }
+
+// runUntil reports whether a condition came true within a span, and stops there if so.
+func (w *world) runUntil(span time.Duration, holds func() bool) bool {
 	end := w.now + span
-	for last := len(w.events) - 1; last >= 0 && w.events[last].at <= end; last = len(w.events) - 1 {
-		e := w.events[last]
-		w.events, w.now = w.events[:last], e.at
-		e.do()
+	for !holds() {
+		c, roundAt := w.nextRound()
+		last := len(w.events) - 1
+		switch {
+		case last >= 0 && w.events[last].at <= min(roundAt, end):
+			e := w.events[last]
+			w.events = w.events[:last]
+			w.now = e.at
+			e.do()
+		case roundAt <= end:
+			w.now = roundAt
+			c.round(c.member.Commit)
+		default:
+			w.now = end
+			return false
+		}
 	}
-	w.now = end
+	return true
 }
 
-// carry loses, repeats and delays a packet, now and then for long enough to outlast its sender's folder.
-func (w *world) carry(from *machine, address string, packet []byte) {
-	if packet[1] == batchKind {
-		w.lastBatchAt = w.now
-	} else {
-		w.hellos++
-	}
-	to := w.twin
-	if i := slices.IndexFunc(w.machines, func(c *machine) bool { return c.address == address }); i >= 0 {
-		to = w.machines[i]
-	}
-	if to == nil || to.address != address || !w.calm && (w.cut[from.slot].has(to.slot) || w.chance(w.loss)) {
-		return
-	}
-	if w.drops != nil && w.drops(from, to, packet) {
-		return
-	}
-	for again := true; again; again = !w.calm && w.chance(w.repeats) {
-		delay := w.latency + w.upTo(w.config.Jitter)
-		if !w.calm && w.chance(3) {
-			delay += w.upTo(3 * time.Second)
+// running yields the machines that are up, and the twin.
+func (w *world) running(yield func(*machine) bool) {
+	for _, c := range w.machines {
+		if c.member != nil && !yield(c) {
+			return
 		}
-		w.after(delay, func() { to.take(func(m *Member) { m.Receive(from.address, packet) }) })
 	}
+	if w.twin != nil && w.twin.member != nil {
+		yield(w.twin)
+	}
+}
+
+func (w *world) nextRound() (next *machine, at time.Duration) {
+	at = Never
+	for c := range w.running {
+		if c.roundAt < at {
+			next, at = c, c.roundAt
+		}
+	}
+	return next, at
 }

@@ -1,0 +1,43 @@
+package member
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/escrowsim/escrowsim/model"
+)
+
+// checkAnswer holds an answer against the truth about the member that gives it.
+func (c *machine) checkAnswer(r *Request) {
+	isOrder := r.Kind == Spend || r.Kind == Deposit
+	isSoldOut := errors.Is(r.Err, ErrSoldOut)
+	if !isOrder || r.Replayed || r.Err != nil && !isSoldOut {
+		return
+	}
+	if !c.member.admission.serves {
+		c.fail("%s decides a request before it may serve", c.address)
+	}
+	if isSoldOut {
+		c.checkSoldOut(r)
+	}
+}
+
+// longKnown is time enough for a member to find that its news has not been acknowledged.
+const longKnown = 1500 * ms
+
+// checkSoldOut requires that the member lacks no deposit which a peer had long had when it last greeted it,
+// unless the answer names that peer, or the deposit would not have been enough.
+func (c *machine) checkSoldOut(r *Request) {
+	view := c.books.account(r.Name).view
+	for slot := range c.member.cluster.peers.all {
+		hello := c.proof.greetings[slot]
+		if hello == nil || !hello.listens || hello.digest != c.member.cluster.digest || c.ledger.isForked(hello.books.identity) {
+			continue
+		}
+		known := totalIn(view, hello.books.identity, model.Deposited)
+		missed := hello.books.account(r.Name).depositedBy(hello.sentAt-longKnown) - known
+		if missed >= r.Amount && !slices.Contains(r.Unheard, hello.from.name) {
+			c.fail("%s takes %s for sold out, and lacks %d that %s has had for over %v", c.address, r.Name, missed, hello.from.name, longKnown)
+		}
+	}
+}

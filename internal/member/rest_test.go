@@ -1,0 +1,152 @@
+package member
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// These checks are of a cluster whose faults have ended.
+
+// members returns the machines that were not removed.
+func (w *world) members() []*machine {
+	return slices.DeleteFunc(slices.Clone(w.machines), func(c *machine) bool { return c.removed })
+}
+
+// unrest returns what the cluster has yet to finish, by its members' own account.
+func (w *world) unrest() string {
+	switch {
+	case w.clients.busy > 0:
+		return "a client has not ended"
+	case w.twin != nil:
+		return "neither a copy nor its original has halted"
+	case w.now < w.traffic.lastBatchAt+500*ms:
+		return "the counters do not fall silent"
+	}
+	for _, c := range w.machines {
+		switch m := c.member; {
+		case c.removed && c.lost:
+		case c.removed:
+			return c.name + " was removed, and has not stopped"
+		case m == nil || m.phase() != Serving && m.phase() != Drained:
+			return c.name + " neither serves nor has drained"
+		case m.unanswered() != 0 || m.deposits.uncopied() != 0 || m.cluster.digest != w.firstDigest():
+			return c.name + " waits for a peer"
+		case slices.ContainsFunc(m.counters.stocked, func(c *counter) bool { return c.Owes != 0 }):
+			return c.name + " has news that is not acknowledged"
+		}
+	}
+	return ""
+}
+
+func (w *world) firstDigest() uint64 { return w.machines[0].member.cluster.digest }
+
+func (w *world) settle() {
+	for deadline := w.now + time.Minute; w.unrest() != ""; w.runFor(250 * ms) {
+		w.require(w.now < deadline, "%s", w.unrest())
+	}
+}
+
+// idle checks that a cluster at rest costs a heartbeat and no more, and lets its keys go.
+func (w *world) idle() {
+	const beats = 5
+	w.runFor(10 * time.Second)
+	before := w.traffic
+	w.runFor(beats * w.config.Heartbeat)
+	hellos := w.traffic.hellos - before.hellos
+	pairs := len(w.machines) * (len(w.machines) - 1)
+	w.require(hellos <= 2*(beats+1)*pairs, "an idle cluster sends %d hellos in %d heartbeats", hellos, beats)
+	w.require(w.traffic.items == before.items, "idle counters send messages")
+	if w.config.KeyLifetime == time.Hour {
+		w.require(w.traffic.writes == before.writes, "an idle cluster writes")
+		return
+	}
+	for _, c := range w.members() {
+		for key := range c.data {
+			w.require(key[0] != receiptPrefix && key[0] != notePrefix, "%s keeps a key too long", c.name)
+		}
+	}
+}
+
+// checkKeys is for keys that are still kept. Any one member's folder must be enough to stop a second credit.
+func (w *world) checkKeys() {
+	for _, b := range w.clients.answered {
+		if w.chance(25) {
+			b.retryVeryLate()
+		}
+	}
+	for _, d := range w.clients.deliveries {
+		for _, c := range w.members() {
+			n := c.member.deposits.noteOf(d.request.Key)
+			isNoted := n.Credited || slices.ContainsFunc(n.Tries, try.isOpen)
+			w.require(isNoted || !d.isCredited() || d.isDoubtful() || c.books.isCopy, "%s knows nothing of the credit of %s", c.name, d.request.Key)
+		}
+		d.attempt()
+	}
+}
+
+// checkLeft returns what the members hold of a counter. All that was granted among them must have
+// arrived, and each must know the sum.
+func (w *world) checkLeft(counter string) (left int64) {
+	members := w.members()
+	for _, c := range members {
+		w.ledger.checkClients(c.books, counter)
+		left += c.books.balance(counter)
+		for _, other := range members {
+			w.ledger.checkArrived(&c.meta().Roster, c.books, other.books, counter)
+		}
+	}
+	for _, c := range members {
+		c.call(Request{Kind: Status, Name: counter}, func(status Result) {
+			isRight := status.Err == nil && status.Value == left && status.Local == c.books.balance(counter)
+			w.require(isRight, "%s takes %s for %+v, and it is %d", c.name, counter, status, left)
+		})
+	}
+	return left
+}
+
+// sellOut checks that every member knows what is left, and that just so much of a few counters can be spent.
+func (w *world) sellOut() {
+	sellers := slices.DeleteFunc(w.members(), func(c *machine) bool { return c.member.hasDrained })
+	for _, c := range sellers {
+		err := w.await(c, Request{Kind: Deposit, Name: deliveries, Amount: 1 << 30, Key: "the last delivery"}).Err
+		w.require(err == nil, "%s refuses a keyed deposit: %v", c.name, err)
+	}
+	w.settle()
+	left := map[string]int64{}
+	for _, counter := range w.allCounters() {
+		left[counter] = w.checkLeft(counter)
+	}
+	w.runFor(w.config.DiskSync)
+	if policy := w.config.Policy.Name; policy == "static" || policy == "refuse-then-ask" {
+		return // neither waits for budget
+	}
+	for range 2 {
+		counter := pick(w, w.allCounters()...)
+		w.spendAll(pick(w, sellers...), counter, left[counter])
+		left[counter] = 0
+	}
+}
+
+func (w *world) spendAll(c *machine, counter string, left int64) {
+	w.settle()
+	err := w.await(c, Request{Name: counter, Amount: left + 1}).Err
+	w.require(errors.Is(err, ErrSoldOut), "%s does not take %s for sold out at %d: %v", c.name, counter, left+1, err)
+	if left == 0 {
+		return
+	}
+	if w.config.Policy.Name == "diffuse" {
+		w.runFor(3 * time.Second) // that refusal may have made stock scarce, until a lull
+	}
+	c.books.account(counter).maybe[Spend] += left
+	err = w.await(c, Request{Name: counter, Amount: left}).Err
+	w.require(err == nil, "%s cannot spend the last %d of %s: %v", c.name, left, counter, err)
+}
+
+func (w *world) await(c *machine, r Request) Result {
+	var answer *Result
+	c.call(r, func(result Result) { answer = &result })
+	isInTime := w.runUntil(w.config.Timeout+2*w.config.DiskSync, func() bool { return answer != nil })
+	w.require(isInTime, "a request is not answered in time")
+	return *answer
+}

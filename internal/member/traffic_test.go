@@ -1,0 +1,57 @@
+package member
+
+import (
+	"testing"
+	"time"
+)
+
+// traffic is what a cluster has cost, and the work that it had to do.
+type traffic struct {
+	hellos, items, writes    int
+	lastBatchAt, lastWriteAt time.Duration
+
+	requests, starts, rosters int
+}
+
+func (t *traffic) countPacket(now time.Duration, packet []byte) {
+	if packet[1] == helloKind {
+		t.hellos++
+		return
+	}
+	t.lastBatchAt = now
+	for items := itemsOf(packet); len(items) > 0; t.items++ {
+		_, items = cutItem(items)
+	}
+}
+
+func (t *traffic) countWrite(now time.Duration, hasNewRoster bool) {
+	t.writes++
+	t.lastWriteAt = now
+	if hasNewRoster {
+		t.rosters++
+	}
+}
+
+// checkTraffic bounds the packets by the work. A request may be news for every peer, a start or a new roster
+// may make every counter greet each, and a member that awaits an answer asks again at a steady rate.
+func (w *world) checkTraffic() {
+	t := &w.traffic
+	peers := len(w.machines) - 1
+	upsets := t.starts + t.rosters
+	news := peers * (t.requests + upsets*(len(w.counters)+1))
+	asks := peers * (upsets + len(w.machines)*int(w.now/helloEvery))
+	w.require(t.items <= 7*news, "%d items were sent for %d pieces of news", t.items, news)
+	w.require(t.hellos <= 8*asks, "%d hellos were sent on %d occasions", t.hellos, asks)
+	w.tally["items"] += t.items
+	w.tally["pieces of news"] += news
+	w.tally["hellos"] += t.hellos
+	w.tally["occasions for a hello"] += asks
+	w.tally["writes"] += t.writes
+}
+
+// checkMeanTraffic can be much stricter than the check of a single seed.
+func checkMeanTraffic(t *testing.T, tally map[string]int) {
+	if 10*tally["items"] > 11*tally["pieces of news"] || 10*tally["hellos"] > 11*tally["occasions for a hello"] {
+		t.Error("the members send too much for the work that they do")
+	}
+}
