@@ -5,26 +5,27 @@ import "time"
 // situation is a state that lasts a moment, in which a fault that comes at a random time seldom finds a member.
 type situation struct {
 	name  string
+	cause fault // which makes it likely
 	holds func(*machine, *Member) bool
 }
 
 var situations = []situation{
-	{"a grant is unconfirmed", func(_ *machine, m *Member) bool {
+	{"a grant is unconfirmed", (*machine).loseOneKind, func(_ *machine, m *Member) bool {
 		return anyDebt(m, func(d *debt) bool { return d.granting > 0 })
 	}},
-	{"news is overdue", func(_ *machine, m *Member) bool {
+	{"news is overdue", (*machine).cutLinks, func(_ *machine, m *Member) bool {
 		return anyDebt(m, func(d *debt) bool { return d.overdue > d.backlog.Len() })
 	}},
-	{"a drain is ending", func(_ *machine, m *Member) bool {
+	{"a drain is ending", (*machine).drain, func(_ *machine, m *Member) bool {
 		return m.folder.draining() && m.counters.holding == 0 && !m.hasDrained
 	}},
-	{"a keyed deposit is being tried", func(_ *machine, m *Member) bool { return len(m.deposits.waiting()) > 0 }},
-	{"a folder was just restored", func(c *machine, m *Member) bool {
+	{"a keyed deposit is being tried", (*machine).loseOneKind, func(_ *machine, m *Member) bool { return len(m.deposits.waiting()) > 0 }},
+	{"a folder was just restored", (*machine).restoreUndeclared, func(c *machine, m *Member) bool {
 		return (c.doubted || m.folder.Claim > 1) && c.now < c.startedAt+300*ms
 	}},
-	{"a claim is partly promised", func(_ *machine, m *Member) bool { return m.folder.joining() && m.peers.promised != 0 }},
-	{"a folder has just joined", func(_ *machine, m *Member) bool { return m.folder.Uncopied != 0 }},
-	{"the rosters differ", func(_ *machine, m *Member) bool {
+	{"a claim is partly promised", (*machine).wipe, func(_ *machine, m *Member) bool { return m.folder.joining() && m.peers.promised != 0 }},
+	{"a folder has just joined", (*machine).addAnother, func(_ *machine, m *Member) bool { return m.folder.Uncopied != 0 }},
+	{"the rosters differ", (*machine).wipe, func(_ *machine, m *Member) bool {
 		return m.admission.serves && m.cluster.peers&m.peers.working&^m.peers.agreed != 0
 	}},
 }

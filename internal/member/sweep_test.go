@@ -108,6 +108,7 @@ func run(seed uint64, tally map[string]int) (why violation) {
 func (w *world) storm(span time.Duration) {
 	faults := w.drawFaults()
 	w.ambush = w.drawAmbush(faults)
+	w.spread(span, 2, func(int) { w.ambush.cause(pick(w, w.machines...)) })
 	w.spread(span, pick(w, 10, 20, 45), func(int) { pick(w, faults...)(pick(w, w.machines...)) })
 	w.spread(span, 200, w.order)
 	w.spread(span, 15, w.deliver)
