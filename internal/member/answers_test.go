@@ -19,6 +19,8 @@ func (c *machine) checkAnswer(r *Request) {
 	}
 	if isSoldOut {
 		c.checkSoldOut(r)
+	} else if r.Kind == Deposit && r.Key != "" {
+		c.checkTried(r.Key)
 	}
 }
 
@@ -26,7 +28,7 @@ func (c *machine) checkAnswer(r *Request) {
 const longKnown = 1500 * ms
 
 // checkSoldOut requires that the member lacks no deposit which a peer had long had when it last greeted it,
-// unless the answer names that peer, or the deposit would not have been enough.
+// unless the answer names that peer, the peer has spoken of the counter, or the deposit would not have been enough.
 func (c *machine) checkSoldOut(r *Request) {
 	view := c.books.account(r.Name).view
 	for slot := range c.member.cluster.peers.all {
@@ -36,7 +38,7 @@ func (c *machine) checkSoldOut(r *Request) {
 		}
 		known := totalIn(view, hello.books.identity, model.Deposited)
 		missed := hello.books.account(r.Name).depositedBy(hello.sentAt-longKnown) - known
-		if missed >= r.Amount && !slices.Contains(r.Unheard, hello.from.name) {
+		if missed >= r.Amount && !slices.Contains(r.Unheard, hello.from.name) && !r.heard.has(slot) {
 			c.fail("%s takes %s for sold out, and lacks %d that %s has had for over %v", c.address, r.Name, missed, hello.from.name, longKnown)
 		}
 	}

@@ -12,6 +12,8 @@ type books struct {
 	identity int
 	folder   uint64
 	accounts map[string]*account // by counter
+	openedAt time.Duration
+	credited int64 // the amounts of the deliveries
 	isCopy   bool
 	// hasServed is set only for a copy.
 	hasServed, hasDrained bool

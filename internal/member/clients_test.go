@@ -8,6 +8,8 @@ import (
 
 // clients holds what outlasts their requests.
 type clients struct {
+	// keyPadding makes keys so long that their notes fill several pages.
+	keyPadding string
 	busy       int // buyers that have not ended
 	answered   []*buyer
 	deliveries []*delivery
@@ -25,7 +27,11 @@ type buyer struct {
 	served, soldOut, inDoubt bool
 }
 
+const orders = 200
+
+// order leaves ever more of the counters alone, so that some sleep through the later faults.
 func (w *world) order(number int) {
+	inUse := w.counters[number*len(w.counters)/orders:]
 	c := pick(w, w.machines...)
 	if w.twin != nil && w.chance(30) {
 		c = w.twin
@@ -37,9 +43,9 @@ func (w *world) order(number int) {
 		return
 	}
 	b := &buyer{machine: c, books: c.books, giveUpAt: w.now + min(w.config.KeyLifetime, 3*time.Second) - 2*w.config.DiskSync}
-	b.request = Request{Kind: pick(w, Spend, Spend, Spend, Deposit), Name: pick(w, w.counters...), Amount: pick[int64](w, 1, 2, 3, 10)}
+	b.request = Request{Kind: pick(w, Spend, Spend, Spend, Deposit), Name: pick(w, inUse...), Amount: pick[int64](w, 1, 2, 3, 10)}
 	if w.chance(80) {
-		b.request.Key = "order" + strconv.Itoa(number)
+		b.request.Key = "order" + strconv.Itoa(number) + w.clients.keyPadding
 	}
 	b.account().maybe[b.request.Kind] += b.request.Amount
 	w.clients.busy++
@@ -82,7 +88,7 @@ func (b *buyer) hear(answer Result) {
 	}
 	b.ledger.checkClients(b.books, r.Name)
 	wait := b.upTo(500 * ms)
-	if b.config.KeyLifetime < time.Hour && b.chance(10) {
+	if b.config.KeyLifetime < longLifetime && b.chance(10) {
 		wait = max(b.giveUpAt-b.now, 0) // the last moment at which the key must be there
 	}
 	b.after(wait, b.retryOrEnd)

@@ -9,7 +9,7 @@ import (
 type fault func(*machine)
 
 var allFaults = []fault{
-	(*machine).kill, (*machine).lightFuse, (*machine).cutPower, (*machine).closeCleanly, (*machine).crashLoop,
+	(*machine).kill, (*machine).lightFuse, (*machine).cutPower, (*machine).closeCleanly, (*machine).crashLoop, (*machine).moveAndReturn,
 	(*machine).cutLinks, (*machine).loseOneKind, (*machine).replayOldPackets,
 	(*machine).wipe, (*machine).restore, (*machine).restoreUndeclared, (*machine).restoreInPlace,
 	(*machine).restoreAmongTheIgnorant, (*machine).copyElsewhere, (*machine).mistype,
@@ -49,6 +49,19 @@ func (c *machine) reboot() {
 	if c.chance(50) {
 		c.stale = old.fresh
 	}
+}
+
+// moveAndReturn runs the member on another machine for a while, so that the stamps which it comes back to are behind.
+func (c *machine) moveAndReturn() {
+	home := c.stamps
+	c.kill()
+	c.stamps = newStamps()
+	c.after(c.upTo(time.Second), func() {
+		c.kill()
+		if !c.doubted {
+			c.stamps = home
+		}
+	})
 }
 
 // crashLoop makes more runs than a hello lists.

@@ -2,6 +2,7 @@ package member
 
 import (
 	"slices"
+	"time"
 
 	"github.com/escrowsim/escrowsim/model"
 )
@@ -14,13 +15,20 @@ type ledger struct {
 	// credited holds the amounts of the deliveries that were credited, and doubtful those of them
 	// that a member which was cut off for good, or was copied, may credit again.
 	credited, doubtful int64
+	keys               []creditedKey
+}
+
+type creditedKey struct {
+	key string
+	at  time.Duration
+	by  *books
 }
 
 func (l *ledger) newBooks(c *machine, f *meta) {
 	self := identityIn(f)
 	earlier := l.branches[self]
 	l.require(earlier == nil || earlier[0].folder == f.Folder, "identity %d has two folders", self)
-	c.books = &books{identity: self, folder: f.Folder, accounts: map[string]*account{}, isCopy: earlier != nil}
+	c.books = &books{identity: self, folder: f.Folder, accounts: map[string]*account{}, openedAt: l.now, isCopy: earlier != nil}
 	l.branches[self] = append(earlier, c.books)
 }
 
@@ -41,6 +49,14 @@ func (l *ledger) openBooks(c *machine) {
 	l.require(err == nil, "a backup cannot be read: %v", err)
 }
 
+// noteFork is for a copy that begins to serve. It may disown the tries of its identity.
+func (l *ledger) noteFork(b *books) {
+	b.hasServed = true
+	for _, branch := range l.branches[b.identity] {
+		l.doubtful |= branch.credited
+	}
+}
+
 // isForked reports that a copy of an identity's folder has served.
 func (l *ledger) isForked(identity int) bool {
 	return slices.ContainsFunc(l.branches[identity], func(b *books) bool { return b.hasServed })
@@ -58,7 +74,9 @@ func (l *ledger) original(identity int) *books {
 func (l *ledger) audit(c *machine, written *meta, keys []string) {
 	if c.books == nil && identityIn(written) >= 0 {
 		l.newBooks(c, written)
-		c.books.hasServed = c.books.isCopy // it has joined a second time
+		if c.books.isCopy { // it has joined a second time
+			l.noteFork(c.books)
+		}
 	}
 	for _, key := range keys {
 		if c.books == nil {
@@ -138,6 +156,7 @@ func (l *ledger) checkCredit(c *machine, amounts int64) {
 	again := amounts & (l.credited&^l.doubtful | upperBits)
 	l.require(again == 0, "%s credits a key twice: %b", c.address, again)
 	l.credited |= amounts
+	c.books.credited |= amounts
 }
 
 func (l *ledger) checkClients(b *books, counter string) {

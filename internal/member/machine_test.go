@@ -23,6 +23,7 @@ type machine struct {
 	fuse      int  // if above 0, it crashes at that write, send or answer from now
 	hasSpoken bool // in this round
 	proof     proof
+	assents   assents
 
 	replaces, alone bool // the flags of its next starts
 	mistyped        bool // its folder is empty by mistake
@@ -59,6 +60,7 @@ func (c *machine) start() {
 	c.startedAt = c.now
 	c.roundAt = c.now
 	c.fuse = 0
+	c.assents = assents{}
 	c.checkStoredMeta()
 	c.ledger.openBooks(c)
 	run := c.Uint64() | 1
@@ -124,8 +126,11 @@ func (c *machine) round(end func() error) {
 	for _, in := range inbox {
 		if in.request != nil {
 			m.Request(in.request)
-		} else {
-			c.receive(in.envelope)
+			continue
+		}
+		c.receive(in.envelope)
+		if in.isHello() {
+			c.noteAssent(in.envelope)
 		}
 	}
 	err := end()
@@ -137,6 +142,7 @@ func (c *machine) round(end func() error) {
 		c.halted(err)
 	default:
 		c.checkAdmission()
+		c.checkDrainIsKnown()
 		c.roundAt = Never
 		if wakeAt := m.WakeAt(); wakeAt != Never {
 			c.roundAt = max(c.startedAt+wakeAt, c.now)
@@ -166,6 +172,9 @@ func (c *machine) Commit() error {
 	c.write()
 	c.traffic.countWrite(c.now, written.Epoch != c.meta().Epoch)
 	c.ledger.audit(c, written, c.sync())
+	if copied := c.meta().Uncopied &^ written.Uncopied; copied != 0 && !c.member.Halted() {
+		c.checkCopied(copied)
+	}
 	c.remember(written)
 	c.ledger.auditStanding(c)
 	return nil

@@ -15,6 +15,20 @@ func (c *machine) drain() {
 	}
 }
 
+// followDrain is what an operator may do once a drain has ended.
+func (c *machine) followDrain() {
+	switch c.Below(4) {
+	case 0:
+		c.forceOut()
+		return
+	case 1:
+		c.after(c.upTo(200*ms), c.wipe)
+	}
+	for range 4 {
+		c.after(c.upTo(500*ms), c.removeIfSafe)
+	}
+}
+
 func (c *machine) isKnownToFirst() bool { return c.machines[0].meta().Roster[c.slot].Name != "" }
 
 // forceOut removes a member that may not have drained, and may still run.

@@ -24,6 +24,7 @@ type envelope struct {
 	from, to *machine
 	sentAt   time.Duration
 	testimony
+	assent
 }
 
 func (e *envelope) isHello() bool { return e.packet[1] == helloKind }
@@ -46,7 +47,7 @@ func (w *world) carry(from *machine, address string, packet []byte) {
 	if to == nil || w.drops != nil && w.drops(from, to, packet) {
 		return
 	}
-	e := &envelope{packet: packet, from: from, to: to, sentAt: w.now, testimony: from.testify(to.slot)}
+	e := &envelope{packet: packet, from: from, to: to, sentAt: w.now, testimony: from.testify(to.slot), assent: from.assentTo(to.slot)}
 	if w.calm {
 		w.after(w.latency+w.upTo(w.config.Jitter), e.arrive)
 		return

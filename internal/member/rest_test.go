@@ -57,7 +57,7 @@ func (w *world) idle() {
 	pairs := len(w.machines) * (len(w.machines) - 1)
 	w.require(hellos <= 2*(beats+1)*pairs, "an idle cluster sends %d hellos in %d heartbeats", hellos, beats)
 	w.require(w.traffic.items == before.items, "idle counters send messages")
-	if w.config.KeyLifetime == time.Hour {
+	if w.config.KeyLifetime == longLifetime {
 		w.require(w.traffic.writes == before.writes, "an idle cluster writes")
 		return
 	}
@@ -77,9 +77,7 @@ func (w *world) checkKeys() {
 	}
 	for _, d := range w.clients.deliveries {
 		for _, c := range w.members() {
-			n := c.member.deposits.noteOf(d.request.Key)
-			isNoted := n.Credited || slices.ContainsFunc(n.Tries, try.isOpen)
-			w.require(isNoted || !d.isCredited() || d.isDoubtful() || c.books.isCopy, "%s knows nothing of the credit of %s", c.name, d.request.Key)
+			w.require(c.barsCredit(d.request.Key) || !d.isCredited() || d.isDoubtful() || c.books.isCopy, "%s knows nothing of the credit of %s", c.name, d.request.Key)
 		}
 		d.attempt()
 	}

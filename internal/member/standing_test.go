@@ -9,22 +9,29 @@ func (l *ledger) auditStanding(c *machine) {
 	f := c.meta()
 	if f.Drained.has(c.slot) && identityIn(f) >= 0 && !c.books.hasDrained {
 		c.books.hasDrained = true
+		c.checkCleared()
 		l.checkDrained(c)
 	}
 	if c.seceded || c.member.Halted() {
 		return
 	}
 	for _, other := range l.machines {
-		if s := &f.Roster[other.slot]; s.Standing == removed && !other.removed {
-			l.checkRemoved(other, other.slot+(s.Lives-1)*Slots)
+		s := &f.Roster[other.slot]
+		isRemoved := s.Standing == removed
+		if other.removed || !isRemoved && !f.Drained.has(other.slot) {
+			continue
+		}
+		if !slices.ContainsFunc(l.branches[other.slot+(s.Lives-1)*Slots], func(b *books) bool { return b.hasDrained }) {
+			l.fail("%s takes %s for drained or removed before its drain has ended", c.address, other.name)
+		}
+		if isRemoved {
+			l.noteRemoval(other)
 		}
 	}
 }
 
-// checkRemoved is for a removal that no operator has forced.
-func (l *ledger) checkRemoved(c *machine, identity int) {
-	hasDrained := slices.ContainsFunc(l.branches[identity], func(b *books) bool { return b.hasDrained })
-	l.require(hasDrained, "%s was removed before its drain had ended", c.name)
+// noteRemoval is for a removal that no operator has forced.
+func (l *ledger) noteRemoval(c *machine) {
 	l.tally["removals after a drain"]++
 	c.removed = true
 	l.after(l.upTo(500*ms), c.insistOnRemoval)
@@ -44,12 +51,8 @@ func (l *ledger) checkDrained(c *machine) {
 			}
 		}
 	}
-	if !l.calm && c != l.twin && l.chance(70) {
-		l.after(0, func() {
-			if c.books == own {
-				c.forceOut()
-			}
-		})
+	if !l.calm && c != l.twin {
+		l.after(0, c.followDrain)
 	}
 }
 

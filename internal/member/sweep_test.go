@@ -6,6 +6,7 @@ import (
 	"maps"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -25,7 +26,7 @@ var expected = []string{
 	"wipes", "declared restores", "undeclared restores", "backups from before a join", "mistyped paths refused",
 	"old folders admitted by a stamp", "old folders admitted by a majority", "old folders admitted by the operator's word",
 	"old folders admitted by all peers", "old folders halted", "copies halted",
-	"additions", "drains", "removals", "sides that removed each other", "removed members halted",
+	"additions", "drains", "removals after a drain", "removals", "sides that removed each other", "removed members halted",
 }
 
 func TestSweep(t *testing.T) {
@@ -39,7 +40,7 @@ func TestSweep(t *testing.T) {
 		}
 		return swept == *seedCount
 	}
-	for ; failed < 12 && !isOver(); swept++ {
+	for ; failed < 5 && !isOver(); swept++ {
 		seed := *firstSeed + swept
 		if why := run(seed, tally); why != "" {
 			failed++
@@ -94,7 +95,7 @@ func run(seed uint64, tally map[string]int) (why violation) {
 	w.storm(pick(w, 3*time.Second, 6*time.Second))
 	w.settle()
 	w.checkTraffic()
-	if w.config.KeyLifetime == time.Hour {
+	if w.config.KeyLifetime == longLifetime {
 		w.checkKeys()
 	}
 	w.sellOut()
@@ -110,7 +111,8 @@ func (w *world) storm(span time.Duration) {
 	w.ambush = w.drawAmbush(faults)
 	w.spread(span, 2, func(int) { w.ambush.cause(pick(w, w.machines...)) })
 	w.spread(span, pick(w, 10, 20, 45), func(int) { pick(w, faults...)(pick(w, w.machines...)) })
-	w.spread(span, 200, w.order)
+	w.clients.keyPadding = pick(w, "", "", strings.Repeat("-", 240))
+	w.spread(pick(w, span, span, span/2), orders, w.order)
 	w.spread(span, 15, w.deliver)
 	for _, c := range w.machines {
 		w.after(w.upTo(pick(w, 200*ms, span/2)), c.backUp)

@@ -34,6 +34,7 @@ func (t *traffic) countWrite(now time.Duration, hasNewRoster bool) {
 
 // checkTraffic bounds the packets by the work. A request may be news for every peer, a start or a new roster
 // may make every counter greet each, and a member that awaits an answer asks again at a steady rate.
+// A hello also goes in place of each batch for a peer that has not met the run.
 func (w *world) checkTraffic() {
 	t := &w.traffic
 	peers := len(w.machines) - 1
@@ -41,7 +42,7 @@ func (w *world) checkTraffic() {
 	news := peers * (t.requests + upsets*(len(w.counters)+1))
 	asks := peers * (upsets + len(w.machines)*int(w.now/helloEvery))
 	w.require(t.items <= 7*news, "%d items were sent for %d pieces of news", t.items, news)
-	w.require(t.hellos <= 8*asks, "%d hellos were sent on %d occasions", t.hellos, asks)
+	w.require(t.hellos <= 8*asks+2*peers*t.requests, "%d hellos were sent on %d occasions", t.hellos, asks)
 	w.tally["items"] += t.items
 	w.tally["pieces of news"] += news
 	w.tally["hellos"] += t.hellos

@@ -146,17 +146,7 @@ func (c *machine) checkAdmission() {
 		c.fail("%s serves, and nothing shows that its folder is current", c.address)
 	}
 	if c.books.isCopy {
-		c.books.hasServed = true
+		c.ledger.noteFork(c.books)
 		c.tally["old folders admitted by "+ground]++
 	}
-}
-
-// checkPromises holds a member that has just joined against the first machine, which forgets nothing.
-func (c *machine) checkPromises() {
-	first := c.machines[0]
-	if c == first || c.scripted {
-		return
-	}
-	isPromised := first.meta().Promises[c.slot].Lives >= c.meta().Roster[c.slot].Lives
-	c.require(isPromised, "%s has joined with no promise from %s", c.address, first.name)
 }

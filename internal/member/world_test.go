@@ -11,7 +11,11 @@ import (
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
-const ms = time.Millisecond
+const (
+	ms = time.Millisecond
+	// longLifetime is that of keys which outlast a seed.
+	longLifetime = time.Hour
+)
 
 // world is a cluster on a simulated clock, network and disks. A seed decides all that happens in it.
 type world struct {
@@ -79,7 +83,7 @@ func newWorld(seed uint64, tally map[string]int) *world {
 		Jitter:      5 * ms,
 		DiskSync:    pick(w, 2*ms, 10*ms, 20*ms),
 		Latency:     func(string, string) time.Duration { return w.latency },
-		KeyLifetime: pick(w, 2*time.Second, time.Hour),
+		KeyLifetime: pick(w, 2*time.Second, longLifetime),
 		PeerWait:    pick(w, 0, 300*ms, Never),
 		Heartbeat:   time.Second,
 		MaxCounters: 1000,
