@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/escrowsim/escrowsim/internal/base/identity"
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
@@ -23,6 +24,7 @@ type cluster struct {
 	graph    *route.Graph // for [wholeCluster]
 	horizon  int          // for [neighbourhood]
 	mesh     bool
+	patience time.Duration
 	// fingerprint tells this counter's files and messages from those of others. It is never 0.
 	fingerprint uint64
 	messages    wire.Pool
@@ -79,6 +81,7 @@ func newCluster(config *node.Config, policy Policy) (*cluster, error) {
 		return nil, err
 	}
 	c := &cluster{Config: config, policy: policy, budgets: budgets, mesh: isMesh(config), fingerprint: fingerprintOf(config)}
+	c.patience = patienceOf(c)
 	if config.NeighboursOnly {
 		c.newScope = newNeighbourhood
 		c.horizon = horizonOf(config)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
+	"github.com/escrowsim/escrowsim/model/node"
 )
 
 // delivery sees to it that the newest message on a link gets through. It holds that
@@ -77,3 +78,8 @@ func (d *delivery) backOff(gossipEvery time.Duration) {
 
 // startOver is for a peer that has restarted, and so has forgotten all that it acknowledged.
 func (d *delivery) startOver() { d.heard, d.acked, d.backoff, d.doubtAt = 0, 0, 0, never }
+
+func roundTripOf(to node.Link, config *node.Config) time.Duration {
+	slowest := to.There + to.Back + 2*config.Jitter + 2*config.DiskSync
+	return slowest + slowest/8 + time.Millisecond
+}

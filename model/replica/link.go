@@ -42,7 +42,7 @@ type link struct {
 	declinedAt time.Duration // when the peer last declined it
 	plea       plea          // the peer's, of this replica
 	declined   wire.Seq      // the peer's ask, if this replica has declined it
-	exhausted  search        // the last of the peer's for which nothing more could be found
+	exhausted  attempt       // the last of the peer's for which nothing more could be found
 }
 
 // draft is what the current step has decided to send on a link. It is zero between steps.
@@ -55,10 +55,9 @@ type draft struct {
 }
 
 func newLink(to node.Link, config *node.Config) link {
-	slowest := to.There + to.Back + 2*config.Jitter + 2*config.DiskSync
 	return link{
 		replica: to.Peer, latency: to.There, peer: firstSession(to.Peer), probedAt: longAgo, declinedAt: longAgo,
-		delivery: delivery{roundTrip: slowest + slowest/8 + time.Millisecond, resendAt: never, doubtAt: never},
+		delivery: delivery{roundTrip: roundTripOf(to, config), resendAt: never, doubtAt: never},
 	}
 }
 

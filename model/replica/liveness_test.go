@@ -323,3 +323,38 @@ func TestAWishThatGaveWayToASearchIsAnsweredAfterIt(t *testing.T) {
 		  - {at: 10s, partition: [[a]]}
 		  - {at: 11s, replica: a, spend: 1, expect: served}`)
 }
+
+// Both adverts leave the unit out for as long as the link is cut, and a has nothing to show for its asks.
+func TestAmongNeighboursBudgetInTransitBetweenTwoOthersIsInSight(t *testing.T) {
+	for name, links := range map[string]string{
+		"a mesh":  "{topology: mesh}",
+		"a wheel": "{links: [{between: [a, b]}, {between: [a, c]}, {between: [a, d]}, {between: [b, c]}, {between: [c, d]}]}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			pass(t, `
+				initial: 1
+				replicas: {a: 0, b: 0, c: 0, d: 1}
+				gossip: {scope: neighbours}
+				network: `+links+`
+				script:
+				  - {at: 1s, cut: d, to: c}
+				  - {at: 1s, replica: d, grant: 1, to: c}
+				  - {at: 1200ms, replica: a, spend: 1, expect: served}
+				  - {at: 1400ms, heal: true}`)
+		})
+	}
+}
+
+func TestAmongNeighboursWhatWentToADeadIdentityIsNotWaitedFor(t *testing.T) {
+	run := pass(t, `
+		initial: 1
+		replicas: {a: 0, b: 0, c: 1}
+		gossip: {scope: neighbours}
+		script:
+		  - {at: 1s, replica: c, grant: 1, to: b}
+		  - {at: 2s, wipe: b}
+		  - {at: 5s, replica: a, spend: 1, expect: refused}`)
+	if run.Answer.Max > 100 {
+		t.Errorf("the refusal took %v ms", run.Answer.Max)
+	}
+}

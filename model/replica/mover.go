@@ -13,6 +13,9 @@ type moving struct {
 	planAt time.Duration
 	weight int64
 	seen   wire.Seen
+	// The spend that the last plea was for, and since when. Until yieldUntil, a policy gives nothing away.
+	pleading                  wire.Ticket
+	pleadingSince, yieldUntil time.Duration
 }
 
 func (r *replica) startMover() {
@@ -58,7 +61,7 @@ func (r *replica) neighbour(l *link) Neighbour {
 }
 
 func (r *replica) give(l *link, amount int64) bool {
-	return l != nil && r.waiting.empty() && r.now >= r.fetcher.yieldUntil && amount > 0 && r.transfer(l, amount, wire.WithGossip) == nil
+	return l != nil && r.waiting.empty() && r.now >= r.moving.yieldUntil && amount > 0 && r.transfer(l, amount, wire.WithGossip) == nil
 }
 
 // hearWish heeds a wish once, even if a later message has overtaken it.
@@ -72,12 +75,24 @@ func (r *replica) hearWish(l *link, m *wire.Message) {
 
 // lend answers a link's open wish, or puts that off. The peer may have no cause to wish again.
 func (r *replica) lend(l *link) {
-	if r.now < r.fetcher.yieldUntil {
-		r.wakeBy(r.fetcher.yieldUntil)
+	if r.now < r.moving.yieldUntil {
+		r.wakeBy(r.moving.yieldUntil)
 		return
 	}
 	if r.waiting.empty() {
 		r.give(l, min(r.moving.mover.Lend(r.Balance(), r.neighbour(l), l.wishOpen), r.Balance()))
 	}
 	l.wishOpen = 0
+}
+
+// notePlea has background moves give way to a spend that keeps coming back. Each replica that its search
+// empties would otherwise wish for part of what is left, and the search would chase ever smaller shares.
+func (r *replica) notePlea(p *plea) {
+	const longSearch = 4 // round trips
+	m := &r.moving
+	if p.Ticket != m.pleading {
+		m.pleading, m.pleadingSince = p.Ticket, r.now
+	} else if r.now-m.pleadingSince > longSearch*r.search.pause {
+		m.yieldUntil = min(p.expires, r.now+r.patience)
+	}
 }

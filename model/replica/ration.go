@@ -106,4 +106,4 @@ func (r *replica) reviewSupply() {
 }
 
 // lull returns the time since which there must have been signs of life for stock to count as scarce.
-func (r *replica) lull() time.Duration { return r.now - r.fetcher.poll.trust }
+func (r *replica) lull() time.Duration { return r.now - r.search.poll.trust }

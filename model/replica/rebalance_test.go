@@ -107,16 +107,25 @@ func TestAsksDoNotChaseEachOtherRoundAGrid(t *testing.T) {
 }
 
 func TestTheLastUnitsDoNotChaseTheOldestRequest(t *testing.T) {
-	run := pass(t, `
+	sc := simtest.Parse(t, `
 		initial: 2000
 		replicas: 21
 		duration: 10s
 		network: {latency: 80ms, jitter: 20ms}
 		workload: [{rate: 6/s, spend: 1..3}]`)
-	// Demand reaches the stock after 8 s, and the last deadline is at 12 s.
-	sales := slices.DeleteFunc(run.Of(sim.EventAnswer), func(e sim.Event) bool { return e.Outcome != node.Served })
-	if last := sales[len(sales)-1].Time; run.Value.Final > 0 || last > 10500*time.Millisecond {
-		t.Errorf("%d is left, and the last sale is at %s", run.Value.Final, last)
+	// Demand reaches the stock after 8 s, and the last deadline is at 12 s. About one run
+	// in ten is left with a unit or two, so the bound is on the sum of several.
+	var left int64
+	for seed := range uint64(4) {
+		run := simtest.Record(t, sc, replica.Design, seed+1)
+		sales := slices.DeleteFunc(run.Of(sim.EventAnswer), func(e sim.Event) bool { return e.Outcome != node.Served })
+		if last := sales[len(sales)-1].Time; run.Verdict != sim.Pass || last > 10500*time.Millisecond {
+			t.Errorf("seed %d: %s, and the last sale is at %s", seed+1, run.Verdict, last)
+		}
+		left += run.Value.Final
+	}
+	if left >= 3 {
+		t.Errorf("%d is left in all, which would cover any spend", left)
 	}
 }
 

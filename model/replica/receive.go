@@ -102,10 +102,10 @@ func (r *replica) hear(l *link, m *wire.Message) {
 		r.hearAck(l, ack)
 	}
 	if m.Poll > 0 {
-		r.fetcher.poll.relay(l, m.Poll)
+		r.search.poll.relay(l, m.Poll)
 	}
 	if r.waiting.hearAsk(l, &m.Ask); l.isAsked() {
-		r.fetcher.notePlea(&l.plea)
+		r.notePlea(&l.plea)
 	}
 	r.hearSupply(l, m.Supply)
 	switch m.Reply {
@@ -136,7 +136,8 @@ func (r *replica) hearAck(l *link, ack wire.Seq) {
 // forgotten all that it acknowledged.
 func (r *replica) meet(l *link, peer wire.Session) {
 	l.heardOf = wire.Heard{EarlierMark: max(l.heardOf.EarlierMark, l.heardOf.Mark)}
-	if peer.ID != l.peer.ID {
+	isReplaced := peer.ID != l.peer.ID
+	if isReplaced {
 		r.waiting.dropAsk(l)
 		l.granted, l.confirmed, l.heardOf, l.advert = 0, 0, wire.Heard{}, wire.Advert{}
 		r.gossipSoon()
@@ -151,7 +152,7 @@ func (r *replica) meet(l *link, peer wire.Session) {
 	l.peer, l.met, l.declined, l.wished, l.wishHeard, l.polling = peer, r.nextSeq(), 0, 0, 0, false
 	l.wishOpen = 0
 	l.sent, l.received = r.books.totalsWith(peer.ID)
-	r.scope.forget(l)
+	r.scope.forget(l, isReplaced)
 	r.send(l, wire.AtOnce)
 }
 
@@ -192,7 +193,7 @@ func (r *replica) noteSuccessor(id model.ID) bool {
 		r.meet(l, wire.Session{ID: id, Boot: 1})
 	}
 	isNews := r.scope.noteIdentity(id)
-	if isNews && r.fetcher.poll.open() {
+	if isNews && r.search.poll.open() {
 		r.greetAll() // whoever has yet to hear of it may be alone in knowing of the old one's last grants
 	}
 	return isNews
@@ -210,10 +211,8 @@ func (r *replica) hearCell(cell *model.Cell, source *link) {
 	}
 	r.enter(*cell)
 	r.waiting.fund()
-	if source == nil {
-		return
-	}
-	if source.declinedAt = longAgo; source.asking() {
-		r.waiting.fetchedAt = r.now
+	r.search.noteBudget()
+	if source != nil {
+		source.declinedAt = longAgo
 	}
 }

@@ -31,7 +31,7 @@ type replica struct {
 	file    *file // the books' storage, or nil if that is the host's
 	scope   scope
 	waiting waiting
-	fetcher fetcher
+	search  search
 	moving  moving
 	// rationer is nil unless the policy has [Policy.Ration].
 	rationer *rationer
@@ -72,7 +72,7 @@ func (r *replica) finishStep() {
 	if !r.waiting.provided {
 		r.advance()
 	}
-	if r.fetcher.poll.parent != nil {
+	if r.search.poll.parent != nil {
 		r.answerPoll()
 	}
 	if r.file != nil {
@@ -106,7 +106,8 @@ func (r *replica) start(in *node.Input) {
 		}
 	}
 	r.scope, r.waiting.peers = r.newScope(&r.peers, r.books.state), &r.peers
-	r.fetcher = newFetcher(&r.waiting, r.scope)
+	r.search = newSearch(&r.waiting, r.scope)
+	r.waiting.search = &r.search
 	r.startMover()
 	if saved.Settled { // the whole view, of which a start makes news, has been told
 		r.ownNews, r.otherNews = 0, 0

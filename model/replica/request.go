@@ -73,8 +73,8 @@ func (r *replica) handleSpend(request *node.Request, wall time.Duration) {
 		r.refuseSpend(request, reasonScarce)
 	case covered && !r.waiting.reserved, request.Amount <= 0, !r.policy.Wait:
 		r.conclude(request, r.spend(request.Amount))
-	case r.fetcher.isHopeless(request.Amount):
-		r.fetcher.renewView()
+	case r.search.isHopeless(request.Amount):
+		r.search.renewView()
 		r.refuseSpend(request, reasonUnreachable)
 	case !r.waiting.enqueue(request, wall):
 		r.refuseSpend(request, reasonOverflow)

@@ -17,8 +17,8 @@ type scope interface {
 	// peer is known to have it, if any.
 	hearRow(row []model.Cell, source *link)
 	hearAdvert(l *link, advert wire.Advert)
-	// forget is told that a link's peer has restarted.
-	forget(l *link)
+	// forget is told that a link's peer has restarted, and whether as a new identity.
+	forget(l *link, isReplaced bool)
 
 	// beginRound comes before each round of gossip, and before the answer to a poll.
 	beginRound()

@@ -129,7 +129,7 @@ func (w *wholeCluster) post(owner model.ID, source *link) {
 
 func (*wholeCluster) hearAdvert(l *link, advert wire.Advert) { l.advert = advert }
 
-func (w *wholeCluster) forget(l *link) {
+func (w *wholeCluster) forget(l *link, _ bool) {
 	for i := range w.bulletins {
 		if w.bulletins[i].source == l {
 			w.bulletins[i].source = nil

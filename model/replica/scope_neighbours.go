@@ -84,24 +84,48 @@ func newNeighbourhood(p *peers, state *model.EscrowState) scope {
 // It keeps no row, and so has none to pass on.
 
 func (*neighbourhood) noteIdentity(model.ID) bool       { return false }
-func (*neighbourhood) forget(*link)                     {}
 func (*neighbourhood) hasNews(*link) bool               { return false }
 func (*neighbourhood) refresh()                         {}
 func (*neighbourhood) farIdentity(int) (model.ID, bool) { return 0, false }
 
 func (*neighbourhood) balanceOf(l *link) int64 { return l.advert.Holds + l.sent }
 
+// value includes what is in transit between two neighbours, which is in the balance of neither.
 func (n *neighbourhood) value() int64 {
-	sum := n.state.Balance()
+	sum, inTransit := n.state.Balance(), int64(0)
 	for i := range n.links {
 		sum += min(max(n.balanceOf(&n.links[i]), 0), math.MaxInt64-sum)
+		inTransit += n.links[i].advert.Traded
 	}
-	return sum
+	return sum + min(max(inTransit, 0), math.MaxInt64-sum)
+}
+
+// tradedBeside returns [wire.Advert.Traded] for a link's peer. It goes through the shorter
+// of the two lists of links, so that the hub of a star pays nothing for its many.
+func (n *neighbourhood) tradedBeside(l *link) (traded int64) {
+	fewer, other := n.here, l.replica
+	if len(n.Links[other]) < len(n.Links[fewer]) {
+		fewer, other = other, fewer
+	}
+	for _, to := range n.Links[fewer] {
+		if _, isShared := n.FindLink(other, to.Peer); isShared {
+			third := n.linkTo(to.Peer)
+			traded += third.sent - third.received
+		}
+	}
+	return traded
 }
 
 func (n *neighbourhood) mayHold(amount int64) bool {
 	detours := n.anyInDoubt()
 	return slices.ContainsFunc(n.nearest, func(l *link) bool { return l.pointsOn(detours) }) || n.value() >= amount
+}
+
+// forget tells the others if the peer is a new identity, since what was traded with the old one no longer counts.
+func (n *neighbourhood) forget(_ *link, isReplaced bool) {
+	if isReplaced {
+		n.postOwn()
+	}
 }
 
 // hearRow tells the others only that the balance has changed.
@@ -112,6 +136,7 @@ func (n *neighbourhood) tell(l *link, m *wire.Message) {
 		m.Cells = append(m.Cells, model.Cell{Owner: n.session.ID, Column: model.Column(l.peer.ID), Total: l.sent})
 	}
 	m.Advert.Holds, m.Advert.Beyond = n.state.Balance()-l.received, l.signpost.beyond
+	m.Advert.Traded = n.tradedBeside(l)
 }
 
 func (n *neighbourhood) hearAdvert(l *link, advert wire.Advert) {

@@ -15,11 +15,11 @@ func (r *replica) advance() {
 		}
 		switch first := r.waiting.oldest(); {
 		case r.serve(first) || r.expire():
-		case r.fetcher.fetch(first, r.Balance()):
+		case r.search.goesOn(first, r.Balance()):
 			r.shedHopeless()
 			return
 		case first.asker != nil:
-			first.asker.exhausted = first.search
+			first.asker.exhausted = first.attempt
 			r.waiting.decline(first.asker)
 		default:
 			r.refuseOldest(reasonUnreachable)
@@ -41,7 +41,7 @@ func (r *replica) keepsLastUnits() bool {
 // them are served. They would otherwise wait for their turn only to be refused then.
 func (r *replica) shedHopeless() {
 	w := &r.waiting
-	if w.spends.Len() < 2 || !r.fetcher.showsTooLittle() {
+	if w.spends.Len() < 2 || !r.search.showsTooLittle() {
 		return
 	}
 	left := r.scope.value() - w.spends.At(0).amount

@@ -19,7 +19,7 @@ func (r *replica) gossip() {
 
 // answerPoll tells the neighbour for which this replica polls all that has come of it, once that is complete.
 func (r *replica) answerPoll() {
-	p := &r.fetcher.poll
+	p := &r.search.poll
 	if p.open() && r.now < p.endsAt {
 		r.wakeBy(p.endsAt)
 		return
@@ -51,8 +51,8 @@ func (r *replica) transmit(l *link) {
 	if m.Supply = (wire.Supply{}); l.branch != nil {
 		m.Supply = r.rationer.tell(l, r.Balance())
 	}
-	if m.Poll, m.Polling = 0, r.fetcher.poll.parent == l; l.lacks(l.greeted) {
-		m.Poll = r.fetcher.poll.timeLeftFor(l)
+	if m.Poll, m.Polling = 0, r.search.poll.parent == l; l.lacks(l.greeted) {
+		m.Poll = r.search.poll.timeLeftFor(l)
 	}
 	if r.scope.tell(l, m); l.lacks(l.met) && !l.draft.view {
 		m.Cells = r.books.state.AppendRow(m.Cells, l.peer.ID) // by which it can tell if its disk is old

@@ -27,12 +27,9 @@ type waiting struct {
 	// whatever changes the line, the asks or the balance clears it.
 	provided bool
 
+	search         *search
 	spends         fifo.Queue[spend]
-	highestOp      node.Op       // of all that have waited
-	round          uint64        // of the search for the oldest spend
-	fruitless      int           // rounds since budget last came in for it
-	progressAt     time.Duration // when that last happened, or a plea left the line
-	fetchedAt      time.Duration // when some last came that was asked for, or longAgo
+	highestOp      node.Op // of all that have waited
 	spendUnits     int64
 	askers, asking []*link // the links whose plea, and whose ask, is open
 }
@@ -44,8 +41,8 @@ type spend struct {
 	wall    time.Duration
 }
 
-// search is one round of asks for one spend.
-type search struct {
+// attempt is one round of asks for one spend.
+type attempt struct {
 	ticket wire.Ticket
 	round  uint64
 }
@@ -54,7 +51,7 @@ type search struct {
 type waiter struct {
 	asker *link // nil for a spend
 	need  int64
-	search
+	attempt
 	hops     int
 	landmark int
 	arrived  time.Duration
@@ -66,7 +63,7 @@ func (w *waiting) empty() bool { return w.spends.Len() == 0 && len(w.askers) == 
 func (w *waiting) reconsider() { w.provided = false }
 
 // fund notes that budget has come in.
-func (w *waiting) fund() { w.reserved, w.provided, w.fruitless, w.progressAt = true, false, 0, w.now }
+func (w *waiting) fund() { w.reserved, w.provided = true, false }
 
 // provide notes, and reports, whether what is held and coming covers what all need.
 func (w *waiting) provide(needed, supply int64) bool {
@@ -79,7 +76,7 @@ func (w *waiting) rest() {
 	for len(w.asking) > 0 {
 		w.dropAsk(w.asking[0])
 	}
-	w.reserved, w.provided, w.fetchedAt = false, true, longAgo
+	w.reserved, w.provided = false, true
 }
 
 // enqueue reports false if the sum of the spends would overflow.
@@ -108,7 +105,7 @@ func (w *waiting) find(op node.Op) *spend {
 func (w *waiting) dequeue() node.Request {
 	s := w.spends.Pop()
 	w.spendUnits -= s.amount
-	w.round, w.fruitless, w.fetchedAt = w.round+1, 0, longAgo // the next may have the same ticket
+	w.search.nextSpend()
 	return node.Request{Op: s.op, Type: node.Spend, Amount: s.amount}
 }
 
@@ -137,7 +134,7 @@ func (w *waiting) setPlea(l *link, ask *wire.Ask) {
 
 func (w *waiting) closePlea(l *link) {
 	if l.isAsked() {
-		l.plea, w.askers, w.progressAt, w.provided = plea{}, without(w.askers, l), w.now, false
+		l.plea, w.askers, w.provided = plea{}, without(w.askers, l), false
 	}
 }
 
@@ -159,12 +156,12 @@ func (w *waiting) oldest() *waiter {
 	if spends.Len() > 0 {
 		s := spends.At(0)
 		first.asker, first.need, first.hops, first.arrived = nil, s.amount, 0, s.arrived
-		first.search, first.landmark = search{wire.Ticket{Wall: s.wall, Origin: w.session.ID}, w.round}, w.here
+		first.attempt, first.landmark = attempt{wire.Ticket{Wall: s.wall, Origin: w.session.ID}, w.search.round}, w.here
 	}
 	for i, l := range w.askers {
 		if c := &l.plea; i == 0 && spends.Len() == 0 || c.Ticket.Before(first.ticket) {
 			first.asker, first.need, first.hops, first.arrived = l, l.owed(), c.Hops+1, c.arrived
-			if first.search, first.landmark = (search{c.Ticket, c.Round}), c.Landmark; first.hops&(first.hops-1) == 0 {
+			if first.attempt, first.landmark = (attempt{c.Ticket, c.Round}), c.Landmark; first.hops&(first.hops-1) == 0 {
 				first.landmark = w.here
 			}
 		}

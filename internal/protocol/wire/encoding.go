@@ -50,13 +50,16 @@ func (m *Message) Code(c *varint.Coder) {
 	varint.Numbers(c, &m.From.ID, &m.To.ID)
 	varint.Numbers(c, &m.Born, &m.Heard.Born, &m.Poll)
 	varint.Numbers(c, &m.Seq, &m.Ack, &m.Declined)
-	varint.Numbers(c, &m.Received, &m.Wish, &m.Advert.Weight, &m.Advert.Holds)
-	varint.Numbers(c, &m.Advert.Beyond)
+	varint.Numbers(c, &m.Received, &m.Wish, &m.Advert.Weight)
 	varint.Numbers(c, &m.Reply)
 	varint.Flag(c, &m.Polling)
 	c.Require(m.Born != 0 && isIdentity(m.From.ID) && isIdentity(m.To.ID))
 	if varint.Present(c, m.Ask != Ask{}) {
 		m.Ask.code(c)
+	}
+	if a := &m.Advert; varint.Present(c, a.Holds != 0 || a.Traded != 0 || a.Beyond != 0) {
+		varint.Numbers(c, &a.Holds, &a.Traded)
+		varint.Numbers(c, &a.Beyond)
 	}
 	if varint.Present(c, m.Advert.Seen != Seen{} || m.Supply != Supply{}) {
 		m.Advert.Seen.code(c)

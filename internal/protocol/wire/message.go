@@ -103,6 +103,9 @@ type Advert struct {
 	// nearest budget lies, or 0 if the sender knows of none.
 	Holds  int64
 	Beyond int
+	// Traded is what the sender has granted to the receiver's other neighbours, less what it has had
+	// from them. Over all those neighbours it adds up to what is in transit between them.
+	Traded int64
 }
 
 // Seen is the demand that the policy diffuse has met with, by which it weighs its prior and knows when to rest.
