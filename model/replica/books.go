@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
 )
@@ -23,6 +24,14 @@ type books struct {
 	// mark is the sum of the own row, which every change of it raises, and firstMark what
 	// the storage held at the start. A peer that has heard a higher one shows up an old disk.
 	mark, firstMark uint64
+}
+
+// totals is the books' part of a link. It holds that sent and received equal the books' totals
+// with the peer's identity.
+type totals struct {
+	sent, received int64
+	confirmed      int64    // the part of sent that the peer says it has
+	lastGrant      wire.Seq // when sent last rose
 }
 
 // open fills the books with the cells that were stored.

@@ -24,7 +24,7 @@ type cluster struct {
 	graph    *route.Graph // for [wholeCluster]
 	horizon  int          // for [neighbourhood]
 	mesh     bool
-	patience time.Duration
+	patience time.Duration // of a [search]
 	// fingerprint tells this counter's files and messages from those of others. It is never 0.
 	fingerprint uint64
 	messages    wire.Pool
@@ -128,7 +128,8 @@ func isMesh(config *node.Config) bool {
 	present, fewest := 0, len(config.Links)
 	for i, own := range config.Links {
 		if len(own) > 0 || i >= len(config.Names) || config.Names[i] != "" {
-			present, fewest = present+1, min(fewest, len(own))
+			present++
+			fewest = min(fewest, len(own))
 		}
 	}
 	return fewest >= present-1

@@ -27,6 +27,19 @@ type delivery struct {
 	resendAt time.Duration
 	doubtAt  time.Duration // when two answers in a row are overdue
 	backoff  time.Duration // the wait before the next resend, or 0 if there has been none
+	probedAt time.Duration // when the link was last tried out of turn
+
+	owesAck bool // to be sent with the next round of gossip
+	draft   draft
+}
+
+// draft is what the current step has decided to send on a link. It is zero between steps.
+type draft struct {
+	queued bool
+	fresh  bool // it is more than a resend
+	reply  wire.Urgency
+	view   bool // the peer has asked for every row
+	wish   int64
 }
 
 // maxBackoff bounds how long a healed link can go unnoticed in an idle cluster.
@@ -51,19 +64,24 @@ func (d *delivery) answerTime(gossipEvery time.Duration) time.Duration {
 // one will do for a mere repeat, or answers that are always a little late would never end the resends.
 func (d *delivery) await(m *wire.Message, repeat bool, now, gossipEvery time.Duration) {
 	if !repeat || !d.lacks(d.awaited) {
-		if d.awaited = m.Seq; m.Reply >= wire.AtOnce {
+		d.awaited = m.Seq
+		if m.Reply >= wire.AtOnce {
 			d.awaitedAtOnce = m.Seq
 		}
 	}
 	wait := d.answerTime(gossipEvery)
-	d.resendAt, d.doubtAt = now+max(wait, d.backoff), min(d.doubtAt, now+2*wait)
+	d.resendAt = now + max(wait, d.backoff)
+	d.doubtAt = min(d.doubtAt, now+2*wait)
 }
 
 // hearAck trusts the link again, and runs the clocks only for what is still awaited.
 func (d *delivery) hearAck(ack wire.Seq, now, gossipEvery time.Duration) {
-	if d.acked, d.backoff = ack, 0; d.lacks(d.awaited) {
+	d.acked = ack
+	d.backoff = 0
+	if d.lacks(d.awaited) {
 		wait := d.answerTime(gossipEvery)
-		d.resendAt, d.doubtAt = min(d.resendAt, now+wait), now+2*wait
+		d.resendAt = min(d.resendAt, now+wait)
+		d.doubtAt = now + 2*wait
 	} else {
 		d.resendAt, d.doubtAt = never, never
 	}
@@ -77,8 +95,13 @@ func (d *delivery) backOff(gossipEvery time.Duration) {
 }
 
 // startOver is for a peer that has restarted, and so has forgotten all that it acknowledged.
-func (d *delivery) startOver() { d.heard, d.acked, d.backoff, d.doubtAt = 0, 0, 0, never }
+func (d *delivery) startOver() {
+	d.heard, d.acked = 0, 0
+	d.backoff = 0
+	d.doubtAt = never
+}
 
+// roundTripOf returns a link's [delivery.roundTrip], with an eighth more for clocks that differ.
 func roundTripOf(to node.Link, config *node.Config) time.Duration {
 	slowest := to.There + to.Back + 2*config.Jitter + 2*config.DiskSync
 	return slowest + slowest/8 + time.Millisecond

@@ -94,11 +94,14 @@ func (f *file) readEntries(values []uint64) (cells []model.Cell, err error) {
 func fromVersion1(old []uint64) (values []uint64) {
 	for len(old) >= 2 {
 		if old[0] == 0 {
-			values, old = append(values, servedEntry, old[1], 0, anyAmount), old[2:]
+			values = append(values, servedEntry, old[1], 0, anyAmount)
+			old = old[2:]
 			continue
 		}
 		fields := old[1:min(3, len(old))]
-		values, old = append(append(values, cellEntry+old[0]-1), fields...), old[1+len(fields):]
+		values = append(values, cellEntry+old[0]-1)
+		values = append(values, fields...)
+		old = old[1+len(fields):]
 	}
 	return append(values, old...) // a stray number, for the reader to refuse
 }

@@ -28,6 +28,12 @@ var (
 // haltReasons are those that a file records, by their place here.
 var haltReasons = []error{errOldDisk, errTwin, errReplaced}
 
+// acquaintance is what a link keeps so that its peer can find that its disk is old.
+type acquaintance struct {
+	heard wire.Heard // what the peer is told of itself
+	met   wire.Seq   // when either side was last found to have restarted
+}
+
 // outdatedBy returns why a message shows that this process is not the only heir of all
 // that its identity has done, or nil. Nothing leaves a process before its boot and its
 // changes are durable, so a peer can know of none that a sound disk lacks.
@@ -48,12 +54,13 @@ func (r *replica) outdatedBy(m *wire.Message) error {
 
 // halt stops the replica for good: what it would spend now may already have been spent.
 func (r *replica) halt(why error) {
-	r.halted, r.books.balance = why, 0
+	r.halted = why
+	r.books.balance = 0
 	if r.file != nil {
 		r.file.writeHalt(why, r.out)
 	}
-	for r.waiting.spends.Len() > 0 {
-		r.turnAway(r.waiting.dequeue().Op)
+	for r.line.spends.Len() > 0 {
+		r.turnAway(r.line.dequeue().Op)
 	}
 }
 
@@ -73,7 +80,8 @@ func withhold(out *node.Effects) {
 	out.Sends = out.Sends[:0]
 	for i := range out.Answers {
 		if answer := &out.Answers[i]; answer.Outcome == node.Served {
-			answer.Outcome, answer.Reason = node.Unknown, reasonHalted
+			answer.Outcome = node.Unknown
+			answer.Reason = reasonHalted
 		}
 	}
 }

@@ -9,13 +9,18 @@ import (
 
 // peers is a process's links, and the choice of when to speak on them. What a
 // message says is decided at the end of the step, in transmit.go.
+//
+// It holds that a step sends at most one message on a link, and that a round of gossip is
+// scheduled whenever there is news.
 type peers struct {
 	*cluster
 	alarm
 	here    int
 	session wire.Session
-	born    time.Duration
+	born    time.Duration // see [wire.Header.Born]
 	links   []link
+	// slowestTrip is the longest roundTrip of the links.
+	slowestTrip time.Duration
 
 	lastSeq   wire.Seq      // numbers this session's changes, messages and asks in one order
 	ownNews   wire.Seq      // the last change of what the replica tells of itself
@@ -26,10 +31,14 @@ type peers struct {
 func firstSession(replica int) wire.Session { return wire.Session{ID: model.ID(replica), Boot: 1} }
 
 func (p *peers) open(boot uint64, wall time.Duration) {
-	p.here, p.session.Boot, p.born, p.gossipAt = p.replicaOf(p.session.ID), boot, wall|1, never
+	p.here = p.replicaOf(p.session.ID)
+	p.session.Boot = boot
+	p.born = wall | 1
+	p.gossipAt = never
 	p.links = make([]link, len(p.Links[p.here]))
 	for i, to := range p.Links[p.here] {
 		p.links[i] = newLink(to, p.Config)
+		p.slowestTrip = max(p.slowestTrip, p.links[i].roundTrip)
 	}
 }
 
@@ -55,7 +64,8 @@ func (p *peers) send(l *link, reply wire.Urgency) {
 
 func (p *peers) queue(l *link, reply wire.Urgency) {
 	if !l.draft.queued {
-		l.draft.queued, p.toSend = true, append(p.toSend, l)
+		l.draft.queued = true
+		p.toSend = append(p.toSend, l)
 	}
 	l.draft.reply = max(l.draft.reply, reply)
 }
@@ -71,19 +81,6 @@ func (p *peers) gossipSoon() {
 func (p *peers) postOwn() {
 	p.gossipSoon()
 	p.ownNews = p.nextSeq()
-}
-
-// greet has a neighbour tell its news at once. It gets two tries, even if its link is in
-// doubt: that may date from an outage which has ended.
-func (p *peers) greet(l *link) {
-	l.greeted, l.greetingEndsAt, l.backoff = p.nextSeq(), p.now+2*l.roundTrip, 0
-	p.send(l, wire.AtOnce)
-}
-
-func (p *peers) greetAll() {
-	for i := range p.links {
-		p.greet(&p.links[i])
-	}
 }
 
 func (p *peers) anyInDoubt() bool {
@@ -103,7 +100,8 @@ func (p *peers) probeIfInDoubt() {
 	}
 	for i := range p.links {
 		if l := &p.links[i]; l.probedAt <= p.now-2*l.roundTrip {
-			l.probedAt, l.backoff = p.now, 0
+			l.probedAt = p.now
+			l.backoff = 0
 			p.send(l, wire.AtOnce)
 		}
 	}
@@ -114,7 +112,7 @@ func (p *peers) resendIfDue(l *link) {
 	switch {
 	case l.resendAt > p.now:
 		p.wakeBy(l.resendAt)
-	case l.asking() || l.lacks(l.awaitedAtOnce):
+	case l.ourAsk.isOpen() || l.lacks(l.awaitedAtOnce):
 		l.backOff(p.GossipEvery)
 		p.queue(l, wire.AtOnce)
 	case l.lacks(l.awaited):

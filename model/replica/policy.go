@@ -94,4 +94,4 @@ func (s *Site) Advertise(weight int64) {
 }
 
 // Again asks for a next plan even if nothing changes.
-func (s *Site) Again() { s.replica.stir() }
+func (s *Site) Again() { s.replica.planSoon() }

@@ -29,12 +29,11 @@ func builtInPolicy(config *node.Config) (Policy, error) {
 	return chosen, settings.Err()
 }
 
-// awaitsAnswer reports whether an ask is still open, and then asks to plan again:
-// asking anew before the answer would fetch the same budget twice.
+// awaitsAnswer reports whether an ask is still open. A mover should then only plan again:
+// to ask anew before the answer would fetch the same budget twice.
 func awaitsAnswer(site *Site) bool {
 	for i := range site.Neighbours {
 		if site.Neighbours[i].Asked {
-			site.Again()
 			return true
 		}
 	}

@@ -21,9 +21,9 @@ type diffusion struct {
 	// It has fixed weights, or else observes demand and starts from a prior.
 	weights []int64
 	prior   prior
-	// stamina is how often a replica asks after the last spend that it has heard of. Budget
+	// maxIdleAsks is how often a replica asks after the last spend that it has heard of. Budget
 	// that has to cross a long stretch of idle replicas would else trickle on for hours.
-	stamina int
+	maxIdleAsks int
 }
 
 const (
@@ -35,8 +35,8 @@ const (
 	// warmUp is how many spends, or plans, a process waits for before it trusts its rate.
 	warmUp = 8
 	// usualPrior is how many spends the prior counts for, or one for each replica if that is more.
-	usualPrior   = 12
-	leastStamina = 256
+	usualPrior    = 12
+	leastIdleAsks = 256
 )
 
 func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
@@ -47,15 +47,17 @@ func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
 	}
 	d := &diffusion{
 		reserve: settings.Share("reserve", reserve), window: settings.Whole("window", 256, 8, 1_000_000),
-		weights: settings.ByReplica("weights", config.Names, maxWeight),
-		stamina: max(len(config.Names)*len(config.Names), leastStamina), // evening out a line takes about n² rounds
+		weights:     settings.ByReplica("weights", config.Names, maxWeight),
+		maxIdleAsks: max(len(config.Names)*len(config.Names), leastIdleAsks), // evening out a line takes about n² rounds
 	}
 	const unset = 0
-	switch spends := settings.Whole("prior", unset, 1, 1_000_000); {
+	spends := settings.Whole("prior", unset, 1, 1_000_000)
+	switch {
 	case d.weights == nil:
 		d.prior = newPrior(config.Budgets, cmp.Or(spends, int64(max(len(config.Budgets), usualPrior))))
 	case spends != unset:
-		d.prior, d.weights = newPrior(d.weights, spends), nil
+		d.prior = newPrior(d.weights, spends)
+		d.weights = nil
 	}
 	tolerance := int64(10 * percent)
 	if d.weights != nil {
@@ -104,11 +106,16 @@ func (d *diffuser) Plan(site *Site) {
 	d.takePulse(site)
 	d.noteDemand(site)
 	site.replica.moving.seen = d.seen // it goes out with the next messages, and causes none
-	if weight := d.weigh(site); max(weight-d.weight, d.weight-weight) > d.weight/weightSteps {
+	weight := d.weigh(site)
+	if max(weight-d.weight, d.weight-weight) > d.weight/weightSteps {
 		d.weight = weight
 		site.Advertise(weight)
 	}
-	if site.Scarce || d.idleAsks >= d.stamina || d.weight == 0 && !d.mayFollowPrior(site) || awaitsAnswer(site) {
+	if site.Scarce || d.idleAsks >= d.maxIdleAsks || d.weight == 0 && !d.mayFollowPrior(site) {
+		return
+	}
+	if awaitsAnswer(site) {
+		site.Again()
 		return
 	}
 	d.holdings = d.holdings[:0]
@@ -125,7 +132,8 @@ func (d *diffuser) Plan(site *Site) {
 	if lacks <= shareOf(site.Balance+lacks, d.tolerance) {
 		return
 	}
-	if d.idleAsks++; d.weight == 0 && d.seen.Mean > 0 {
+	d.idleAsks++
+	if d.weight == 0 && d.seen.Mean > 0 {
 		// A few spends are thin evidence, and each donor tells all its neighbours. So only a
 		// replica that is about to run out acts on them, and it asks one donor.
 		if site.Balance/fewSpends < d.seen.Mean {
@@ -158,7 +166,9 @@ func (d *diffuser) takePulse(site *Site) {
 		pulse++
 	}
 	if pulse != d.seen.Pulse {
-		d.seen.Pulse, d.hasNewSpend, d.idleAsks = pulse, false, 0
+		d.seen.Pulse = pulse
+		d.hasNewSpend = false
+		d.idleAsks = 0
 	}
 }
 
@@ -167,7 +177,8 @@ func (d *diffuser) noteDemand(site *Site) {
 	if d.prior == nil || d.weight > 0 {
 		return
 	}
-	if d.seen.Spends = d.demand.spends; d.seen.Spends > 0 {
+	d.seen.Spends = d.demand.spends
+	if d.seen.Spends > 0 {
 		d.seen.Mean = d.demand.meanAmount()
 	} else {
 		for _, peer := range site.Neighbours {

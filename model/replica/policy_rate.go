@@ -13,12 +13,13 @@ import (
 type demandRate struct {
 	spends int64
 	// The window slides a block at a time. The blocks form a ring.
-	blocks [8]struct {
-		since time.Duration
-		units int64
-		count int64
-	}
+	blocks  [8]demandBlock
 	current int
+}
+
+type demandBlock struct {
+	since        time.Duration
+	units, count int64
 }
 
 // ratePer is long, so that one unit a week is still a rate above zero.
@@ -28,15 +29,17 @@ func (d *demandRate) add(now time.Duration, amount, window int64) {
 	block := &d.blocks[d.current]
 	block.units += min(amount, math.MaxInt64/int64(len(d.blocks))-block.units)
 	block.count++
-	if d.spends++; d.spends%max(window/int64(len(d.blocks)), 1) == 0 {
+	d.spends++
+	if d.spends%max(window/int64(len(d.blocks)), 1) == 0 {
 		d.current = (d.current + 1) % len(d.blocks)
-		d.blocks[d.current].since, d.blocks[d.current].units, d.blocks[d.current].count = now, 0, 0
+		d.blocks[d.current] = demandBlock{since: now}
 	}
 }
 
 func (d *demandRate) sums() (units, count int64) {
 	for _, block := range d.blocks {
-		units, count = units+block.units, count+block.count
+		units += block.units
+		count += block.count
 	}
 	return units, count
 }

@@ -26,7 +26,8 @@ func refuseThenAskPolicy(settings *policy.Settings) Policy {
 
 func (r *refuseThenAsk) Observe(_ time.Duration, _, deficit int64) {
 	if deficit > 0 {
-		r.deficits, r.roundsLeft = r.deficits+min(deficit, math.MaxInt64-r.deficits), roundsOfAsks
+		r.deficits += min(deficit, math.MaxInt64-r.deficits)
+		r.roundsLeft = roundsOfAsks
 	}
 }
 
@@ -44,10 +45,12 @@ func (r *refuseThenAsk) Plan(site *Site) {
 			rest -= amount
 		}
 	}
-	if r.roundsLeft--; rest == r.deficits || r.roundsLeft == 0 {
+	r.roundsLeft--
+	if rest == r.deficits || r.roundsLeft == 0 {
 		rest = 0
 	}
-	if r.deficits = rest; rest > 0 {
+	r.deficits = rest
+	if rest > 0 {
 		site.Again()
 	}
 }

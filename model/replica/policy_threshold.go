@@ -25,7 +25,11 @@ func thresholdPolicy(config *node.Config, settings *policy.Settings) Policy {
 func (threshold) Observe(time.Duration, int64, int64) {}
 
 func (low threshold) Plan(site *Site) {
-	if site.Balance >= int64(low) || awaitsAnswer(site) {
+	if site.Balance >= int64(low) {
+		return
+	}
+	if awaitsAnswer(site) {
+		site.Again()
 		return
 	}
 	var richest Neighbour

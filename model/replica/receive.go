@@ -18,7 +18,8 @@ func (r *replica) receive(from int, message any) {
 		r.halt(why)
 		return
 	}
-	if m.From == l.peer && l.heardOf.Born != m.Born && l.heardOf.Born != 0 {
+	heard := &l.acquaintance.heard
+	if m.From == l.peer && heard.Born != m.Born && heard.Born != 0 {
 		r.send(l, wire.NoReply) // it is a twin of the process that this link knows, and halts on hearing so
 		return
 	}
@@ -44,7 +45,8 @@ func (r *replica) receive(from int, message any) {
 		r.hearEarlier(l, m)
 		return
 	}
-	l.heardOf.Born, l.heardOf.Mark = m.Born, max(l.heardOf.Mark, m.Mark)
+	heard.Born = m.Born
+	heard.Mark = max(heard.Mark, m.Mark)
 	if m.To != r.session {
 		// It leaves out what an earlier process acknowledged, so it must not be
 		// acknowledged itself. The reply tells the peer to start over.
@@ -55,7 +57,7 @@ func (r *replica) receive(from int, message any) {
 	}
 	if m.Seq > l.heard {
 		r.hear(l, m)
-	} else if m.Reply >= wire.AtOnce && m.Mark < l.heardOf.Mark {
+	} else if m.Reply >= wire.AtOnce && m.Mark < heard.Mark {
 		r.correct(l) // it is late, or from a twin that was born at the same wall time
 	}
 	if m.Wish != 0 {
@@ -81,8 +83,9 @@ func (r *replica) belongs(m *wire.Message, l *link) bool {
 // late, but if that process still runs, or did more than its heir knows, one of them must halt.
 func (r *replica) hearEarlier(l *link, m *wire.Message) {
 	reply := wire.NoReply
-	if m.From.ID == l.peer.ID && m.Mark > l.heardOf.EarlierMark {
-		l.heardOf.EarlierMark, reply = m.Mark, wire.AtOnce
+	if m.From.ID == l.peer.ID && m.Mark > l.acquaintance.heard.EarlierMark {
+		l.acquaintance.heard.EarlierMark = m.Mark
+		reply = wire.AtOnce
 	}
 	r.send(l, reply)
 }
@@ -91,23 +94,25 @@ func (r *replica) hearEarlier(l *link, m *wire.Message) {
 func (r *replica) hear(l *link, m *wire.Message) {
 	if m.Advert != l.advert {
 		r.scope.hearAdvert(l, m.Advert)
-		r.stir()
+		r.planSoon()
 	}
-	l.heard, l.confirmed, l.polling = m.Seq, m.Received, m.Polling
-	if m.Declined != 0 && m.Declined == l.ask.Number {
-		l.declinedAt = r.now
-		r.waiting.dropAsk(l)
-	}
+	l.heard = m.Seq
+	l.totals.confirmed = m.Received
+	l.greeting.isRelayed = m.Polling
+	r.search.hearDecline(l, m.Declined)
 	if ack := min(m.Ack, l.told); ack > l.acked {
 		r.hearAck(l, ack)
 	}
 	if m.Poll > 0 {
-		r.search.poll.relay(l, m.Poll)
+		r.poll.relay(l, m.Poll)
 	}
-	if r.waiting.hearAsk(l, &m.Ask); l.isAsked() {
-		r.notePlea(&l.plea)
+	r.search.hearAsk(l, &m.Ask)
+	if l.theirAsk.isOpen() {
+		r.noteAsk(&l.theirAsk)
 	}
-	r.hearSupply(l, m.Supply)
+	if r.rationing != nil {
+		r.rationing.hear(l, m.Supply)
+	}
 	switch m.Reply {
 	case wire.AtOnce, wire.WithView:
 		l.draft.view = m.Reply == wire.WithView
@@ -120,12 +125,13 @@ func (r *replica) hear(l *link, m *wire.Message) {
 
 func (r *replica) hearAck(l *link, ack wire.Seq) {
 	if l.backoff != 0 || l.inDoubt(r.now) {
-		r.stir() // a wish may have been lost, or held back
-		if r.rationer != nil {
-			r.rationer.reviewSoon()
+		r.planSoon() // a wish may have been lost, or held back
+		if r.rationing != nil {
+			r.rationing.noteRecovery()
 		}
 	}
-	if l.hearAck(ack, r.now, r.GossipEvery); l.asking() && !l.lacks(l.awaited) {
+	l.hearAck(ack, r.now, r.GossipEvery)
+	if l.ourAsk.isOpen() && !l.lacks(l.awaited) {
 		// The peer holds the ask. Repeating it shows if the peer has gone since.
 		l.resendAt = r.now + 2*l.roundTrip
 	}
@@ -135,30 +141,35 @@ func (r *replica) hearAck(l *link, ack wire.Seq) {
 // meet starts the exchange afresh with a peer that has restarted, and so has
 // forgotten all that it acknowledged.
 func (r *replica) meet(l *link, peer wire.Session) {
-	l.heardOf = wire.Heard{EarlierMark: max(l.heardOf.EarlierMark, l.heardOf.Mark)}
+	heard := &l.acquaintance.heard
+	*heard = wire.Heard{EarlierMark: max(heard.EarlierMark, heard.Mark)}
 	isReplaced := peer.ID != l.peer.ID
 	if isReplaced {
-		r.waiting.dropAsk(l)
-		l.granted, l.confirmed, l.heardOf, l.advert = 0, 0, wire.Heard{}, wire.Advert{}
+		r.search.dropAsk(l)
+		*heard = wire.Heard{}
+		l.totals.lastGrant = 0
+		l.totals.confirmed = 0
+		l.advert = wire.Advert{}
 		r.gossipSoon()
 	}
-	r.waiting.closePlea(l)
+	r.line.removeAsker(l)
 	l.startOver()
-	if l.branch != nil {
-		*l.branch = branch{}
-		r.rationer.regrow()
-		r.rationer.reviewSoon()
+	if r.rationing != nil {
+		r.rationing.forget(l)
 	}
-	l.peer, l.met, l.declined, l.wished, l.wishHeard, l.polling = peer, r.nextSeq(), 0, 0, 0, false
-	l.wishOpen = 0
-	l.sent, l.received = r.books.totalsWith(peer.ID)
+	l.peer = peer
+	l.acquaintance.met = r.nextSeq()
+	l.theirAsk.declined = 0
+	l.greeting.isRelayed = false
+	l.wishes = wishes{}
+	l.totals.sent, l.totals.received = r.books.totalsWith(peer.ID)
 	r.scope.forget(l, isReplaced)
 	r.send(l, wire.AtOnce)
 }
 
-// mergeCells merges a message's rows, and stores the totals that are for this replica.
+// mergeCells merges a message's rows, and stores the totals that have risen.
 func (r *replica) mergeCells(cells []model.Cell, source *link) error {
-	start, changed := 0, false
+	rowStart, rowChanged := 0, false
 	for i := range cells {
 		cell := &cells[i]
 		rise, err := r.books.state.MergeCell(*cell)
@@ -167,15 +178,17 @@ func (r *replica) mergeCells(cells []model.Cell, source *link) error {
 		}
 		if rise > 0 {
 			r.hearCell(cell, source)
-			changed = true
+			rowChanged = true
 		}
-		if i+1 == len(cells) || cells[i+1].Owner != cell.Owner {
-			if r.noteIdentity(cell.Owner) || changed {
-				r.stir()
-				r.scope.hearRow(cells[start:i+1], source)
-			}
-			start, changed = i+1, false
+		if i+1 < len(cells) && cells[i+1].Owner == cell.Owner {
+			continue
 		}
+		isNewIdentity := r.noteIdentity(cell.Owner)
+		if isNewIdentity || rowChanged {
+			r.planSoon()
+			r.scope.hearRow(cells[rowStart:i+1], source)
+		}
+		rowStart, rowChanged = i+1, false
 	}
 	return nil
 }
@@ -193,8 +206,8 @@ func (r *replica) noteSuccessor(id model.ID) bool {
 		r.meet(l, wire.Session{ID: id, Boot: 1})
 	}
 	isNews := r.scope.noteIdentity(id)
-	if isNews && r.search.poll.open() {
-		r.greetAll() // whoever has yet to hear of it may be alone in knowing of the old one's last grants
+	if isNews && r.poll.isOpen() {
+		r.poll.greetAll() // whoever has yet to hear of it may be alone in knowing of the old one's last grants
 	}
 	return isNews
 }
@@ -210,9 +223,6 @@ func (r *replica) hearCell(cell *model.Cell, source *link) {
 		return
 	}
 	r.enter(*cell)
-	r.waiting.fund()
-	r.search.noteBudget()
-	if source != nil {
-		source.declinedAt = longAgo
-	}
+	r.line.reserve()
+	r.search.noteProgress(source)
 }

@@ -22,19 +22,19 @@ import (
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
-// replica joins the parts, each of which has a file of its name. A part knows only
-// those that are listed before it.
+// replica joins the parts. Each is a type whose comment says what must hold of it, and
+// names the parts that it uses, all of which are listed before it.
 type replica struct {
 	wire.Codec
 	peers
-	books   books
-	file    *file // the books' storage, or nil if that is the host's
-	scope   scope
-	waiting waiting
-	search  search
-	moving  moving
-	// rationer is nil unless the policy has [Policy.Ration].
-	rationer *rationer
+	books     books
+	file      *file // the books' storage, or nil if that is the host's
+	scope     scope
+	poll      poll
+	line      line
+	search    search
+	moving    moving
+	rationing rationing // nil unless the policy has [Policy.Ration]
 
 	halted  error // why, once it has
 	dropped int64 // messages
@@ -45,7 +45,8 @@ type replica struct {
 
 // Step implements [node.Node].
 func (r *replica) Step(in *node.Input, out *node.Effects) {
-	r.now, r.out = in.Now, out
+	r.now = in.Now
+	r.out = out
 	switch {
 	case in.Kind == node.WritesSynced:
 	case in.Kind == node.Start:
@@ -61,7 +62,8 @@ func (r *replica) Step(in *node.Input, out *node.Effects) {
 	if r.halted == nil && in.Kind != node.WritesSynced {
 		r.finishStep()
 	}
-	if r.gate.Pass(in, out); r.halted != nil {
+	r.gate.Pass(in, out)
+	if r.halted != nil {
 		r.toSend = r.toSend[:0]
 		withhold(out)
 	}
@@ -69,11 +71,11 @@ func (r *replica) Step(in *node.Input, out *node.Effects) {
 
 // finishStep turns what the step has changed into effects.
 func (r *replica) finishStep() {
-	if !r.waiting.provided {
-		r.advance()
+	if !r.line.provided {
+		r.serveLine()
 	}
-	if r.search.poll.parent != nil {
-		r.answerPoll()
+	if r.poll.parent != nil {
+		r.poll.answerParent()
 	}
 	if r.file != nil {
 		r.file.write(&r.books, r.session, r.out)
@@ -82,12 +84,14 @@ func (r *replica) finishStep() {
 		r.transmit(l)
 	}
 	r.toSend = r.toSend[:0]
-	if r.setTimer(r.out); r.auditor.due() {
+	r.setTimer(r.out)
+	r.auditor.steps++
+	if r.auditor.isDue() {
 		r.audit()
 	}
 }
 
-// start leaves a file that it cannot trust as it is.
+// start leaves a storage that it cannot trust as it is.
 func (r *replica) start(in *node.Input) {
 	r.clearAlarm()
 	r.session.ID = model.ID(in.Identity)
@@ -102,35 +106,32 @@ func (r *replica) start(in *node.Input) {
 	r.open(saved.Boots+1, in.Wall)
 	for _, account := range r.books.accounts { // in order, so that a neighbour's newest identity comes last
 		if l := r.linkTo(r.Replica(account.Peer)); l != nil {
-			l.peer.ID, l.sent, l.received = model.ID(account.Peer), account.Sent, account.Received
+			l.peer.ID = model.ID(account.Peer)
+			l.totals.sent, l.totals.received = account.Sent, account.Received
 		}
 	}
-	r.scope, r.waiting.peers = r.newScope(&r.peers, r.books.state), &r.peers
-	r.search = newSearch(&r.waiting, r.scope)
-	r.waiting.search = &r.search
-	r.startMover()
-	if saved.Settled { // the whole view, of which a start makes news, has been told
+	r.scope = r.newScope(&r.peers, r.books.state)
+	r.poll = newPoll(&r.peers, r.scope)
+	r.line = line{peers: &r.peers}
+	r.search = search{peers: &r.peers, line: &r.line, scope: r.scope, poll: &r.poll}
+	r.startPolicy()
+	switch {
+	case saved.Settled: // the whole view, of which a start makes news, has been told
 		r.ownNews, r.otherNews = 0, 0
-		return
-	}
-	if !r.restarted() { // on the cluster's first start there is nothing to tell, and nothing to learn
-		return
-	}
-	for i := range r.links {
-		r.links[i].met = r.nextSeq()
-		r.greet(&r.links[i])
+	case r.restarted(): // on the cluster's first start there is nothing to tell, and nothing to learn
+		for i := range r.links {
+			r.links[i].acquaintance.met = r.nextSeq()
+			r.poll.greet(&r.links[i])
+		}
 	}
 }
 
 // wake does whatever is due, and finds the next time at which something is.
 func (r *replica) wake() {
 	r.clearAlarm()
-	r.waiting.reconsider()
-	if s := r.rationer; s != nil {
-		if s.reviewAt <= r.now {
-			r.reviewSupply()
-		}
-		r.wakeBy(s.reviewAt)
+	r.line.reconsider()
+	if r.rationing != nil {
+		r.rationing.wake()
 	}
 	if r.moving.planAt <= r.now {
 		r.planMoves()
@@ -141,14 +142,12 @@ func (r *replica) wake() {
 	r.wakeBy(min(r.gossipAt, r.moving.planAt))
 	for i := range r.links {
 		l := &r.links[i]
-		if l.asking() && l.inDoubt(r.now) {
-			r.waiting.dropAsk(l)
-			r.probeIfInDoubt()
-		} else if l.asking() {
-			r.wakeBy(l.doubtAt)
+		if l.ourAsk.isOpen() {
+			r.search.watch(l)
 		}
-		if r.resendIfDue(l); l.wishOpen != 0 {
-			r.lend(l)
+		r.resendIfDue(l)
+		if l.wishes.putOff != 0 {
+			r.lend(l, l.wishes.putOff)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"errors"
+	"math"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
@@ -29,7 +30,8 @@ func (r *replica) handleRequest(request *node.Request, wall time.Duration) {
 		r.turnAway(request.Op)
 		return
 	}
-	if r.waiting.reconsider(); r.isRepeat(request) {
+	r.line.reconsider()
+	if handled := r.handleRepeat(request); handled {
 		return
 	}
 	switch request.Type {
@@ -44,10 +46,10 @@ func (r *replica) handleRequest(request *node.Request, wall time.Duration) {
 	}
 }
 
-// isRepeat deals with a request whose op has come before. One that is still waiting
-// gets a single answer, when it ends.
-func (r *replica) isRepeat(request *node.Request) bool {
-	if earlier := r.waiting.find(request.Op); earlier != nil {
+// handleRepeat deals with a request if its op has come before, and reports whether it has.
+// One that is still waiting gets a single answer, when it ends.
+func (r *replica) handleRepeat(request *node.Request) bool {
+	if earlier := r.line.find(request.Op); earlier != nil {
 		if request.Type != node.Spend || request.Amount != earlier.amount {
 			// A refusal could be taken for the answer to the first, which may yet be served.
 			r.out.Answers = append(r.out.Answers, node.Answer{Op: request.Op, Outcome: node.Unknown, Reason: reasonConflict})
@@ -64,20 +66,29 @@ func (r *replica) isRepeat(request *node.Request) bool {
 	return known
 }
 
+// handleSpend serves a spend, refuses it, or puts it in the line.
 func (r *replica) handleSpend(request *node.Request, wall time.Duration) {
-	if r.moving.mover != nil && request.Amount > 0 {
-		r.observe(request.Amount)
+	amount := request.Amount
+	if amount <= 0 {
+		r.refuse(request.Op, reasonInvalid)
+		return
 	}
-	switch covered := request.Amount <= r.Balance(); {
-	case !r.admits(request.Amount):
+	if r.moving.mover != nil {
+		r.observe(amount)
+	}
+	admitted := r.rationing == nil || r.rationing.admit(amount)
+	switch {
+	case !admitted:
 		r.refuseSpend(request, reasonScarce)
-	case covered && !r.waiting.reserved, request.Amount <= 0, !r.policy.Wait:
-		r.conclude(request, r.spend(request.Amount))
-	case r.search.isHopeless(request.Amount):
-		r.search.renewView()
+	case amount <= r.Balance() && !r.line.reserved, !r.policy.Wait:
+		r.conclude(request, r.spend(amount))
+	case r.poll.rulesOut(amount + min(r.line.spendUnits, math.MaxInt64-amount)):
+		r.poll.renewIfDue()
 		r.refuseSpend(request, reasonUnreachable)
-	case !r.waiting.enqueue(request, wall):
-		r.refuseSpend(request, reasonOverflow)
+	default:
+		if queued := r.line.enqueue(request, wall); !queued {
+			r.refuseSpend(request, reasonOverflow)
+		}
 	}
 }
 
@@ -98,6 +109,12 @@ func (r *replica) conclude(request *node.Request, err error) {
 		r.refuse(op, reasonUnreachable)
 	default:
 		r.refuse(op, reasonInvalid)
+	}
+}
+
+func (r *replica) noteAnswer(request *node.Request, served bool) {
+	if r.rationing != nil && request.Type == node.Spend {
+		r.rationing.noteAnswer(request.Amount, served)
 	}
 }
 
@@ -129,7 +146,9 @@ func (r *replica) deposit(amount int64) error {
 		return err
 	}
 	r.changed(model.Deposited, amount)
-	r.shareDeposit(amount)
+	if r.rationing != nil {
+		r.rationing.shareDeposit(amount)
+	}
 	return nil
 }
 
@@ -148,12 +167,21 @@ func (r *replica) grantTo(replica int, amount int64) error {
 	return errNoLink
 }
 
+// transfer grants to a neighbour, and tells it in this step.
 func (r *replica) transfer(l *link, amount int64, reply wire.Urgency) error {
+	if err := r.grantOn(l, amount); err != nil {
+		return err
+	}
+	r.send(l, reply)
+	return nil
+}
+
+// grantOn grants to a neighbour, which hears of it with the link's next message.
+func (r *replica) grantOn(l *link, amount int64) error {
 	if err := r.grant(l.peer.ID, amount); err != nil {
 		return err
 	}
-	l.granted = r.lastSeq
-	r.send(l, reply)
+	l.totals.lastGrant = r.lastSeq
 	return nil
 }
 
@@ -173,14 +201,15 @@ func (r *replica) changed(column model.Column, rise int64) {
 	r.books.mark += uint64(rise)
 	r.enter(r.books.state.Cell(r.session.ID, column))
 	r.postOwn()
-	r.stir()
+	r.planSoon()
 }
 
 // enter puts a cell in the books, and keeps the totals of its link in step with them.
 func (r *replica) enter(cell model.Cell) {
-	if account := r.books.enter(cell); account != nil {
+	account := r.books.enter(cell)
+	if account != nil {
 		if l := r.linkTo(r.Replica(account.Peer)); l != nil && l.peer.ID == model.ID(account.Peer) {
-			l.sent, l.received = account.Sent, account.Received
+			l.totals.sent, l.totals.received = account.Sent, account.Received
 		}
 	}
 }

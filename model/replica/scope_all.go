@@ -14,7 +14,7 @@ import (
 // when each last changed, so that a message carries only the rows that its link
 // has not acknowledged.
 type wholeCluster struct {
-	*peers
+	peers     *peers
 	state     *model.EscrowState
 	bulletins []bulletin // one for each row of another identity, oldest change first
 	// identities holds the newest identity of each replica that has had several.
@@ -51,13 +51,14 @@ func (w *wholeCluster) identityAt(replica int) model.ID {
 }
 
 func (w *wholeCluster) isLive(id model.ID) bool {
-	return len(w.identities) == 0 || w.identityAt(w.replicaOf(id)) == id
+	return len(w.identities) == 0 || w.identityAt(w.peers.replicaOf(id)) == id
 }
 
 // succeed takes an identity for the newest of its replica, if it is, and returns the one that was.
 func (w *wholeCluster) succeed(id model.ID) (old model.ID) {
-	replica := w.replicaOf(id)
-	if old = w.identityAt(replica); id > old {
+	replica := w.peers.replicaOf(id)
+	old = w.identityAt(replica)
+	if id > old {
 		if w.identities == nil {
 			w.identities = map[int]model.ID{}
 		}
@@ -67,13 +68,14 @@ func (w *wholeCluster) succeed(id model.ID) (old model.ID) {
 }
 
 func (w *wholeCluster) noteIdentity(id model.ID) bool {
-	replica, old := w.replicaOf(id), w.succeed(id)
+	replica := w.peers.replicaOf(id)
+	old := w.succeed(id)
 	if id <= old {
 		return false
 	}
 	// The old identities can no longer speak for themselves.
 	for _, known := range w.rowOwners() {
-		if known >= old && known <= id && w.replicaOf(known) == replica {
+		if known >= old && known <= id && w.peers.replicaOf(known) == replica {
 			w.post(known, nil)
 		}
 	}
@@ -83,9 +85,9 @@ func (w *wholeCluster) noteIdentity(id model.ID) bool {
 // rowOwners returns the identities that have a row in the view. It costs by their
 // number, however high they are.
 func (w *wholeCluster) rowOwners() (owners []model.ID) {
-	w.cells = w.state.AppendCells(w.cells[:0])
-	for i, cell := range w.cells {
-		if i == 0 || cell.Owner != w.cells[i-1].Owner {
+	w.peers.cells = w.state.AppendCells(w.peers.cells[:0])
+	for i, cell := range w.peers.cells {
+		if i == 0 || cell.Owner != w.peers.cells[i-1].Owner {
 			owners = append(owners, cell.Owner)
 		}
 	}
@@ -96,10 +98,11 @@ func (w *wholeCluster) rowOwners() (owners []model.ID) {
 // knows more of the row than the message held.
 func (w *wholeCluster) hearRow(row []model.Cell, source *link) {
 	owner := row[0].Owner
-	if w.mesh && w.isLive(owner) {
+	if w.peers.mesh && w.isLive(owner) {
 		return
 	}
-	if w.cells = w.state.AppendRow(w.cells[:0], owner); !slices.Equal(w.cells, row) {
+	w.peers.cells = w.state.AppendRow(w.peers.cells[:0], owner)
+	if !slices.Equal(w.peers.cells, row) {
 		source = nil
 	}
 	w.post(owner, source)
@@ -107,14 +110,14 @@ func (w *wholeCluster) hearRow(row []model.Cell, source *link) {
 
 // post makes a row news.
 func (w *wholeCluster) post(owner model.ID, source *link) {
-	if owner == w.session.ID {
-		w.postOwn()
+	if owner == w.peers.session.ID {
+		w.peers.postOwn()
 		return
 	}
-	w.gossipSoon()
-	w.otherNews = w.nextSeq()
-	news := bulletin{owner: owner, seq: w.otherNews, source: source}
-	if int(owner) >= len(w.Budgets) {
+	w.peers.gossipSoon()
+	w.peers.otherNews = w.peers.nextSeq()
+	news := bulletin{owner: owner, seq: w.peers.otherNews, source: source}
+	if int(owner) >= len(w.peers.Budgets) {
 		news.introduced = news.seq
 	}
 	for i := len(w.bulletins) - 1; i >= 0; i-- {
@@ -147,8 +150,8 @@ func (w *wholeCluster) concerns(b *bulletin, l *link) bool {
 	if b.source == l {
 		return false
 	}
-	home := w.replicaOf(b.owner)
-	_, isNeighbour := w.FindLink(home, l.replica)
+	home := w.peers.replicaOf(b.owner)
+	_, isNeighbour := w.peers.FindLink(home, l.replica)
 	return !w.isLive(b.owner) || home != l.replica && (!isNeighbour || l.lacks(b.introduced))
 }
 
@@ -168,8 +171,8 @@ func (w *wholeCluster) tell(l *link, m *wire.Message) {
 		m.Cells = w.state.AppendCells(m.Cells)
 		return
 	}
-	if l.lacks(w.ownNews) {
-		m.Cells = w.state.AppendRow(m.Cells, w.session.ID)
+	if l.lacks(w.peers.ownNews) {
+		m.Cells = w.state.AppendRow(m.Cells, w.peers.session.ID)
 	}
 	for i := len(w.bulletins) - 1; i >= 0 && l.lacks(w.bulletins[i].seq); i-- {
 		if b := &w.bulletins[i]; w.concerns(b, l) {
@@ -182,11 +185,12 @@ func (w *wholeCluster) tell(l *link, m *wire.Message) {
 // to its owner's neighbours even if their link to it is down.
 func (w *wholeCluster) refresh() {
 	const viewsAsked = 2 // one of them may be down
-	for asked, tried := 0, 0; asked < viewsAsked && tried < len(w.links); tried++ {
-		l := &w.links[w.turn]
-		if w.turn = (w.turn + 1) % len(w.links); !l.inDoubt(w.now) {
-			l.viewAsked = w.nextSeq()
-			w.send(l, wire.WithView)
+	for asked, tried := 0, 0; asked < viewsAsked && tried < len(w.peers.links); tried++ {
+		l := &w.peers.links[w.turn]
+		w.turn = (w.turn + 1) % len(w.peers.links)
+		if !l.inDoubt(w.peers.now) {
+			l.greeting.viewAsked = w.peers.nextSeq()
+			w.peers.send(l, wire.WithView)
 			asked++
 		}
 	}
@@ -202,7 +206,7 @@ func (w *wholeCluster) mayHold(amount int64) bool { return w.sumUpTo(amount) >= 
 // sumUpTo adds up balances until they reach a limit. The state's own total would not do:
 // a view can lack the deposit behind a grant, if the donor is down or dead.
 func (w *wholeCluster) sumUpTo(limit int64) (sum int64) {
-	for replica := 0; replica < len(w.Budgets) && sum < limit; replica++ {
+	for replica := 0; replica < len(w.peers.Budgets) && sum < limit; replica++ {
 		sum += min(max(w.state.Avail(w.identityAt(replica)), 0), limit-sum)
 	}
 	return sum
@@ -210,19 +214,19 @@ func (w *wholeCluster) sumUpTo(limit int64) (sum int64) {
 
 func (w *wholeCluster) plan(need *route.Need) route.Plan {
 	need.Surplus = w.surplus
-	return w.graph.RebalanceTo(need)
+	return w.peers.graph.RebalanceTo(need)
 }
 
 func (w *wholeCluster) appendView(view []node.Holding) []node.Holding {
 	hold := func(id model.ID) {
 		view = append(view, node.Holding{Identity: node.Identity(id), Balance: w.state.Avail(id)})
 	}
-	for replica := range w.Budgets {
+	for replica := range w.peers.Budgets {
 		hold(model.ID(replica))
 	}
 	if len(w.identities) > 0 {
 		for _, id := range w.rowOwners() {
-			if int(id) >= len(w.Budgets) {
+			if int(id) >= len(w.peers.Budgets) {
 				hold(id)
 			}
 		}

@@ -5,98 +5,115 @@ import (
 	"github.com/escrowsim/escrowsim/model/node"
 )
 
-// advance serves the waiting in order, for as long as the balance allows, and
+// serveLine serves the line in order, for as long as the balance allows, and
 // then sees to it that the first in line is either on its way or turned away.
-func (r *replica) advance() {
-	for !r.waiting.empty() {
+func (r *replica) serveLine() {
+	for !r.line.isEmpty() {
 		if r.keepsLastUnits() {
-			r.serveOldest()
+			r.serveOldestSpend()
 			continue
 		}
-		switch first := r.waiting.oldest(); {
-		case r.serve(first) || r.expire():
-		case r.search.goesOn(first, r.Balance()):
+		first := r.line.oldest(r.search.round)
+		hasLeft := r.serve(first) || r.expireOne()
+		if hasLeft {
+			continue
+		}
+		waits := r.search.pursue(first, r.Balance())
+		switch {
+		case waits:
 			r.shedHopeless()
 			return
 		case first.asker != nil:
-			first.asker.exhausted = first.attempt
-			r.waiting.decline(first.asker)
+			r.search.giveUp(first)
 		default:
-			r.refuseOldest(reasonUnreachable)
+			r.refuseOldestSpend(reasonUnreachable)
 		}
 	}
-	r.waiting.rest()
+	r.search.end()
+	r.line.rest()
 }
 
 // keepsLastUnits reports that the replica's own first spend goes before older
-// pleas, because it is covered and too little is left for all that wait here.
+// asks, because it is covered and too little is left for all that wait here.
 // Otherwise the last units would keep moving toward whichever request is the oldest,
-// and reach each one after its deadline.
+// and reach each one after its timeout.
 func (r *replica) keepsLastUnits() bool {
-	w := &r.waiting
-	return len(w.askers) > 0 && w.spends.Len() > 0 && w.spends.At(0).amount <= r.Balance() && !r.scope.mayHold(w.units())
+	q := &r.line
+	return len(q.askers) > 0 && q.spends.Len() > 0 && q.spends.At(0).amount <= r.Balance() && !r.scope.mayHold(q.units())
 }
 
-// shedHopeless refuses the spends for which the view holds nothing, once those ahead of
+// shedHopeless refuses the spends for which a sure view holds nothing, once those ahead of
 // them are served. They would otherwise wait for their turn only to be refused then.
 func (r *replica) shedHopeless() {
-	w := &r.waiting
-	if w.spends.Len() < 2 || !r.search.showsTooLittle() {
+	q := &r.line
+	if q.spends.Len() < 2 || r.scope.mayHold(q.spendUnits) {
 		return
 	}
-	left := r.scope.value() - w.spends.At(0).amount
-	for _, s := range w.shed(left) {
-		r.refuseSpend(&node.Request{Op: s.op, Type: node.Spend, Amount: s.amount}, reasonUnreachable)
+	r.poll.startIfStale(q.spends.At(q.spends.Len() - 1).arrived)
+	if !r.poll.isSure() {
+		return
+	}
+	for _, s := range q.shed(r.scope.value() - q.spends.At(0).amount) {
+		request := s.request()
+		r.refuseSpend(&request, reasonUnreachable)
 	}
 }
 
 // serve reports whether the waiter has left the line.
 func (r *replica) serve(first *waiter) bool {
 	held := r.Balance()
+	isCovered := held >= first.need
 	l := first.asker
 	if l == nil {
-		if held >= first.need {
-			r.serveOldest()
+		if isCovered {
+			r.serveOldestSpend()
 		}
-		return held >= first.need
+		return isCovered
 	}
 	// A hop passes on what it holds, and no more; the rest follows when it has come.
-	if amount := min(held, first.need); amount > 0 && r.transfer(l, amount, wire.WithGossip) != nil {
-		r.waiting.decline(l)
-		return true
+	if amount := min(held, first.need); amount > 0 {
+		if err := r.transfer(l, amount, wire.WithGossip); err != nil {
+			r.search.decline(l)
+			return true
+		}
 	}
-	if held >= first.need {
-		r.waiting.closePlea(l)
+	if isCovered {
+		r.line.removeAsker(l)
 	}
-	return held >= first.need
+	return isCovered
 }
 
-// expire removes one waiter that is past its deadline, and reports whether there was one.
-func (r *replica) expire() bool {
-	if r.waiting.spends.Len() > 0 {
-		deadline := r.waiting.spends.At(0).arrived + r.Timeout
-		if deadline <= r.now {
-			r.refuseOldest(reasonDeadline)
+// expireOne removes one waiter that is past its timeout, and reports whether there was one.
+func (r *replica) expireOne() bool {
+	if r.line.spends.Len() > 0 {
+		expires := r.line.spends.At(0).arrived + r.Timeout
+		if expires <= r.now {
+			r.refuseOldestSpend(reasonDeadline)
 			return true
 		}
-		r.wakeBy(deadline)
+		r.wakeBy(expires)
 	}
-	for _, l := range r.waiting.askers {
-		if l.plea.expires <= r.now {
-			r.waiting.closePlea(l)
+	for _, l := range r.line.askers {
+		if l.theirAsk.expires <= r.now {
+			r.line.removeAsker(l)
 			return true
 		}
-		r.wakeBy(l.plea.expires)
+		r.wakeBy(l.theirAsk.expires)
 	}
 	return false
 }
 
-func (r *replica) serveOldest() {
-	request := r.waiting.dequeue()
+func (r *replica) serveOldestSpend() {
+	request := r.takeOldestSpend()
 	r.conclude(&request, r.spend(request.Amount))
 }
 
-func (r *replica) refuseOldest(reason string) {
-	request := r.waiting.dequeue()
+func (r *replica) refuseOldestSpend(reason string) {
+	request := r.takeOldestSpend()
 	r.refuseSpend(&request, reason)
+}
+
+func (r *replica) takeOldestSpend() node.Request {
+	r.search.nextSpend()
+	return r.line.dequeue()
 }

@@ -51,7 +51,8 @@ func (t *servedTable) forget(count int) {
 		return
 	}
 	if last := t.requests[count-1].op; !t.hasForgotten || last > t.forgotten {
-		t.forgotten, t.hasForgotten = last, true
+		t.forgotten = last
+		t.hasForgotten = true
 	}
 	if 2*count >= len(t.requests) { // moving so few down keeps the memory for the next
 		t.requests = slices.Delete(t.requests, 0, count)

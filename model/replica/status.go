@@ -62,9 +62,10 @@ func StatusOf(n node.Node) (Status, bool) {
 	if r.halted != nil {
 		return s, true
 	}
-	s.Balance, s.Value = r.Balance(), r.scope.value()
-	for i := range r.waiting.spends.Len() {
-		spend := r.waiting.spends.At(i)
+	s.Balance = r.Balance()
+	s.Value = r.scope.value()
+	for i := range r.line.spends.Len() {
+		spend := r.line.spends.At(i)
 		s.Waiting = append(s.Waiting, WaitingSpend{spend.op, spend.amount, r.now - spend.arrived})
 	}
 	s.Links = r.AppendLinks(nil)
@@ -83,7 +84,7 @@ func (r *replica) AppendLinks(links []LinkStatus) []LinkStatus {
 		l := &r.links[i]
 		links = append(links, LinkStatus{
 			Replica: l.replica, Identity: node.Identity(l.peer.ID), Silent: l.inDoubt(r.now), Backoff: l.backoff,
-			InTransit: max(l.sent-l.confirmed, 0), Asked: max(l.ask.Total-l.received, 0), Owed: max(l.owed(), 0),
+			InTransit: max(l.totals.sent-l.totals.confirmed, 0), Asked: max(l.ourAsk.Total-l.totals.received, 0), Owed: max(l.owed(), 0),
 			Settled: !l.lacks(l.awaited) && !r.hasNews(l),
 		})
 	}

@@ -17,18 +17,6 @@ func (r *replica) gossip() {
 	}
 }
 
-// answerPoll tells the neighbour for which this replica polls all that has come of it, once that is complete.
-func (r *replica) answerPoll() {
-	p := &r.search.poll
-	if p.open() && r.now < p.endsAt {
-		r.wakeBy(p.endsAt)
-		return
-	}
-	r.scope.beginRound()
-	r.send(p.parent, wire.AtOnce)
-	p.parent, p.relayAt = nil, r.now+p.trust
-}
-
 // hasNews reports whether there is a change that the link has never carried.
 func (r *replica) hasNews(l *link) bool {
 	return r.ownNews > l.told || r.otherNews > l.told && r.scope.hasNews(l)
@@ -42,39 +30,52 @@ func (r *replica) transmit(l *link) {
 	m.Born = r.born
 	m.Mark = r.books.mark
 	m.To = l.peer
-	m.Heard = l.heardOf
-	m.Received = l.received
+	m.Heard = l.acquaintance.heard
+	m.Received = l.totals.received
 	m.Seq = r.nextSeq()
 	m.Ack = l.heard
-	m.Declined = l.declined
+	m.Declined = l.theirAsk.declined
 	m.Advert = wire.Advert{Weight: r.moving.weight, Seen: r.moving.seen}
-	if m.Supply = (wire.Supply{}); l.branch != nil {
-		m.Supply = r.rationer.tell(l, r.Balance())
+	m.Supply = wire.Supply{}
+	if r.rationing != nil {
+		m.Supply = r.rationing.tell(l)
 	}
-	if m.Poll, m.Polling = 0, r.search.poll.parent == l; l.lacks(l.greeted) {
-		m.Poll = r.search.poll.timeLeftFor(l)
-	}
-	if r.scope.tell(l, m); l.lacks(l.met) && !l.draft.view {
+	r.poll.tell(l, m)
+	r.scope.tell(l, m)
+	if l.lacks(l.acquaintance.met) && !l.draft.view {
 		m.Cells = r.books.state.AppendRow(m.Cells, l.peer.ID) // by which it can tell if its disk is old
 	}
-	if m.Wish = l.draft.wish; m.Wish != 0 {
-		l.wished = m.Seq
+	m.Wish = l.draft.wish
+	if m.Wish != 0 {
+		l.wishes.sent = m.Seq
 	}
-	if m.Ask = l.ask; l.asking() {
-		m.Ask.Within = r.waiting.lastDeadline() - r.now - l.latency
+	m.Ask = l.ourAsk.Ask
+	if l.ourAsk.isOpen() {
+		m.Ask.Within = r.line.lastTimeout() - r.now - l.latency
 	}
 	news := r.hasNews(l)
-	if m.Reply = l.draft.reply; m.Reply == wire.NoReply && news {
-		m.Reply = wire.WithGossip
-	} else if m.Reply == wire.AtOnce && l.lacks(l.viewAsked) && r.now < l.greetingEndsAt {
-		m.Reply = wire.WithView // the first try was lost, or went to a process that has ended
-	}
+	m.Reply = r.replyWanted(l, news)
 	if m.Reply != wire.NoReply {
 		l.await(m, !news && !l.draft.fresh, r.now, r.GossipEvery)
-		if r.wakeBy(l.resendAt); l.asking() {
+		r.wakeBy(l.resendAt)
+		if l.ourAsk.isOpen() {
 			r.wakeBy(l.doubtAt)
 		}
 	}
 	r.out.Sends = append(r.out.Sends, node.Send{To: l.replica, Class: l.class(), Message: m})
-	l.draft, l.owesAck, l.told = draft{}, false, m.Seq
+	l.draft = draft{}
+	l.owesAck = false
+	l.told = m.Seq
+}
+
+// replyWanted returns how the peer is to acknowledge a link's message.
+func (r *replica) replyWanted(l *link, hasNews bool) wire.Urgency {
+	switch reply := l.draft.reply; {
+	case reply == wire.NoReply && hasNews:
+		return wire.WithGossip
+	case reply == wire.AtOnce && l.lacks(l.greeting.viewAsked) && r.now < l.greeting.endsAt:
+		return wire.WithView // the first try was lost, or went to a process that has ended
+	default:
+		return reply
+	}
 }

@@ -75,7 +75,9 @@ func (a *appetite) add(now time.Duration, amount, balance, elsewhere int64) {
 		a.usual = cmp.Or(a.usual, size)
 		a.usual += (size - a.usual) / 16
 	}
-	a.asked, a.spendAt, a.expectsSpends = min(a.asked+size, a.most), now, true
+	a.asked = min(a.asked+size, a.most)
+	a.spendAt = now
+	a.expectsSpends = true
 }
 
 // addOutcome counts a spend's answer. To refuse one large spend says little about the supply for the others.
@@ -83,13 +85,15 @@ func (a *appetite) addOutcome(amount, elsewhere int64, served bool) {
 	if !served && a.isAbsurd(amount, elsewhere) {
 		return
 	}
-	if a.sizes.add(amount, a.isLarge(amount), served); !served {
+	a.sizes.add(amount, a.isLarge(amount), served)
+	if !served {
 		a.unmet = min(a.unmet+min(a.inGrains(amount), a.outsize()), a.most)
 	}
 }
 
 func (a *appetite) addSupply(now time.Duration, units int64, isDeposit bool) {
-	if a.fade(now); isDeposit {
+	a.fade(now)
+	if isDeposit {
 		a.deposited = min(a.deposited+a.inGrains(units), a.most)
 	}
 	a.came = min(a.came+a.inGrains(units), a.most)

@@ -15,7 +15,7 @@ import (
 // A replica's parent is its neighbour with the fewest hops to the root. Replicas that have lost
 // the root may follow each other in a circle, until their depths have counted up to the limit.
 type supplyTree struct {
-	*peers
+	peers   *peers
 	scope   scope
 	memory  time.Duration
 	deepest int // that a parent may be
@@ -43,9 +43,9 @@ type branch struct {
 // plant puts off the cost of branches until they are needed, as most counters never have a tree.
 func (t *supplyTree) plant() {
 	if !t.planted {
-		branches := make([]branch, len(t.links))
-		for i := range t.links {
-			t.links[i].branch = &branches[i]
+		branches := make([]branch, len(t.peers.links))
+		for i := range t.peers.links {
+			t.peers.links[i].branch = &branches[i]
 		}
 		t.planted = true
 	}
@@ -53,7 +53,7 @@ func (t *supplyTree) plant() {
 
 func (t *supplyTree) exists() bool { return t.depth > 0 && t.remembers(t.fedAt()) }
 
-func (t *supplyTree) remembers(at time.Duration) bool { return at > t.now-t.memory }
+func (t *supplyTree) remembers(at time.Duration) bool { return at > t.peers.now-t.memory }
 
 // fedAt returns when the root last had a deposit.
 func (t *supplyTree) fedAt() time.Duration {
@@ -65,10 +65,10 @@ func (t *supplyTree) fedAt() time.Duration {
 
 func (t *supplyTree) noteDeposit() {
 	if t.remembers(t.depositAt) {
-		t.recurredAt = t.now
+		t.recurredAt = t.peers.now
 		t.plant()
 	}
-	t.depositAt = t.now
+	t.depositAt = t.peers.now
 }
 
 // placeFor returns the replica's place, as a neighbour is told it.
@@ -81,18 +81,22 @@ func (t *supplyTree) placeFor(l *link) wire.Place {
 
 // regrow finds the replica's place anew, over the links that work.
 func (t *supplyTree) regrow() {
-	t.root, t.depth, t.parent, t.branches, t.outside = 0, 0, nil, t.branches[:0], 0
+	t.root, t.depth = 0, 0
+	t.parent = nil
+	t.branches = t.branches[:0]
+	t.outside = 0
 	if t.remembers(t.recurredAt) {
-		t.root, t.depth = t.here, 1
+		t.root, t.depth = t.peers.here, 1
 	}
-	for i := range t.links {
-		if l := &t.links[i]; t.mayFollow(l) && t.prefers(l) {
-			t.root, t.depth, t.parent = l.branch.heard.Root, l.branch.heard.Depth+1, l
+	for i := range t.peers.links {
+		if l := &t.peers.links[i]; t.mayFollow(l) && t.prefers(l) {
+			t.root, t.depth = l.branch.heard.Root, l.branch.heard.Depth+1
+			t.parent = l
 		}
 	}
-	for i := 0; t.depth > 0 && i < len(t.links); i++ {
-		switch l := &t.links[i]; {
-		case l.inDoubt(t.now):
+	for i := 0; t.depth > 0 && i < len(t.peers.links); i++ {
+		switch l := &t.peers.links[i]; {
+		case l.inDoubt(t.peers.now):
 		case !t.isPlaced(l) || l.branch.heard.Root != t.root:
 			t.outside += min(max(t.scope.balanceOf(l), 0), math.MaxInt64-t.outside)
 		case l == t.parent || l.branch.heard.Child:
@@ -108,7 +112,7 @@ func (t *supplyTree) isPlaced(l *link) bool {
 
 func (t *supplyTree) mayFollow(l *link) bool {
 	heard := &l.branch.heard
-	return t.isPlaced(l) && heard.Depth <= t.deepest && !heard.Child && heard.Root != t.here && !l.inDoubt(t.now)
+	return t.isPlaced(l) && heard.Depth <= t.deepest && !heard.Child && heard.Root != t.peers.here && !l.inDoubt(t.peers.now)
 }
 
 // prefers reports that a neighbour would be a better parent than the one found so far.
