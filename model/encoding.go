@@ -103,7 +103,8 @@ type varints struct {
 func (v *varints) next(limit int64) int64 {
 	value, size := binary.Uvarint(v.rest)
 	if size <= 0 || value > uint64(limit) {
-		v.rest, v.err = nil, errors.New("a number is cut short or out of range")
+		v.rest = nil
+		v.err = errors.New("a number is cut short or out of range")
 		return 0
 	}
 	v.rest = v.rest[size:]

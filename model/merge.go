@@ -38,7 +38,8 @@ func (s *EscrowState) checkMerge(cells []Cell) error {
 	var outflow int64
 	for _, cell := range cells {
 		if mine == nil || mine.owner != cell.Owner {
-			mine, outflow = s.rows.find(cell.Owner), 0
+			mine = s.rows.find(cell.Owner)
+			outflow = 0
 		}
 		if mine == nil {
 			continue

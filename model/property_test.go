@@ -50,16 +50,19 @@ func (c *cluster) step(t *rapid.T) {
 	switch rapid.SampledFrom([]string{"spend", "grant", "grant", "deposit", "merge", "merge an old view"}).Draw(t, "op") {
 	case "spend":
 		var verdict model.Verdict
-		if verdict, err = s.TrySpend(amount); err == nil && !verdict.NeedsRebalance() {
+		verdict, err = s.TrySpend(amount)
+		if err == nil && !verdict.NeedsRebalance() {
 			add(id, -amount)
 		}
 	case "grant":
-		if err = s.Grant(model.ID(peer), amount); err == nil {
+		err = s.Grant(model.ID(peer), amount)
+		if err == nil {
 			add(id, -amount)
 			add(peer, amount)
 		}
 	case "deposit":
-		if err = s.Deposit(amount); err == nil {
+		err = s.Deposit(amount)
+		if err == nil {
 			add(id, amount)
 		}
 	case "merge":
@@ -159,7 +162,8 @@ func TestMergingCellsOneByOneIsMerging(t *testing.T) {
 			for _, cell := range rapid.Permutation(s.AppendCells(nil)).Draw(t, "cells") {
 				before := byCell.Cell(cell.Owner, cell.Column).Total
 				rise, err := byCell.MergeCell(cell)
-				if must(t, err); rise != max(cell.Total-before, 0) {
+				must(t, err)
+				if rise != max(cell.Total-before, 0) {
 					t.Fatalf("%v over %d rose by %d", cell, before, rise)
 				}
 			}

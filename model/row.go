@@ -78,11 +78,15 @@ func (rs rows) clone() rows {
 	for _, r := range rs {
 		count += len(r.grants)
 	}
-	cloned, copies, grants := make(rows, len(rs)), make([]row, len(rs)), make([]grant, 0, count)
+	cloned := make(rows, len(rs))
+	copies := make([]row, len(rs))
+	grants := make([]grant, 0, count)
 	for i, r := range rs {
 		grants = append(grants, r.grants...)
-		copies[i], cloned[i] = *r, &copies[i]
-		copies[i].grants, grants = slices.Clip(grants), grants[len(grants):]
+		copies[i] = *r
+		cloned[i] = &copies[i]
+		copies[i].grants = slices.Clip(grants)
+		grants = grants[len(grants):]
 	}
 	return cloned
 }

@@ -52,7 +52,8 @@ func parseClock(text string) (VectorClock, error) {
 		if n := len(c.ids); n > 0 && id <= c.ids[n-1] {
 			return VectorClock{}, fmt.Errorf("%w: id %.40q is repeated or out of order", ErrMalformed, id)
 		}
-		c.ids, c.counts = append(c.ids, id), append(c.counts, count)
+		c.ids = append(c.ids, id)
+		c.counts = append(c.counts, count)
 	}
 	return c, nil
 }

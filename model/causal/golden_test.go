@@ -21,7 +21,8 @@ type goldenCase struct{ label, text string }
 func readGolden(name string) []goldenCase {
 	var cases []goldenCase
 	for line := range strings.Lines(string(must(os.ReadFile(filepath.Join("testdata", name))))) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			label, quoted, _ := strings.Cut(line, " ")
 			cases = append(cases, goldenCase{label, must(strconv.Unquote(quoted))})
 		}

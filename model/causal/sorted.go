@@ -24,11 +24,14 @@ func union(a, b []string) []string {
 	for len(a) > 0 && len(b) > 0 {
 		switch {
 		case a[0] == b[0]:
-			both, a, b = append(both, a[0]), a[1:], b[1:]
+			both = append(both, a[0])
+			a, b = a[1:], b[1:]
 		case a[0] < b[0]:
-			both, a = append(both, a[0]), a[1:]
+			both = append(both, a[0])
+			a = a[1:]
 		default:
-			both, b = append(both, b[0]), b[1:]
+			both = append(both, b[0])
+			b = b[1:]
 		}
 	}
 	return append(append(both, a...), b...)
@@ -38,7 +41,8 @@ func union(a, b []string) []string {
 func containsAll(ids, wanted []string) bool {
 	at := 0
 	for _, id := range wanted {
-		if at = seek(ids, at, id); at == len(ids) {
+		at = seek(ids, at, id)
+		if at == len(ids) {
 			return false
 		}
 		at++

@@ -42,7 +42,8 @@ func (l *lossy) MarshalText() ([]byte, error) {
 }
 
 func (l *lossy) UnmarshalText(text []byte) error {
-	if l.name = string(text); l.name == "unreadable" {
+	l.name = string(text)
+	if l.name == "unreadable" {
 		return errors.New("unreadable")
 	}
 	return nil

@@ -16,7 +16,10 @@ type Effects struct {
 
 // Reset empties e, and keeps its memory for the next step.
 func (e *Effects) Reset() {
-	e.Writes, e.Sends, e.Answers, e.Timers = e.Writes[:0], e.Sends[:0], e.Answers[:0], e.Timers[:0]
+	e.Writes = e.Writes[:0]
+	e.Sends = e.Sends[:0]
+	e.Answers = e.Answers[:0]
+	e.Timers = e.Timers[:0]
 }
 
 // Write adds to the node's one file. Writes become durable in order, and a

@@ -32,20 +32,24 @@ func (g *Gate) pass(in *Input, out *Effects) {
 	g.written += int64(len(out.Writes))
 	if len(out.Sends)+len(out.Answers) > 0 {
 		if g.count == len(g.held) {
-			g.held, g.first = slices.Concat(g.held[g.first:], g.held[:g.first], make([]batch, max(g.count, 1))), 0
+			g.held = slices.Concat(g.held[g.first:], g.held[:g.first], make([]batch, max(g.count, 1)))
+			g.first = 0
 		}
 		last := &g.held[(g.first+g.count)&(len(g.held)-1)]
-		last.writes, g.count = g.written, g.count+1
+		last.writes = g.written
+		g.count++
 		move(&last.sends, &out.Sends)
 		move(&last.answers, &out.Answers)
 	}
 	if in.Kind != WritesSynced {
 		return
 	}
-	for g.synced = in.Synced; g.count > 0 && g.held[g.first].writes <= g.synced; g.count-- {
+	g.synced = in.Synced
+	for g.count > 0 && g.held[g.first].writes <= g.synced {
 		move(&out.Sends, &g.held[g.first].sends)
 		move(&out.Answers, &g.held[g.first].answers)
 		g.first = (g.first + 1) & (len(g.held) - 1)
+		g.count--
 	}
 }
 
@@ -56,6 +60,7 @@ func move[T any](to, from *[]T) {
 	case len(*to) == 0:
 		*to, *from = *from, *to
 	default:
-		*to, *from = append(*to, *from...), (*from)[:0]
+		*to = append(*to, *from...)
+		*from = (*from)[:0]
 	}
 }

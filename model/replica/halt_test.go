@@ -32,7 +32,8 @@ func TestAnyFlippedBitHaltsAndLeavesTheFile(t *testing.T) {
 	for bit := range 8 * len(sound) {
 		damaged := slices.Clone(sound)
 		damaged[bit/8] ^= 1 << (bit % 8)
-		if a = a.restartOn(damaged); !a.hasHalted(replica.ErrDamaged) || !bytes.Equal(a.disk, damaged) {
+		a = a.restartOn(damaged)
+		if !a.hasHalted(replica.ErrDamaged) || !bytes.Equal(a.disk, damaged) {
 			t.Fatalf("with bit %d flipped: %+v, and the file has %d bytes of %d", bit, a.status(), len(a.disk), len(damaged))
 		}
 	}
@@ -43,10 +44,12 @@ func TestTails(t *testing.T) {
 	a := all[0]
 	a.serves(1, 30)
 	sound := slices.Clip(a.disk)
-	if a = a.restartOn(append(sound, make([]byte, 512)...)); a.Balance() != 70 {
+	a = a.restartOn(append(sound, make([]byte, 512)...))
+	if a.Balance() != 70 {
 		t.Errorf("after zeros: %+v", a.status())
 	}
-	if a = a.restartOn(append(sound, "garbage"...)); !a.hasHalted(replica.ErrDamaged) {
+	a = a.restartOn(append(sound, "garbage"...))
+	if !a.hasHalted(replica.ErrDamaged) {
 		t.Errorf("after garbage: %+v", a.status())
 	}
 	if heir := a.stop().start(1, a.disk); heir.status().Halted != nil || heir.Balance() != 0 || bytes.Equal(heir.disk, a.disk) {
@@ -91,14 +94,17 @@ func TestARollbackHaltsAtTheFirstExchangeAndForGood(t *testing.T) {
 			c.since(r, all)
 			r.talk(time.Second)
 			a := all[0].restartOn(backup)
-			if r.flying = r.flying[len(r.flying)-1:]; c.then != nil {
+			r.flying = r.flying[len(r.flying)-1:]
+			if c.then != nil {
 				c.then(a)
 			}
-			if r.talk(2 * time.Millisecond); !a.hasHalted(model.ErrRolledBack) {
+			r.talk(2 * time.Millisecond)
+			if !a.hasHalted(model.ErrRolledBack) {
 				t.Errorf("%s: after a round trip, %+v", name, a.status())
 			}
 			file := a.disk
-			if a = a.restartOn(file); !a.hasHalted(model.ErrRolledBack) || !bytes.Equal(a.disk, file) {
+			a = a.restartOn(file)
+			if !a.hasHalted(model.ErrRolledBack) || !bytes.Equal(a.disk, file) {
 				t.Errorf("%s: after a restart, %+v", name, a.status())
 			}
 		}
@@ -113,7 +119,8 @@ func TestARollbackIsFoundWithoutAWallClock(t *testing.T) {
 	a.serves(1, 100)
 	r.talk(time.Second)
 	a = a.restartOn(backup)
-	if r.talk(2 * time.Millisecond); !a.hasHalted(model.ErrRolledBack) {
+	r.talk(2 * time.Millisecond)
+	if !a.hasHalted(model.ErrRolledBack) {
 		t.Errorf("%+v", a.status())
 	}
 }
@@ -128,7 +135,8 @@ func TestOfTwoLiveTwinsOneHalts(t *testing.T) {
 		for _, twin := range twins {
 			twin.serves(1, 1)
 		}
-		if r.talk(time.Second); !twins[0].hasHalted(model.ErrRolledBack) && !twins[1].hasHalted(model.ErrRolledBack) {
+		r.talk(time.Second)
+		if !twins[0].hasHalted(model.ErrRolledBack) && !twins[1].hasHalted(model.ErrRolledBack) {
 			t.Errorf("%s: %+v and %+v", name, twins[0].status(), twins[1].status())
 		}
 	}

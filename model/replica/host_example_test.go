@@ -42,7 +42,9 @@ func (s *server) serve(config *node.Config, stop <-chan struct{}) {
 	}
 	// After a lost or restored file, the identity must be len(config.Budgets) higher.
 	in := node.Input{Kind: node.Start, Identity: node.Identity(s.self), Disk: disk}
-	n, began, written := newNode(), time.Now(), int64(0)
+	n := newNode()
+	began := time.Now()
+	var written int64
 	for {
 		var out node.Effects
 		in.Now, in.Wall = time.Since(began), time.Duration(time.Now().UnixNano())

@@ -51,7 +51,8 @@ func (m *machine) Carry(t *rapid.T) {
 		case 6: // it goes astray
 			m.deliver(letter{m.pick(t).replica, m.pick(t).replica, l.data})
 		default:
-			if m.flying = slices.Delete(m.flying, i, i+1); fate != 7 {
+			m.flying = slices.Delete(m.flying, i, i+1)
+			if fate != 7 {
 				m.deliver(l)
 			}
 		}
@@ -75,7 +76,9 @@ func (m *machine) Restore(t *rapid.T) {
 		t.Skip()
 	}
 	p := m.pick(t)
-	m.all[p.replica], m.requests[p.replica], m.stranded = p.stop().start(p.status().Identity+node.Identity(len(m.all)), p.disk), nil, true
+	m.all[p.replica] = p.stop().start(p.status().Identity+node.Identity(len(m.all)), p.disk)
+	m.requests[p.replica] = nil
+	m.stranded = true
 }
 
 func (m *machine) held() (sum int64) {
@@ -97,7 +100,8 @@ func (m *machine) Check(t *rapid.T) {
 				m.left += map[node.Type]int64{node.Spend: -request.Amount, node.Deposit: request.Amount}[request.Type]
 			}
 		}
-		if p.answers = nil; p.status().Halted != nil {
+		p.answers = nil
+		if p.status().Halted != nil {
 			t.Fatalf("%+v", p.status())
 		}
 	}
@@ -118,14 +122,16 @@ func TestReplicasDrivenByHand(t *testing.T) {
 
 		// Once the links work, all that is held can be spent anywhere, even just after a hopeless spend.
 		m.talk(10 * time.Second)
-		if m.Check(t); !m.stranded && m.held() != m.left {
+		m.Check(t)
+		if !m.stranded && m.held() != m.left {
 			t.Fatalf("the replicas hold %d, and %d is left", m.held(), m.left)
 		}
 		p, all := m.pick(t), m.held()
 		p.ask(node.Request{Op: m.lastOp + 1, Amount: all + 1})
 		m.talk(100 * time.Millisecond)
 		p.ask(node.Request{Op: m.lastOp + 2, Amount: all})
-		if m.talk(time.Second); len(p.answers) != 2 || !p.answers[0].SoldOut || all > 0 && p.answers[1].Outcome != node.Served {
+		m.talk(time.Second)
+		if len(p.answers) != 2 || !p.answers[0].SoldOut || all > 0 && p.answers[1].Outcome != node.Served {
 			t.Fatalf("with %d in all, spends of one more and of that were answered %+v", all, p.answers)
 		}
 	})

@@ -231,7 +231,8 @@ func (r *reckless) Observe(time.Duration, int64, int64) {}
 func (r *reckless) Lend(int64, replica.Neighbour, int64) int64 { return r.amount() }
 
 func (r *reckless) Plan(site *replica.Site) {
-	if r.plans++; r.plans < 20 {
+	r.plans++
+	if r.plans < 20 {
 		site.Ask(r.Below(6)-1, r.amount())
 		site.Give(r.Below(6)-1, site.Balance+int64(r.Below(4))-2)
 		site.Advertise(r.amount())

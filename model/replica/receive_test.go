@@ -30,7 +30,8 @@ func TestAnotherCountersMessageIsDroppedAndCounted(t *testing.T) {
 		"another name":  {renamed, 5, 1},
 	} {
 		_, all := newRig(t, 5, 0)
-		if all[0].hear(1, grantOf(t, c.config, 995)); all[0].Balance() != c.balance || all[0].status().Dropped != c.dropped {
+		all[0].hear(1, grantOf(t, c.config, 995))
+		if all[0].Balance() != c.balance || all[0].status().Dropped != c.dropped {
 			t.Errorf("%s: %+v", name, all[0].status())
 		}
 	}
@@ -43,7 +44,8 @@ func TestReplicasWithDifferentBudgetsDoNotTrade(t *testing.T) {
 	b := r.start(1, nil)
 	b.ask(node.Request{Op: 1, Type: node.Grant, To: 0, Amount: 100})
 	all[0].ask(node.Request{Op: 1, Amount: 200})
-	if r.talk(2 * time.Second); all[0].answers[0].Outcome != node.Refused || all[0].status().Dropped == 0 || b.status().Dropped == 0 {
+	r.talk(2 * time.Second)
+	if all[0].answers[0].Outcome != node.Refused || all[0].status().Dropped == 0 || b.status().Dropped == 0 {
 		t.Errorf("%+v; %+v and %+v", all[0].answers, all[0].status(), b.status())
 	}
 }
@@ -56,7 +58,8 @@ func TestAMessageOnTheWrongLinkIsDroppedAndTheLinkLives(t *testing.T) {
 	a.hear(2, r.flying[1].data) // for b
 	a.step(node.Input{Kind: node.Received, From: 7})
 	a.ask(node.Request{Op: 1, Amount: 100})
-	if r.talk(time.Second); a.answers[0].Outcome != node.Served || a.status().Dropped != 3 {
+	r.talk(time.Second)
+	if a.answers[0].Outcome != node.Served || a.status().Dropped != 3 {
 		t.Errorf("%+v; %+v", a.answers, a.status())
 	}
 }
@@ -69,7 +72,8 @@ func TestAHighIdentityCostsNoMoreThanALowOne(t *testing.T) {
 			heir := all[0].stop().start(id, nil)
 			heir.ask(node.Request{Op: 1, Amount: 20})
 			r.talk(time.Second)
-			if heir = heir.restartOn(heir.disk); len(heir.disk) == 0 || all[1].Balance()+all[2].Balance() != 0 {
+			heir = heir.restartOn(heir.disk)
+			if len(heir.disk) == 0 || all[1].Balance()+all[2].Balance() != 0 {
 				t.Errorf("identity %d was not served", id)
 			}
 			view = len(all[1].Node.(node.Viewer).AppendView(nil))
@@ -119,7 +123,8 @@ func FuzzStep(f *testing.F) {
 			r.talk(5 * time.Millisecond)
 			r.tick(r.config.GossipEvery)
 		}
-		if r.tick(r.config.Timeout); len(a.answers) != 1 {
+		r.tick(r.config.Timeout)
+		if len(a.answers) != 1 {
 			t.Errorf("the spend was answered %+v", a.answers)
 		}
 		if again := a.restartOn(a.disk); again.Balance() != a.Balance() || (again.status().Halted == nil) != (a.status().Halted == nil) {

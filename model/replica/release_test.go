@@ -51,7 +51,8 @@ func (u *upgraded) step(in node.Input) {
 	u.Step(&in, &out)
 	u.answers = append(u.answers, out.Answers...)
 	for _, write := range out.Writes {
-		if u.writes++; write.Replace {
+		u.writes++
+		if write.Replace {
 			u.disk = nil
 		}
 		u.disk = append(u.disk, write.Data...)

@@ -54,7 +54,8 @@ func TestAForgottenRequestIsUnknownAndTheFileStaysBounded(t *testing.T) {
 			if c.raisesOldest {
 				request.Oldest = op
 			}
-			if a.ask(request); len(a.disk) > c.mostBytes {
+			a.ask(request)
+			if len(a.disk) > c.mostBytes {
 				t.Fatalf("%s: the file has %d bytes after %d spends", name, len(a.disk), op)
 			}
 		}

@@ -90,12 +90,14 @@ func (p *process) status() replica.Status {
 
 func (p *process) step(in node.Input) {
 	var out node.Effects
-	if in.Now = p.now - p.began; !p.noWall {
+	in.Now = p.now - p.began
+	if !p.noWall {
 		in.Wall = p.now
 	}
 	p.Step(&in, &out)
 	for _, write := range out.Writes {
-		if p.writes++; write.Replace {
+		p.writes++
+		if write.Replace {
 			p.disk = nil
 		}
 		p.disk = append(p.disk, write.Data...)

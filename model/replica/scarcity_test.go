@@ -94,7 +94,8 @@ func TestLargeOrdersDoNotStarve(t *testing.T) {
 		asked, served := map[int64]float64{}, map[int64]float64{}
 		for _, e := range run.Of(sim.EventAnswer) {
 			if e.Request.Type == node.Spend {
-				if asked[e.Request.Amount]++; e.Outcome == node.Served {
+				asked[e.Request.Amount]++
+				if e.Outcome == node.Served {
 					served[e.Request.Amount]++
 				}
 			}

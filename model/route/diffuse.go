@@ -38,7 +38,8 @@ func Diffuse(edges []Edge, to Holding, neighbours []Holding) []Edge {
 	for _, from := range neighbours {
 		if amount := min(lacks, int64(from.units())-pool.share(from), Spare(from, to)); amount > 0 {
 			edges = append(edges, Edge{From: from.Replica, To: to.Replica, Amount: amount})
-			to.Balance, lacks = int64(to.units())+amount, lacks-amount
+			to.Balance = int64(to.units()) + amount
+			lacks -= amount
 		}
 	}
 	return edges
@@ -75,7 +76,8 @@ func poolOf(to Holding, neighbours []Holding) pool {
 }
 
 func (p *pool) add(h Holding) {
-	p.units, p.weight = min(p.units+h.units(), math.MaxInt64), p.weight+uint64(h.Weight)>>p.shift
+	p.units = min(p.units+h.units(), math.MaxInt64)
+	p.weight += uint64(h.Weight) >> p.shift
 }
 
 func (p *pool) share(h Holding) int64 {

@@ -64,7 +64,9 @@ func TestDiffusionConservesAndComesToRestInBalance(t *testing.T) {
 			quiet++
 			for _, e := range route.Diffuse(nil, all[turn%n], neighbours) {
 				from, to := &all[e.From], &all[e.To]
-				from.Balance, to.Balance, quiet = from.Balance-e.Amount, to.Balance+e.Amount, 0
+				from.Balance -= e.Amount
+				to.Balance += e.Amount
+				quiet = 0
 				if e.Amount <= 0 || !slices.Contains(peers[e.To], e.From) || from.Balance*to.Weight < to.Balance*from.Weight {
 					t.Fatalf("%+v leaves %+v poorer than %+v", e, *from, *to)
 				}

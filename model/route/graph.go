@@ -52,7 +52,8 @@ func NewGraph(n int, links []Link) (*Graph, error) {
 		}
 		g.arcs[link.A] = append(g.arcs[link.A], arc{link.B, link.Cost})
 		g.arcs[link.B] = append(g.arcs[link.B], arc{link.A, link.Cost})
-		dearest[link.A], dearest[link.B] = max(dearest[link.A], link.Cost), max(dearest[link.B], link.Cost)
+		dearest[link.A] = max(dearest[link.A], link.Cost)
+		dearest[link.B] = max(dearest[link.B], link.Cost)
 	}
 	var longestPath int64
 	for i, arcs := range g.arcs {

@@ -54,7 +54,8 @@ func (c *treeCache) detourTree(d detour, need *Need) tree {
 
 func (c *treeCache) admit(t tree) tree {
 	// A tree of one branch still costs its key and its place in the map.
-	if c.branches += len(t) + len(c.key); c.branches > maxCachedBranches {
+	c.branches += len(t) + len(c.key)
+	if c.branches > maxCachedBranches {
 		clear(c.open)
 		clear(c.detours)
 		c.branches = 0
@@ -94,7 +95,8 @@ func (d detour) distances() []int64 {
 	for i := range p.distances {
 		p.distances[i] = math.MaxInt64
 	}
-	p.distances[d.root], p.frontier = 0, append(p.frontier[:0], visit{0, d.root})
+	p.distances[d.root] = 0
+	p.frontier = append(p.frontier[:0], visit{0, d.root})
 	for len(p.frontier) > 0 { // the nearest is last
 		from := p.frontier[len(p.frontier)-1]
 		p.frontier = p.frontier[:len(p.frontier)-1]
@@ -104,7 +106,8 @@ func (d detour) distances() []int64 {
 		for _, a := range d.arcs[from.replica] {
 			if distance := from.distance + a.cost; distance < p.distances[a.peer] && d.allows(from.replica, a.peer) {
 				place := sort.Search(len(p.frontier), func(i int) bool { return p.frontier[i].distance < distance })
-				p.distances[a.peer], p.frontier = distance, slices.Insert(p.frontier, place, visit{distance, a.peer})
+				p.distances[a.peer] = distance
+				p.frontier = slices.Insert(p.frontier, place, visit{distance, a.peer})
 			}
 		}
 	}

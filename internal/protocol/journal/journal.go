@@ -78,7 +78,8 @@ func (w *Writer) Append(out *node.Effects) {
 
 // Replace has the record written as the snapshot of a new file.
 func (w *Writer) Replace(out *node.Effects) {
-	w.spareBytes, w.checksum = len(w.record)+slackBytes, 0
+	w.spareBytes = len(w.record) + slackBytes
+	w.checksum = 0
 	out.Writes = append(out.Writes, node.Write{Data: w.seal(), Replace: true})
 }
 
@@ -127,7 +128,8 @@ func readRecords(file []byte) (records [][]uint64, err error) {
 		if !whole || binary.LittleEndian.Uint32(rest[end:]) != checksum || rest[end+tailBytes-1] != endMark {
 			return records, fmt.Errorf("%w: the record at byte %d fails its checksum", ErrDamaged, offset)
 		}
-		records, offset = append(records, values), offset+end+tailBytes
+		records = append(records, values)
+		offset += end + tailBytes
 	}
 	return records, nil
 }
@@ -153,7 +155,8 @@ func numbers(body []byte) (values []uint64, whole bool) {
 		if n <= 0 {
 			return nil, false
 		}
-		values, body = append(values, value), body[n:]
+		values = append(values, value)
+		body = body[n:]
 	}
 	return values, true
 }
@@ -170,7 +173,8 @@ func readVersion1(file []byte) (records [][]uint64, err error) {
 		if !whole {
 			return records, ErrDamaged
 		}
-		records, file = append(records, values), rest[size:]
+		records = append(records, values)
+		file = rest[size:]
 	}
 	return records, nil
 }

@@ -18,7 +18,8 @@ func write(t testing.TB, records [][]uint64) (file []byte, ends []int) {
 	var w journal.Writer
 	for i, record := range records {
 		var out node.Effects
-		if w.Put(record...); i == 0 {
+		w.Put(record...)
+		if i == 0 {
 			w.Replace(&out)
 		} else {
 			w.Append(&out)
@@ -51,7 +52,8 @@ func TestNoOneOrTwoFlippedBitsPassForATornWrite(t *testing.T) {
 	for first := range 8 * len(file) {
 		for second := first; second < 8*len(file); second++ {
 			damaged := slices.Clone(file)
-			if damaged[first/8] ^= 1 << (first % 8); second != first {
+			damaged[first/8] ^= 1 << (first % 8)
+			if second != first {
 				damaged[second/8] ^= 1 << (second % 8)
 			}
 			if got, err := journal.Read(damaged); !errors.Is(err, journal.ErrDamaged) {

@@ -53,7 +53,8 @@ func (s *Settings) ByReplica(name string, replicas []string, high int64) (values
 			continue
 		}
 		if values == nil {
-			values, places = make([]int64, len(replicas)), make(map[string]int, len(replicas))
+			values = make([]int64, len(replicas))
+			places = make(map[string]int, len(replicas))
 			for i, name := range replicas {
 				places[name] = i
 			}

@@ -79,7 +79,8 @@ type number interface {
 func read[T number](c *Coder, fields []*T) {
 	for _, field := range fields {
 		value, size := binary.Varint(c.data)
-		*field, c.data = T(value), c.data[max(size, 0):]
+		*field = T(value)
+		c.data = c.data[max(size, 0):]
 		c.Require(size > 0 && int64(*field) == value)
 	}
 }

@@ -179,7 +179,8 @@ func (p *Pool) Get() *Message {
 		return &Message{pool: p, Cells: make([]model.Cell, 0, 4)}
 	}
 	m := p.free[last]
-	p.free, m.Cells = p.free[:last], m.Cells[:0]
+	p.free = p.free[:last]
+	m.Cells = m.Cells[:0]
 	return m
 }
 
