@@ -54,6 +54,9 @@ type Request struct {
 	// Oldest is the lowest Op that may still come again, so that the node can
 	// forget those below it.
 	Oldest Op
+	// Waited is how much of its timeout the request has used up in the host. It must
+	// not bring the request's end before that of one which came earlier.
+	Waited time.Duration
 }
 
 // Type is what a [Request] asks for.

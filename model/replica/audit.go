@@ -63,7 +63,7 @@ func (r *replica) auditLine() {
 		units += q.spends.At(i).amount
 	}
 	assert(units == q.spendUnits, "the line's units are those of its spends")
-	assert(q.spends.Len() == 0 || r.timerAt <= q.spends.At(0).arrived+r.Timeout, "a timer is set for the first timeout")
+	assert(q.spends.Len() == 0 || r.timerAt <= q.spends.At(0).expires, "a timer is set for the first timeout")
 	assert(!q.isEmpty() || len(r.search.donors) == 0 && !q.reserved, "nothing is asked or reserved for an empty line")
 }
 

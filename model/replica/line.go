@@ -17,8 +17,8 @@ import (
 // gives way only to a strictly older request, and the oldest in the cluster gives
 // way to none, except as in [replica.keepsLastUnits].
 //
-// It holds that spendUnits is the sum of the spends, and that a link's theirAsk is open
-// exactly while askers lists the link.
+// It holds that spends expire in their order, that spendUnits is their sum, and that a link's
+// theirAsk is open exactly while askers lists the link.
 type line struct {
 	peers *peers
 	// reserved is set once budget has come in for those that wait. Until then a
@@ -41,6 +41,7 @@ type spend struct {
 	op      node.Op
 	amount  int64
 	arrived time.Duration
+	expires time.Duration
 	wall    time.Duration
 }
 
@@ -94,10 +95,15 @@ func (q *line) enqueue(request *node.Request, wall time.Duration) bool {
 	if request.Amount > math.MaxInt64/2-q.spendUnits {
 		return false
 	}
+	now, timeout := q.peers.now, q.peers.Timeout
+	waited := min(max(request.Waited, 0), timeout)
+	s := spend{op: request.Op, amount: request.Amount, arrived: now, expires: now + timeout - waited, wall: wall - waited}
 	if n := q.spends.Len(); n > 0 {
-		wall = max(wall, q.spends.At(n-1).wall) // the clock may have jumped back
+		last := q.spends.At(n - 1)
+		s.wall = max(s.wall, last.wall) // the clock may have jumped back
+		s.expires = max(s.expires, last.expires)
 	}
-	q.spends.Push(spend{op: request.Op, amount: request.Amount, arrived: q.peers.now, wall: wall})
+	q.spends.Push(s)
 	q.spendUnits += request.Amount
 	q.highestOp = max(q.highestOp, request.Op)
 	return true
@@ -212,7 +218,7 @@ func (q *line) usable(first *waiter, supply int64) (units int64) {
 // lastTimeout returns the time after which budget is of no use to any waiter.
 func (q *line) lastTimeout() (last time.Duration) {
 	if n := q.spends.Len(); n > 0 {
-		last = q.spends.At(n-1).arrived + q.peers.Timeout
+		last = q.spends.At(n - 1).expires
 	}
 	for _, l := range q.askers {
 		last = max(last, l.theirAsk.expires)

@@ -132,3 +132,19 @@ func TestStatus(t *testing.T) {
 		t.Error("a node that is no replica has a status")
 	}
 }
+
+func TestTimeThatASpendHasWaitedInTheHostCountsTowardItsTimeout(t *testing.T) {
+	r, all := newRig(t, 0, 10)
+	a := all[0]
+	all[1].stop()
+	a.ask(node.Request{Op: 1, Amount: 5, Waited: r.config.Timeout - 20*time.Millisecond})
+	a.ask(node.Request{Op: 2, Amount: 5})
+	r.talk(19 * time.Millisecond)
+	if len(a.answers) != 0 {
+		t.Fatalf("before its timeout it has answered %+v", a.answers)
+	}
+	r.talk(time.Millisecond)
+	if len(a.answers) != 1 || a.answers[0].Op != 1 || a.answers[0].Reason != "deadline" {
+		t.Errorf("at its timeout it has answered %+v", a.answers)
+	}
+}

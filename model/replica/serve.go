@@ -86,7 +86,7 @@ func (r *replica) serve(first *waiter) bool {
 // expireOne removes one waiter that is past its timeout, and reports whether there was one.
 func (r *replica) expireOne() bool {
 	if r.line.spends.Len() > 0 {
-		expires := r.line.spends.At(0).arrived + r.Timeout
+		expires := r.line.spends.At(0).expires
 		if expires <= r.now {
 			r.refuseOldestSpend(reasonDeadline)
 			return true
