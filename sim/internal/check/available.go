@@ -16,8 +16,10 @@ import (
 // A client that gives a hold back also goes on for this long.
 func (t Times) Recovery() time.Duration { return 4*t.Scenario.Timeout + t.exchanges(16) }
 
-// ProbeTimeout returns the timeout that a probe needs on a graph: enough for a round trip
-// to each replica and on each link, one after another, several times over.
+// ProbeTimeout returns the bound of the claim: the time in which a lone spend must be served.
+// A search may have to poll each replica and ask on each link, one after another. It gets
+// two round trips for each, since a clock may run fast, and as long again for the budget to come.
+// The first half is the patience of the search in model/replica, and a test keeps the two in step.
 func ProbeTimeout(sc *scenario.Scenario) time.Duration {
 	trip := SlowestRoundTrip(sc) + 2*(sc.Network.Jitter+sc.Network.Margin+sc.DiskSync) + time.Millisecond
 	trips := time.Duration(4 * (len(sc.Replicas) + len(sc.Network.Links)))
