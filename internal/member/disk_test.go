@@ -23,7 +23,10 @@ type change struct {
 	value    []byte
 }
 
-const metaKey = string(rune(metaPrefix))
+const (
+	metaKey                     = string(rune(metaPrefix))
+	counterKeys, counterKeysEnd = string(rune(counterPrefix)), string(rune(counterPrefix + 1))
+)
 
 func newDisk() *disk { return &disk{data: map[string][]byte{}} }
 

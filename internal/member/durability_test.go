@@ -30,8 +30,27 @@ func (c *machine) checkWrite(written *meta) {
 		return
 	}
 	before := c.meta()
+	c.checkOnlyRises(before, written)
 	if written.Runs.last().Writes <= before.Runs.last().Writes && (c.putsData() || differsInSubstance(before, written)) {
 		c.fail("%s has changed, and its mark has not", c.address)
+	}
+}
+
+// checkOnlyRises is for what a member must never take back.
+func (c *machine) checkOnlyRises(before, now *meta) {
+	if now.Wakes < before.Wakes || now.Tries < before.Tries || now.Epoch < before.Epoch {
+		c.fail("%s has set back one of its counts", c.address)
+	}
+	for _, peer := range c.machines {
+		was, is := &before.Roster[peer.slot], &now.Roster[peer.slot]
+		keepsStanding := is.Lives == was.Lives || was.Standing == removed
+		if is.Lives < was.Lives || keepsStanding && is.Standing < was.Standing {
+			c.fail("%s had %s as %v, and now as %v", c.address, peer.name, *was, *is)
+		}
+		given, kept := &before.Promises[peer.slot], &now.Promises[peer.slot]
+		if kept.Lives < given.Lives || kept.Lives == given.Lives && kept.Folder != given.Folder {
+			c.fail("%s breaks its promise to %s", c.address, peer.name)
+		}
 	}
 }
 

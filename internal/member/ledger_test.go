@@ -38,6 +38,7 @@ func (l *ledger) openBooks(c *machine) {
 		return
 	}
 	l.newBooks(c, c.meta())
+	c.books.hasDrained = c.meta().Drained.has(c.slot)
 	err := scanRecords(c.disk, func(counter string, r *record) error {
 		a := c.books.account(counter)
 		a.view = r.Cells
@@ -74,6 +75,9 @@ func (l *ledger) original(identity int) *books {
 func (l *ledger) audit(c *machine, written *meta, keys []string) {
 	if c.books == nil && identityIn(written) >= 0 {
 		l.newBooks(c, written)
+		for _, key := range c.keysWithin(counterKeys, counterKeysEnd) {
+			l.require(slices.Contains(keys, key), "%s joins with a counter of an earlier folder", c.address)
+		}
 		if c.books.isCopy { // it has joined a second time
 			l.noteFork(c.books)
 		}

@@ -41,6 +41,8 @@ func (c *machine) forceOut() {
 	if c.chance(50) {
 		c.lost = true
 		c.crash()
+	} else if c.chance(30) {
+		c.after(c.upTo(200*ms), func() { c.declare(c.disk) }) // a new folder races with the removal
 	}
 	if at := pick(c.world, c.machines...); !at.removed {
 		at.call(Request{Kind: ForceRemove, Name: c.name}, ignore)
