@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
+	"github.com/escrowsim/escrowsim/model/node"
 )
 
 func TestADepositBehindALongOutageIsFoundAsSoonAsTheLinksWork(t *testing.T) {
@@ -345,16 +347,31 @@ func TestAmongNeighboursBudgetInTransitBetweenTwoOthersIsInSight(t *testing.T) {
 	}
 }
 
-func TestAmongNeighboursWhatWentToADeadIdentityIsNotWaitedFor(t *testing.T) {
+func TestAmongNeighboursWhatWentToADeadIdentityIsNotInTransit(t *testing.T) {
+	config := meshOf(0, 0, 1, 5, 5) // the last two keep the signposts as they are
+	config.NeighboursOnly = true
+	r, all := rigOf(t, config)
+	all[2].ask(node.Request{Op: 1, Type: node.Grant, To: 1, Amount: 1})
+	r.talk(time.Second)
+	before := all[0].status().Value
+	all[1].stop().start(6, nil)
+	r.talk(time.Second)
+	if after := all[0].status().Value; before != 11 || after != 10 {
+		t.Errorf("the value was %d, and is %d", before, after)
+	}
+}
+
+// a has yet to hear of c's spend, and b has. Each answer of c's then shows b a few more units.
+func TestARelayThatSeesTooLittleFetchesOnePartAndDeclines(t *testing.T) {
 	run := pass(t, `
-		initial: 1
-		replicas: {a: 0, b: 0, c: 1}
-		gossip: {scope: neighbours}
-		script:
-		  - {at: 1s, replica: c, grant: 1, to: b}
-		  - {at: 2s, wipe: b}
-		  - {at: 5s, replica: a, spend: 1, expect: refused}`)
-	if run.Answer.Max > 100 {
-		t.Errorf("the refusal took %v ms", run.Answer.Max)
+		initial: 1000
+		replicas: {a: 0, b: 0, c: 1000}
+		duration: 4s
+		gossip: {every: 200ms}
+		network: {topology: line, latency: 10ms}
+		workload: [{replicas: [c], rate: 350/s, deposit: 1, from: 1s}]
+		script: [{at: 1s, replica: c, spend: 1000}, {at: 1300ms, replica: a, spend: 1000, expect: refused}]`)
+	if run.Reasons["unreachable"].Count != 1 {
+		t.Errorf("it ended as %+v", run.Reasons)
 	}
 }
