@@ -132,9 +132,9 @@ func metaIn(data map[string][]byte) *meta {
 
 // remember spares decoding the meta after each write. Each start checks that it would give the same.
 func (f *disk) remember(written *meta) {
-	runs := f.meta().Runs[:0]
-	*f.durable = *written
-	f.durable.Runs = append(runs, written.Runs...)
+	runs := slices.Clone(written.Runs)
+	*f.meta() = *written
+	f.durable.Runs = runs
 }
 
 // stamps is a machine's runtime folder. Those from before its last power cut are stale.
