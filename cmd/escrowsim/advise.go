@@ -135,7 +135,8 @@ func (a *adviser) printOutages(cmd *cobra.Command, args []string) error {
 	progress, done := a.effort.watch()
 	outages, err := advise.WorstOutage(cmd.Context(), advise.Subject{Scenario: a.file, Design: a.design, Options: a.options()},
 		advise.OutageOptions{Lasts: lasts, Effort: int64(a.effort), Progress: progress})
-	if done(); err != nil {
+	done()
+	if err != nil {
 		return err
 	}
 	outages.Command = a.command("run", a.seed)

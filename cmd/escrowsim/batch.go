@@ -67,7 +67,8 @@ func showProgress() (progress func(done, total int64), erase func()) {
 	if !isTerminal(os.Stderr) {
 		return nil, func() {}
 	}
-	bar, start := newProgressBar(100), time.Now()
+	bar := newProgressBar(100)
+	start := time.Now()
 	return func(done, total int64) {
 		if time.Since(start) > time.Second {
 			_ = bar.Set64(muldiv.Floor(done, 99, total))

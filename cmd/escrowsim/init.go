@@ -52,7 +52,8 @@ func (f *initFlags) printList(cmd *cobra.Command) error {
 	if f.json {
 		return printJSON(cmd, map[string]any{"version": sim.ResultVersion, "examples": examples.All()})
 	}
-	text, width := newText(), 0
+	text := newText()
+	width := 0
 	for _, e := range examples.All() {
 		width = max(width, len(e.Name))
 	}
@@ -102,7 +103,8 @@ func (f *initFlags) writeFiles(path string, chosen examples.Example) (paths []st
 		if old, err := os.ReadFile(beside); err == nil && !bytes.Equal(old, file.Data) && !f.force {
 			return nil, fmt.Errorf("%s exists already; write into another folder with -o, or replace it with --force", beside)
 		}
-		paths, contents = append(paths, beside), append(contents, file.Data)
+		paths = append(paths, beside)
+		contents = append(contents, file.Data)
 	}
 	for i, path := range paths {
 		if err := atomicfile.WriteBytes(path, contents[i]); err != nil {

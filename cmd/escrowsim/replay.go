@@ -45,7 +45,8 @@ A seed gives the same run only within one build. To keep a failure, shrink it.`,
 			if one.Result == nil {
 				return outcome
 			}
-			if outcome = cmp.Or(outcome, exitFor(result.Verdict)); r.json {
+			outcome = cmp.Or(outcome, exitFor(result.Verdict))
+			if r.json {
 				return cmp.Or(printJSON(cmd, result), outcome)
 			}
 			text := newText()
@@ -71,7 +72,8 @@ func (f *invariantFlag) String() string { return string(*f) }
 func (f *invariantFlag) Type() string   { return "name" }
 
 func (f *invariantFlag) Set(name string) error {
-	if *f = invariantFlag(strings.ToLower(name)); !slices.Contains(sim.Invariants(), sim.Invariant(*f)) {
+	*f = invariantFlag(strings.ToLower(name))
+	if !slices.Contains(sim.Invariants(), sim.Invariant(*f)) {
 		return fmt.Errorf("use one of %s", wording.Join(sim.Invariants(), ", "))
 	}
 	return nil

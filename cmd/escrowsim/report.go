@@ -61,7 +61,8 @@ scenario's own design and policy or, if --compare leaves that out, to every row.
 }
 
 func (c *comparison) readFlags(cmd *cobra.Command) error {
-	if c.format = strings.ToLower(c.format); c.json && !cmd.Flags().Changed("format") {
+	c.format = strings.ToLower(c.format)
+	if c.json && !cmd.Flags().Changed("format") {
 		c.format = "json"
 	}
 	switch {
@@ -133,7 +134,8 @@ func (c *comparison) simulate(cmd *cobra.Command, withCharts bool) (err error) {
 	if c.report, err = compare.Run(cmd.Context(), c.file, c.design, options); err != nil {
 		return err
 	}
-	if c.report.Command = c.commandLine(); withCharts {
+	c.report.Command = c.commandLine()
+	if withCharts {
 		c.charts, err = chart.All(cmd.Context(), c.report)
 	}
 	return err

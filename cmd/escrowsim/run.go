@@ -58,7 +58,8 @@ func runCommand() *cobra.Command {
 				return cmp.Or(printJSON(cmd, result), outcome)
 			}
 			text := newText()
-			if text.Run(sc, result); advice != "" {
+			text.Run(sc, result)
+			if advice != "" {
 				text.Linef("\n%s", advice)
 			}
 			return cmp.Or(printText(cmd, text), outcome)
@@ -101,7 +102,8 @@ func (r *oneRun) simulate(cmd *cobra.Command, sc *scenario.Scenario) (*sim.Resul
 	options := r.options()
 	progress, erase := showProgress()
 	defer erase()
-	options.CountBytes, options.Progress = true, progress
+	options.CountBytes = true
+	options.Progress = progress
 	if r.tracePath != "" && len(sc.Counters) == 0 {
 		return r.trace(cmd.Context(), sc, options)
 	}
@@ -130,7 +132,8 @@ func (r *oneRun) trace(ctx context.Context, sc *scenario.Scenario, options sim.O
 
 // focus narrows a run to one counter and one period, and draws that if a timeline is asked for.
 func (r *oneRun) focus(cmd *cobra.Command, whole story.Subject) (story.Subject, error) {
-	part, why := whole.Focus(), "which lost most"
+	part := whole.Focus()
+	why := "which lost most"
 	switch {
 	case whole.Violation != nil:
 		why = "where " + string(whole.Violation.Invariant) + " broke"
@@ -139,7 +142,8 @@ func (r *oneRun) focus(cmd *cobra.Command, whole story.Subject) (story.Subject, 
 	}
 	if part.Period > 0 {
 		if number := r.window.IntoPeriod(whole.Scenario.Period); number > 0 && number != part.Period {
-			part.Period, why = number, "where --window begins"
+			part.Period = number
+			why = "where --window begins"
 		}
 	}
 	if flags := partWords(part); flags != nil {

@@ -72,7 +72,8 @@ func (s *subject) load(cmd *cobra.Command, args []string) error {
 		if s.file, err = scenario.Load(args[0]); err != nil {
 			return err
 		}
-		if s.path = args[0]; s.designFlag == "" {
+		s.path = args[0]
+		if s.designFlag == "" {
 			chosen = s.file.Design
 		}
 		s.file.Notes = append(s.file.Notes, inventory.Strains(s.file, max(s.maxEvents, sim.DefaultMaxEvents))...)
@@ -87,7 +88,8 @@ func (s *subject) load(cmd *cobra.Command, args []string) error {
 	if err := choose(cmd, chosen); err != nil {
 		return err
 	}
-	if s.design = s.entry.Design; s.file != nil {
+	s.design = s.entry.Design
+	if s.file != nil {
 		s.override(s.file)
 	} else {
 		s.swarm = sim.SwarmFor(s.design)

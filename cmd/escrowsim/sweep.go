@@ -109,7 +109,9 @@ func (s *sweep) run(cmd *cobra.Command, args []string) error {
 
 func (s *sweep) readFlags(cmd *cobra.Command) (err error) {
 	given := cmd.Flags().Changed
-	if s.shard, s.sharded = shard.Whole, given("shard"); s.sharded {
+	s.sharded = given("shard")
+	s.shard = shard.Whole
+	if s.sharded {
 		if s.shard, err = shard.Parse(s.shardFlag, os.Getenv); err != nil {
 			return fmt.Errorf("--shard: %w", err)
 		}
@@ -122,7 +124,8 @@ func (s *sweep) readFlags(cmd *cobra.Command) (err error) {
 			return errors.New("--for must be above zero")
 		}
 	}
-	if s.endless = given("for") && !given("seeds"); s.endless {
+	s.endless = given("for") && !given("seeds")
+	if s.endless {
 		s.seeds = int64(min(uint64(s.shard.Plenty()-1), math.MaxUint64-s.seed)) + 1
 	}
 	return s.checkFlags(cmd)

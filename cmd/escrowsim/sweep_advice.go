@@ -22,7 +22,8 @@ func (s *sweep) adviseAll(cmd *cobra.Command, result *sim.SweepResult) (shard.Ad
 	advice, problems := shard.Advice{}, []error{}
 	for i, failure := range result.FirstFailures() {
 		lines, err := s.advise(cmd, failure, s.outDir != "" && (i == 0 || !s.failFast))
-		advice[failure.Invariant], problems = lines, append(problems, err)
+		advice[failure.Invariant] = lines
+		problems = append(problems, err)
 	}
 	return advice, errors.Join(problems...)
 }
@@ -37,7 +38,8 @@ func (s *sweep) advise(cmd *cobra.Command, failure sim.Failure, shrinks bool) ([
 	lines := []string{s.command("replay", failure.Seed, "--invariant", invariant)}
 	name := fmt.Sprintf("%s-%s", s.world(failure.Seed).Design.Name, invariant)
 	byHand := s.command("shrink", failure.Seed, "--invariant", invariant, "-o", name+".yaml")
-	if shrinks = shrinks && ctx.Err() == nil; !shrinks {
+	shrinks = shrinks && ctx.Err() == nil
+	if !shrinks {
 		return append(lines, byHand), nil
 	}
 	if s.sharded { // they may share the folder

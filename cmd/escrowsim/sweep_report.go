@@ -45,9 +45,12 @@ type sweepReport struct {
 
 // deliver prints the result even if a file cannot be written, since it took long to get.
 func (r sweepReport) deliver(cmd *cobra.Command, files sweepFiles, asJSON bool) error {
-	title, advice, object := r.Shard.Title, r.Shard.Advice.For, any(&r.SweepResult)
+	title := r.Shard.Title
+	advice := r.Shard.Advice.For
+	object := any(&r.SweepResult)
 	if r.sharded {
-		title, object = fmt.Sprintf("%s, shard %s", title, r.Shard.Shard), r.Result
+		title = fmt.Sprintf("%s, shard %s", title, r.Shard.Shard)
+		object = r.Result
 	}
 	var problems []error
 	if files.json != "" && !r.Shard.Interrupted {

@@ -138,7 +138,8 @@ func (t *tuner) search(cmd *cobra.Command, options tune.Options) (*tune.Result, 
 	progress, done := t.effort.watch()
 	defer done()
 	options.File = t.path
-	options.Progress, options.Sweep = progress, sim.SweepOptions{First: t.seed, Seeds: t.seeds, Jobs: t.jobs, MaxEvents: t.maxEvents}
+	options.Progress = progress
+	options.Sweep = sim.SweepOptions{First: t.seed, Seeds: t.seeds, Jobs: t.jobs, MaxEvents: t.maxEvents}
 	return tune.Run(cmd.Context(), t.file, t.design, options)
 }
 
@@ -163,7 +164,8 @@ func (t *tuner) write(cmd *cobra.Command, draft *tune.Draft, result *tune.Result
 		return err
 	}
 	written.noteBackup(cmd)
-	isPick, what := result.Outcome == tune.Better, "the scenario's own choice"
+	isPick := result.Outcome == tune.Better
+	what := "the scenario's own choice"
 	if isPick {
 		what = "the pick"
 	}

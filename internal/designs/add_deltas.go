@@ -30,7 +30,8 @@ func newAddDeltas(inner escrow, _ *node.Config) node.Node {
 func (a *addDeltas) Step(in *node.Input, out *node.Effects) {
 	if d, ok := in.Message.(delta); ok && in.Kind == node.Received {
 		added := *in
-		added.Message, in = a.add(d), &added
+		in = &added
+		added.Message = a.add(d)
 	}
 	a.escrow.Step(in, out)
 	if in.Kind == node.Start {
@@ -64,7 +65,8 @@ func (a *addDeltas) subtract(send *node.Send) {
 	total := m.Cells[i].Total
 	m.Cells = slices.Delete(m.Cells, i, i+1)
 	if rise := total - a.told[m.To.ID]; rise > 0 {
-		a.told[m.To.ID], send.Message = total, delta{m, rise}
+		a.told[m.To.ID] = total
+		send.Message = delta{m, rise}
 	} else if send.Class == node.Transfer {
 		send.Class = node.Gossip
 	}

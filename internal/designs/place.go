@@ -59,7 +59,9 @@ func (e Entry) Place(config *node.Config, demand []int64) map[string]string {
 			continue
 		}
 		if reached, wait := costOf(g, demand); leastWait == nil || reached > mostReached || reached == mostReached && wait.Cmp(leastWait) < 0 {
-			best, mostReached, leastWait = tried.Settings, reached, wait
+			best = tried.Settings
+			mostReached = reached
+			leastWait = wait
 		}
 	}
 	return best

@@ -15,7 +15,8 @@ func newReuseIdentity(inner escrow, config *node.Config) node.Node {
 func (r reuseIdentity) Step(in *node.Input, out *node.Effects) {
 	if in.Kind == node.Start {
 		start := *in
-		start.Identity, in = node.Identity(r.config.Replica(in.Identity)), &start
+		start.Identity = node.Identity(r.config.Replica(in.Identity))
+		in = &start
 	}
 	r.escrow.Step(in, out)
 }

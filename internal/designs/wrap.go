@@ -44,12 +44,15 @@ func (t *trusting) Step(in *node.Input, out *node.Effects) {
 	case m.To.After(t.session):
 		return
 	default:
-		censored, told := wire.Message{Header: m.Header}, *in
-		censored.Born, censored.Heard = 0, wire.Heard{}
+		censored := wire.Message{Header: m.Header}
+		told := *in
+		censored.Born = 0
+		censored.Heard = wire.Heard{}
 		censored.Cells = slices.DeleteFunc(slices.Clone(m.Cells), func(cell model.Cell) bool { return cell.Owner == t.session.ID })
 		told.Message, in = &censored, &told
 	}
-	if t.escrow.Step(in, out); len(out.Sends) > 0 {
+	t.escrow.Step(in, out)
+	if len(out.Sends) > 0 {
 		t.session = out.Sends[0].Message.(*wire.Message).From
 	}
 }
@@ -61,8 +64,10 @@ func stepAgain(inner node.Node, in *node.Input, out *node.Effects) {
 	}
 	var more node.Effects
 	inner.Step(in, &more)
-	out.Writes, out.Sends = append(out.Writes, more.Writes...), append(out.Sends, more.Sends...)
-	out.Answers, out.Timers = append(out.Answers, more.Answers...), append(out.Timers, more.Timers...)
+	out.Writes = append(out.Writes, more.Writes...)
+	out.Sends = append(out.Sends, more.Sends...)
+	out.Answers = append(out.Answers, more.Answers...)
+	out.Timers = append(out.Timers, more.Timers...)
 }
 
 func accountWith(inner escrow, peer model.ID) node.Account {

@@ -48,7 +48,8 @@ type errorList struct {
 }
 
 func (l *errorList) add(e *Error) {
-	if l.count++; len(l.first) < maxErrors {
+	l.count++
+	if len(l.first) < maxErrors {
 		l.first = append(l.first, e)
 	}
 }

@@ -54,7 +54,8 @@ func (k key[T]) must() key[T] {
 }
 
 func (k key[T]) mustUnless(other string) key[T] {
-	k.required, k.unless = true, other
+	k.required = true
+	k.unless = other
 	return k
 }
 

@@ -40,7 +40,8 @@ func SplitList(value string) (items []string) {
 	for i := 0; i < len(value); i++ {
 		switch {
 		case value[i] == '+':
-			items, item = append(items, string(item)), item[:0]
+			items = append(items, string(item))
+			item = item[:0]
 		case value[i] == '\\' && i+1 < len(value):
 			i++
 			fallthrough
@@ -75,7 +76,8 @@ func readChoice(r *reader, n *node, choice *Choice) {
 }
 
 func readSetting(r *reader, prefix string, entry yamltree.Entry, choice *Choice) {
-	name, value := prefix+entry.Key.Text, ""
+	name := prefix + entry.Key.Text
+	value := ""
 	if _, repeated := choice.Settings[name]; repeated {
 		r.fail(entry.Key, "the setting "+wording.Quote(name)+" is given twice", "keep one")
 	}

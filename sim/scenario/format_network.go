@@ -78,7 +78,8 @@ var markForm = oneOf[quantity.Mark]("", "point", "comma")
 var networkForm = form[Scenario]{networkKeys.schema(), readNetwork, writeNetwork}
 
 func readNetwork(r *reader, n *node, s *Scenario) {
-	spec, before := defaultNetwork, r.mistakes
+	spec := defaultNetwork
+	before := r.mistakes
 	networkKeys.read(r, n, &spec)
 	s.Network = spec.Network
 	switch given := r.atMostOne(n, "topology", "links", "file"); {

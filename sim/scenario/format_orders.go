@@ -76,7 +76,8 @@ func (r *reader) weightsOf(n *node, entries []yamltree.Named[int64]) []int64 {
 	if n == nil {
 		return nil
 	}
-	weights, total := make([]int64, len(r.names)), int64(0)
+	weights := make([]int64, len(r.names))
+	total := int64(0)
 	for _, entry := range entries {
 		var replica int
 		if !r.try(entry.Key, func() { r.readReplica(entry.Key, &replica) }) {

@@ -69,7 +69,8 @@ func (r *reader) setReplicas(at *node, names []string) {
 		r.refuse(at, mistake)
 		return
 	}
-	r.names, r.indexes = names, make(map[string]int, len(names))
+	r.names = names
+	r.indexes = make(map[string]int, len(names))
 	for i, name := range names {
 		r.indexes[input.Tidy(name)] = i
 	}

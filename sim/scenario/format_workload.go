@@ -104,7 +104,8 @@ func (r *reader) settleDuration() {
 		s.Duration = min(lastTime(s), maxTime) // a later time is reported where it stands
 	}
 	for i := range s.Streams {
-		stream, until := &s.Streams[i], r.nodes[inStreams][i].Get("until")
+		stream := &s.Streams[i]
+		until := r.nodes[inStreams][i].Get("until")
 		if until != nil && r.durationGiven && stream.Until > s.Duration {
 			r.note("the stream on line %d ends at the duration of %s, before its until", until.Line, quantity.FormatDuration(s.Duration))
 			until = nil

@@ -46,7 +46,8 @@ func (r *reader) readNetworkFile(spec *networkSpec) {
 
 // matchReplicas returns the replica for each label, or -1.
 func (r *reader) matchReplicas(labels []string, file *node) []int {
-	index, replicas := input.NewLabels(labels), slices.Repeat([]int{-1}, len(labels))
+	index := input.NewLabels(labels)
+	replicas := slices.Repeat([]int{-1}, len(labels))
 	for replica, name := range r.names {
 		at := file
 		if replica < len(r.nodes[inReplicas]) {
@@ -102,7 +103,8 @@ func (r *reader) recordNetwork(spec *networkSpec, network *netfile.Network) {
 	source.RowsKept, source.RowsSkipped = network.KeptRows, network.SkippedRows
 	unused := len(network.Labels) - len(r.names)
 	if network.Kind == netfile.Matrix {
-		source.RowsKept, source.RowsSkipped = len(r.names), unused+network.SkippedRows
+		source.RowsKept = len(r.names)
+		source.RowsSkipped = unused + network.SkippedRows
 	} else if unused > 0 {
 		r.note("%s: nodes that are no replica, and are left out with their links: %d", source.File, unused)
 	}

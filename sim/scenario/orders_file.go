@@ -20,7 +20,8 @@ func (r *reader) readOrders(n *node) {
 	}
 	file, mistakes := orders.Read[Order](r.dataPath(spec.file), r.ordersOptions(&spec))
 	r.failInTable(spec.file, mistakes)
-	if r.failed[n] = file == nil; file != nil {
+	r.failed[n] = file == nil
+	if file != nil {
 		r.joinOrders(n, spec.hold, file)
 		r.keepOrders(spec.file.Text, file)
 	}
@@ -28,8 +29,15 @@ func (r *reader) readOrders(n *node) {
 
 func (r *reader) ordersOptions(spec *ordersSpec) orders.Options {
 	o := spec.Options
-	o.File, o.Replicas, o.Labels, o.EarlierOrders = spec.file.Text, r.names, r.labels, len(r.s.Orders)
-	o.MaxOrders, o.MaxBytes, o.Amounts.Max, o.MaxSpan, o.Counters = maxOrders, maxOrdersBytes, MaxTotal, maxTime, noCounters
+	o.File = spec.file.Text
+	o.Replicas = r.names
+	o.Labels = r.labels
+	o.EarlierOrders = len(r.s.Orders)
+	o.MaxOrders = maxOrders
+	o.MaxBytes = maxOrdersBytes
+	o.Amounts.Max = MaxTotal
+	o.MaxSpan = maxTime
+	o.Counters = noCounters
 	if r.durationGiven && r.s.Duration >= 0 {
 		o.Duration = &r.s.Duration
 	}
@@ -48,7 +56,8 @@ func (r *reader) joinOrders(n *node, hold *Hold, file *orders.File[Order]) {
 	var held uint8
 	if hold != nil {
 		if !slices.Contains(r.s.Holds, *hold) {
-			r.s.Holds, r.nodes[inHolds] = append(r.s.Holds, *hold), append(r.nodes[inHolds], n)
+			r.s.Holds = append(r.s.Holds, *hold)
+			r.nodes[inHolds] = append(r.nodes[inHolds], n)
 		}
 		held = uint8(1 + slices.Index(r.s.Holds, *hold)) // the validator refuses more than fit
 	}
@@ -72,14 +81,16 @@ func (r *reader) keepOrders(name string, file *orders.File[Order]) {
 		r.s.Orders, r.firstOrigin = file.Orders, file.Origin
 		return
 	}
-	if r.s.Orders = append(r.s.Orders, file.Orders...); r.firstOrigin != file.Origin {
+	r.s.Orders = append(r.s.Orders, file.Orders...)
+	if r.firstOrigin != file.Origin {
 		r.note("%s: time 0 is its own earliest row, %s, which is not the first file's", name, file.Start)
 	}
 }
 
 func (r *reader) ordersSource(name string, file *orders.File[Order]) Source {
 	source := Source{File: name, Kind: "orders", RowsKept: len(file.Orders), Start: file.Start, Span: file.Orders[len(file.Orders)-1].At}
-	source.Counters, source.Baskets = len(file.Counters), int(file.Baskets)
+	source.Counters = len(file.Counters)
+	source.Baskets = int(file.Baskets)
 	for _, count := range file.Skipped {
 		source.skip(RowCount(count))
 	}

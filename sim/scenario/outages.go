@@ -36,7 +36,8 @@ func (f *Faults) Logs() []IncidentLog {
 }
 
 func (v *validator) checkOutages() {
-	at, count := root("faults.outages"), 0
+	at := root("faults.outages")
+	count := 0
 	for _, log := range v.Faults.Logs() {
 		name := wording.Quote(log.Name)
 		if log.As != Partition && log.As != Crash {
@@ -45,14 +46,17 @@ func (v *validator) checkOutages() {
 		if !v.duration(at.dot("faults.outages.period"), log.Period, 0, maxTime) {
 			return
 		}
-		earliest, latest := -maxTime, maxTime
+		earliest := -maxTime
+		latest := maxTime
 		if log.Period > 0 {
-			earliest, latest = 0, log.Period
+			earliest = 0
+			latest = log.Period
 		}
 		ordered(v, at.dot("faults.outages.start"), log.Start, earliest, latest, time.Duration.String)
 		var previous time.Duration
 		for i, incident := range log.Incidents {
-			if v.replica(at, incident.Replica); incident.From < previous || incident.Until <= incident.From || incident.Until > latest {
+			v.replica(at, incident.Replica)
+			if incident.From < previous || incident.Until <= incident.From || incident.Until > latest {
 				v.fail(at, fmt.Sprintf("incident %d of %s runs from %s to %s", i, name, incident.From, incident.Until),
 					fmt.Sprintf("sort incidents by From, and end each after it begins, from 0s to %s", latest))
 			}

@@ -52,8 +52,12 @@ var outagesForm = form[Faults]{
 
 func (r *reader) readOutages(spec *outagesSpec, f *Faults) {
 	o := spec.Options
-	o.File, o.Replicas, o.Labels = spec.file.Text, r.names, r.labels
-	o.MaxIncidents, o.MaxBytes, o.MaxSpan = maxIncidents, maxIncidentBytes, maxTime
+	o.File = spec.file.Text
+	o.Replicas = r.names
+	o.Labels = r.labels
+	o.MaxIncidents = maxIncidents
+	o.MaxBytes = maxIncidentBytes
+	o.MaxSpan = maxTime
 	if len(f.Logs()) == maxLogs {
 		r.fail(spec.file, "there are more logs than the limit of "+formatWhole(maxLogs), "join some into one file")
 		return
@@ -98,7 +102,8 @@ func (r *reader) fitOutages() {
 		switch log := &logs[i]; {
 		case log.Period == 0:
 		case log.Period >= r.s.Duration:
-			log.Start.Max, log.Period = log.Period-max(r.s.Duration, 0), 0
+			log.Start.Max = log.Period - max(r.s.Duration, 0)
+			log.Period = 0
 		default:
 			log.Start.Max = log.Period - 1
 			r.note("%s: the log spans %s, which is less than the duration, so it repeats; give it a start to play it once", log.Name, quantity.FormatDuration(log.Period))

@@ -49,7 +49,8 @@ func (s *Scenario) FindCounter(name string) (int, error) {
 	var known input.Index
 	names := make([]string, len(s.Counters))
 	for i, counter := range s.Counters {
-		if names[i] = counter.Name; counter.Name == name {
+		names[i] = counter.Name
+		if counter.Name == name {
 			return i, nil
 		}
 	}
@@ -67,9 +68,14 @@ func (s *Scenario) FindCounter(name string) (int, error) {
 
 // ForCounter returns the scenario of one of Counters.
 func (s *Scenario) ForCounter(index int) *Scenario {
-	one, counter := *s, s.Counters[index]
-	one.Counters, one.Split, one.Orders, one.Part.Counter = nil, nil, nil, counter.Name
-	if one.Initial = counter.Initial; one.Initial != s.Initial {
+	one := *s
+	counter := s.Counters[index]
+	one.Counters = nil
+	one.Split = nil
+	one.Orders = nil
+	one.Part.Counter = counter.Name
+	one.Initial = counter.Initial
+	if one.Initial != s.Initial {
 		one.Replicas = shareOut(s.Replicas, one.Initial-s.Floor, s.Split)
 	}
 	for _, order := range s.Orders {

@@ -33,7 +33,8 @@ type Source struct {
 func (s *Source) skip(counts ...RowCount) {
 	for _, count := range counts {
 		if count.Rows > 0 {
-			s.Skipped, s.RowsSkipped = append(s.Skipped, count), s.RowsSkipped+count.Rows
+			s.Skipped = append(s.Skipped, count)
+			s.RowsSkipped += count.Rows
 		}
 	}
 }

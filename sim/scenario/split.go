@@ -40,11 +40,16 @@ func shareOut(among []Replica, units int64, weights []int64) []Replica {
 	for _, weight := range weights {
 		whole += uint64(weight)
 	}
-	left, order, rests := units, make([]int, len(replicas)), make([]uint64, len(replicas))
+	left := units
+	order := make([]int, len(replicas))
+	rests := make([]uint64, len(replicas))
 	for i, weight := range weights {
 		high, low := bits.Mul64(uint64(units), uint64(weight))
 		share, rest := bits.Div64(high, low, whole)
-		replicas[i].Budget, rests[i], order[i], left = int64(share), rest, i, left-int64(share)
+		replicas[i].Budget = int64(share)
+		rests[i] = rest
+		order[i] = i
+		left -= int64(share)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rests[b], rests[a]) })
 	for _, i := range order[:left] {
@@ -94,7 +99,8 @@ func (r *reader) settleSplit() {
 		return
 	}
 	if strings.EqualFold(n.Text, "demand") {
-		if r.split = r.s.demand(); slices.Max(r.split) == 0 {
+		r.split = r.s.demand()
+		if slices.Max(r.split) == 0 {
 			r.note("nothing is ordered, so split: demand is an even split")
 		}
 	}

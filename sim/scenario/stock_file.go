@@ -40,9 +40,13 @@ func readStock(r *reader, n *node, s *Scenario) {
 	if !r.try(n, func() { stockKeys.read(r, n, &spec) }) {
 		return
 	}
-	spec.File, spec.Counters, spec.Amounts.Max, spec.MaxBytes = spec.file.Text, noCounters, MaxTotal, maxStockBytes
+	spec.File = spec.file.Text
+	spec.Counters = noCounters
+	spec.Amounts.Max = MaxTotal
+	spec.MaxBytes = maxStockBytes
 	file, mistakes := stock.Read(r.dataPath(spec.file), spec.Options)
-	if r.failInTable(spec.file, mistakes); file == nil {
+	r.failInTable(spec.file, mistakes)
+	if file == nil {
 		return
 	}
 	r.noteAbout(spec.File, file.Notes)
@@ -54,7 +58,8 @@ func readStock(r *reader, n *node, s *Scenario) {
 
 // settleCounters gives each counter that the orders or the stock name its first value.
 func (r *reader) settleCounters() {
-	n, ordered := r.root.Get("stock"), len(r.counters.Names)
+	n := r.root.Get("stock")
+	ordered := len(r.counters.Names)
 	if ordered > 0 && r.uncounted != nil {
 		r.fail(r.uncounted, "this file names no counter, though another does", "add counter to its columns, or move it to a scenario of its own")
 	}
@@ -90,7 +95,8 @@ func (r *reader) applyStock(n *node) {
 			missing = append(missing, counter.Name)
 			continue
 		}
-		if counter.Initial = max(r.stock.Units[row], r.s.Floor); r.stock.Units[row] < r.s.Floor {
+		counter.Initial = max(r.stock.Units[row], r.s.Floor)
+		if r.stock.Units[row] < r.s.Floor {
 			short = append(short, counter.Name)
 		}
 	}

@@ -40,7 +40,8 @@ func (v *validator) checkCounters() {
 func (v *validator) checkSplit() {
 	var sum int64
 	for _, weight := range v.Split {
-		if sum += min(weight, math.MaxInt64-sum); weight < 0 {
+		sum += min(weight, math.MaxInt64-sum)
+		if weight < 0 {
 			sum = 0
 			break
 		}

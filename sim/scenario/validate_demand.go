@@ -11,7 +11,8 @@ import (
 
 func (v *validator) checkStreams() {
 	for i := range v.Streams {
-		stream, at := &v.Streams[i], place{list: inStreams, index: i}
+		stream := &v.Streams[i]
+		at := place{list: inStreams, index: i}
 		if len(stream.Replicas) == 0 {
 			v.fail(at.dot("replicas"), "the stream has no replica", "name one, or leave the key out for all")
 		}

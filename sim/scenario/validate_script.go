@@ -5,7 +5,8 @@ import "time"
 func (v *validator) checkScript() {
 	var previous time.Duration
 	for i := range v.Script {
-		step, at := &v.Script[i], place{list: inScript, index: i}
+		step := &v.Script[i]
+		at := place{list: inScript, index: i}
 		v.checkTurn(at.dot("at"), step.At, previous)
 		previous = step.At
 		if known(v, at.dot("action"), step.Action, actionNames) {
@@ -31,10 +32,12 @@ func (v *validator) checkStep(at place, step *Step) {
 		known(v, at.dot("traffic"), step.Traffic, trafficNames)
 		known(v, at.dot("unsynced"), step.Unsynced, unsyncedNames)
 		v.duration(at.dot("lasts"), step.Lasts, 0, maxWait)
-		if v.checkCount(at.dot("skip"), step.Skip); step.Skip > 0 && step.When == Now {
+		v.checkCount(at.dot("skip"), step.Skip)
+		if step.Skip > 0 && step.When == Now {
 			v.fail(at.dot("skip"), "skip counts moments, and this crash waits for none", "add when, such as when: after-send")
 		}
-		if v.checkCount(at.dot("writes"), step.Writes); step.Writes > 0 && step.Unsynced != UnsyncedLost && step.Unsynced != UnsyncedTorn {
+		v.checkCount(at.dot("writes"), step.Writes)
+		if step.Writes > 0 && step.Unsynced != UnsyncedLost && step.Unsynced != UnsyncedTorn {
 			v.fail(at.dot("writes"), "writes counts those that are lost or torn", "add unsynced: lost or unsynced: torn")
 		}
 	case Restore:
@@ -65,7 +68,8 @@ func (v *validator) checkDamage(at place, step *Step) {
 	if !known(v, at, step.Damage, damageNames) {
 		return
 	}
-	switch at = at.dot(damageNames[step.Damage]); {
+	at = at.dot(damageNames[step.Damage])
+	switch {
 	case step.Damage == FlippedBit:
 		within(v, at, step.Amount, 0, MaxTotal, formatWhole)
 	case step.Damage != ForeignFile:
@@ -81,7 +85,8 @@ func (v *validator) checkRequest(at place, step *Step) {
 	if !spendsAll && v.amount(at, step.Amount) && step.Action != Grant {
 		v.count(at, step.Amount, step.Action == Deposit)
 	}
-	switch at = at.dot("to"); {
+	at = at.dot("to")
+	switch {
 	case step.Action != Grant || !v.replica(at, step.To):
 	case step.To == step.Replica:
 		v.fail(at, v.quoted(step.To)+" grants to itself", "name another replica")

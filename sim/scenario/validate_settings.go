@@ -36,7 +36,8 @@ func (v *validator) checkNetwork() {
 		if v.replica(at, link.A) && v.replica(at, link.B) && link.A == link.B {
 			v.fail(at, "a link joins "+v.quoted(link.A)+" to itself", "name two different replicas")
 		}
-		if at = at.dot("latency"); v.duration(at, link.AToB, 0, maxLatency) {
+		at = at.dot("latency")
+		if v.duration(at, link.AToB, 0, maxLatency) {
 			v.duration(at, link.BToA, 0, maxLatency)
 		}
 	}

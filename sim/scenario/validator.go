@@ -66,7 +66,8 @@ func (v *validator) replica(at place, index int) bool {
 
 // distinct checks that the groups name replicas, and none twice among them.
 func (v *validator) distinct(at place, groups ...[]int) {
-	if v.lists++; v.lastNamed == nil {
+	v.lists++
+	if v.lastNamed == nil {
 		v.lastNamed = make([]int, len(v.Replicas))
 	}
 	for _, group := range groups {
@@ -86,14 +87,17 @@ func (v *validator) quoted(replica int) string { return wording.Quote(v.Replicas
 
 // count adds units to a total, and reports the one addition that takes it past MaxTotal.
 func (v *validator) count(at place, units int64, deposit bool) {
-	total, what := &v.requested, "the units requested"
+	total := &v.requested
+	what := "the units requested"
 	if deposit {
-		total, what = &v.held, "the initial value and the deposits"
+		total = &v.held
+		what = "the initial value and the deposits"
 	}
 	if *total > MaxTotal {
 		return
 	}
-	if *total += min(units, MaxTotal+1); *total > MaxTotal {
+	*total += min(units, MaxTotal+1)
+	if *total > MaxTotal {
 		v.fail(at, fmt.Sprintf("%s add up to more than the limit of %d", what, int64(MaxTotal)), "count in larger units")
 	}
 }

@@ -39,7 +39,8 @@ func (s *Scenario) MarshalYAML() ([]byte, error) {
 
 func (s *Scenario) withOrdersScripted() *Scenario {
 	scripted := *s
-	scripted.Orders, scripted.Script = nil, slices.Clone(s.Script)
+	scripted.Orders = nil
+	scripted.Script = slices.Clone(s.Script)
 	for _, order := range s.Orders {
 		step := Step{At: order.At, Action: Spend, Replica: int(order.Replica), Amount: order.Amount}
 		if order.Deposit {

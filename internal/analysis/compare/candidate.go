@@ -65,7 +65,8 @@ func (c Candidate) Settings() map[string]string {
 
 // String spells it with all its settings, so that only equal candidates are spelled alike.
 func (c Candidate) String() string {
-	name, settings := c.Family(), c.Settings()
+	name := c.Family()
+	settings := c.Settings()
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		name += ":" + key + "=" + settings[key]
 	}
@@ -115,7 +116,9 @@ func (b *Bench) parse(text string) (Candidate, error) {
 		if err != nil {
 			return c, err
 		}
-		c.entry, c.run, c.design = entry, entry.Design, scenario.Choice{Name: entry.Name}
+		c.entry = entry
+		c.run = entry.Design
+		c.design = scenario.Choice{Name: entry.Name}
 	}
 	switch {
 	case hasPolicy && c.entry.NoBudgets:

@@ -39,7 +39,8 @@ func (c Candidate) label(sc *scenario.Scenario) string {
 
 // about says in a line what the row is, and which settings decide its figures.
 func (c Candidate) about(sc *scenario.Scenario) string {
-	text, settings := c.entry.Summary, map[string]string{}
+	text := c.entry.Summary
+	settings := map[string]string{}
 	maps.Copy(settings, c.design.Settings)
 	if !c.entry.NoBudgets {
 		maps.Copy(settings, c.policy.Settings)

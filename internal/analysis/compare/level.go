@@ -40,7 +40,8 @@ func level(original *scenario.Scenario) (world *scenario.Scenario, leftOut []str
 
 func withoutExpectations(original *scenario.Scenario) *scenario.Scenario {
 	sc := *original
-	sc.Expect, sc.Script = scenario.Expect{}, slices.Clone(sc.Script)
+	sc.Expect = scenario.Expect{}
+	sc.Script = slices.Clone(sc.Script)
 	for i := range sc.Script {
 		sc.Script[i].Expect = scenario.AnyOutcome
 	}

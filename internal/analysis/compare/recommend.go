@@ -51,7 +51,8 @@ func (r *Report) recommend() *Recommendation {
 	if len(safe) == 0 || safe[0].Ordered.Units == 0 {
 		return nil
 	}
-	best, among := safe[0], "Of the safe rows"
+	best := safe[0]
+	among := "Of the safe rows"
 	if slices.ContainsFunc(r.Rows, func(row Row) bool { return row.CutShort > 0 }) {
 		among += " that ran to their end"
 	}

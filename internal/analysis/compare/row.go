@@ -204,7 +204,8 @@ func (row *Row) LostBeyond(other *Row) Share {
 // check holds the row to the scenario's expectations: the limits over all seeds
 // together, and the others in each seed. Partial figures cannot miss a limit.
 func (row *Row) check(expect scenario.Expect, unmetInASeed []string) {
-	row.Checked, row.Unmet = true, append(row.Unmet, unmetInASeed...)
+	row.Checked = true
+	row.Unmet = append(row.Unmet, unmetInASeed...)
 	if row.CutShort > 0 {
 		return
 	}

@@ -75,7 +75,8 @@ func (r *ratio) share() Share {
 	t := studentT(r.seeds - 1)
 	spread := float64(t * t * variance)
 	k := spread / (p * (1 - p)) // t² over the number of trials
-	centre, half := p+float64(k/2), math.Sqrt(spread+float64(k*k/4))
+	centre := p + float64(k/2)
+	half := math.Sqrt(spread + float64(k*k/4))
 	return Share{p, &[2]float64{max((centre-half)/(1+k), 0), min((centre+half)/(1+k), 1)}}
 }
 

@@ -80,7 +80,8 @@ func Of(sc *scenario.Scenario) *Inventory {
 	}
 	inv.Catalogue = catalogueOf(sc)
 	for _, replica := range sc.Replicas {
-		inv.Replicas, inv.Units = append(inv.Replicas, replica.Name), append(inv.Units, Units{Replica: replica.Name, Budget: replica.Budget})
+		inv.Replicas = append(inv.Replicas, replica.Name)
+		inv.Units = append(inv.Units, Units{Replica: replica.Name, Budget: replica.Budget})
 	}
 	for _, stream := range sc.Streams {
 		mean := stream.MeanUnits()
@@ -106,7 +107,9 @@ func catalogueOf(sc *scenario.Scenario) *Catalogue {
 	}
 	c := &Catalogue{Counters: len(sc.Counters), Least: sc.Counters[0].Initial, Most: sc.Counters[0].Initial}
 	for _, counter := range sc.Counters {
-		c.Stock, c.Least, c.Most = c.Stock+counter.Initial, min(c.Least, counter.Initial), max(c.Most, counter.Initial)
+		c.Stock += counter.Initial
+		c.Least = min(c.Least, counter.Initial)
+		c.Most = max(c.Most, counter.Initial)
 	}
 	ordered := make([]bool, len(sc.Counters))
 	for _, order := range sc.Orders {

@@ -59,7 +59,8 @@ func (s *bridgeSearch) visit(replica, cameBy, depth int) (least int) {
 			least = min(least, s.depth[peer])
 		default:
 			below := s.visit(peer, link, depth+1)
-			if least = min(least, below); below > depth {
+			least = min(least, below)
+			if below > depth {
 				s.bridges++
 			}
 		}

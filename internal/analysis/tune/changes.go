@@ -22,7 +22,8 @@ func (s *search) changes(sc *scenario.Scenario) []Change {
 	if s.pick == s.own {
 		return []Change{}
 	}
-	picked, weights := s.pick.Enter(sc), s.pick.Weights()
+	picked := s.pick.Enter(sc)
+	weights := s.pick.Weights()
 	changes := changedChoices(sc, picked)
 	if weights == nil {
 		return changes

@@ -27,8 +27,10 @@ const (
 // conclude checks the pick, the scenario's own choice and a quick runner-up on the whole scenario, under seeds that the search did not use.
 func (s *search) conclude(ctx context.Context, sc *scenario.Scenario) (*Result, error) {
 	const fewestSeeds = 3
-	field, seeds := slices.Compact([]*candidate{s.own, s.pick}), s.Sweep.Seeds
-	pick, runnerUp := len(field)-1, s.runnerUp()
+	field := slices.Compact([]*candidate{s.own, s.pick})
+	seeds := s.Sweep.Seeds
+	pick := len(field) - 1
+	runnerUp := s.runnerUp()
 	if runnerUp != nil && runnerUp != s.own {
 		field = append(field, runnerUp)
 	}
@@ -38,7 +40,8 @@ func (s *search) conclude(ctx context.Context, sc *scenario.Scenario) (*Result, 
 		seeds = fit
 	}
 	heat := s.heat(field, s.bench.World, s.Sweep.First, seeds, 100)
-	heat.Sweep.CountBytes, heat.Expect = true, &sc.Expect
+	heat.Sweep.CountBytes = true
+	heat.Expect = &sc.Expect
 	rows, err := heat.Run(ctx)
 	if err != nil {
 		return nil, err
@@ -46,8 +49,10 @@ func (s *search) conclude(ctx context.Context, sc *scenario.Scenario) (*Result, 
 	r := &Result{
 		Version: Version, Scenario: sc.Name, Tried: len(s.tried), Before: rows[0], Best: rows[pick], MaxP99: s.MaxP99, advised: sc,
 	}
-	r.Gain, r.Changes = r.Before.LostBeyond(&r.Best), s.changes(sc)
-	if r.Verdict, r.Outcome, r.Why = s.judge(r); r.Outcome == Better {
+	r.Gain = r.Before.LostBeyond(&r.Best)
+	r.Changes = s.changes(sc)
+	r.Verdict, r.Outcome, r.Why = s.judge(r)
+	if r.Outcome == Better {
 		r.advised = s.pick.Enter(sc)
 	}
 	if i := slices.Index(field, runnerUp); i >= 0 && isQuickRival(&rows[i], &r.Best) {

@@ -37,7 +37,8 @@ func (s *search) foresight(ctx context.Context, checked *compare.Row) (warning s
 	const fewestWorlds = 3
 	runs := s.percent(foresightTakes) / costOf(field)
 	worlds = worlds[:min(int64(len(worlds)), max(runs, fewestWorlds))]
-	seeds, widest := min(max(runs/int64(len(worlds)), 1), 8), much
+	seeds := min(max(runs/int64(len(worlds)), 1), 8)
+	widest := much
 	unmoved := max(lost(s.pick), checked.Shares.Lost.Share)
 	for _, moved := range worlds {
 		rows, err := s.heat(field, moved.world, s.nextSeed, seeds, runShare).Run(ctx)
@@ -49,7 +50,8 @@ func (s *search) foresight(ctx context.Context, checked *compare.Row) (warning s
 			rival := &rows[i+1]
 			gap := pick.LostBeyond(rival)
 			if gap.Share > widest && (gap.Interval == nil || gap.Interval[0] > 0) && pick.Shares.Lost.Share-unmoved > much && pick.CutShort+rival.CutShort == 0 {
-				widest, warning = gap.Share, fmt.Sprintf("The pick owes its win to a scripted outage that it could see coming. If the outages %s, it loses %s "+
+				widest = gap.Share
+				warning = fmt.Sprintf("The pick owes its win to a scripted outage that it could see coming. If the outages %s, it loses %s "+
 					"and %s loses %s, under %s apart from the check. To tune for outages that nobody foresees, give them under faults.",
 					moved.how, lostBy(pick), rival.Label, lostBy(rival), figures.Count(seeds, "seed"))
 			}
@@ -117,7 +119,8 @@ func rotated(original *scenario.Scenario, places int) *scenario.Scenario {
 	for _, step := range original.Script {
 		if movesWithOutage(step) {
 			groups := step.Groups
-			step.Replica, step.To, step.Groups = next(step.Replica), next(step.To), make([][]int, len(groups))
+			step.Replica, step.To = next(step.Replica), next(step.To)
+			step.Groups = make([][]int, len(groups))
 			for i, group := range groups {
 				for _, member := range group {
 					step.Groups[i] = append(step.Groups[i], next(member))

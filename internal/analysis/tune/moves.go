@@ -59,14 +59,16 @@ func (s *search) moves(f *family, c *candidate) (moves []move) {
 	if _, name, _ := strings.Cut(c.Family(), "/"); c.Entry().AllPolicies {
 		knobs = append(knobs, policyKnobs[name]...)
 	}
-	turns, settings := map[move]int{}, c.Settings()
+	turns := map[move]int{}
+	settings := c.Settings()
 	for _, k := range knobs {
 		if strings.Contains(f.fixed, ":"+k.setting+"=") {
 			continue
 		}
 		for turn, value := range k.values(s, c) {
 			if m := (move{k.setting, value}); value != settings[k.setting] && !slices.Contains(moves, m) {
-				moves, turns[m] = append(moves, m), turn
+				moves = append(moves, m)
+				turns[m] = turn
 			}
 		}
 	}
@@ -127,7 +129,8 @@ func (s *search) lowMarks(*candidate) (marks []string) {
 		}
 	}
 	slices.Sort(stock)
-	share, order := (stock[len(stock)/2]-sc.Floor)/int64(len(sc.Replicas)), s.meanOrder
+	share := (stock[len(stock)/2] - sc.Floor) / int64(len(sc.Replicas))
+	order := s.meanOrder
 	for _, mark := range []int64{share / 2, share / 50, share, 4 * order, share / 4, 32 * order} {
 		marks = append(marks, strconv.FormatInt(max(mark, 1), 10))
 	}
@@ -138,7 +141,8 @@ func (s *search) lowMarks(*candidate) (marks []string) {
 func (s *search) splits(c *candidate) []string {
 	const mostReplicas, mostShifted = 50, 3
 	sc := c.Enter(s.bench.World)
-	present, even := sc.Split, slices.Repeat([]int64{1}, len(sc.Replicas))
+	present := sc.Split
+	even := slices.Repeat([]int64{1}, len(sc.Replicas))
 	if present == nil {
 		for _, replica := range sc.Replicas {
 			present = append(present, replica.Budget)

@@ -12,7 +12,8 @@ import (
 // heat drops half of them, and gives the rest more seeds.
 func (s *search) race(ctx context.Context) error {
 	const starters, finalists, mostSeeds = 8, 2, 64
-	field, lastSeeds := s.qualify(s.tried, starters), s.fewSeeds
+	field := s.qualify(s.tried, starters)
+	lastSeeds := s.fewSeeds
 	for heats := int64(3); heats > 0 && len(field) > 1; heats-- {
 		affordable := (s.percent(raceEnds) - s.spent) / costOf(field)
 		// A heat with no more seeds than the last would only trade one luck for another.
@@ -20,7 +21,8 @@ func (s *search) race(ctx context.Context) error {
 			if err := s.measure(ctx, field, s.nextSeed, seeds); err != nil {
 				return err
 			}
-			s.nextSeed, lastSeeds = s.nextSeed+uint64(seeds), seeds
+			s.nextSeed += uint64(seeds)
+			lastSeeds = seeds
 		}
 		if s.best(field) == nil {
 			return noPick(field)

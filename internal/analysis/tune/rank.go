@@ -53,7 +53,8 @@ func (s *search) eligible(field []*candidate) []*candidate {
 // best takes those that lost about the least, of these the quickest, and of these the simplest.
 // Their rows must be of the same seeds. It returns nil if none is safe.
 func (s *search) best(field []*candidate) *candidate {
-	if field = s.eligible(field); len(field) == 0 {
+	field = s.eligible(field)
+	if len(field) == 0 {
 		return nil
 	}
 	field = losingLeast(field, slight)
@@ -77,7 +78,8 @@ func (s *search) leaders(field []*candidate, count int) (chosen []*candidate) {
 		if len(chosen) == 1 {
 			next = least(s.eligible(field), lost)
 		}
-		chosen, field = append(chosen, next), without(field, func(c *candidate) bool { return c == next })
+		chosen = append(chosen, next)
+		field = without(field, func(c *candidate) bool { return c == next })
 	}
 	return chosen
 }
@@ -88,7 +90,8 @@ func (s *search) rankFamilies(families []*family) (ranked []*family) {
 	of := map[*candidate]*family{}
 	for _, f := range families {
 		if c := s.best(f.members); c != nil && of[c] == nil {
-			champions, of[c] = append(champions, c), f
+			champions = append(champions, c)
+			of[c] = f
 		}
 	}
 	for _, c := range s.leaders(champions, len(champions)) {

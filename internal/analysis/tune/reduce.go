@@ -22,7 +22,9 @@ func (s *search) fitWorld(ctx context.Context) error {
 		return err
 	}
 	pilot := &rows[0]
-	s.world, s.reduced, s.own.cost = whole, 1, compare.Cost(whole, whole.Design.Name, pilot.Events)
+	s.own.cost = compare.Cost(whole, whole.Design.Name, pilot.Events)
+	s.world = whole
+	s.reduced = 1
 	s.meanOrder = pilot.Ordered.Units / max(pilot.Ordered.Count, 1)
 	if pilot.CutShort == 0 || pilot.Events < s.percent(pilotShare) {
 		return nil
@@ -46,27 +48,33 @@ func (s *search) fitWorld(ctx context.Context) error {
 		s.world = beginning(whole, time.Duration(periods/parts)*whole.Period)
 		s.assume(tooLong, "the first "+quantity.FormatDuration(s.world.Duration)+", and met no later outage")
 	default:
-		s.world, s.thinned = thin(whole, parts), true
+		s.world = thin(whole, parts)
+		s.thinned = true
 		s.assume(tooLong, figures.Grouped.Sprintf("1 in %d of the orders against as much of the stock", parts))
 	}
-	s.reduced, s.own.cost = parts, max(wholeCost/parts, 1)
+	s.reduced = parts
+	s.own.cost = max(wholeCost/parts, 1)
 	return nil
 }
 
 // someCounters keeps one counter in every so many, by their number of orders, so that busy and idle ones are both there.
 func someCounters(whole *scenario.Scenario, every int) *scenario.Scenario {
-	sc, orders := *whole, make([]int, len(whole.Counters))
+	sc := *whole
+	orders := make([]int, len(whole.Counters))
 	for _, order := range whole.Orders {
 		orders[order.Counter]++
 	}
 	sc.Counters, sc.Orders = nil, nil
-	kept, ranked := map[int32]int32{}, highest(orders, len(orders))
+	kept := map[int32]int32{}
+	ranked := highest(orders, len(orders))
 	for rank := every / 2; rank < len(ranked); rank += every {
-		kept[int32(ranked[rank])], sc.Counters = int32(len(sc.Counters)), append(sc.Counters, whole.Counters[ranked[rank]])
+		kept[int32(ranked[rank])] = int32(len(sc.Counters))
+		sc.Counters = append(sc.Counters, whole.Counters[ranked[rank]])
 	}
 	for _, order := range whole.Orders {
 		if index, isKept := kept[order.Counter]; isKept {
-			order.Counter, order.Basket = index, 0
+			order.Counter = index
+			order.Basket = 0
 			sc.Orders = append(sc.Orders, order)
 		}
 	}
@@ -76,15 +84,19 @@ func someCounters(whole *scenario.Scenario, every int) *scenario.Scenario {
 // beginning keeps what happens before a time.
 func beginning(whole *scenario.Scenario, end time.Duration) *scenario.Scenario {
 	sc := *whole
-	sc.Duration, sc.Streams, sc.Orders = end, nil, nil
+	sc.Duration = end
+	sc.Streams = nil
+	sc.Orders = nil
 	sc.Script = slices.DeleteFunc(slices.Clone(sc.Script), func(step scenario.Step) bool { return step.At >= end })
 	for _, order := range whole.Orders {
-		if order.Basket = 0; order.At < end {
+		order.Basket = 0
+		if order.At < end {
 			sc.Orders = append(sc.Orders, order)
 		}
 	}
 	for _, stream := range whole.Streams {
-		if stream.Until = min(stream.Until, end); stream.From < stream.Until {
+		stream.Until = min(stream.Until, end)
+		if stream.From < stream.Until {
 			sc.Streams = append(sc.Streams, stream)
 		}
 	}
@@ -96,8 +108,12 @@ func beginning(whole *scenario.Scenario, end time.Duration) *scenario.Scenario {
 func thin(whole *scenario.Scenario, every int64) *scenario.Scenario {
 	sc := *whole
 	less := func(value int64) int64 { return sc.Floor + (value-sc.Floor)/every }
-	sc.Initial, sc.Orders = less(sc.Initial), nil
-	sc.Replicas, sc.Counters, sc.Streams, sc.Script = slices.Clone(sc.Replicas), slices.Clone(sc.Counters), slices.Clone(sc.Streams), nil
+	sc.Initial = less(sc.Initial)
+	sc.Orders = nil
+	sc.Replicas = slices.Clone(sc.Replicas)
+	sc.Counters = slices.Clone(sc.Counters)
+	sc.Streams = slices.Clone(sc.Streams)
+	sc.Script = nil
 	for i := range sc.Replicas {
 		sc.Replicas[i].Budget /= every
 	}
@@ -114,24 +130,30 @@ func thin(whole *scenario.Scenario, every int64) *scenario.Scenario {
 	}
 	owed := map[[3]int32]int64{} // what rounding has held back, of each kind of request at each place
 	keep := func(amount int64, deposit bool, replica, counter int32) int64 {
-		key, step := [3]int32{replica, counter, 0}, int64(1)
+		key := [3]int32{replica, counter, 0}
+		step := int64(1)
 		if deposit {
-			key[2], step = 1, amount
+			key[2] = 1
+			step = amount
 		}
 		due := (owed[key] + step) / every
-		if owed[key] = (owed[key] + step) % every; deposit {
+		owed[key] = (owed[key] + step) % every
+		if deposit {
 			return due
 		}
 		return due * amount
 	}
 	for _, order := range whole.Orders {
-		if order.Amount, order.Basket = keep(order.Amount, order.Deposit, order.Replica, order.Counter), 0; order.Amount > 0 {
+		order.Amount = keep(order.Amount, order.Deposit, order.Replica, order.Counter)
+		order.Basket = 0
+		if order.Amount > 0 {
 			sc.Orders = append(sc.Orders, order)
 		}
 	}
 	for _, step := range whole.Script {
 		if step.Action == scenario.Spend || step.Action == scenario.Deposit || step.Action == scenario.Grant {
-			if step.Amount = keep(step.Amount, step.Action != scenario.Spend, int32(step.Replica), 0); step.Amount == 0 {
+			step.Amount = keep(step.Amount, step.Action != scenario.Spend, int32(step.Replica), 0)
+			if step.Amount == 0 {
 				continue
 			}
 		}

@@ -72,7 +72,8 @@ func (s *search) heat(field []*candidate, world *scenario.Scenario, first uint64
 		Offset: 1, // spares the second run with which a sweep checks its first seed
 		First:  first, Seeds: seeds, Jobs: s.Sweep.Jobs, MaxEvents: min(cmp.Or(s.Sweep.MaxEvents, sim.DefaultMaxEvents), max(s.percent(share), 1)),
 		Each: func(r *sim.Result) {
-			if s.spent += compare.Cost(world, r.Design, r.Events); s.Progress != nil {
+			s.spent += compare.Cost(world, r.Design, r.Events)
+			if s.Progress != nil {
 				s.Progress(s.spent)
 			}
 		},
@@ -94,7 +95,8 @@ func (s *search) measure(ctx context.Context, field []*candidate, first uint64, 
 		if c.row == nil {
 			s.tried = append(s.tried, c)
 		}
-		c.row, c.cost = &rows[i], compare.Cost(s.world, c.Entry().Name, rows[i].Events/seeds)
+		c.cost = compare.Cost(s.world, c.Entry().Name, rows[i].Events/seeds)
+		c.row = &rows[i]
 	}
 	return err
 }
@@ -110,17 +112,20 @@ func costOf(field []*candidate) (events int64) {
 func (s *search) runStarts(ctx context.Context) error {
 	const runsPlanned, mostSeeds = 300, 8
 	s.fewSeeds = min(max(s.Effort/runsPlanned/s.own.cost, 1), mostSeeds)
-	s.firstSeed, s.nextSeed = s.nextSeed, s.nextSeed+uint64(s.fewSeeds)
+	s.firstSeed = s.nextSeed
+	s.nextSeed += uint64(s.fewSeeds)
 	var starts []*candidate
 	for _, f := range s.families {
-		if f.start.cost = s.own.cost; !slices.Contains(starts, f.start) {
+		f.start.cost = s.own.cost
+		if !slices.Contains(starts, f.start) {
 			starts = append(starts, f.start)
 		}
 	}
 	if err := s.measure(ctx, starts, s.firstSeed, s.fewSeeds); err != nil {
 		return err
 	}
-	if s.plain = s.best(starts); s.plain == nil {
+	s.plain = s.best(starts)
+	if s.plain == nil {
 		return noPick(starts)
 	}
 	var field []*candidate
@@ -135,7 +140,8 @@ func (s *search) runStarts(ctx context.Context) error {
 // climb varies one setting at a time of each family's best. Each round has fewer families.
 func (s *search) climb(ctx context.Context) error {
 	const rounds, fewestFamilies = 4, 2
-	families, unaffordable := s.families, 0
+	families := s.families
+	unaffordable := 0
 	for round := range int64(rounds) {
 		families = s.rankFamilies(families)
 		families = families[:min(len(families), max(len(s.families)>>round, fewestFamilies))]
@@ -157,7 +163,9 @@ func (s *search) climb(ctx context.Context) error {
 
 // neighbours lets the families take turns to add a move, the best family first, while the events last.
 func (s *search) neighbours(ctx context.Context, families []*family, events int64) (field []*candidate, unaffordable int) {
-	champions, moves, turns := make([]*candidate, len(families)), make([][]move, len(families)), 0
+	champions := make([]*candidate, len(families))
+	moves := make([][]move, len(families))
+	turns := 0
 	for i, f := range families {
 		champions[i] = s.best(f.members)
 		moves[i] = s.moves(f, champions[i])
@@ -171,7 +179,8 @@ func (s *search) neighbours(ctx context.Context, families []*family, events int6
 				unaffordable++
 			default:
 				added := s.vary(ctx, f, champions[i], moves[i][turn])
-				field, events = append(field, added...), events-cost*int64(len(added))
+				field = append(field, added...)
+				events -= cost * int64(len(added))
 			}
 		}
 	}
@@ -185,7 +194,8 @@ func (s *search) vary(ctx context.Context, f *family, from *candidate, m move) [
 		return nil
 	}
 	c := s.admit(e)
-	c.cost, f.members = from.cost, append(f.members, c)
+	f.members = append(f.members, c)
+	c.cost = from.cost
 	return []*candidate{c}
 }
 

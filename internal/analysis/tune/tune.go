@@ -83,7 +83,8 @@ func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Op
 	if s.MaxP99 == nil {
 		s.MaxP99 = sc.Expect.MaxAnswerP99
 	}
-	if s.nextSeed = s.Sweep.First + searchSeedsApart; s.Sweep.First > math.MaxUint64-2*searchSeedsApart {
+	s.nextSeed = s.Sweep.First + searchSeedsApart
+	if s.Sweep.First > math.MaxUint64-2*searchSeedsApart {
 		s.nextSeed = 1
 	}
 	if !s.hasOrders() {

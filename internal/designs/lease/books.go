@@ -44,7 +44,8 @@ func (b *books) hasServed(op node.Op) bool {
 }
 
 func (b *books) noteServed(r node.Request) {
-	b.oldest, b.unstored = max(b.oldest, r.Oldest), append(b.unstored, r.Op)
+	b.oldest = max(b.oldest, r.Oldest)
+	b.unstored = append(b.unstored, r.Op)
 	b.remember(r.Op)
 }
 
@@ -60,7 +61,8 @@ func (b *books) Changes() []byte {
 		return nil
 	}
 	data := pool.Encode(&record{b.totals, b.unstored})
-	b.stored, b.unstored = b.totals, b.unstored[:0]
+	b.stored = b.totals
+	b.unstored = b.unstored[:0]
 	return data
 }
 

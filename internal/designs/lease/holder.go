@@ -31,7 +31,8 @@ func newHolder(desk pool.Desk, window time.Duration) *holder {
 	if replica := desk.Replica(desk.Self); replica == int(desk.Self) {
 		h.balance = firstLease(desk.Budgets[replica])
 	}
-	h.stored, h.reviewAt = h.totals, window
+	h.stored = h.totals
+	h.reviewAt = window
 	return h
 }
 
@@ -41,7 +42,8 @@ func (h *holder) Load(data []byte) {
 }
 
 func (h *holder) Request(r node.Request) {
-	h.activeAt, h.reviewAt = h.Now, min(h.reviewAt, h.Now+h.window)
+	h.activeAt = h.Now
+	h.reviewAt = min(h.reviewAt, h.Now+h.window)
 	switch {
 	case h.hasServed(r.Op):
 		h.Answer(node.Answer{Op: r.Op, Outcome: node.Served})
@@ -54,7 +56,8 @@ func (h *holder) Request(r node.Request) {
 		h.topUp()
 	case h.Now < h.newsUntil && h.refuseIfShort(r):
 	default:
-		h.waiting, h.waitingUnits = append(h.waiting, waiter{r, h.Now + h.Timeout}), h.waitingUnits+r.Amount
+		h.waiting = append(h.waiting, waiter{r, h.Now + h.Timeout})
+		h.waitingUnits += r.Amount
 		h.topUp()
 	}
 }
@@ -65,7 +68,8 @@ func (h *holder) spend(r node.Request) {
 }
 
 func (h *holder) serve(r node.Request, change int64) {
-	h.balance, h.unreported = h.balance+change, true
+	h.balance += change
+	h.unreported = true
 	if h.Retries {
 		h.noteServed(r)
 	}
@@ -109,7 +113,8 @@ func (h *holder) serveWaiting() {
 func (h *holder) Advance() {
 	for len(h.waiting) > 0 && (h.Now >= h.waiting[0].deadline || h.Isolated) {
 		h.Answer(node.Answer{Op: h.waiting[0].Op, Outcome: node.Refused, Reason: "unreachable"})
-		h.waiting, h.waitingUnits = h.waiting[1:], h.waitingUnits-h.waiting[0].Amount
+		h.waitingUnits -= h.waiting[0].Amount
+		h.waiting = h.waiting[1:]
 	}
 	if len(h.waiting) > 0 {
 		h.topUp()

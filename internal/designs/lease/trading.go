@@ -34,7 +34,8 @@ func (h *holder) reserve() int64 { return h.demand.at(h.Now) + h.waitingUnits }
 
 // topUp draws when a quarter of the reserve has gone, so that the rest can cover a failover.
 func (h *holder) topUp() {
-	reserve, expected := h.reserve(), h.balance-h.waitingUnits
+	reserve := h.reserve()
+	expected := h.balance - h.waitingUnits
 	if h.underWay {
 		expected += max(h.coming-h.drawn, 0)
 	}
@@ -50,7 +51,8 @@ func (h *holder) topUp() {
 // handBackSurplus keeps the reserve, if the replica holds more than twice that.
 func (h *holder) handBackSurplus() {
 	if reserve := h.reserve(); h.balance > 2*reserve && !h.Isolated {
-		h.returned, h.balance = h.returned+h.balance-reserve, reserve
+		h.returned = h.returned + h.balance - reserve
+		h.balance = reserve
 		h.trade(0)
 	}
 }
@@ -64,11 +66,16 @@ func (h *holder) trade(reserve int64) {
 		for _, w := range h.waiting {
 			smallest = min(smallest, w.Amount)
 		}
-		terms.Least, terms.Need = smallest-undrawn, h.waitingUnits-undrawn
+		terms.Least = smallest - undrawn
+		terms.Need = h.waitingUnits - undrawn
 	}
 	terms.Want = max(terms.Want, h.waitingUnits+reserve-undrawn)
 	h.lastTrade++
-	h.underWay, h.coming, h.unsettled, h.unreported, h.newsUntil = true, terms.Want, false, false, 0
+	h.underWay = true
+	h.coming = terms.Want
+	h.unsettled = false
+	h.unreported = false
+	h.newsUntil = 0
 	h.Submit(pool.Command{Kind: pool.Trade, Op: h.lastTrade, Terms: terms}, false)
 }
 
@@ -76,14 +83,19 @@ func (h *holder) Decided(v pool.Verdict) {
 	if v.Outcome != node.Served || v.Drawn < h.drawn {
 		return
 	}
-	h.balance, h.drawn, h.news = h.balance+v.Drawn-h.drawn, v.Drawn, v
+	h.balance = h.balance + v.Drawn - h.drawn
+	h.drawn = v.Drawn
+	h.news = v
 	h.reviewAt = min(h.reviewAt, h.Now+h.window)
 	h.serveWaiting()
 	if v.Op == h.lastTrade {
-		h.underWay, h.unsettled, h.newsUntil = false, false, h.Now+h.window/4
+		h.underWay = false
+		h.unsettled = false
+		h.newsUntil = h.Now + h.window/4
 	}
 	waiters := len(h.waiting)
-	if h.endWaiting(h.refuseIfShort); len(h.waiting) < waiters {
+	h.endWaiting(h.refuseIfShort)
+	if len(h.waiting) < waiters {
 		h.handBackSurplus() // it may have drawn for one that it has now refused
 	}
 }
@@ -91,7 +103,9 @@ func (h *holder) Decided(v pool.Verdict) {
 func (h *holder) GaveUp(m pool.Command, _ bool, _ string) {
 	if m.Op == h.lastTrade {
 		pause := max(h.window, min(h.Now-h.activeAt, persistence/2)) // so that an idle replica backs off
-		h.underWay, h.unsettled, h.reviewAt = false, true, min(h.reviewAt, h.Now+pause)
+		h.underWay = false
+		h.unsettled = true
+		h.reviewAt = min(h.reviewAt, h.Now+pause)
 	}
 }
 
@@ -102,7 +116,8 @@ func (h *holder) review() {
 	if !h.underWay && !h.Isolated && idleFor < persistence && (h.unsettled || h.unreported && h.reserve() == 0) {
 		h.trade(0)
 	}
-	if h.reviewAt = pool.Never; h.reserve() > 0 {
+	h.reviewAt = pool.Never
+	if h.reserve() > 0 {
 		h.reviewAt = h.Now + h.window/2
 	}
 }

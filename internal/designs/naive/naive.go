@@ -63,7 +63,9 @@ type disk struct {
 func (r *replica) Balance() int64 { return r.budget.Value }
 
 func (r *replica) Step(in *node.Input, out *node.Effects) {
-	r.wall, r.out, r.changed = in.Wall, out, false
+	r.wall = in.Wall
+	r.out = out
+	r.changed = false
 	switch in.Kind {
 	case node.Start:
 		r.start(in)
@@ -93,7 +95,8 @@ func (r *replica) start(in *node.Input) {
 }
 
 func (r *replica) add(amount int64) {
-	r.budget, r.changed = r.merge.write(r.budget, r.budget.Value+amount, r.self, r.wall), true
+	r.budget = r.merge.write(r.budget, r.budget.Value+amount, r.self, r.wall)
+	r.changed = true
 }
 
 func (r *replica) handle(request node.Request) {
@@ -125,7 +128,8 @@ func (r *replica) receive(from int, m message) {
 	case read:
 		r.send(from, message{wasRead, m.Op, r.budget})
 	case write:
-		r.budget, r.changed = r.merge.merge(r.budget, m.Budget), true
+		r.budget = r.merge.merge(r.budget, m.Budget)
+		r.changed = true
 		r.send(from, message{wasWritten, m.Op, r.budget})
 	default:
 		if i, found := r.find(m.Op); found {
@@ -138,7 +142,8 @@ func (r *replica) proceed(b *borrow, donor int, m message) {
 	switch taken, known := b.taken[donor]; {
 	case m.Kind == wasRead && !known:
 		taken = min(b.short, m.Budget.Value)
-		b.taken[donor], b.short = taken, b.short-taken
+		b.taken[donor] = taken
+		b.short -= taken
 		if taken > 0 {
 			r.send(donor, message{write, b.op, r.merge.write(m.Budget, m.Budget.Value-taken, r.self, r.wall)})
 			return
@@ -176,7 +181,8 @@ func (r *replica) spend(op node.Op, amount int64, reason string) {
 
 // serve changes the budget by amount, and says so.
 func (r *replica) serve(op node.Op, amount int64) {
-	if r.add(amount); r.config.Retries {
+	r.add(amount)
+	if r.config.Retries {
 		r.served = append(r.served, op)
 	}
 	r.out.Answers = append(r.out.Answers, node.Answer{Op: op, Outcome: node.Served})

@@ -68,7 +68,8 @@ const (
 )
 
 func (r *replica) openLinks() {
-	r.clock, r.timerAt = r.boot<<clockBits, never
+	r.clock = r.boot << clockBits
+	r.timerAt = never
 	for _, l := range r.Links[r.Replica(r.self)] {
 		r.links = append(r.links, link{Link: l, peer: node.Identity(l.Peer)})
 	}
@@ -124,7 +125,8 @@ func (r *replica) receive(from int, m *message) {
 	if m.to == r.self { // or it leaves out what another identity acknowledged
 		l.heard = max(l.heard, m.clock)
 		if m.ack > l.acked {
-			l.acked, l.backoff = m.ack, 0
+			l.acked = m.ack
+			l.backoff = 0
 		}
 	}
 	if len(m.rows) > 0 {
@@ -158,7 +160,8 @@ func (r *replica) tell(l *link) time.Duration {
 	fresh := false
 	for i := len(r.news) - 1; i >= 0 && r.news[i].at > l.acked; i-- {
 		if c := r.news[i]; r.concerns(c.owner, l) {
-			rows, fresh = append(rows, r.rows[c.owner]), fresh || c.at > l.told
+			rows = append(rows, r.rows[c.owner])
+			fresh = fresh || c.at > l.told
 		}
 	}
 	overdue := len(rows) > 0 && l.resendAt <= r.now
@@ -167,7 +170,9 @@ func (r *replica) tell(l *link) time.Duration {
 		if !fresh && overdue {
 			l.backoff = min(wait+wait/4, maxBackoff)
 		}
-		l.told, l.owesAck, l.resendAt = r.clock, false, r.now+wait
+		l.told = r.clock
+		l.owesAck = false
+		l.resendAt = r.now + wait
 		r.out.Sends = append(r.out.Sends, node.Send{To: l.Peer, Message: &message{r.self, l.peer, r.clock, l.heard, rows}})
 	}
 	if len(rows) == 0 {

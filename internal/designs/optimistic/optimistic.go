@@ -82,7 +82,8 @@ func (r *replica) Step(in *node.Input, out *node.Effects) {
 		r.left = 0
 		return
 	}
-	r.now, r.out = in.Now, out
+	r.now = in.Now
+	r.out = out
 	switch in.Kind {
 	case node.Start:
 		r.start(in)
@@ -98,7 +99,8 @@ func (r *replica) Step(in *node.Input, out *node.Effects) {
 }
 
 func (r *replica) start(in *node.Input) {
-	r.self, r.boot = in.Identity, 1
+	r.self = in.Identity
+	r.boot = 1
 	records, _ := journal.Read(in.Disk)
 	values := slices.Concat(records...)
 	if len(values) > 0 && node.Identity(values[0]) == r.self {
@@ -131,7 +133,8 @@ func (r *replica) handle(request node.Request) node.Answer {
 	default:
 		own.spent += request.Amount
 	}
-	if r.merge(own); r.Retries {
+	r.merge(own)
+	if r.Retries {
 		r.served = append(r.served, request.Op)
 		r.put(own, request.Op)
 	}

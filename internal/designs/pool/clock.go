@@ -22,7 +22,8 @@ type Clock struct {
 func (c *Clock) WakeAt(at time.Duration) { c.wanted = min(c.wanted, at) }
 
 func (c *Clock) begin(in *node.Input) {
-	c.Now, c.wanted = in.Now, Never
+	c.Now = in.Now
+	c.wanted = Never
 	if in.Kind == node.Start || in.Kind == node.TimerFired && time.Duration(in.Timer) == c.armed {
 		c.armed = Never
 	}

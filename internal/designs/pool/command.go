@@ -39,7 +39,8 @@ func codeKind(c *varint.Coder, kind *Kind, generation *int) {
 	both := *generation*kinds + int(*kind)
 	varint.Numbers(c, &both)
 	c.Require(both >= 0)
-	*generation, *kind = both/kinds, Kind(both%kinds)
+	*kind = Kind(both % kinds)
+	*generation = both / kinds
 }
 
 // Terms are totals over the life of an identity, so that trades may be lost, repeated or overtaken.

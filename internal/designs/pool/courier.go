@@ -44,20 +44,24 @@ type parcel struct {
 func (c *courier) follow(leader int) {
 	least, most := c.wire.roundTrip(leader)
 	c.fastest, c.slowest = c.TimeToHear(leader, c.Quorum)
-	c.leader, c.fastest, c.slowest = leader, c.fastest+least, c.slowest+most
+	c.leader = leader
+	c.fastest += least
+	c.slowest += most
 }
 
 func (c *courier) submit(m Command, sent bool) {
 	now := c.clock.Now
 	c.parcels = append(c.parcels, &parcel{Command: m, sent: sent, resendAt: now, deadline: now + c.Timeout})
-	if c.dueAt = now; m.Kind == Trade { // a trade in doubt does no harm, so it is never held back
+	c.dueAt = now
+	if m.Kind == Trade { // a trade in doubt does no harm, so it is never held back
 		c.seekAt = now
 	}
 }
 
 func (c *courier) hearLeader(leader int, verdicts []Verdict, self node.Identity) {
 	if c.seeking || leader != c.leader {
-		c.seeking, c.dueAt = false, c.clock.Now
+		c.seeking = false
+		c.dueAt = c.clock.Now
 		for _, p := range c.parcels {
 			p.resendAt = c.clock.Now
 		}
@@ -75,7 +79,8 @@ func (c *courier) hearLeader(leader int, verdicts []Verdict, self node.Identity)
 			c.front.Decided(v)
 		}
 	}
-	if c.doubtAt = Never; len(c.parcels) > 0 {
+	c.doubtAt = Never
+	if len(c.parcels) > 0 {
 		c.doubtAt = c.clock.Now + c.slowest
 	}
 }
@@ -92,7 +97,9 @@ func (c *courier) advance() {
 		return
 	}
 	if !c.seeking && now >= c.doubtAt {
-		c.seeking, c.seekAt, c.backoff = true, now, 0
+		c.seeking = true
+		c.seekAt = now
+		c.backoff = 0
 	}
 	if now >= c.dueAt {
 		c.review()
@@ -126,7 +133,9 @@ func (c *courier) review() {
 			c.front.GaveUp(p.Command, false, "deadline")
 			return true
 		default:
-			p.sent, p.resendAt, due = true, now+c.slowest, append(due, p.Command)
+			p.sent = true
+			p.resendAt = now + c.slowest
+			due = append(due, p.Command)
 		}
 		c.dueAt = min(c.dueAt, p.resendAt, p.deadline)
 		return false

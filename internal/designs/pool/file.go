@@ -90,7 +90,8 @@ func (f *file) put(contents func(Stored) []byte) (filled bool) {
 		for len(data) > 0 {
 			value, size := binary.Uvarint(data)
 			f.journal.Put(value)
-			data, filled = data[size:], true
+			data = data[size:]
+			filled = true
 		}
 	}
 	return filled

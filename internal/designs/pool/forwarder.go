@@ -35,7 +35,8 @@ func (f *forwarder) Request(r node.Request) {
 func (f *forwarder) Decided(v Verdict) {
 	answer := node.Answer{Op: v.Op, Outcome: v.Outcome}
 	if v.Outcome == node.Refused {
-		answer.Reason, answer.SoldOut = "insufficient", true
+		answer.Reason = "insufficient"
+		answer.SoldOut = true
 	}
 	f.desk.Answer(answer)
 }

@@ -64,10 +64,14 @@ func (g *Group) ChooseLeader(candidates []int) (int, error) {
 			candidates = append(candidates, replica)
 		}
 	}
-	best, mostReached, leastTime := 0, 0, time.Duration(0)
+	best := 0
+	mostReached := 0
+	leastTime := time.Duration(0)
 	for _, candidate := range candidates {
 		if reached, mean := g.reach(candidate); reached > mostReached || reached == mostReached && mean < leastTime {
-			best, mostReached, leastTime = candidate, reached, mean
+			best = candidate
+			mostReached = reached
+			leastTime = mean
 		}
 	}
 	return best, nil
@@ -79,7 +83,8 @@ func (g *Group) reach(centre int) (reached int, mean time.Duration) {
 	for replica := range g.Budgets {
 		if path := g.Usual(replica, centre); path != nil {
 			trip, _ := g.RoundTrip(path)
-			reached, total = reached+1, total+trip
+			reached++
+			total += trip
 		}
 	}
 	return reached, total / time.Duration(reached)
@@ -87,7 +92,8 @@ func (g *Group) reach(centre int) (reached int, mean time.Duration) {
 
 // Around returns a replica, and then all that links lead to from it, the nearest first.
 func (g *Group) Around(centre int) []int {
-	replicas, trips := []int{centre}, make([]time.Duration, len(g.Budgets))
+	replicas := []int{centre}
+	trips := make([]time.Duration, len(g.Budgets))
 	for replica := range trips {
 		if path := g.Usual(replica, centre); path != nil && replica != centre {
 			replicas = append(replicas, replica)
@@ -106,7 +112,8 @@ func (g *Group) Seat(leader int, others []int, setting string) error {
 			return g.Reject(setting, "no links lead from %q to the leader, %q; name another replica", g.Names[replica], g.Names[leader])
 		}
 	}
-	successors, waits := g.Keepers[1:], map[int]time.Duration{}
+	successors := g.Keepers[1:]
+	waits := map[int]time.Duration{}
 	for _, successor := range successors {
 		_, trip := g.reach(successor)
 		deciding, _ := g.timeToHear(successor, successors, min(g.Quorum, len(successors)))
@@ -126,7 +133,8 @@ func (g *Group) timeToHear(keeper int, among []int, count int) (least, most time
 	var leasts, mosts []time.Duration
 	for _, other := range among {
 		least, most = g.RoundTrip(g.Usual(keeper, other))
-		leasts, mosts = append(leasts, least), append(mosts, most)
+		leasts = append(leasts, least)
+		mosts = append(mosts, most)
 	}
 	slices.Sort(leasts)
 	slices.Sort(mosts)

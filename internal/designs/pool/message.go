@@ -27,7 +27,8 @@ const (
 )
 
 func (m *message[T, N]) Code(c *varint.Coder) {
-	switch varint.Numbers(c, &m.purpose); m.purpose {
+	varint.Numbers(c, &m.purpose)
+	switch m.purpose {
 	case forward, seek:
 		CodeCommands(c, &m.commands)
 		c.Require(m.purpose == seek || len(m.commands) > 0)

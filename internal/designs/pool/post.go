@@ -49,7 +49,8 @@ func (p *Process[T, N]) Confirm(replica int) { p.replyTo(replica) }
 func (p *Process[T, N]) replyTo(replica int) *reply {
 	i := slices.IndexFunc(p.replies, func(r reply) bool { return r.to == replica })
 	if i < 0 {
-		i, p.replies = len(p.replies), append(p.replies, reply{to: replica})
+		i = len(p.replies)
+		p.replies = append(p.replies, reply{to: replica})
 	}
 	return &p.replies[i]
 }

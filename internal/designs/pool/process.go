@@ -52,7 +52,8 @@ func (p *Process[T, N]) Step(in *node.Input, out *node.Effects) {
 	if p.Stops(p.group.Config, in, out) {
 		return
 	}
-	p.out, p.hasSynced = out, in.Kind == node.WritesSynced
+	p.out = out
+	p.hasSynced = in.Kind == node.WritesSynced
 	p.clock.begin(in)
 	if in.Kind == node.Start {
 		p.start(in)
@@ -93,7 +94,8 @@ func (p *Process[T, N]) start(in *node.Input) {
 	if p.keeper != nil {
 		p.file.parts = append(p.file.parts, p.keeper)
 	}
-	if p.file.load(in.Disk); p.keeper != nil {
+	p.file.load(in.Disk)
+	if p.keeper != nil {
 		p.keeper.Start()
 	}
 }

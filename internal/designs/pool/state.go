@@ -36,7 +36,8 @@ func NewState(budgets []int64, lease func(budget int64) int64) *State {
 	s := &State{accounts: make([]account, len(budgets))}
 	for replica, budget := range budgets {
 		a := &s.accounts[replica]
-		if a.identity = node.Identity(replica); lease != nil {
+		a.identity = node.Identity(replica)
+		if lease != nil {
 			a.held = lease(budget)
 		}
 		s.Left += budget - a.held
@@ -92,10 +93,13 @@ func (s *State) Apply(m Command) Verdict {
 	if m.Origin != a.identity {
 		*a = account{identity: m.Origin}
 	}
-	switch v.Outcome = node.Served; {
+	v.Outcome = node.Served
+	switch {
 	case m.Kind == Trade:
 		s.trade(a, m.Terms)
-		v.Drawn, v.Left, v.Elsewhere = a.drawn, s.Left, s.leased()-a.held
+		v.Elsewhere = s.leased() - a.held
+		v.Drawn = a.drawn
+		v.Left = s.Left
 		return v
 	case m.Kind == Deposit:
 		s.Left += m.Amount
@@ -115,11 +119,13 @@ func (s *State) Apply(m Command) Verdict {
 // trade gives a reserve at most half of what is left, so that leases shrink as the pool does.
 func (s *State) trade(a *account, t Terms) {
 	back := max(t.Returned-a.returned, 0)
-	s.Left, a.returned = s.Left+back, a.returned+back
+	s.Left += back
+	a.returned += back
 	if t.Least-a.drawn <= s.Left {
 		needed := min(max(t.Need-a.drawn, 0), s.Left)
 		units := needed + min(max(t.Want-a.drawn-needed, 0), (s.Left-needed)/2)
-		s.Left, a.drawn = s.Left-units, a.drawn+units
+		s.Left -= units
+		a.drawn += units
 	}
 	a.held = t.Undrawn + a.drawn
 }

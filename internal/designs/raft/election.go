@@ -30,9 +30,11 @@ func (v *voter) Forwarded(to int) {
 }
 
 func (v *voter) suspect() {
-	e, now := &v.election, v.clock.Now
+	e := &v.election
+	now := v.clock.Now
 	e.suspectAt = pool.Never
-	if e.wantedUntil = now + v.group.Timeout; e.campaignAt != pool.Never {
+	e.wantedUntil = now + v.group.Timeout
+	if e.campaignAt != pool.Never {
 		return
 	}
 	wait := v.round
@@ -40,7 +42,8 @@ func (v *voter) suspect() {
 		v.post.Tell(v.leader, &note{kind: wake})
 		wait = v.timeToWake()
 	}
-	e.campaignAt, e.campaigns = now+wait+v.turn(), 0
+	e.campaignAt = now + wait + v.turn()
+	e.campaigns = 0
 }
 
 // timeToWake returns the longest that a live leader takes to answer.
@@ -64,7 +67,10 @@ func (v *voter) hearAsElector(from int, n *note) bool {
 	switch n.kind {
 	case pb.MsgApp, pb.MsgHeartbeat, pb.MsgSnap:
 		if n.term >= v.term {
-			e.heardAt, e.suspectAt, e.campaignAt, v.seekers = v.clock.Now, pool.Never, pool.Never, nil
+			e.heardAt = v.clock.Now
+			e.suspectAt = pool.Never
+			e.campaignAt = pool.Never
+			v.seekers = nil
 		}
 	case pb.MsgPreVote, pb.MsgVote:
 		// A follower that is not ticked would stay loyal for ever.
@@ -85,7 +91,8 @@ func (v *voter) standBack(candidate int) {
 }
 
 func (v *voter) campaignIfDue() {
-	e, now := &v.election, v.clock.Now
+	e := &v.election
+	now := v.clock.Now
 	if now >= e.suspectAt {
 		v.suspect()
 	}
@@ -99,7 +106,9 @@ func (v *voter) campaignIfDue() {
 		for _, other := range v.group.Keepers {
 			v.post.Doubt(other)
 		}
-		e.campaigns, e.yielded, e.campaignAt = e.campaigns+1, false, now+2*v.round+v.turn()
+		e.campaignAt = now + 2*v.round + v.turn()
+		e.campaigns++
+		e.yielded = false
 		pool.Must(v.raw.Campaign())
 		v.drain()
 	}

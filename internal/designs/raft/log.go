@@ -55,7 +55,10 @@ func snapshotOf(state *pool.State, index, term uint64, voters *pb.ConfState) *pb
 }
 
 func (l *log) restore(state *pool.State, index, term uint64) {
-	l.MemoryStorage, l.state, l.applied, l.commit = etcd.NewMemoryStorage(), state, index, index
+	l.MemoryStorage = etcd.NewMemoryStorage()
+	l.state = state
+	l.applied = index
+	l.commit = index
 	pool.Must(l.ApplySnapshot(&pb.Snapshot{Metadata: &pb.SnapshotMetadata{Index: &index, Term: &term}}))
 }
 
@@ -78,10 +81,13 @@ func (l *log) keep(ready *etcd.Ready) {
 	}
 	if s := ready.Snapshot; !etcd.IsEmptySnap(s) {
 		l.restore(pool.Decode[pool.State](s.GetData()), s.GetMetadata().GetIndex(), s.GetMetadata().GetTerm())
-		l.changed, l.unstored = true, 0
+		l.changed = true
+		l.unstored = 0
 	}
 	if h := ready.HardState; !etcd.IsEmptyHardState(h) {
-		l.term, l.vote, l.commit = h.GetTerm(), h.GetVote(), h.GetCommit()
+		l.term = h.GetTerm()
+		l.vote = h.GetVote()
+		l.commit = h.GetCommit()
 	}
 	if len(ready.Entries) > 0 {
 		pool.Must(l.Append(ready.Entries))
@@ -129,7 +135,8 @@ func (l *log) Changes() (data []byte) {
 
 func (l *log) Snapshot() []byte {
 	r := l.record(l.applied)
-	r.state, r.stateTerm = l.state, l.appliedTerm()
+	r.stateTerm = l.appliedTerm()
+	r.state = l.state
 	return pool.Encode(r)
 }
 
@@ -139,5 +146,8 @@ func (l *log) Load(data []byte) {
 		l.restore(r.state, r.after, r.stateTerm)
 	}
 	pool.Must(l.Append(toLibrary(r.entries, r.after)))
-	l.term, l.vote, l.commit, l.loaded = r.term, r.vote, r.commit, true
+	l.term = r.term
+	l.vote = r.vote
+	l.commit = r.commit
+	l.loaded = true
 }

@@ -72,7 +72,9 @@ func noteOf(m *pb.Message) *note {
 		flag: m.GetReject() || string(m.GetContext()) == transferContext, entries: fromLibrary(m.GetEntries()),
 	}
 	if s := m.GetSnapshot(); n.kind == pb.MsgSnap {
-		n.index, n.logTerm, n.state = s.GetMetadata().GetIndex(), s.GetMetadata().GetTerm(), pool.Decode[pool.State](s.GetData())
+		n.index = s.GetMetadata().GetIndex()
+		n.logTerm = s.GetMetadata().GetTerm()
+		n.state = pool.Decode[pool.State](s.GetData())
 	}
 	return n
 }
@@ -105,7 +107,8 @@ func (n *note) Code(c *varint.Coder) {
 		codeEntries(c, &n.entries)
 	case pb.MsgAppResp:
 		varint.Numbers(c, &n.index)
-		if varint.Flag(c, &n.flag); n.flag {
+		varint.Flag(c, &n.flag)
+		if n.flag {
 			varint.Numbers(c, &n.logTerm, &n.hint)
 		}
 	case pb.MsgVote, pb.MsgPreVote:

@@ -49,7 +49,8 @@ func (v *voter) leaveOffice() {
 			v.post.Decline(origin)
 		}
 	}
-	v.office, v.seekers = office{}, nil
+	v.office = office{}
+	v.seekers = nil
 }
 
 func (v *voter) Decide(commands []pool.Command) bool {
@@ -68,7 +69,8 @@ func (v *voter) Decide(commands []pool.Command) bool {
 
 func (v *voter) hearAsLeader(from int, n *note) {
 	o := &v.office
-	o.silent[from], o.probed = 0, nobody
+	o.silent[from] = 0
+	o.probed = nobody
 	switch {
 	case n.kind == wake || n.kind == pb.MsgPreVote:
 		o.mustShow = true
@@ -76,7 +78,8 @@ func (v *voter) hearAsLeader(from int, n *note) {
 		o.probed = from
 	case n.kind == pb.MsgAppResp && n.term == v.term && from == v.group.Keepers[0] && n.index >= v.commit && v.clock.Now >= o.handBackAt:
 		// The first leader is back and has caught up, and it was placed where it serves best.
-		o.handBackAt, o.tickAt = v.clock.Now+v.group.Timeout+2*patientTicks*v.round, min(o.tickAt, v.clock.Now+v.round)
+		o.handBackAt = v.clock.Now + v.group.Timeout + 2*patientTicks*v.round
+		o.tickAt = min(o.tickAt, v.clock.Now+v.round)
 		v.raw.TransferLeader(idOf(from))
 	}
 }
@@ -84,8 +87,10 @@ func (v *voter) hearAsLeader(from int, n *note) {
 func (v *voter) handsBack() bool { return v.raw.BasicStatus().LeadTransferee != etcd.None }
 
 func (v *voter) govern() {
-	o, now := &v.office, v.clock.Now
-	if o.probed = nobody; now >= o.tickAt {
+	o := &v.office
+	now := v.clock.Now
+	o.probed = nobody
+	if now >= o.tickAt {
 		v.tick()
 	}
 	if (len(o.batch) > 0 || o.mustShow) && !v.post.DiskIsBusy() && !v.handsBack() {
@@ -108,7 +113,11 @@ func (v *voter) propose() {
 			}
 		}
 	}
-	o.batch, o.mustShow, o.proposed, o.idleTicks, o.tickAt = nil, false, true, 0, min(o.tickAt, v.clock.Now+v.round)
+	o.batch = nil
+	o.mustShow = false
+	o.proposed = true
+	o.idleTicks = 0
+	o.tickAt = min(o.tickAt, v.clock.Now+v.round)
 	v.drain()
 }
 
@@ -122,7 +131,8 @@ func (v *voter) tick() {
 			return
 		}
 		other := replicaOf(id)
-		if o.silent[other]++; o.silent[other] > 1 {
+		o.silent[other]++
+		if o.silent[other] > 1 {
 			v.post.Doubt(other)
 		}
 		if o.silent[other] > patientTicks {
@@ -130,7 +140,8 @@ func (v *voter) tick() {
 		}
 		waits = waits || o.silent[other] <= patientTicks || o.idleTicks == 1
 	})
-	if o.tickAt = pool.Never; waits {
+	o.tickAt = pool.Never
+	if waits {
 		o.tickAt = v.clock.Now + v.round
 		v.raw.Tick()
 		v.drain()

@@ -51,7 +51,8 @@ func newVoter(g *pool.Group, here int, clock *pool.Clock, post pool.Post[*note],
 		v.voters.Voters = append(v.voters.Voters, idOf(keeper))
 	}
 	v.restore(first, foundingIndex, foundingTerm)
-	v.term, v.vote = foundingTerm+1, idOf(g.Keepers[0])
+	v.vote = idOf(g.Keepers[0])
+	v.term = foundingTerm + 1
 	_, v.round = g.TimeToHear(here, len(g.Keepers))
 	v.election = election{heardAt: -pool.Never / 2, suspectAt: pool.Never, campaignAt: pool.Never}
 	return v
@@ -105,7 +106,8 @@ func (v *voter) Sought(by int, commands []pool.Command) {
 
 func (v *voter) Hear(from int, n *note) {
 	// The library would panic on this. Only a disk that was rolled back in secret can cause it.
-	if v.retired = v.retired || n.kind == pb.MsgHeartbeat && n.commit > v.last(); v.retired {
+	v.retired = v.retired || n.kind == pb.MsgHeartbeat && n.commit > v.last()
+	if v.retired {
 		return
 	}
 	if v.leads() {
@@ -139,7 +141,9 @@ func (v *voter) drain() {
 		v.keep(&ready)
 		if soft := ready.SoftState; soft != nil {
 			led := v.leads()
-			switch v.role, v.leader = soft.RaftState, replicaOf(soft.Lead); {
+			v.leader = replicaOf(soft.Lead)
+			v.role = soft.RaftState
+			switch {
 			case v.leads():
 				v.takeOffice()
 			case led:

@@ -68,7 +68,8 @@ func (m *Map) shortestTo(target int) []Path {
 		whole := make(Path, len(hops))
 		for i, hop := range hops {
 			place := len(hops) - 1 - i
-			whole[place], paths[hop.ID()] = int(hop.ID()), whole[place:]
+			whole[place] = int(hop.ID())
+			paths[hop.ID()] = whole[place:]
 		}
 	}
 	m.shortest[target] = paths

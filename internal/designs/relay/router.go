@@ -83,7 +83,8 @@ func (r *Router[T, B]) Doubt(to int) {
 	if silent := c.unanswered != nil && r.now >= c.silentSince+slowest; r.now < c.searchAt || !silent && len(c.path) <= 2 {
 		return
 	}
-	c.searching, c.searchAt = true, r.now+max(slowest, r.paths.config.Timeout/4)
+	c.searching = true
+	c.searchAt = r.now + max(slowest, r.paths.config.Timeout/4)
 	r.serial++
 	r.spread(Packet[T, B]{kind: search, serial: r.serial, target: to})
 }
@@ -92,7 +93,9 @@ func (r *Router[T, B]) launch(kind kind, path Path, body B) {
 	p := &Packet[T, B]{kind: direct, body: body}
 	if kind != relayed || len(path) > 2 {
 		r.serial++
-		p.kind, p.path, p.serial = kind, path, r.serial
+		p.kind = kind
+		p.path = path
+		p.serial = r.serial
 	}
 	p.sendTo(path[1], r.out)
 }
@@ -143,5 +146,8 @@ func (r *Router[T, B]) take(to int, path Path) {
 	if c.searching && c.unanswered != nil && !slices.Equal(path, c.path) {
 		r.launch(relayed, path, c.unanswered)
 	}
-	c.path, c.searching, c.unanswered, c.pingAt = path, false, nil, r.now+r.paths.config.Timeout
+	c.path = path
+	c.searching = false
+	c.unanswered = nil
+	c.pingAt = r.now + r.paths.config.Timeout
 }

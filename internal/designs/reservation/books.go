@@ -75,10 +75,12 @@ func (b *books) load(disk []byte, self node.Identity) bool {
 	}
 	values := records[len(records)-1]
 	next := func() (value int64) {
-		value, values = int64(values[0]), values[1:]
+		value = int64(values[0])
+		values = values[1:]
 		return value
 	}
-	b.self, b.balance = node.Identity(next()), next()
+	b.self = node.Identity(next())
+	b.balance = next()
 	for range next() {
 		for _, field := range b.account(node.Identity(next())).fields() {
 			*field = next()

@@ -79,7 +79,9 @@ func (r *replica) Step(in *node.Input, out *node.Effects) {
 	if r.Stops(r.Config, in, out) {
 		return
 	}
-	r.now, r.out, r.changed = in.Now, out, false
+	r.now = in.Now
+	r.out = out
+	r.changed = false
 	switch in.Kind {
 	case node.Start:
 		r.start(in)
@@ -153,7 +155,8 @@ func (r *replica) handle(request *node.Request, wall time.Duration) {
 
 // apply serves a request, which changes the balance by amount.
 func (r *replica) apply(op node.Op, amount int64) {
-	r.balance, r.changed = r.balance+amount, true
+	r.balance += amount
+	r.changed = true
 	if r.Retries {
 		r.served = append(r.served, op)
 	}

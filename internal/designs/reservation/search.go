@@ -36,15 +36,19 @@ func (s *search) enqueue(waiter spend) {
 // found makes the next ask go to the same neighbour, and soon. That neighbour's own
 // want is void, or two that pass on others' wants would trade one amount for ever.
 func (s *search) found(l *link) {
-	if l.wanted = (want{}); l == s.asked {
-		s.asked, s.next, s.askAt = nil, s.next-1, s.askAt-l.roundTrip+time.Millisecond
+	l.wanted = want{}
+	if l == s.asked {
+		s.asked = nil
+		s.next--
+		s.askAt = s.askAt - l.roundTrip + time.Millisecond
 	}
 }
 
 // serve uses the balance for those that wait, asks for the rest, and returns when
 // it must be called again.
 func (r *replica) serve() time.Duration {
-	s, due := &r.search, never
+	s := &r.search
+	due := never
 	for s.spends.Len() > 0 {
 		first := s.spends.At(0)
 		if first.amount > r.balance && r.now < first.arrived+r.Timeout {
@@ -103,10 +107,12 @@ func (r *replica) ask(lacking want) time.Duration {
 			return never
 		}
 		l := &r.links[s.next%len(r.links)]
-		if s.next++; l.wanted.amount == 0 || s.spends.Len() > 0 {
+		s.next++
+		if l.wanted.amount == 0 || s.spends.Len() > 0 {
 			within := lacking.expires - r.now - l.roundTrip/2
 			r.send(l, message{kind: wants, amount: lacking.amount - r.balance, wall: lacking.wall, within: within})
-			s.asked, s.askAt = l, r.now+l.roundTrip
+			s.asked = l
+			s.askAt = r.now + l.roundTrip
 		}
 	}
 	return s.askAt

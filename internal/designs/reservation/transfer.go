@@ -81,9 +81,13 @@ func (r *replica) receive(l *link, m *message) {
 func (r *replica) decide(l *link, m *message) {
 	a := r.account(l.peer)
 	if m.serial > a.decided {
-		a.decided, a.accepted, r.changed = m.serial, 0, true
+		a.decided = m.serial
+		a.accepted = 0
+		r.changed = true
 		if m.kind == offers {
-			a.accepted, a.Received, r.balance = m.amount, a.Received+m.amount, r.balance+m.amount
+			a.accepted = m.amount
+			a.Received += m.amount
+			r.balance += m.amount
 			r.search.found(l)
 		}
 	}
@@ -93,16 +97,23 @@ func (r *replica) decide(l *link, m *message) {
 // reserve sets an amount aside for a neighbour that has no reservation open.
 func (r *replica) reserve(l *link, amount int64) {
 	a := r.account(l.peer)
-	a.offered, a.open, a.Sent = a.offered+1, amount, a.Sent+amount
-	r.balance, r.changed = r.balance-amount, true
-	l.tries, l.resendAt, l.backoff = 0, r.now, 0
+	a.offered++
+	a.open = amount
+	a.Sent += amount
+	r.balance -= amount
+	r.changed = true
+	l.tries = 0
+	l.resendAt = r.now
+	l.backoff = 0
 }
 
 func (r *replica) settle(a *account, accepted bool) {
 	if !accepted {
-		a.Sent, r.balance = a.Sent-a.open, r.balance+a.open
+		a.Sent -= a.open
+		r.balance += a.open
 	}
-	a.open, r.changed = 0, true
+	a.open = 0
+	r.changed = true
 }
 
 const (
@@ -120,7 +131,8 @@ func (r *replica) followOffers() time.Duration {
 			continue
 		}
 		if l.resendAt <= r.now {
-			switch l.tries++; {
+			l.tries++
+			switch {
 			case l.tries <= offerTries:
 				r.send(l, message{kind: offers, serial: a.offered, amount: a.open})
 			case r.onTimeout == TakeBack:

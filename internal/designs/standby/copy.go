@@ -13,14 +13,17 @@ type poolCopy struct {
 }
 
 func (c *poolCopy) apply(m pool.Command) pool.Verdict {
-	c.applied, c.unstored = c.applied+1, append(c.unstored, m)
+	c.applied++
+	c.unstored = append(c.unstored, m)
 	return c.state.Apply(m)
 }
 
 // take follows an update, which must have a state or start no later than this copy ends.
 func (c *poolCopy) take(n *note) {
 	if n.state != nil {
-		c.version, c.state, c.replaced = n.version, n.state.Clone(), true
+		c.state = n.state.Clone()
+		c.version = n.version
+		c.replaced = true
 		return
 	}
 	for _, m := range n.commands[c.applied-n.before().applied:] {
@@ -34,7 +37,8 @@ func (c *poolCopy) Changes() (data []byte) {
 	} else if len(c.unstored) > 0 {
 		data = pool.Encode(&note{version: c.version, commands: c.unstored})
 	}
-	c.unstored, c.replaced = nil, false
+	c.unstored = nil
+	c.replaced = false
 	return data
 }
 
@@ -42,5 +46,6 @@ func (c *poolCopy) Snapshot() []byte { return pool.Encode(&note{version: c.versi
 
 func (c *poolCopy) Load(data []byte) {
 	c.take(pool.Decode[note](data))
-	c.unstored, c.replaced = nil, false
+	c.unstored = nil
+	c.replaced = false
 }

@@ -44,7 +44,8 @@ func newKeeper(g *pool.Group, self node.Identity, clock *pool.Clock, post pool.P
 	place := slices.Index(g.Keepers, here)
 	k := &keeper{clock: clock, post: post, partner: g.Keepers[len(g.Keepers)-1-place], alone: len(g.Keepers) == 1, parity: int64(1 - place), dueAt: pool.Never}
 	_, k.round = g.TimeToHear(here, len(g.Keepers))
-	if k.state = pool.NewState(g.Budgets, nil); int(self) == here {
+	k.state = pool.NewState(g.Budgets, nil)
+	if int(self) == here {
 		k.epoch = 1
 	}
 	return k
@@ -73,20 +74,23 @@ func (k *keeper) Decide(commands []pool.Command) bool {
 	for _, m := range commands {
 		verdict, settled := k.state.Recall(m)
 		if !settled {
-			verdict, k.backlog = k.apply(m), append(k.backlog, m)
+			verdict = k.apply(m)
+			k.backlog = append(k.backlog, m)
 			k.replicate()
 		}
 		k.post.Announce(verdict)
 	}
 	if len(k.backlog) > longestBacklog {
-		k.backlog, k.diverged = nil, true
+		k.backlog = nil
+		k.diverged = true
 	}
 	return true
 }
 
 // replicate has an update sent, at once unless one is under way.
 func (k *keeper) replicate() {
-	if k.resends = mostResends; k.dueAt == pool.Never && !k.alone {
+	k.resends = mostResends
+	if k.dueAt == pool.Never && !k.alone {
 		k.dueAt = k.clock.Now
 	}
 }
@@ -96,8 +100,10 @@ func (k *keeper) Sought(by int, commands []pool.Command) {
 	case k.Decide(commands):
 		k.post.Confirm(by)
 	case k.epoch > 0:
-		if k.seekers.Add(by, commands); k.dueAt == pool.Never {
-			k.dueAt, k.wakes = k.clock.Now, 0
+		k.seekers.Add(by, commands)
+		if k.dueAt == pool.Never {
+			k.dueAt = k.clock.Now
+			k.wakes = 0
 		}
 	}
 }
@@ -114,7 +120,9 @@ func (k *keeper) Hear(_ int, n *note) {
 		k.post.Reply(k.partner, k.update())
 	case n.epoch == k.epoch && n.applied <= k.applied && k.applied-n.applied <= int64(len(k.backlog)):
 		if remaining := int(k.applied - n.applied); remaining < len(k.backlog) || remaining == 0 {
-			k.backlog, k.diverged, k.dueAt = k.backlog[len(k.backlog)-remaining:], false, pool.Never
+			k.backlog = k.backlog[len(k.backlog)-remaining:]
+			k.diverged = false
+			k.dueAt = pool.Never
 			if remaining > 0 {
 				k.replicate()
 			}
@@ -137,7 +145,9 @@ func (k *keeper) follow(n *note) {
 		n.epoch == k.epoch && n.applied > k.applied && (n.state != nil || n.before().applied <= k.applied):
 		k.take(n)
 	}
-	k.backlog, k.seekers, k.dueAt = nil, nil, pool.Never
+	k.backlog = nil
+	k.seekers = nil
+	k.dueAt = pool.Never
 	k.post.Reply(k.partner, &note{kind: stored, version: k.version})
 }
 
@@ -175,7 +185,9 @@ func (k *keeper) tell(n *note, inDoubt bool) {
 }
 
 func (k *keeper) takeOver() {
-	k.epoch, k.replaced, k.diverged = k.epoch+1, true, true
+	k.epoch++
+	k.replaced = true
+	k.diverged = true
 	k.replicate()
 	for _, seeker := range k.seekers {
 		k.Sought(seeker.Replica, seeker.Commands)

@@ -37,11 +37,13 @@ func (n *note) before() version { return version{n.epoch, n.applied - int64(len(
 func (n *note) Code(c *varint.Coder) {
 	varint.Numbers(c, &n.kind)
 	varint.Numbers(c, &n.epoch, &n.applied)
-	if c.Require(n.kind <= wake); n.kind != update {
+	c.Require(n.kind <= wake)
+	if n.kind != update {
 		return
 	}
 	whole := n.state != nil
-	if varint.Flag(c, &whole); !whole {
+	varint.Flag(c, &whole)
+	if !whole {
 		pool.CodeCommands(c, &n.commands)
 		return
 	}

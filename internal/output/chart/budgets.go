@@ -29,7 +29,8 @@ func Budgets(ctx context.Context, r *compare.Report, row int) (Chart, error) {
 	if err != nil {
 		return Chart{}, err
 	}
-	title, note := "Budget per replica: "+r.Rows[row].Label, fmt.Sprintf("%s, seed %d", r.Scenario, r.FirstSeed)
+	title := "Budget per replica: " + r.Rows[row].Label
+	note := fmt.Sprintf("%s, seed %d", r.Scenario, r.FirstSeed)
 	if b.Counter != "" {
 		note += "; the counter with the most orders, " + b.Counter
 	}
@@ -45,7 +46,8 @@ func Budgets(ctx context.Context, r *compare.Report, row int) (Chart, error) {
 	low, high := int64(0), int64(1)
 	for _, strip := range b.Busiest {
 		for _, slot := range strip.Slots {
-			low, high = min(low, slot.Value), max(high, slot.Value)
+			low = min(low, slot.Value)
+			high = max(high, slot.Value)
 		}
 	}
 	step := roundStep(high, 10)

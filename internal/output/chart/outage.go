@@ -46,17 +46,20 @@ func Outage(ctx context.Context, r *compare.Report) (*Chart, error) {
 
 func drawLines(o *compare.Outage, title, note string) []byte {
 	const bottom, legendTop = plotTop + plotHeight, plotTop + plotHeight + 62
-	c, end := newCanvas(legendTop+len(o.Series)*legendSpacing, title, note), o.Lengths[len(o.Lengths)-1]
+	c := newCanvas(legendTop+len(o.Series)*legendSpacing, title, note)
+	end := o.Lengths[len(o.Lengths)-1]
 	lowest, highest := int64(0), int64(million/10_000)
 	for _, s := range o.Series {
 		for _, share := range s.Shares {
-			if highest = max(highest, int64(math.Ceil(share*million))); !s.Oversells { // which would flatten the others
+			highest = max(highest, int64(math.Ceil(share*million)))
+			if !s.Oversells { // which would flatten the others
 				lowest = min(lowest, int64(math.Floor(share*million)))
 			}
 		}
 	}
 	step := roundStep(highest-lowest, 6)
-	lowest, highest = (lowest-step+1)/step*step, (highest+step-1)/step*step
+	lowest = (lowest - step + 1) / step * step
+	highest = (highest + step - 1) / step * step
 	y := func(parts int64) int { return bottom - scale(parts-lowest, highest-lowest, plotHeight) }
 	for parts := lowest; parts <= highest; parts += step {
 		c.line(plotLeft, y(parts), plotLeft+plotWidth, y(parts), gridColor)
@@ -92,7 +95,8 @@ func (c *canvas) linesLegend(o *compare.Outage, top int) {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(last(b), last(a)) })
 	for place, i := range order {
-		y, label := top+place*legendSpacing, shorten(o.Series[i].Name, 64)
+		y := top + place*legendSpacing
+		label := shorten(o.Series[i].Name, 64)
 		if o.Series[i].Oversells {
 			label += " (oversold; not drawn below the axis)"
 		}
@@ -106,7 +110,8 @@ func (c *canvas) linesLegend(o *compare.Outage, top int) {
 
 func (c *canvas) series(i int, line, markers [][2]int) {
 	// Past the last style, each dash goes with another marker.
-	style, marker := styles[i%len(styles)], styles[(i+i/len(styles))%len(styles)].marker
+	style := styles[i%len(styles)]
+	marker := styles[(i+i/len(styles))%len(styles)].marker
 	var points, shapes string
 	for _, p := range line {
 		points += fmt.Sprintf(" %d,%d", p[0], p[1])

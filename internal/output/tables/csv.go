@@ -25,10 +25,14 @@ func WriteCSV(w io.Writer, r *compare.Report) error {
 }
 
 func csvLine(r *compare.Report, row *compare.Row) (header, cells []string) {
-	add := func(name, cell string) { header, cells = append(header, name), append(cells, cell) }
+	add := func(name, cell string) {
+		header = append(header, name)
+		cells = append(cells, cell)
+	}
 	count := func(name string, value int64) { add(name, strconv.FormatInt(value, 10)) }
 	number := func(name string, value float64, known bool) {
-		if add(name, ""); known {
+		add(name, "")
+		if known {
 			cells[len(cells)-1] = strconv.FormatFloat(value, 'f', -1, 64)
 		}
 	}

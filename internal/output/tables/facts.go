@@ -21,10 +21,12 @@ type Fact struct{ Name, Text string }
 // Setting says what decides the figures, to a reader who does not have the scenario.
 func Setting(r *compare.Report) []Fact {
 	sc := r.World()
-	inv, duration := inventory.Of(sc), quantity.FormatDuration
+	inv := inventory.Of(sc)
+	duration := quantity.FormatDuration
 	var requested, deposited int64
 	for _, units := range inv.Units {
-		requested, deposited = requested+units.Requested, deposited+units.Deposited
+		requested += units.Requested
+		deposited += units.Deposited
 	}
 	demand := figures.Grouped.Sprintf("%d units requested and %d deposited in %s", requested, deposited, duration(sc.Duration))
 	if inv.Streams > 0 {

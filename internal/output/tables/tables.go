@@ -93,7 +93,8 @@ func table(r *compare.Report, title string, columns []column, terms string) Tabl
 
 func servedByReplica(r *compare.Report) Table {
 	const mostShown = 5
-	replicas, terms := r.Ranked()[0].Replicas, "Each is a share of the units ordered at that replica, wherever they were served."
+	replicas := r.Ranked()[0].Replicas
+	terms := "Each is a share of the units ordered at that replica, wherever they were served."
 	var shown []int
 	for i := range replicas {
 		if replicas[i].Ordered > 0 {
@@ -102,7 +103,8 @@ func servedByReplica(r *compare.Report) Table {
 	}
 	if len(shown) > mostShown {
 		slices.SortStableFunc(shown, func(a, b int) int { return cmp.Compare(replicas[b].Ordered, replicas[a].Ordered) })
-		shown, terms = shown[:mostShown], terms+" Only the busiest are shown."
+		terms += " Only the busiest are shown."
+		shown = shown[:mostShown]
 	}
 	var columns []column
 	for _, i := range shown {

@@ -16,7 +16,9 @@ func workloadTables(r *compare.Report) []Table {
 	var columns []column
 	var subjects, terms []string
 	add := func(subject, term string, c column) {
-		subjects, terms, columns = append(subjects, subject), append(terms, term), append(columns, c)
+		subjects = append(subjects, subject)
+		terms = append(terms, term)
+		columns = append(columns, c)
 	}
 	if len(inventory.Of(r.World()).Holds) > 0 {
 		add("holds", "Released is the share of the units served that were given back, and so not sold.",
@@ -67,7 +69,8 @@ func counterFact(sc *scenario.Scenario) Fact {
 func replicasFact(sc *scenario.Scenario) Fact {
 	text := "each with its first budget"
 	if len(sc.Counters) > 0 {
-		sc, text = sc.ForCounter(0), "each with its share of every counter, as in "+wording.Quote(sc.Counters[0].Name)
+		text = "each with its share of every counter, as in " + wording.Quote(sc.Counters[0].Name)
+		sc = sc.ForCounter(0)
 	}
 	return Fact{"Replicas", figures.Grouped.Sprintf("%d, %s: %s", len(sc.Replicas), text, compare.Holdings(sc.Replicas))}
 }

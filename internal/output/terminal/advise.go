@@ -96,7 +96,8 @@ func (t *Text) Cuts(c *advise.Cuts) {
 		rows = append(rows, []string{strings.Join(links, ", "), cutOff, figures.Grouped.Sprint(cut.Demand), figures.Grouped.Sprint(cut.Budget), figures.Grouped.Sprint(cut.Short)})
 	}
 	t.table(rows)
-	if t.Linef(""); len(c.Cuts) > maxCutRows {
+	t.Linef("")
+	if len(c.Cuts) > maxCutRows {
 		t.Linef("These %d strand the most demand; --json lists %d.", maxCutRows, len(c.Cuts))
 	}
 	t.Linef("demand  the units asked of the replicas that are cut off, in the rest of the run")

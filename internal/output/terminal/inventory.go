@@ -98,7 +98,8 @@ func describeValues(counts []scenario.RowCount) string {
 	var rows int64
 	var values []string
 	for i, count := range counts {
-		if rows += int64(count.Rows); i < maxValuesListed {
+		rows += int64(count.Rows)
+		if i < maxValuesListed {
 			values = append(values, figures.Grouped.Sprintf("%s %d", wording.Quote(count.Value), count.Rows))
 		}
 	}
@@ -116,7 +117,9 @@ func (t *Text) units(replicas []inventory.Units, withBudgets bool) {
 	}
 	total := inventory.Units{Replica: "all units"}
 	for i, u := range replicas {
-		total.Budget, total.Requested, total.Deposited = total.Budget+u.Budget, total.Requested+u.Requested, total.Deposited+u.Deposited
+		total.Budget += u.Budget
+		total.Requested += u.Requested
+		total.Deposited += u.Deposited
 		if i < maxReplicaRows {
 			add(u)
 		}

@@ -12,7 +12,8 @@ import (
 
 // Live adds a real run beside the simulated one.
 func (t *Text) Live(r *live.Result) {
-	s, l := r.Simulated, &r.Live
+	s := r.Simulated
+	l := &r.Live
 	t.Linef("%s  %s on %s (%s, seed %s)", t.verdict(r.Verdict), s.Title(), figures.Count(int64(len(s.Replicas)), "real server"), wording.Printable(s.Policy), fmt.Sprint(s.Seed))
 	if l.Oversold > 0 {
 		t.Linef("      the servers sold %s more than there were", figures.Count(l.Oversold, "unit"))

@@ -66,9 +66,12 @@ func remedyFor(limit string) string {
 }
 
 func valueOf(sc *scenario.Scenario, r *sim.Result) string {
-	v, initial, of := r.Value, sc.Initial, ""
+	v := r.Value
+	initial := sc.Initial
+	of := ""
 	if len(sc.Counters) > 0 {
-		initial, of = 0, " over "+figures.Count(int64(len(sc.Counters)), "counter")
+		initial = 0
+		of = " over " + figures.Count(int64(len(sc.Counters)), "counter")
 		for _, counter := range sc.Counters {
 			initial += counter.Initial
 		}

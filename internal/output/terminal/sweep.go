@@ -23,7 +23,8 @@ func (t *Text) Sweep(title string, r *sim.SweepResult, oneScenario bool, advice 
 	if len(r.Covered) > 1 {
 		t.seedRanges(r.Covered)
 	}
-	if t.skipped(r.Skipped); len(r.Unclaimed) > 0 {
+	t.skipped(r.Skipped)
+	if len(r.Unclaimed) > 0 {
 		t.Linef("      not tested, as the design does not claim them: %s", strings.Join(r.Unclaimed, ", "))
 	}
 	if oneScenario {

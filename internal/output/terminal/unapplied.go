@@ -16,7 +16,8 @@ func Unapplied(sc *scenario.Scenario, r *sim.Result) (notes []string) {
 		if step.Line == 0 {
 			continue
 		}
-		if counts[step.Reason]++; counts[step.Reason] == 1 {
+		counts[step.Reason]++
+		if counts[step.Reason] == 1 {
 			firsts = append(firsts, step)
 		}
 	}

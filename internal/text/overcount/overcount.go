@@ -53,7 +53,8 @@ func (t Transfer) String() string {
 	excess := t.Received - t.Sent
 	did, by := cmp.Or(t.Did, "has given it "+Only(t.Sent)), cmp.Or(t.By, "by "+t.From+" and by "+t.To)
 	if t.Duplicated {
-		did, by = did+", in a message that arrived twice", "both times by "+t.To
+		did += ", in a message that arrived twice"
+		by = "both times by " + t.To
 	} else if t.Forgotten {
 		did = fmt.Sprintf("has forgotten in a crash that it gave %d of it", excess)
 	}

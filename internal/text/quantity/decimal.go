@@ -26,7 +26,8 @@ func ParseDecimal(text string) (d Decimal, ok bool) {
 		if err != nil {
 			return d, false
 		}
-		text, d.exponent = text[:at], int(exponent)
+		text = text[:at]
+		d.exponent = int(exponent)
 	}
 	inFraction := false
 	for i := range len(text) {
@@ -105,9 +106,11 @@ func (d Decimal) Times(unit int64) (int64, Fit) {
 
 // formatScaled writes value ÷ unit exactly, for a unit that is a power of ten.
 func formatScaled(value, unit int64) string {
-	sign, size := "", uint64(value)
+	sign := ""
+	size := uint64(value)
 	if value < 0 {
-		sign, size = "-", -size
+		sign = "-"
+		size = -size
 	}
 	whole := sign + strconv.FormatUint(size/uint64(unit), 10)
 	fraction := strconv.FormatUint(size%uint64(unit)+uint64(unit), 10)[1:]

@@ -118,7 +118,8 @@ func FormatDurations(least, most time.Duration) string {
 func ParseRate(text string) (count int64, per time.Duration, err error) {
 	number, span, _ := strings.Cut(strings.Replace(text, " per ", "/", 1), "/")
 	span = strings.TrimSpace(span)
-	if per = Unit(span); per == 0 {
+	per = Unit(span)
+	if per == 0 {
 		per, err = ParseDuration(span)
 	}
 	d, ok := ParseDecimal(strings.TrimSpace(number))

@@ -15,7 +15,8 @@ func Quote(text string) string { return strconv.Quote(Shorten(text, 60)) }
 // Shorten cuts text to at most limit characters and an ellipsis.
 func Shorten(text string, limit int) string {
 	for offset := range text {
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return text[:offset] + "…"
 		}
 	}

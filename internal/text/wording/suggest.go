@@ -23,7 +23,9 @@ func Nearest(name string, known []string) (nearest string, ok bool) {
 	fewest := (len(typed)+1)/3 + 1
 	for _, candidate := range known {
 		if slips := distance(typed, []rune(strings.ToLower(Shorten(candidate, 100)))); slips < fewest {
-			nearest, fewest, ok = candidate, slips, true
+			nearest = candidate
+			fewest = slips
+			ok = true
 		}
 	}
 	return nearest, ok
@@ -31,7 +33,9 @@ func Nearest(name string, known []string) (nearest string, ok bool) {
 
 // distance counts insertions, deletions, replacements and swaps of neighbours.
 func distance(a, b []rune) int {
-	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	older := make([]int, len(b)+1)
+	previous := make([]int, len(b)+1)
+	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
 	}

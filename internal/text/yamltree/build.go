@@ -66,7 +66,8 @@ func (b *builder) build(n ast.Node, near *token.Token) *Node {
 	case *ast.MappingValueNode:
 		b.fillMap(node, []*ast.MappingValueNode{n})
 	case *ast.SequenceNode:
-		node.Kind, node.Items = List, make([]*Node, len(n.Values))
+		node.Kind = List
+		node.Items = make([]*Node, len(n.Values))
 		for i, item := range n.Values {
 			if !n.IsFlowStyle && i < len(n.Entries) {
 				t = n.Entries[i].Start
@@ -113,7 +114,8 @@ func (b *builder) resolve(at *Node, syntax *ast.AliasNode) *Node {
 }
 
 func (b *builder) fillMap(node *Node, pairs []*ast.MappingValueNode) {
-	node.Kind, node.Entries = Map, make([]Entry, 0, len(pairs))
+	node.Kind = Map
+	node.Entries = make([]Entry, 0, len(pairs))
 	lines := map[string]int{}
 	var merged []*Node
 	for _, pair := range pairs {

@@ -49,7 +49,8 @@ func (b *builder) read(text string) *Node {
 func (b *builder) parse(text string) (body ast.Node, mistake *wording.Mistake) {
 	defer func() {
 		if recover() != nil { // the library indexes past the end of some malformed input
-			body, mistake = nil, wording.Wrong("this is not valid YAML", "check the indentation, brackets and quotes")
+			body = nil
+			mistake = wording.Wrong("this is not valid YAML", "check the indentation, brackets and quotes")
 		}
 	}()
 	b.tokens = lexer.Tokenize(text)
@@ -82,7 +83,8 @@ func (b *builder) parse(text string) (body ast.Node, mistake *wording.Mistake) {
 // onlyDocument returns the tokens of the one document that is not empty. The library's
 // parser drops all that follows two --- in a row.
 func onlyDocument(all token.Tokens) (document token.Tokens, mistake *wording.Mistake) {
-	ended, directiveLine := false, 0
+	ended := false
+	directiveLine := 0
 	for _, t := range all {
 		switch {
 		case t.Type == token.DirectiveType && (document == nil || ended):

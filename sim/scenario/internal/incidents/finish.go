@@ -26,7 +26,8 @@ func (s *scan) finish() {
 			s.inOptions = mistake.At(s.Start.Line, s.Start.Column)
 		}
 	}
-	s.log.Span, s.log.Unknown = time.Duration(s.latest-s.earliest), s.names.unknown
+	s.log.Span = time.Duration(s.latest - s.earliest)
+	s.log.Unknown = s.names.unknown
 	s.log.Incidents = merge(s.log.Incidents, time.Duration(s.earliest), len(s.Replicas))
 }
 
@@ -51,9 +52,11 @@ func (s *scan) readStart() *wording.Mistake {
 
 func merge(incidents []Incident, origin time.Duration, replicas int) []Incident {
 	slices.SortFunc(incidents, func(a, b Incident) int { return cmp.Or(cmp.Compare(a.From, b.From), a.Replica-b.Replica) })
-	merged, last := incidents[:0], make([]*Incident, replicas)
+	merged := incidents[:0]
+	last := make([]*Incident, replicas)
 	for _, next := range incidents {
-		next.From, next.Until = next.From-origin, next.Until-origin
+		next.From -= origin
+		next.Until -= origin
 		if earlier := last[next.Replica]; earlier != nil && next.From <= earlier.Until {
 			earlier.Until = max(earlier.Until, next.Until)
 		} else {

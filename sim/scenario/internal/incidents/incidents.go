@@ -94,15 +94,21 @@ func scanFile(path string, options Options) *scan {
 
 func (s *scan) readRows(rows *table.Reader) {
 	c := s.Columns
-	s.rows, s.times = rows, timestamp.Column{Style: s.Times, Zone: s.Zone, Mark: rows.Mark(quantity.UnknownMark)}
-	s.start, s.end, s.replica = s.findColumn(c.Start), s.findColumn(c.End), s.findColumn(c.Replica)
+	s.times = timestamp.Column{Style: s.Times, Zone: s.Zone, Mark: rows.Mark(quantity.UnknownMark)}
+	s.rows = rows
+	s.start = s.findColumn(c.Start)
+	s.end = s.findColumn(c.End)
+	s.replica = s.findColumn(c.Replica)
 	for s.inFile == nil && s.inOptions == nil && !s.times.Misread() {
 		var cells []string
-		if cells, s.inFile = s.rows.Next(); cells == nil {
+		cells, s.inFile = s.rows.Next()
+		if cells == nil {
 			break
 		}
-		if s.inFile = s.readRow(cells); s.inFile != nil && s.rows.IsNoData(cells, s.start) {
-			s.inFile, s.log.NoIncident = nil, s.log.NoIncident+1
+		s.inFile = s.readRow(cells)
+		if s.inFile != nil && s.rows.IsNoData(cells, s.start) {
+			s.inFile = nil
+			s.log.NoIncident++
 		}
 	}
 	s.log.Notes = rows.Notes()
@@ -134,8 +140,10 @@ func (s *scan) readRow(cells []string) *wording.Mistake {
 	if s.log.First == "" {
 		s.earliest, s.latest = from, until
 	}
-	if s.latest = max(s.latest, until); from <= s.earliest {
-		s.earliest, s.log.First = from, strings.Clone(cells[s.start])
+	s.latest = max(s.latest, until)
+	if from <= s.earliest {
+		s.earliest = from
+		s.log.First = strings.Clone(cells[s.start])
 	}
 	replicas, mistake := s.names.in(cells[s.replica])
 	switch {

@@ -24,7 +24,8 @@ type names struct {
 func newNames(o *Options) *names {
 	n := &names{labels: o.Labels, exact: map[string]int{}, folded: map[string]int{}}
 	for replica, name := range o.Replicas {
-		n.exact[name], n.all = replica, append(n.all, replica)
+		n.exact[name] = replica
+		n.all = append(n.all, replica)
 		if _, shared := n.folded[input.FoldValue(name)]; shared {
 			replica = -1
 		}
@@ -66,10 +67,12 @@ func (n *names) split(text string, separates func(rune) bool) []string {
 }
 
 func (n *names) find(name string) (replica int, found bool) {
-	if replica, found = n.exact[name]; found {
+	replica, found = n.exact[name]
+	if found {
 		return replica, true
 	}
-	if replica, found = n.folded[input.FoldValue(name)]; found || strings.EqualFold(name, "global") {
+	replica, found = n.folded[input.FoldValue(name)]
+	if found || strings.EqualFold(name, "global") {
 		return replica, found
 	}
 	if matches := n.labels.Match(name); len(matches) == 1 {

@@ -25,6 +25,7 @@ func (x *Index) Add(name string) int32 {
 	}
 	name = strings.Clone(name) // a cell would keep its whole row in memory
 	number := int32(len(x.Names))
-	x.Names, x.numbers[FoldValue(name)] = append(x.Names, name), number
+	x.Names = append(x.Names, name)
+	x.numbers[FoldValue(name)] = number
 	return number
 }

@@ -45,7 +45,8 @@ func Open(path string, maxBytes int64) (*File, *wording.Mistake) {
 }
 
 func (f *File) start(raw *bufio.Reader) *wording.Mistake {
-	if f.zipped = startsWith(raw, "\x1f\x8b"); f.zipped {
+	f.zipped = startsWith(raw, "\x1f\x8b")
+	if f.zipped {
 		unzipped, err := gzip.NewReader(raw)
 		if err != nil {
 			return damaged(err)
@@ -86,7 +87,8 @@ var binaryKinds = []struct{ start, name, remedy string }{
 
 func (f *File) Read(p []byte) (int, error) {
 	n, err := f.bytes.Read(p)
-	if f.read += int64(n); f.read > f.maxBytes {
+	f.read += int64(n)
+	if f.read > f.maxBytes {
 		mistake := TooLarge(f.maxBytes)
 		if f.zipped {
 			mistake.Cause = "once it is unzipped, " + mistake.Cause

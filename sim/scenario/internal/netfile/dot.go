@@ -51,7 +51,8 @@ func parseDOT(text []byte) (*ast.Graph, *wording.Mistake) {
 		case '}':
 			depth = max(depth-1, 0)
 		case '{':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return nil, wording.Wrong(fmt.Sprintf("braces nest deeper than the limit of %d", maxDepth), "flatten the graph")
 			}
 		}
@@ -70,7 +71,9 @@ func parseDOT(text []byte) (*ast.Graph, *wording.Mistake) {
 var dotErrorPlace = regexp.MustCompile(`(?s)^(\d+):(\d+): error: (.*)`)
 
 func dotSyntaxMistake(err error) *wording.Mistake {
-	message, line, column := err.Error(), 0, 0
+	message := err.Error()
+	line := 0
+	column := 0
 	if parts := dotErrorPlace.FindStringSubmatch(message); parts != nil {
 		line, _ = strconv.Atoi(parts[1])
 		column, _ = strconv.Atoi(parts[2])
@@ -145,7 +148,8 @@ func (g *dotGraph) chain(s *ast.EdgeStmt, in *subgraph) *wording.Mistake {
 
 // join adds an edge or, in a strict graph that has it, updates it.
 func (g *dotGraph) join(edge graphEdge, attrs []*ast.Attr) *wording.Mistake {
-	if g.spelled++; g.spelled > g.MaxLinks {
+	g.spelled++
+	if g.spelled > g.MaxLinks {
 		return tooMany("edges", g.MaxLinks)
 	}
 	if g.strict {

@@ -31,6 +31,7 @@ func (s *subgraph) open(name string) *subgraph {
 
 func (s *subgraph) add(id string) {
 	for ; s != nil && !s.has[id]; s = s.parent {
-		s.ids, s.has[id] = append(s.ids, id), true
+		s.ids = append(s.ids, id)
+		s.has[id] = true
 	}
 }

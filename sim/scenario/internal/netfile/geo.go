@@ -55,7 +55,8 @@ func cosine(latitude int64) fixed {
 
 // sine sums Taylor's series, for radians from 0 to π/2.
 func sine(x fixed) fixed {
-	square, sum := x.times(x), one
+	square := x.times(x)
+	sum := one
 	for n := fixed(24); n > 0; n -= 2 {
 		sum = one - square.times(sum)/(n*(n+1))
 	}

@@ -120,7 +120,8 @@ func (g *graph) label(n *Network) *wording.Mistake {
 		for uses[label] > 0 {
 			label += " " + g.nodes[i].id
 		}
-		n.Labels[i], uses[label] = label, 1
+		n.Labels[i] = label
+		uses[label] = 1
 		renamed++
 	}
 	n.noteCount(renamed, "nodes whose label repeats, and is followed by their id")
@@ -139,7 +140,9 @@ const (
 // link makes a link of each edge, or of a directed edge and its opposite.
 func (g *graph) link(n *Network) *wording.Mistake {
 	var origins []origin
-	unpaired, waiting, loops := 0, map[[2]int][]int{}, 0
+	unpaired := 0
+	waiting := map[[2]int][]int{}
+	loops := 0
 	for _, edge := range g.edges {
 		a, b, mistake := g.ends(edge)
 		if mistake != nil {
@@ -163,7 +166,8 @@ func (g *graph) link(n *Network) *wording.Mistake {
 			waiting[[2]int{a, b}] = append(waiting[[2]int{a, b}], len(n.Links))
 			unpaired++
 		}
-		n.Links, origins = append(n.Links, Link{a, b, latency, latency}), append(origins, source)
+		n.Links = append(n.Links, Link{a, b, latency, latency})
+		origins = append(origins, source)
 	}
 	var counts [fromDefault + 1]int
 	for _, source := range origins {
@@ -196,14 +200,17 @@ func (g *graph) ends(edge graphEdge) (a, b int, mistake *wording.Mistake) {
 }
 
 func (g *graph) latency(edge graphEdge, a, b graphNode) (time.Duration, origin, *wording.Mistake) {
-	text, ways := edge.oneWay, int64(1)
+	text := edge.oneWay
+	ways := int64(1)
 	if text == "" {
-		text, ways = edge.roundTrip, 2
+		text = edge.roundTrip
+		ways = 2
 	}
 	edge.label = cmp.Or(edge.label, edge.name)
 	if _, unit := cutUnit(edge.label); text == "" && strings.EqualFold(unit, "ms") && len(strings.Fields(edge.label)) <= 2 &&
 		startsWithDigit(edge.label) {
-		text, ways = edge.label, 1
+		text = edge.label
+		ways = 1
 	}
 	if text != "" {
 		latency, mistake := g.parseLatency(text, time.Millisecond, g.Mark, ways)

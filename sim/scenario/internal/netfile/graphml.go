@@ -141,17 +141,20 @@ func (g *graphML) readElement(element xml.StartElement, s scope) *wording.Mistak
 // enter handles a start tag, and updates the scope for what it encloses.
 func (g *graphML) enter(element xml.StartElement, s *scope) *wording.Mistake {
 	line, _ := g.decoder.InputPos()
-	if s.depth++; s.depth > maxDepth {
+	s.depth++
+	if s.depth > maxDepth {
 		return wording.Wrong(fmt.Sprintf("elements nest deeper than the limit of %d", maxDepth), "flatten the graph").At(line, 0)
 	}
 	switch name := element.Name.Local; {
 	case s.depth == 1 && name != "graphml":
 		return wording.Wrong("this XML is "+wording.Quote(name)+", not GraphML", "export the graph as GraphML").At(line, 0)
 	case name == "key":
-		s.keyID, s.keyFor = attribute(element, "id"), cmp.Or(attribute(element, "for"), "all")
+		s.keyID = attribute(element, "id")
+		s.keyFor = cmp.Or(attribute(element, "for"), "all")
 		g.keyNames[s.keyID] = cmp.Or(attribute(element, "attr.name"), s.keyID)
 	case name == "graph":
-		if g.graphs++; g.graphs > 1 && s.depth == 2 {
+		g.graphs++
+		if g.graphs > 1 && s.depth == 2 {
 			return wording.Wrong("a second graph starts here", "keep one graph in a file").At(line, 0)
 		}
 		if s.node > 0 {
@@ -164,7 +167,8 @@ func (g *graphML) enter(element xml.StartElement, s *scope) *wording.Mistake {
 	case name == "port": // its data is its own
 		s.node = 0
 	case name == "node":
-		s.node, s.edge = len(g.nodes)+1, 0
+		s.node = len(g.nodes) + 1
+		s.edge = 0
 		if attribute(element, "id") == "" {
 			return wording.Wrong("a node has no id", "give it one").At(line, 0)
 		}
@@ -173,7 +177,8 @@ func (g *graphML) enter(element xml.StartElement, s *scope) *wording.Mistake {
 		}
 		return g.addNode(graphNode{g.nodeDefaults, attribute(element, "id"), line})
 	case name == "edge":
-		s.node, s.edge = 0, len(g.edges)+1
+		s.node = 0
+		s.edge = len(g.edges) + 1
 		directed, err := strconv.ParseBool(cmp.Or(attribute(element, "directed"), strconv.FormatBool(s.directed)))
 		if err != nil {
 			return wording.Wrong("directed is "+wording.Quote(attribute(element, "directed")), "write true or false").At(line, 0)

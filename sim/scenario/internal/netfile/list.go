@@ -119,7 +119,8 @@ func (l *list) readRow(cells []string) *wording.Mistake {
 	var ends [2]string
 	for i, column := range [...]int{l.from, l.to} {
 		number := l.names.Add(input.Tidy(cells[column]))
-		if ends[i] = l.names.Names[number]; int(number) == len(l.nodes) {
+		ends[i] = l.names.Names[number]
+		if int(number) == len(l.nodes) {
 			mistake = cmp.Or(mistake, l.addNode(graphNode{id: ends[i], line: line}))
 		}
 	}
@@ -150,7 +151,8 @@ func (l *list) finish() (*Network, *wording.Mistake) {
 	if mistake != nil {
 		return nil, mistake
 	}
-	column, unit := l.rows.Header[l.latency], cmp.Or(l.unit, "ms")
+	column := l.rows.Header[l.latency]
+	unit := cmp.Or(l.unit, "ms")
 	if !l.roundTrips {
 		n.Notes = append(n.Notes, "the column "+wording.Quote(column)+" is read as one way, in "+unit+"; name it rtt if it holds round trips")
 	} else if plain := input.FoldHeader(column); plain != "rtt" && plain != "rtt"+unit {

@@ -79,7 +79,8 @@ func (m *matrix) readRows(rows *table.Reader) *wording.Mistake {
 
 // readRow reads a label and its values. With a mistake, it returns the cell at fault.
 func (m *matrix) readRow(cells []string) (cell int, mistake *wording.Mistake) {
-	label, values := cells[min(m.labelCell, len(cells)-1)], make([]string, 0, len(m.valueCells))
+	label := cells[min(m.labelCell, len(cells)-1)]
+	values := make([]string, 0, len(m.valueCells))
 	for _, cell := range m.valueCells {
 		if cell < len(cells) {
 			values = append(values, cells[cell])

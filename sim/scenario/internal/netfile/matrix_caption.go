@@ -24,18 +24,22 @@ var (
 // readCaptions learns what the cells measure from the corner, or else from the title.
 func (m *matrix) readCaptions(title string) {
 	says := func(place, text string) string { return ", as the " + place + " says " + wording.Quote(text) }
-	unit, source := cornerUnit.FindStringSubmatch(m.corner), says("corner", m.corner)
+	unit := cornerUnit.FindStringSubmatch(m.corner)
+	source := says("corner", m.corner)
 	if unit == nil {
-		if unit = titleUnit.FindStringSubmatch(title); unit != nil {
+		unit = titleUnit.FindStringSubmatch(title)
+		if unit != nil {
 			source = says("title", unit[0])
 		}
 	}
 	if unit != nil {
 		if named := quantity.Unit(unit[1]); named != m.unit {
-			m.unit, m.Notes = named, append(m.Notes, "cells are in "+unit[1]+source)
+			m.unit = named
+			m.Notes = append(m.Notes, "cells are in "+unit[1]+source)
 		}
 	}
 	if first := trip.FindStringSubmatch(m.corner + "\n" + title); first != nil && first[1] != "" {
-		m.ways, m.Notes = 1, append(m.Notes, "cells are not halved"+says("table", first[1]))
+		m.Notes = append(m.Notes, "cells are not halved"+says("table", first[1]))
+		m.ways = 1
 	}
 }

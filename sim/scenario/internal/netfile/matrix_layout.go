@@ -79,12 +79,14 @@ type survey struct {
 }
 
 func (s *survey) add(cells []string) {
-	first, last := slices.IndexFunc(cells, func(cell string) bool { return cell != "" }), 0
+	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
+	last := 0
 	for i, cell := range cells {
 		if cell == "" {
 			continue
 		}
-		if last = i; i < len(s.numeric) {
+		last = i
+		if i < len(s.numeric) {
 			s.numeric[i] = s.numeric[i] || startsWithDigit(cell)
 			s.worded[i] = s.worded[i] || !startsWithDigit(cell) && !table.IsGap(cell)
 		}
@@ -93,7 +95,8 @@ func (s *survey) add(cells []string) {
 		}
 	}
 	if len(cells) > 1 {
-		s.left.cell, s.right.cell = min(s.left.cell, first), max(s.right.cell, last)
+		s.left.cell = min(s.left.cell, first)
+		s.right.cell = max(s.right.cell, last)
 	}
 	s.left.texts[input.Fold(cells[first])], s.right.texts[input.Fold(cells[last])] = true, true
 }
@@ -144,10 +147,12 @@ func (m *matrix) readHeader(header []string, s *survey) *wording.Mistake {
 	if s.right.matches(header) > s.left.matches(header) && s.right.cell < len(header) {
 		labels = s.right
 	}
-	m.labelCell, m.corner = labels.cell, header[labels.cell]
+	m.labelCell = labels.cell
+	m.corner = header[labels.cell]
 	isCorner := func(label string) bool { return input.Fold(label) == input.Fold(m.corner) }
 	if labels.texts[input.Fold(m.corner)] && !slices.ContainsFunc(header[m.labelCell+1:], isCorner) { // a paste drops an empty corner
-		m.corner, header = "", slices.Insert(header, m.labelCell, "")
+		m.corner = ""
+		header = slices.Insert(header, m.labelCell, "")
 	}
 	m.width = len(header)
 	for m.width > m.labelCell+1 && header[m.width-1] == "" {
@@ -161,7 +166,8 @@ func (m *matrix) readHeader(header []string, s *survey) *wording.Mistake {
 		case !s.numeric[cell] && s.worded[cell] && !labels.texts[input.Fold(label)]:
 			remarks = append(remarks, label)
 		default:
-			m.Labels, m.valueCells = append(m.Labels, label), append(m.valueCells, cell)
+			m.Labels = append(m.Labels, label)
+			m.valueCells = append(m.valueCells, cell)
 		}
 	}
 	if len(remarks) > 0 {
@@ -185,7 +191,8 @@ func (m *matrix) indexLabels() *wording.Mistake {
 			return mistake
 		}
 	}
-	m.index, m.oneWay = input.NewLabels(m.Labels), make([][]time.Duration, len(m.Labels))
+	m.index = input.NewLabels(m.Labels)
+	m.oneWay = make([][]time.Duration, len(m.Labels))
 	return nil
 }
 

@@ -42,11 +42,13 @@ func (s *scan) readBasket(cells []string) int32 {
 	if s.basketColumn == table.NoColumn {
 		return 0
 	}
-	b, name := &s.baskets, cells[s.basketColumn]
+	b := &s.baskets
+	name := cells[s.basketColumn]
 	number, known := b.numbers[name]
 	switch {
 	case name == "" && b.above != 0 && s.continuesRowAbove(cells):
-		number, known = b.above, true
+		number = b.above
+		known = true
 	case name != "" && !known:
 		number = b.add(name, cells)
 	}
@@ -89,9 +91,12 @@ func (s *scan) fill(number int32, cells []string) (changed bool) {
 		switch cell := cells[column.index]; {
 		case column.perLine || cell == first:
 		case cell == "":
-			cells[column.index], column.filled, changed = first, true, true
+			cells[column.index] = first
+			column.filled = true
+			changed = true
 		case !slices.Contains(s.timeColumns, column.index) && input.FoldValue(cell) != input.FoldValue(first):
-			column.perLine, b.misfilled = true, b.misfilled || column.filled
+			column.perLine = true
+			b.misfilled = b.misfilled || column.filled
 			s.perLine = append(s.perLine, column.index)
 		}
 	}

@@ -24,7 +24,9 @@ func (s *scan) findColumns() {
 	for _, name := range s.Columns.Amount {
 		s.amountColumns = append(s.amountColumns, s.findColumn(name))
 	}
-	s.replicaColumn, s.counterColumn, s.basketColumn = s.findColumn(s.Columns.Replica), s.findColumn(s.Columns.Counter), s.findColumn(s.Columns.Basket)
+	s.replicaColumn = s.findColumn(s.Columns.Replica)
+	s.counterColumn = s.findColumn(s.Columns.Counter)
+	s.basketColumn = s.findColumn(s.Columns.Basket)
 	shared := append(slices.Clone(s.timeColumns), s.replicaColumn)
 	for _, where := range s.Where {
 		column := s.findColumn(where.Key)

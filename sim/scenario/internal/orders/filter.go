@@ -72,7 +72,8 @@ func (s *scan) skipFiltered(cells []string, column int) *wording.Mistake {
 	if mistake := input.Garbled(cells[column]); mistake != nil {
 		return s.rows.InCell(column, mistake)
 	}
-	if s.skipped[byWhere]++; s.firstFiltered == "" {
+	s.skipped[byWhere]++
+	if s.firstFiltered == "" {
 		s.firstFiltered = wording.Quote(cells[column]) + " under " + wording.Quote(s.rows.Header[column])
 	}
 	return nil

@@ -39,7 +39,8 @@ func finish[O ~Order](s *scan, orders []O) *File[O] {
 	orders = Sort(orders)
 	if s.Duration != nil {
 		kept := sort.Search(len(orders), func(i int) bool { return Order(orders[i]).At > *s.Duration })
-		orders, s.skipped[byDuration] = orders[:kept], len(orders)-kept
+		s.skipped[byDuration] = len(orders) - kept
+		orders = orders[:kept]
 	}
 	if s.Columns.Replica == nil && s.Weights == nil {
 		spread(orders, slices.Repeat([]int64{1}, len(s.Replicas)))

@@ -102,7 +102,8 @@ func Read[O ~Order](path string, options Options) (*File[O], table.Mistakes) {
 		if s.times.Misread() {
 			options.Times = s.times.Style
 		}
-		options.perLine, orders = s.perLine, orders[:0]
+		options.perLine = s.perLine
+		orders = orders[:0]
 		s = scanFile(path, options, keep)
 	}
 	if s.Failed() || s.Refuse(s.checkWhole()) {
@@ -115,8 +116,10 @@ func Read[O ~Order](path string, options Options) (*File[O], table.Mistakes) {
 func scanFile(path string, options Options, keep func(Order)) *scan {
 	s := &scan{Options: options, places: newPlacer(&options), keep: keep}
 	s.Refuse(s.Scan(path, s.headers(), func(rows *table.Reader) {
-		s.rows, s.times = rows, timestamp.Column{Style: s.Times, Zone: s.Zone, Mark: rows.Mark(s.Amounts.Decimal)}
-		if s.findColumns(); !s.Failed() {
+		s.times = timestamp.Column{Style: s.Times, Zone: s.Zone, Mark: rows.Mark(s.Amounts.Decimal)}
+		s.rows = rows
+		s.findColumns()
+		if !s.Failed() {
 			s.readRows()
 		}
 	}))

@@ -39,11 +39,13 @@ func newPlacer(options *Options) *placer {
 	p := &placer{options: options, exact: map[string]int{}, folded: map[string]int{}, seen: map[string]*placedValue{}}
 	if options.Map == nil {
 		for replica, name := range options.Replicas {
-			p.keys, p.replicas = append(p.keys, name), append(p.replicas, replica)
+			p.keys = append(p.keys, name)
+			p.replicas = append(p.replicas, replica)
 		}
 	}
 	for _, place := range options.Map {
-		p.keys, p.replicas = append(p.keys, place.Key.Text), append(p.replicas, place.Value)
+		p.keys = append(p.keys, place.Key.Text)
+		p.replicas = append(p.replicas, place.Value)
 	}
 	p.used = make([]bool, len(p.keys))
 	for i, key := range p.keys {
@@ -65,7 +67,8 @@ func (p *placer) place(cell string) (int32, *wording.Mistake) {
 	replica, fell, mistake := p.resolve(cell)
 	if len(p.seen) < maxPlaceValues || mistake != nil {
 		value := &placedValue{Count{strings.Clone(cell), 1}, int32(replica)}
-		if p.seen[value.Value] = value; fell {
+		p.seen[value.Value] = value
+		if fell {
 			p.fell = append(p.fell, value)
 		}
 	} else if fell {
@@ -81,9 +84,11 @@ func (p *placer) resolve(cell string) (replica int, fell bool, mistake *wording.
 	}
 	if !ok && p.options.Map == nil {
 		if matches := p.options.Labels.Match(cell); len(matches) == 1 {
-			key, ok = matches[0], true
+			key = matches[0]
+			ok = true
 		} else if len(matches) > 1 {
-			key, ok = -1, true
+			key = -1
+			ok = true
 		}
 	}
 	switch {
@@ -97,9 +102,11 @@ func (p *placer) resolve(cell string) (replica int, fell bool, mistake *wording.
 	case p.options.Otherwise != nil:
 		return *p.options.Otherwise, true, nil
 	}
-	cause, remedy := wording.Quote(cell)+" is no replica", "add a map from values to replicas, or otherwise"
+	cause := wording.Quote(cell) + " is no replica"
+	remedy := "add a map from values to replicas, or otherwise"
 	if p.options.Map != nil {
-		cause, remedy = wording.Quote(cell)+" is not in map", "add it, or give a replica for all other values with otherwise"
+		cause = wording.Quote(cell) + " is not in map"
+		remedy = "add it, or give a replica for all other values with otherwise"
 	}
 	if nearest, ok := wording.Nearest(cell, p.keys); ok {
 		cause += ", though " + wording.Quote(nearest) + " is"

@@ -7,7 +7,8 @@ func renumber[O ~Order](s *scan, orders []O) (counters []string, baskets int32) 
 		return nil, 0
 	}
 	// These hold the new numbers from 1.
-	newCounter, newBasket := make([]int32, len(s.Counters.Names)), make([]int32, len(s.baskets.firstLines)+1)
+	newCounter := make([]int32, len(s.Counters.Names))
+	newBasket := make([]int32, len(s.baskets.firstLines)+1)
 	for i := range orders {
 		order := Order(orders[i])
 		if s.Columns.Counter != nil {

@@ -112,7 +112,8 @@ func (s *scan) readRow(cells []string) *wording.Mistake {
 		}
 	}
 	if s.basketColumn != table.NoColumn && !order.Deposit {
-		if order.Basket = basket; basket == 0 {
+		order.Basket = basket
+		if basket == 0 {
 			s.baskets.none.Add(s.rows.Line())
 		}
 	}

@@ -64,7 +64,8 @@ func Read(path string, options Options) (*File, table.Mistakes) {
 }
 
 func (s *scan) readRows(rows *table.Reader) {
-	s.rows, s.counter = rows, s.Column(rows, s.Columns.Counter, s.File)
+	s.counter = s.Column(rows, s.Columns.Counter, s.File)
+	s.rows = rows
 	for _, name := range s.Columns.Amount {
 		s.amounts = append(s.amounts, s.Column(rows, name, s.File))
 	}
@@ -105,7 +106,8 @@ func (s *scan) readRow(cells []string) *wording.Mistake {
 		return nil
 	}
 	s.repeats.Add(s.rows.Line())
-	if s.units[counter] += units; max(s.units[counter], -s.units[counter]) > s.Amounts.Max {
+	s.units[counter] += units
+	if max(s.units[counter], -s.units[counter]) > s.Amounts.Max {
 		return s.rows.InCell(s.counter, wording.Wrong(fmt.Sprintf("the rows of %s add up to more than the limit of %d",
 			wording.Quote(cells[s.counter]), s.Amounts.Max), "count in larger units"))
 	}

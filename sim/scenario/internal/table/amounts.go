@@ -37,7 +37,9 @@ func (a *Amounts) Sum(t *Reader, cells []string, columns []int) (sum int64, give
 			continue
 		}
 		units, mistake := a.read(cells[column], t.Mark(a.Decimal))
-		if sum, given = sum+units, true; max(sum, -sum) > a.Max {
+		sum += units
+		given = true
+		if max(sum, -sum) > a.Max {
 			mistake = wording.Wrong(fmt.Sprintf("%s takes the row's sum beyond the limit of %d", wording.Quote(cells[column]), a.Max), "count in larger units")
 		}
 		if mistake != nil {

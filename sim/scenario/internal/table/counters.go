@@ -34,7 +34,8 @@ func (c *Counters) Read(cell string) (int32, *wording.Mistake) {
 	}
 	number := c.Add(cell)
 	if first := c.Names[number]; first != cell {
-		if c.respelled++; c.example == "" {
+		c.respelled++
+		if c.example == "" {
 			c.example = wording.Quote(cell) + " for " + wording.Quote(first)
 		}
 	}

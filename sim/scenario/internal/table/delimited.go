@@ -32,7 +32,9 @@ type delimited struct {
 func newDelimited(text *bufio.Reader, delimiter rune) *delimited {
 	d := &delimited{quotes: &quoteHider{text: text, delimiter: byte(delimiter)}}
 	d.Reader = csv.NewReader(d.quotes)
-	d.Comma, d.FieldsPerRecord, d.ReuseRecord = delimiter, -1, true
+	d.Comma = delimiter
+	d.FieldsPerRecord = -1
+	d.ReuseRecord = true
 	d.TrimLeadingSpace = delimiter != '\t' // it would swallow empty cells
 	return d
 }
@@ -44,7 +46,8 @@ func (t *Reader) startDelimited(text *bufio.Reader, head []byte, score func([]st
 	_, _ = text.Discard(offset) // cannot fail: these bytes are in the buffer
 	d := newDelimited(text, delimiter)
 	d.linesAbove = strings.Count(t.Title, "\n")
-	t.rows, t.likelyPoint = d, delimiter == ','
+	t.rows = d
+	t.likelyPoint = delimiter == ','
 	header, mistake := t.Next()
 	if mistake != nil {
 		return mistake
@@ -52,7 +55,9 @@ func (t *Reader) startDelimited(text *bufio.Reader, head []byte, score func([]st
 	if header == nil {
 		return wording.Wrong("the table is empty", "give it a header and rows").At(1, 0)
 	}
-	t.Header, d.quotes.width, d.doubts = slices.Clone(header), len(header), doubts{}
+	t.Header = slices.Clone(header)
+	d.quotes.width = len(header)
+	d.doubts = doubts{}
 	t.HeaderLine, _ = t.Place(0)
 	return nil
 }
@@ -72,7 +77,9 @@ func findHeader(head []byte, score func([]string) int) (delimiter rune, offset i
 				continue
 			}
 			if rating := score(cells); rating > best || rating == best && start < offset {
-				best, delimiter, offset = rating, candidate, start
+				best = rating
+				delimiter = candidate
+				offset = start
 			}
 		}
 	}

@@ -10,7 +10,8 @@ type doubts struct{ spanning, short, asText Tally }
 
 // countDoubts takes the cells, not yet trimmed, of the row that starts on a line.
 func (d *delimited) countDoubts(cells []string, line int) {
-	width, delimiter := d.quotes.width, string(d.Comma)
+	width := d.quotes.width
+	delimiter := string(d.Comma)
 	mayHoldRows := func(cell string) bool {
 		return strings.Contains(cell, "\n") && (width == 1 || strings.Contains(cell, delimiter))
 	}

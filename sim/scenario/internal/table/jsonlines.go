@@ -51,8 +51,12 @@ func (t *Reader) startJSON(text *bufio.Reader, head []byte) *wording.Mistake {
 			break
 		}
 	}
-	j.keys, j.cells = slices.Sorted(maps.Keys(keys)), make([]string, len(keys))
-	t.rows, t.Header, t.HeaderLine, t.likelyPoint = j, j.keys, 1, true
+	j.keys = slices.Sorted(maps.Keys(keys))
+	j.cells = make([]string, len(keys))
+	t.rows = j
+	t.Header = j.keys
+	t.HeaderLine = 1
+	t.likelyPoint = true
 	if len(keys) == 0 {
 		if _, mistake := j.next(); mistake != nil {
 			return mistake
@@ -90,7 +94,8 @@ func (j *jsonLines) next() ([]string, *wording.Mistake) {
 		case err != nil:
 			return nil, input.Unreadable(err)
 		}
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); noObject.Match(line) { // files that were joined keep their marks
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))) // files that were joined keep their marks
+		if noObject.Match(line) {
 			continue
 		}
 		var members object

@@ -39,7 +39,8 @@ func (h *quoteHider) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if h.rowBytes += len(line); h.rowBytes > MaxRowBytes {
+		h.rowBytes += len(line)
+		if h.rowBytes > MaxRowBytes {
 			return 0, errLongRow
 		}
 		h.line = append(h.line[:0], line...)
@@ -70,7 +71,8 @@ func (h *quoteHider) hide(line []byte) {
 	rest := line
 	if h.inQuotes {
 		closing := closingQuote(rest)
-		if h.inQuotes = closing < 0; h.inQuotes {
+		h.inQuotes = closing < 0
+		if h.inQuotes {
 			return
 		}
 		_, rest, _ = bytes.Cut(rest[closing:], []byte{h.delimiter})
@@ -136,7 +138,8 @@ func closingQuote(text []byte) int {
 		if next < 0 {
 			return -1
 		}
-		if at += next; at+1 == len(text) || text[at+1] != '"' {
+		at += next
+		if at+1 == len(text) || text[at+1] != '"' {
 			return at
 		}
 	}

@@ -75,7 +75,8 @@ func New(file io.Reader, score func(cells []string) int) (*Reader, *wording.Mist
 			"save the table as CSV in UTF-8, or add encoding: utf-16le").At(1+bytes.Count(above, []byte("\n")), 0)
 	}
 	if bytes.IndexByte(head, '\n') < 0 {
-		head, text = bytes.ReplaceAll(head, []byte("\r"), []byte("\n")), bufio.NewReaderSize(bareReturns{text}, MaxRowBytes)
+		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
+		text = bufio.NewReaderSize(bareReturns{text}, MaxRowBytes)
 	}
 	t := &Reader{Foreign: foreign(head)}
 	if jsonLineStart.Match(head[:min(len(head), sampleBytes)]) {
@@ -125,7 +126,8 @@ type Tally struct{ Rows, firstLine int }
 
 // Add counts the row on a line.
 func (t *Tally) Add(line int) {
-	if t.Rows++; t.Rows == 1 {
+	t.Rows++
+	if t.Rows == 1 {
 		t.firstLine = line
 	}
 }

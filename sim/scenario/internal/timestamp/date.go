@@ -67,7 +67,9 @@ func (c *Column) date(text string) (nanos int64, kind string, mistake *wording.M
 
 // order says which number of a date is which. For 03/04/2011, that is a matter for the whole column.
 func (c *Column) order(text string, s *spelling) (year string, month, day int, mistake *wording.Mistake) {
-	first, second, last := s.numbers[0], number(s.numbers[1]), s.numbers[len(s.numbers)-1]
+	first := s.numbers[0]
+	second := number(s.numbers[1])
+	last := s.numbers[len(s.numbers)-1]
 	yearFirst := len(first) == 4 || c.Style == YearFirst
 	switch {
 	case s.month != 0 && yearFirst:
@@ -79,8 +81,10 @@ func (c *Column) order(text string, s *spelling) (year string, month, day int, m
 	case c.Style == Unknown && (len(last) == 1 || len(last) == 2 && s.separator != '/' && s.separator != '.'):
 		return "", 0, 0, yearDoubt(text)
 	}
-	month, day = number(first), second
-	if c.learnOrder(month, day); c.proved && len(last) == 2 {
+	month = number(first)
+	day = second
+	c.learnOrder(month, day)
+	if c.proved && len(last) == 2 {
 		c.firsts.add(number(first))
 		c.lasts.add(number(last))
 	}
@@ -110,9 +114,11 @@ func (c *Column) learnOrder(first, second int) {
 	switch {
 	case c.Style != Unknown || first == second:
 	case first > 12:
-		c.Style, c.proved = DayFirst, true
+		c.Style = DayFirst
+		c.proved = true
 	case second > 12:
-		c.Style, c.proved = MonthFirst, true
+		c.Style = MonthFirst
+		c.proved = true
 	default:
 		c.guessed = true
 	}

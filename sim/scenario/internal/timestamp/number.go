@@ -45,7 +45,8 @@ func (c *Column) number(text string) (nanos int64, kind string, mistake *wording
 		return 0, "", numberDoubt(text)
 	}
 	if mayBeDate(digits) {
-		if c.dateLike++; !known {
+		c.dateLike++
+		if !known {
 			return 0, "", numberDoubt(text)
 		}
 	} else {
@@ -80,9 +81,11 @@ func dateIn(layout, digits string) (time.Time, bool) {
 	if len(digits) < len(layout) {
 		return time.Time{}, false
 	}
-	digits, late := digits[:len(layout)], time.Duration(0)
+	digits = digits[:len(layout)]
+	late := time.Duration(0)
 	if hour := strings.Index(layout, "15"); digits[hour:hour+2] == "24" {
-		digits, late = digits[:hour]+"23"+digits[hour+2:], time.Hour
+		digits = digits[:hour] + "23" + digits[hour+2:]
+		late = time.Hour
 	}
 	t, err := time.Parse(layout, digits)
 	return t.Add(late), err == nil && inRange(t)

@@ -53,9 +53,11 @@ func takeApart(text string) (s spelling, ok bool) {
 		case s.atZone && !s.hasOffset && (next == '+' || next == '-') && startsWithDigit(rest[1:]):
 			rest, ok = s.readOffset(rest)
 		case s.hasOffset && (next == '(' || next == '['): // the offset's name
-			rest, ok = "", strings.IndexAny(rest, ")]") == len(rest)-1
+			ok = strings.IndexAny(rest, ")]") == len(rest)-1
+			rest = ""
 		default:
-			rest, ok = rest[1:], strings.ContainsRune(" ,./-:_", next)
+			rest = rest[1:]
+			ok = strings.ContainsRune(" ,./-:_", next)
 		}
 		if !ok {
 			return s, false
@@ -73,9 +75,11 @@ func (s *spelling) readNumber(text string, previous rune) (rest string, ok bool)
 		rest, ok = s.readClock(text)
 		return rest, ok && previous != '-' // 2011-12-09-05:00 may be a day in a zone
 	case len(s.numbers) == 0 && isCompactDate(digits):
-		s.numbers, rest = append(s.numbers, digits[:4], digits[4:6], digits[6:8]), text[8:]
+		s.numbers = append(s.numbers, digits[:4], digits[4:6], digits[6:8])
+		rest = text[8:]
 	default:
-		if s.numbers = append(s.numbers, digits); len(s.numbers) == 1 && rest != "" {
+		s.numbers = append(s.numbers, digits)
+		if len(s.numbers) == 1 && rest != "" {
 			s.separator = rest[0]
 		}
 	}
@@ -88,10 +92,13 @@ func (s *spelling) readClock(text string) (rest string, ok bool) {
 	var minute, second string
 	hour, rest := cutDigits(text)
 	if len(hour) == 4 || len(hour) == 6 {
-		hour, minute, second = hour[:2], hour[2:4], hour[4:]
+		minute = hour[2:4]
+		second = hour[4:]
+		hour = hour[:2]
 	} else if strings.IndexAny(rest, ":.h") == 0 {
 		mark := rest[:1]
-		if minute, rest = cutDigits(rest[1:]); strings.HasPrefix(rest, mark) {
+		minute, rest = cutDigits(rest[1:])
+		if strings.HasPrefix(rest, mark) {
 			second, rest = cutDigits(rest[1:])
 		}
 	}
@@ -100,7 +107,11 @@ func (s *spelling) readClock(text string) (rest string, ok bool) {
 		fraction, rest = cutDigits(rest[1:])
 		s.nanos = number((fraction + "00000000")[:9])
 	}
-	s.hasClock, s.atZone, s.hour, s.minute, s.second = true, true, number(hour), number(minute), number(second)
+	s.hasClock = true
+	s.atZone = true
+	s.hour = number(hour)
+	s.minute = number(minute)
+	s.second = number(second)
 	return rest, len(hour) <= 2 && len(minute) == 2 && (second == "" || len(second) == 2) &&
 		s.hour < 24 && s.minute < 60 && s.second < 60 && !strings.HasPrefix(rest, ":")
 }
@@ -114,7 +125,8 @@ func (s *spelling) readOffset(text string) (rest string, ok bool) {
 	} else if strings.HasPrefix(rest, ":") {
 		minutes, rest = cutDigits(rest[1:])
 	}
-	s.hasOffset, s.offset = true, time.Duration(number(hours))*time.Hour+time.Duration(number(minutes))*time.Minute
+	s.hasOffset = true
+	s.offset = time.Duration(number(hours))*time.Hour + time.Duration(number(minutes))*time.Minute
 	if text[0] == '-' {
 		s.offset = -s.offset
 	}
@@ -133,7 +145,8 @@ func (s *spelling) readWord(text string, isFirst bool) (rest string, ok bool) {
 	month := slices.IndexFunc(months, func(name string) bool { return len(word) >= 3 && strings.HasPrefix(name, word) })
 	switch {
 	case month >= 0 && s.month == 0:
-		s.month, s.atZone = time.Month(month+1), false
+		s.month = time.Month(month + 1)
+		s.atZone = false
 	case (word == "am" || word == "pm") && s.half == "":
 		s.half = word
 	case word == "z" || word == "utc" || word == "gmt":

@@ -89,7 +89,9 @@ func (c *Column) Read(text string) (int64, *wording.Mistake) {
 		return 0, wording.Wrong(fmt.Sprintf("%s is %s, and the rows above hold %s", wording.Quote(text), kind, c.kind),
 			"write all times one way; for summer and winter time add their zone, as in zone: America/Los_Angeles, and write other zones as offsets")
 	}
-	c.kind, c.lastText, c.last = kind, text, nanos
+	c.kind = kind
+	c.lastText = text
+	c.last = nanos
 	return nanos, nil
 }
 

@@ -31,7 +31,8 @@ func (c *Column) inZone(wall time.Time) time.Time {
 // inNamedZone is like inZone for a cell that names its zone, which tells apart the hour that repeats in autumn.
 func (c *Column) inNamedZone(text string, wall time.Time, name string) (time.Time, *wording.Mistake) {
 	const layout = "2006-01-02 15:04:05.999999999 "
-	abbreviation, anySeason := name, len(name) == 2
+	abbreviation := name
+	anySeason := len(name) == 2
 	if anySeason { // PT
 		abbreviation = name[:1] + "ST"
 	}
