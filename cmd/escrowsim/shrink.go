@@ -53,7 +53,8 @@ limit came first, or it found no script that repeats the failure.`,
 			case err != nil:
 				return s.locate(err)
 			}
-			if file.noteBackup(cmd); s.json {
+			file.noteBackup(cmd)
+			if s.json {
 				return printJSON(cmd, file)
 			}
 			text := newText()
@@ -101,7 +102,8 @@ func (s *subject) shrinkTo(ctx context.Context, path string, seed uint64, invari
 	progress, erase := showProgress()
 	options := shrink.Options{Seed: seed, Invariant: invariant, MaxEvents: s.maxEvents, Progress: progress}
 	failure, err := shrink.Shrink(ctx, s.world(seed), s.design, options)
-	if erase(); err != nil {
+	erase()
+	if err != nil {
 		return nil, err
 	}
 	data, err := failure.File()

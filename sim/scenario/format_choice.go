@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/text/pluslist"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 )
@@ -16,40 +17,6 @@ var choiceForm = form[Choice]{
 	}),
 	read:  readChoice,
 	write: writeChoice,
-}
-
-var listEscapes = strings.NewReplacer(`\`, `\\`, "+", `\+`)
-
-// JoinList returns the value of a setting that is a list: its items parted by plus signs, as
-// in "us+eu+asia", since commas part the rows of --compare. A backslash goes before a plus
-// sign or a backslash within an item.
-func JoinList(items []string) string {
-	escaped := make([]string, len(items))
-	for i, item := range items {
-		escaped[i] = listEscapes.Replace(item)
-	}
-	return strings.Join(escaped, "+")
-}
-
-// SplitList returns the items of a setting that is a list. See [JoinList].
-func SplitList(value string) (items []string) {
-	if value == "" {
-		return nil
-	}
-	var item []byte
-	for i := 0; i < len(value); i++ {
-		switch {
-		case value[i] == '+':
-			items = append(items, string(item))
-			item = item[:0]
-		case value[i] == '\\' && i+1 < len(value):
-			i++
-			fallthrough
-		default:
-			item = append(item, value[i])
-		}
-	}
-	return append(items, string(item))
 }
 
 func readChoice(r *reader, n *node, choice *Choice) {
@@ -84,7 +51,7 @@ func readSetting(r *reader, prefix string, entry yamltree.Entry, choice *Choice)
 	if prefix == "" && entry.Value.Kind == yamltree.List {
 		var items []string
 		listOf(textForm).read(r, entry.Value, &items)
-		value = JoinList(items)
+		value = pluslist.Join(items)
 	} else {
 		textForm.read(r, entry.Value, &value)
 	}
@@ -99,19 +66,19 @@ func writeChoice(sc *Scenario, choice *Choice) string {
 		return ""
 	}
 	if len(choice.Settings) == 0 {
-		return quoteIfNeeded(choice.Name)
+		return yamltree.Quote(choice.Name)
 	}
 	values, nested := map[string]string{}, map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(choice.Settings)) {
 		value := choice.Settings[name]
 		outer, inner, dotted := strings.Cut(name, ".")
-		if items := SplitList(value); len(items) > 1 && !dotted && JoinList(items) == value {
+		if items := pluslist.Split(value); len(items) > 1 && !dotted && pluslist.Join(items) == value {
 			value = listOf(textForm).write(sc, &items)
 		} else if !plainQuantity.MatchString(value) {
-			value = quoteIfNeeded(value)
+			value = yamltree.Quote(value)
 		}
 		if _, taken := choice.Settings[outer]; dotted && !taken && outer != "name" {
-			nested[outer] = append(nested[outer], quoteIfNeeded(inner)+": "+value)
+			nested[outer] = append(nested[outer], yamltree.Quote(inner)+": "+value)
 		} else {
 			values[name] = value
 		}
@@ -119,9 +86,9 @@ func writeChoice(sc *Scenario, choice *Choice) string {
 	for outer, pairs := range nested {
 		values[outer] = braces(pairs)
 	}
-	pairs := []string{"name: " + quoteIfNeeded(choice.Name)}
+	pairs := []string{"name: " + yamltree.Quote(choice.Name)}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		pairs = append(pairs, quoteIfNeeded(name)+": "+values[name])
+		pairs = append(pairs, yamltree.Quote(name)+": "+values[name])
 	}
 	return braces(pairs)
 }

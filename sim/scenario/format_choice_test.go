@@ -3,6 +3,8 @@ package scenario
 import (
 	"slices"
 	"testing"
+
+	"github.com/escrowsim/escrowsim/internal/text/pluslist"
 )
 
 func TestAListSettingIsOneStringAndIsWrittenBack(t *testing.T) {
@@ -12,8 +14,8 @@ func TestAListSettingIsOneStringAndIsWrittenBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	value := sc.Design.Settings["voters"]
-	if value != `us+a\+b+c\\d` || !slices.Equal(SplitList(value), []string{"us", "a+b", `c\d`}) {
-		t.Errorf("the setting is %q, with the items %q", value, SplitList(value))
+	if value != `us+a\+b+c\\d` || !slices.Equal(pluslist.Split(value), []string{"us", "a+b", `c\d`}) {
+		t.Errorf("the setting is %q, with the items %q", value, pluslist.Split(value))
 	}
 	if written := writeChoice(sc, &sc.Design); written != design {
 		t.Errorf("it is written as %s", written)

@@ -132,8 +132,8 @@ func writeReplicas(_, s *Scenario) string {
 	for i, replica := range s.Replicas {
 		numbered = numbered && replica.Name == numberedName(i)
 		names = append(names, replica.Name)
-		quoted = append(quoted, quoteIfNeeded(replica.Name))
-		budgets = append(budgets, quoteIfNeeded(replica.Name)+": "+formatWhole(replica.Budget))
+		quoted = append(quoted, yamltree.Quote(replica.Name))
+		budgets = append(budgets, yamltree.Quote(replica.Name)+": "+formatWhole(replica.Budget))
 	}
 	switch {
 	case len(names) == 0 || !slices.Equal(s.Replicas, evenSplit(names, s.Initial-s.Floor)):

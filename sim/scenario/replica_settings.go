@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/text/pluslist"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
@@ -50,11 +51,11 @@ func spellOut(names []string, labels input.Labels, setting, value string) (_, _ 
 	case setting == "primary" || setting == "leader" || setting == "standby":
 		value = whole(value)
 	case setting == "voters":
-		voters := SplitList(value)
+		voters := pluslist.Split(value)
 		for i, word := range voters {
 			voters[i] = whole(word)
 		}
-		value = JoinList(voters)
+		value = pluslist.Join(voters)
 	}
 	return setting, value, err
 }

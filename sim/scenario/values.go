@@ -40,7 +40,7 @@ func spelled(examples ...any) schema {
 
 var (
 	textForm = scalar(schema{"type": []string{"string", "number", "boolean"}}, "some-name",
-		func(text string) (string, error) { return text, nil }, quoteIfNeeded)
+		func(text string) (string, error) { return text, nil }, yamltree.Quote)
 	wholeForm    = scalar(spelled(100), "100", quantity.ParseWhole, formatWhole)
 	durationForm = scalar(spelled("1s"), "20ms", quantity.ParseDuration, quantity.FormatDuration)
 	chanceForm   = scalar(spelled("1%"), "1%", parseChance, formatChance)
@@ -53,7 +53,7 @@ var (
 	replicaForm = form[int]{
 		schema: textForm.schema,
 		read:   (*reader).readReplica,
-		write:  func(s *Scenario, index *int) string { return quoteIfNeeded(s.Replicas[*index].Name) },
+		write:  func(s *Scenario, index *int) string { return yamltree.Quote(s.Replicas[*index].Name) },
 	}
 	// nodeForm keeps a scalar with its position, for messages about a data file.
 	nodeForm = form[*node]{schema: textForm.schema, read: func(r *reader, n *node, into **node) {
@@ -152,16 +152,4 @@ func optional[T any](f form[T]) form[*T] {
 	}
 }
 
-var (
-	plainText     = regexp.MustCompile(`^\pL[\pL\pN_.-]*( [\pL\pN][\pL\pN_.-]*)*$`)
-	plainQuantity = regexp.MustCompile(`^[0-9][0-9a-z.%/]*$`)
-	yamlWords     = []string{"true", "false", "yes", "no", "on", "off", "null"}
-)
-
-// quoteIfNeeded spells text so that any YAML reader takes it for that text.
-func quoteIfNeeded(text string) string {
-	if plainText.MatchString(text) && !slices.Contains(yamlWords, strings.ToLower(text)) {
-		return text
-	}
-	return strconv.Quote(text)
-}
+var plainQuantity = regexp.MustCompile(`^[0-9][0-9a-z.%/]*$`)

@@ -65,9 +65,6 @@ func Schema() ([]byte, error) {
 	return append(data, '\n'), nil
 }
 
-// SpellName returns a name or a path as a file gives it, in quotes if it needs them.
-func SpellName(text string) string { return quoteIfNeeded(text) }
-
 // Spell returns the choice as a file gives it, on one line.
 func (c Choice) Spell() string { return writeChoice(nil, &c) }
 

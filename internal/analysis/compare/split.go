@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/text/pluslist"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
-	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // SplitSetting gives a row other first budgets than the scenario's. Its value is ByDemand,
@@ -24,7 +24,7 @@ func (c Candidate) readSplit(demand []int64) (weights []int64, err error) {
 	if c.weights == "" {
 		return nil, nil
 	}
-	items := scenario.SplitList(c.weights)
+	items := pluslist.Split(c.weights)
 	for _, item := range items {
 		if weight, err := quantity.ParseWhole(item); err == nil && weight >= 0 && weight <= maxWeight {
 			weights = append(weights, weight)

@@ -59,7 +59,7 @@ func isSameChoice(a, b scenario.Choice) bool {
 func byReplica(sc *scenario.Scenario, value func(replica int) int64) string {
 	var pairs []string
 	for i, replica := range sc.Replicas {
-		pairs = append(pairs, fmt.Sprint(scenario.SpellName(replica.Name), ": ", value(i)))
+		pairs = append(pairs, fmt.Sprint(yamltree.Quote(replica.Name), ": ", value(i)))
 	}
 	return "{" + strings.Join(pairs, ", ") + "}"
 }

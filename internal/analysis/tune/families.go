@@ -19,7 +19,8 @@ func (s *search) gather(ctx context.Context) error {
 	}
 	s.own = s.admit(own)
 	s.own.complexity = 0
-	names, named := s.Compare, len(s.Compare) > 0
+	names := s.Compare
+	named := len(s.Compare) > 0
 	if !named {
 		if isSafe(own) {
 			s.addFamily(own, "")

@@ -13,8 +13,8 @@ import (
 	"github.com/escrowsim/escrowsim/internal/designs/pool"
 	"github.com/escrowsim/escrowsim/internal/designs/raft"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
+	"github.com/escrowsim/escrowsim/internal/text/pluslist"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // move changes one setting.
@@ -108,7 +108,7 @@ func (s *search) voters(c *candidate) (lists []string) {
 	for pair := range 2 {
 		for _, others := range [][]int{c.Keepers()[1:], busiest} {
 			if len(s.bench.Demand) > 3 && pair+2 <= len(others) {
-				lists = append(lists, scenario.JoinList(s.names(slices.Sorted(slices.Values([]int{first, others[pair], others[pair+1]})))))
+				lists = append(lists, pluslist.Join(s.names(slices.Sorted(slices.Values([]int{first, others[pair], others[pair+1]})))))
 			}
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/designs/pool"
+	"github.com/escrowsim/escrowsim/internal/text/pluslist"
 	"github.com/escrowsim/escrowsim/model/node"
-	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // VotersSetting lists the replicas that vote. By default they are the leader and the nearest
@@ -74,7 +74,7 @@ func namedVoters(g *pool.Group) (voters []int, err error) {
 	if !named {
 		return nil, nil
 	}
-	for _, name := range scenario.SplitList(list) {
+	for _, name := range pluslist.Split(list) {
 		voter, err := g.Named(VotersSetting, name)
 		if err != nil {
 			return nil, err
