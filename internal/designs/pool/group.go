@@ -130,7 +130,9 @@ func (g *Group) TimeToHear(keeper, count int) (least, most time.Duration) {
 }
 
 func (g *Group) timeToHear(keeper int, among []int, count int) (least, most time.Duration) {
-	var leasts, mosts []time.Duration
+	const usualKeepers = 8 // so few need no allocation
+	leasts := make([]time.Duration, 0, usualKeepers)
+	mosts := make([]time.Duration, 0, usualKeepers)
 	for _, other := range among {
 		least, most = g.RoundTrip(g.Usual(keeper, other))
 		leasts = append(leasts, least)

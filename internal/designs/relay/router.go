@@ -129,7 +129,9 @@ func (r *Router[T, B]) Receive(neighbour int, p *Packet[T, B]) (from int, body B
 	case p.kind == found:
 		r.take(from, path.reversed())
 	default:
-		r.back[from] = path.reversed()
+		if p.kind != direct || len(r.back[from]) != 2 { // else it has the way already
+			r.back[from] = path.reversed()
+		}
 		if c := r.courses[from]; c != nil {
 			c.unanswered = nil
 		}
