@@ -60,7 +60,7 @@ func busiestOf(all []inventory.Units, requested int64) string {
 	var parts []string
 	for _, units := range all[:min(len(all), mostNamed)] {
 		if units.Requested > 0 {
-			parts = append(parts, fmt.Sprintf("%s %s", units.Replica, figures.Percent(quotient(units.Requested, requested))))
+			parts = append(parts, fmt.Sprintf("%s %s", units.Replica, figures.Share(units.Requested, requested)))
 		}
 	}
 	if len(parts) == 0 {

@@ -22,12 +22,12 @@ func workloadTables(r *compare.Report) []Table {
 	}
 	if len(inventory.Of(r.World()).Holds) > 0 {
 		add("holds", "Released is the share of the units served that were given back, and so not sold.",
-			column{"released", func(row *compare.Row) string { return figures.Percent(quotient(row.Released, row.Spends.Served.Units)) }})
+			column{"released", func(row *compare.Row) string { return figures.Share(row.Released, row.Spends.Served.Units) }})
 	}
 	if b := r.Ranked()[0].Baskets; b.Count > 0 {
-		add("baskets", "A whole basket had every line served; under the ideal counter, "+figures.Percent(quotient(b.Ideal, b.Count))+
+		add("baskets", "A whole basket had every line served; under the ideal counter, "+figures.Share(b.Ideal, b.Count)+
 			" did. Each line is served or refused on its own.",
-			column{"whole baskets", func(row *compare.Row) string { return figures.Percent(quotient(row.Baskets.Whole, row.Baskets.Count)) }})
+			column{"whole baskets", func(row *compare.Row) string { return figures.Share(row.Baskets.Whole, row.Baskets.Count) }})
 	}
 	if len(r.World().Counters) > 0 {
 		add("counters", "Beside each counter that lost most are the units that it lost in a mean run.", column{"lost most", lossesText})

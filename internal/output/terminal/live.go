@@ -56,7 +56,7 @@ func liveRows(s *sim.Result, l *live.Figures) [][]string {
 	if s.Attempts > s.Spends.Requested.Count || l.Attempts > l.Spends.Requested.Count {
 		count("attempts", s.Attempts, l.Attempts)
 	}
-	rows = append(rows, []string{"units served", share(s.Spends.Served.Units, s.Spends.Requested.Units), share(l.Spends.Served.Units, l.Spends.Requested.Units)})
+	rows = append(rows, []string{"units served", figures.Share(s.Spends.Served.Units, s.Spends.Requested.Units), figures.Share(l.Spends.Served.Units, l.Spends.Requested.Units)})
 	if s.Released+l.Released > 0 {
 		count("units released", s.Released, l.Released)
 	}

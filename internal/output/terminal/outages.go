@@ -21,9 +21,9 @@ func (t *Text) Outages(o *advise.Outages) {
 		quantity.FormatDuration(o.Lasts), figures.Count(int64(len(o.Outages)), "place"), figures.Count(int64(o.Runs), "run"))
 	rows := [][]string{{"", "worst at", "units lost", "of those ordered"}}
 	for _, outage := range o.Outages[:min(len(o.Outages), mostShown)] {
-		rows = append(rows, []string{outageName(outage), quantity.FormatDuration(outage.At), figures.Grouped.Sprint(outage.Lost), share(outage.Lost, o.Ordered)})
+		rows = append(rows, []string{outageName(outage), quantity.FormatDuration(outage.At), figures.Grouped.Sprint(outage.Lost), figures.Share(outage.Lost, o.Ordered)})
 	}
-	t.table(append(rows, []string{"no outage added", "", figures.Grouped.Sprint(o.Baseline), share(o.Baseline, o.Ordered)}))
+	t.table(append(rows, []string{"no outage added", "", figures.Grouped.Sprint(o.Baseline), figures.Share(o.Baseline, o.Ordered)}))
 	if len(o.Outages) > mostShown {
 		t.Linef("\nThese %d lose most; --json lists all.", mostShown)
 	}

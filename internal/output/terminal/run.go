@@ -163,7 +163,7 @@ func (t *Text) replicas(r *sim.Result) {
 		table.add(replica.Name, replica.Spends, counts)
 		table.extend(figures.Grouped.Sprint(replica.Avail))
 		if s := replica.Spends; s.Requested.Count > 0 {
-			table.extend(share(s.Served.Units, s.Requested.Units))
+			table.extend(figures.Share(s.Served.Units, s.Requested.Units))
 		}
 	}
 	table.addTotals(r.Spends)

@@ -49,7 +49,7 @@ func counts(tally sim.Tally) int64 { return tally.Count }
 func (t *Text) sales(s *sim.Sales, spends sim.Spends) {
 	if s.Ordered.Count > 0 {
 		t.Linef("lost       %s of the units (%d) and %s of the orders (%d), against an ideal counter that sells %s",
-			share(s.Lost.Units, s.Ordered.Units), s.Lost.Units, share(s.Lost.Count, s.Ordered.Count), s.Lost.Count, figures.Count(s.Ideal.Units, "unit"))
+			figures.Share(s.Lost.Units, s.Ordered.Units), s.Lost.Units, figures.Share(s.Lost.Count, s.Ordered.Count), s.Lost.Count, figures.Count(s.Ideal.Units, "unit"))
 	}
 	t.Linef("answer     %s, served or not", percentiles(s.Answer))
 	if s.Attempts > spends.Requested.Count {
@@ -63,15 +63,15 @@ func (t *Text) sales(s *sim.Sales, spends sim.Spends) {
 	}
 	if b := s.Baskets; b.Count > 0 {
 		t.Linef("baskets    %s of %d had every line served, against %s under the ideal counter; each line is served or refused on its own",
-			share(b.Whole, b.Count), b.Count, share(b.Ideal, b.Count))
+			figures.Share(b.Whole, b.Count), b.Count, figures.Share(b.Ideal, b.Count))
 	}
 }
 
 func (t *Text) shares(s sim.Spends) {
 	t.Linef("served     %s of the units requested; %s of served spends waited for no message",
-		share(s.Served.Units, s.Requested.Units), share(s.Local.Count, s.Served.Count))
+		figures.Share(s.Served.Units, s.Requested.Units), figures.Share(s.Local.Count, s.Served.Count))
 	if refused := s.Refused.All(); refused.Count > 0 {
 		t.Linef("refused    %s as sold out, and %s while enough existed (partition, late, down)",
-			share(s.Refused.SoldOut.Units, s.Requested.Units), share(s.Refused.Avoidable().Units, s.Requested.Units))
+			figures.Share(s.Refused.SoldOut.Units, s.Requested.Units), figures.Share(s.Refused.Avoidable().Units, s.Requested.Units))
 	}
 }

@@ -62,21 +62,3 @@ func (t *Text) table(rows [][]string) {
 		t.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 }
-
-// share never rounds some to none, or most to all.
-func share(part, whole int64) string {
-	if whole == 0 {
-		return "0%"
-	}
-	if part < 0 {
-		return strings.Replace("-"+share(-part, whole), "-<", ">-", 1)
-	}
-	switch percent := 100 * float64(part) / float64(whole); {
-	case part > 0 && percent < 0.1:
-		return "<0.1%"
-	case part < whole && percent > 99.9:
-		return ">99.9%"
-	default:
-		return strings.TrimSuffix(fmt.Sprintf("%.1f", percent), ".0") + "%"
-	}
-}

@@ -23,11 +23,3 @@ func TestTablesStayAlignedWhateverTheNames(t *testing.T) {
 		t.Errorf("got\n%swant\n%s", text.String(), want)
 	}
 }
-
-func TestShareNeverRoundsToNoneOrAll(t *testing.T) {
-	for part, want := range map[int64]string{0: "0%", 1: "<0.1%", 125_000: "12.5%", 999_999: ">99.9%", 1_000_000: "100%"} {
-		if got := share(part, 1_000_000); got != want {
-			t.Errorf("%d: got %s, want %s", part, got, want)
-		}
-	}
-}

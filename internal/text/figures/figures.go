@@ -33,11 +33,19 @@ func Percent(share float64) string {
 		return "<0.01%"
 	case percent < 1:
 		return fmt.Sprintf("%.2f%%", percent)
-	case percent > 99.9:
+	case percent > 99.9 && share < 1:
 		return ">99.9%"
 	default:
 		return fmt.Sprintf("%.1f%%", percent)
 	}
+}
+
+// Share spells a part of a whole as a [Percent]. A part of nothing is 0%.
+func Share(part, whole int64) string {
+	if whole == 0 {
+		return Percent(0)
+	}
+	return Percent(float64(part) / float64(whole))
 }
 
 // Brief keeps three digits of a number below 100, and all the whole ones of a larger.
