@@ -55,7 +55,7 @@ func TestWhatTheDefaultSuggestsWorks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(sc.Sources) != 2 || len(sc.Orders) != 2 || sc.Expect.MaxP99 == nil {
+	if len(sc.Sources) != 2 || len(sc.Orders) != 2 || sc.Expect.MaxAnswerP99 == nil {
 		t.Errorf("read %+v", sc)
 	}
 }
