@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/escrowsim/escrowsim/internal/member"
 )
@@ -75,14 +74,6 @@ func (m *Member) outcomeAtStop(c *call) error {
 func (m *Member) submit(ctx context.Context, c *call) error {
 	if places := c.places(); places > 0 && m.waiting.Add(places) > m.maxWaiting {
 		return errBusy
-	}
-	if c.Kind != member.Remove && c.Kind != member.ForceRemove && !isClosed(m.ready) {
-		select { // after which the core refuses it, if it is still not ready
-		case <-m.ready:
-		case <-m.done:
-		case <-ctx.Done():
-		case <-time.After(m.timeout):
-		}
 	}
 	if err := ctx.Err(); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)

@@ -53,7 +53,7 @@ type Config struct {
 	// Policy says when budget moves, with the names and settings of docs/choosing.md, as in
 	// {Name: "diffuse", Settings: {"weights.eu": "3"}}. The default is on-demand.
 	Policy node.Policy
-	// Timeout is the longest that a spend waits for budget, or a call for a member that is not ready. The default is 2s.
+	// Timeout is the longest that a call waits in all: for the member to be ready, for budget and for peers. The default is 2s.
 	Timeout time.Duration
 	// GossipEvery is how long a member gathers a counter's changes before it tells them. The default is 100ms.
 	GossipEvery time.Duration
@@ -119,22 +119,20 @@ func (c *Config) check() error {
 
 // forCore fills in the defaults of a config that has been checked.
 func (c *Config) forCore() member.Config {
-	config := member.Config{
-		Cluster: c.Cluster, Slot: c.Members[c.Name], Replace: c.Replace, Alone: c.Alone,
-		Policy:      node.Policy{Name: c.Policy.Name, Settings: maps.Clone(c.Policy.Settings)},
-		Timeout:     cmp.Or(c.Timeout, 2*time.Second),
-		GossipEvery: cmp.Or(c.GossipEvery, 100*time.Millisecond),
-		Latency:     func(string, string) time.Duration { return 20 * time.Millisecond },
-		Jitter:      cmp.Or(c.Jitter, 5*time.Millisecond),
-		DiskSync:    cmp.Or(c.DiskSync, time.Millisecond),
-		KeyLifetime: cmp.Or(c.KeyLifetime, 24*time.Hour),
-		PeerWait:    cmp.Or(c.PeerWait, time.Second),
-		Heartbeat:   time.Second,
-		MaxCounters: cmp.Or(c.MaxCounters, 1_000_000),
-		MaxAwake:    16_384,
-		Linger:      5 * time.Minute,
-		Logger:      cmp.Or(c.Logger, slog.New(slog.DiscardHandler)),
-	}
+	config := member.Defaults()
+	config.Cluster = c.Cluster
+	config.Slot = c.Members[c.Name]
+	config.Replace = c.Replace
+	config.Alone = c.Alone
+	config.Policy = node.Policy{Name: c.Policy.Name, Settings: maps.Clone(c.Policy.Settings)}
+	config.Timeout = cmp.Or(c.Timeout, config.Timeout)
+	config.GossipEvery = cmp.Or(c.GossipEvery, config.GossipEvery)
+	config.Jitter = cmp.Or(c.Jitter, config.Jitter)
+	config.DiskSync = cmp.Or(c.DiskSync, config.DiskSync)
+	config.KeyLifetime = cmp.Or(c.KeyLifetime, config.KeyLifetime)
+	config.PeerWait = cmp.Or(c.PeerWait, config.PeerWait)
+	config.MaxCounters = cmp.Or(c.MaxCounters, config.MaxCounters)
+	config.Logger = cmp.Or(c.Logger, config.Logger)
 	if latency := c.Latency; latency != nil {
 		config.Latency = func(from, to string) time.Duration { return min(max(latency(from, to), 0), time.Hour) }
 	}

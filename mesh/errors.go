@@ -19,6 +19,8 @@ var (
 	// ErrDraining is the ErrUnavailable of a member that takes no more. It does settle the key:
 	// that has taken no effect here, and never will, so go to another member.
 	ErrDraining = member.ErrDraining
+	// ErrInDoubt is the ErrUnavailable of a keyed deposit that a lost folder may have credited. Trying again will not help.
+	ErrInDoubt = member.ErrInDoubt
 	// ErrKeyReused means that the idempotency key has had its answer for a request of another kind, counter or amount.
 	ErrKeyReused = member.ErrKeyReused
 	// ErrLimit means that a name or key is too long, that there are too many counters, or that a
@@ -37,7 +39,7 @@ var (
 	ErrClosed = member.ErrClosed
 )
 
-// Why a member cannot run, from [Open] or [Member.Err]. A restart changes none of them.
+// Why a member cannot run, from [Open] or [Member.Err]. A restart changes none but the first.
 var (
 	// ErrLocked means that another member, in this process or another, has the folder open.
 	ErrLocked = store.ErrLocked

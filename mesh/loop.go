@@ -3,6 +3,7 @@ package mesh
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"runtime"
 	"time"
 
@@ -50,10 +51,11 @@ func (m *Member) wake() {
 type loop struct {
 	*store.Store
 	*stamp.Book
-	member    *Member
-	core      *member.Member
-	taken     inbox
-	forgotten int // how many removed members the transport has been told of
+	member        *Member
+	core          *member.Member
+	taken         inbox
+	storedRuntime string
+	forgotten     int // how many removed members the transport has been told of
 	// For the statistics.
 	packetsSent, bytesSent uint64
 	// watchdog tells of a write that hangs.
@@ -67,6 +69,32 @@ func newLoop(m *Member, folder *store.Store, stamps *stamp.Book) *loop {
 	watchdog := time.AfterFunc(Forever, func() { m.logger.Warn("a write to the folder hangs, and no request is answered until it ends") })
 	watchdog.Stop()
 	return &loop{Store: folder, Book: stamps, member: m, watchdog: watchdog}
+}
+
+// runtimeKey is where a folder says in which runtime folder its stamp is. It is below all keys of the core's.
+var runtimeKey = []byte{0, 2}
+
+func (l *loop) load() error {
+	if l.IsWithin(l.Store.Dir) {
+		return fmt.Errorf("%w config: the runtime folder is within the member's, so a backup would bring its own stamp; give one outside it", ErrInvalid)
+	}
+	if err := l.Load(); err != nil {
+		return err
+	}
+	earlier, err := l.Get(runtimeKey)
+	l.Earlier = string(earlier)
+	l.storedRuntime = l.Earlier
+	return err
+}
+
+// WriteStamp also has the folder say where the stamp is.
+func (l *loop) WriteStamp(folder uint64, mark member.Mark) error {
+	if err := l.Book.WriteStamp(folder, mark); err != nil || l.storedRuntime == l.Book.Dir() {
+		return err
+	}
+	l.storedRuntime = l.Book.Dir()
+	l.Put(runtimeKey, []byte(l.storedRuntime))
+	return l.Commit()
 }
 
 func (l *loop) run() {
@@ -136,11 +164,12 @@ func (l *loop) round(start time.Time) (last bool, err error) {
 	} else {
 		err = l.core.Commit()
 	}
-	if err == nil {
-		l.publish()
-		l.forgetRemoved()
+	if err != nil {
+		return last, err
 	}
-	return last, err
+	l.publish()
+	l.forgetRemoved()
+	return last, l.Renew(now)
 }
 
 func (l *loop) publish() {

@@ -23,7 +23,6 @@ import (
 type Member struct {
 	transport   Transport
 	logger      *slog.Logger
-	timeout     time.Duration
 	maxWaiting  int64
 	maxCounters int
 
@@ -55,7 +54,7 @@ func open(config Config, files vfs.FS) (*Member, error) {
 	}
 	settings := config.forCore()
 	m := &Member{
-		transport: config.Transport, logger: settings.Logger, timeout: settings.Timeout, maxWaiting: int64(cmp.Or(config.MaxWaiting, 10_000)),
+		transport: config.Transport, logger: settings.Logger, maxWaiting: int64(cmp.Or(config.MaxWaiting, 10_000)),
 		stir: make(chan struct{}, 1), ready: make(chan struct{}), drained: make(chan struct{}), done: make(chan struct{}), loopEnded: make(chan struct{}),
 		stuck: make(chan struct{}), maxCounters: settings.MaxCounters,
 	}
@@ -64,8 +63,12 @@ func open(config Config, files vfs.FS) (*Member, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", config.Dir, err)
 	}
-	l := newLoop(m, folder, stamp.NewBook(config.RuntimeDir, m.logger))
-	if err = folder.Load(); err == nil {
+	stamps, err := stamp.NewBook(config.RuntimeDir, m.logger)
+	l := newLoop(m, folder, stamps)
+	if err == nil {
+		err = l.load()
+	}
+	if err == nil {
 		l.core, err = member.Open(settings, l, nonce(), nonce())
 	}
 	if err != nil && !errors.Is(err, ErrInvalid) {
@@ -75,7 +78,11 @@ func open(config Config, files vfs.FS) (*Member, error) {
 		err = m.transport.Start(m.receive)
 	}
 	if err != nil {
+		folder.UnmakeAtClose()
 		return nil, errors.Join(err, l.close())
+	}
+	if folder.IsNew() {
+		m.logger.Warn("the folder is new, and holds no budget", "path", folder.Dir)
 	}
 	l.core.Report(&m.report)
 	go l.run()

@@ -143,6 +143,48 @@ func TestARuntimeFolderThatOthersCanWriteToVouchesForNothing(t *testing.T) {
 	r.eventually("the log says why", func() bool { return log.has("only this user") })
 }
 
+func TestAStampVouchesForNoBackup(t *testing.T) {
+	t.Parallel()
+	r := started(t, "us", "eu")
+	r.deposit("us", 10)
+	r.stop("us", "eu")
+	r.adjust = func(c *Config) { c.PeerWait, c.Timeout = 1, 100*time.Millisecond }
+	config := r.config("us")
+	r.must(os.Symlink(config.Dir, r.dir("link")))
+	for _, config.RuntimeDir = range []string{config.Dir, r.dir("us/run"), r.dir("link/a/b")} {
+		_, err := Open(config)
+		r.is(err, ErrInvalid)
+	}
+
+	r.copyDir(r.dir("us"), r.dir("backup"))
+	config.RuntimeDir = t.TempDir()
+	config.Alone = true
+	us := r.open(config)
+	r.awaitReady(us)
+	r.must(errors.Join(us.Spend(t.Context(), "stock", 10, ""), us.Close()))
+	r.copyDir(r.dir("backup"), r.dir("us"))
+	r.is(r.open(r.config("us")).Spend(t.Context(), "stock", 10, ""), ErrUnavailable)
+}
+
+func TestAStampThatIsDeletedOrDamagedHarmsNoFolder(t *testing.T) {
+	t.Parallel()
+	r := started(t, "us", "eu")
+	r.deposit("us", 10)
+	r.reboot("us")
+	var stamps []string
+	r.eventually("the stamp is back", func() bool {
+		stamps, _ = filepath.Glob(filepath.Join(r.runtimes, "us", "????????????????"))
+		return len(stamps) == 1
+	})
+	r.stop("us")
+	data, err := os.ReadFile(stamps[0])
+	r.must(err)
+	data[20] ^= 1
+	r.must(os.WriteFile(stamps[0], data, 0o600))
+	r.start("us")
+	r.sellOut("us", 10)
+}
+
 func TestOnlyDamageIsCalledDamage(t *testing.T) {
 	t.Parallel()
 	r := started(t, "us")

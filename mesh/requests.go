@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/escrowsim/escrowsim/internal/member"
@@ -110,14 +111,25 @@ func (m *Member) Drain(ctx context.Context) error {
 		case <-ctx.Done():
 			return fmt.Errorf("%w: %w", ErrUnknown, ctx.Err())
 		case <-m.done:
-			return m.stopped(ErrUnknown)
+			return m.drainAtStop()
 		}
 	}
 }
 
+// drainAtStop allows for a peer that has removed the member before the last one had stored the drain's end.
+func (m *Member) drainAtStop() error {
+	m.mu.Lock()
+	hasEnded := m.report.Emptied && errors.Is(m.err, ErrRemoved)
+	m.mu.Unlock()
+	if hasEnded {
+		return nil
+	}
+	return m.stopped(ErrUnknown)
+}
+
 // Remove takes another member out of the cluster for good, with its name and its slot. It returns
 // [ErrLosesBudget] unless that member's drain has ended, and else nil once the removal is on this
-// member's disk, from where it spreads. It does not wait for this member to be ready.
+// member's disk, from where it spreads. This member need not be ready, unless its folder may be an old copy.
 func (m *Member) Remove(ctx context.Context, name string) error {
 	return m.remove(ctx, member.Remove, name)
 }

@@ -47,6 +47,10 @@ func (r Restore) declare() error {
 		return fmt.Errorf("%w: it is not a member's folder, which holds a file \"commits\" and a folder \"db\" of this library", ErrInvalid)
 	}
 	quiet := slog.New(slog.DiscardHandler)
+	stamps, err := stamp.NewBook(r.RuntimeDir, quiet)
+	if err != nil {
+		return err
+	}
 	failed := make(chan error, 1)
 	folder, err := lock(store.Options{FS: vfs.Default, Dir: r.Dir, Logger: quiet, Failed: func(err error) {
 		select {
@@ -57,7 +61,6 @@ func (r Restore) declare() error {
 	if err != nil {
 		return err
 	}
-	stamps := stamp.NewBook(r.RuntimeDir, quiet)
 	ended := make(chan error, 1)
 	go func() { ended <- errors.Join(r.renew(folder, stamps), stamps.Close(), folder.Close()) }()
 	select {

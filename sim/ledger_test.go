@@ -90,7 +90,11 @@ func TestIncrementalChecksMatchAFullRecount(t *testing.T) {
 	var caught invariantSet
 	for _, entry := range designs.All() {
 		for seed := range uint64(60) {
-			s, err := newStage(entry.Enter(Swarm(seed), seed), entry.Design)
+			world := Swarm(seed)
+			if entry.Name == designs.Server { // which needs a mesh
+				world = SwarmFor(entry.Design)(seed)
+			}
+			s, err := newStage(entry.Enter(world, seed), entry.Design)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -162,13 +162,15 @@ func stopped(logger *slog.Logger, err error) error {
 		logger.Info("stopped")
 		return nil
 	case errors.Is(err, mesh.ErrDamaged), errors.Is(err, mesh.ErrRolledBack):
-		remedy = "make sure that no other copy runs, and see escrowd declare-restored --help"
+		remedy = "check --data, and that no other copy runs; if there is no better folder, see escrowd declare-restored --help"
 	case errors.Is(err, mesh.ErrForeign):
 		remedy = "check --as, --data, and the names and slots in the cluster file"
 	case errors.Is(err, mesh.ErrLaterRelease):
 		remedy = "run the release that wrote it, or a later one"
 	case errors.Is(err, mesh.ErrRemoved):
 		remedy = "to come back, it needs a new name, a new slot and an empty folder"
+	case errors.Is(err, mesh.ErrInvalid):
+		code, remedy = exitBadInput, "correct the command or the cluster file"
 	case errors.Is(err, mesh.ErrLocked):
 		code, remedy = exitFault, "stop the other process that has it open, or give this one its own --data"
 	default:

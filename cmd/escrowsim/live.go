@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,8 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/live"
+	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/designs/escrowd"
 	"github.com/escrowsim/escrowsim/internal/output/terminal"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -27,7 +31,8 @@ func liveCommand() *cobra.Command {
 		Short: "Act a run out on real servers, and compare it with the simulation",
 		Long: `live starts an escrowd for each replica on this machine, behind relays that delay, lose
 and cut as the scenario says. It sends the orders and strikes the faults of the simulated
-run in real time, and prints what real clients saw beside what simulated ones did.
+run in real time, and prints what real clients saw beside what simulated ones did under
+the design escrowd.
 
 It exits 1 if the servers oversold, and 3 if the machine was too busy to keep time or a
 server stopped by itself.`,
@@ -38,9 +43,9 @@ server stopped by itself.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&server, "server", "", "the `path` of escrowd (default: beside escrowsim, or on PATH)")
-	flags.DurationVar(&peerWait, "peer-wait", 0, "the servers' peer_wait, as in 1s (default: none, as in the simulator)")
+	flags.DurationVar(&peerWait, "peer-wait", 0, "the servers' peer_wait, as in 1s (default: the design's, or 1s)")
 	flags.Uint64Var(&s.seed, "seed", 1, "the seed of the run to act out")
-	flags.StringVar(&s.designFlag, "design", "", "escrow, in place of the scenario's design; no other has a server")
+	flags.StringVar(&s.designFlag, "design", "", "escrow or escrowd, in place of the scenario's design; no other has a server")
 	flags.StringVar(&s.policyFlag, "policy", "", "when budget moves, in place of the scenario's (see: escrowsim designs)")
 	flags.BoolVar(&s.json, "json", false, "print one JSON object")
 	s.addPartFlags(cmd)
@@ -54,11 +59,17 @@ func runLive(cmd *cobra.Command, args []string, s *subject, server string, peerW
 	if err := s.load(cmd, args); err != nil {
 		return err
 	}
-	if s.entry.Name != "escrow" {
+	if s.entry.Name != "escrow" && s.entry.Name != designs.Server {
 		return &scenario.Error{Position: s.file.Design.At, Cause: "escrowd runs the design escrow, and not " + s.entry.Name, Remedy: "use --design escrow"}
 	}
 	ctx := cmd.Context()
-	plan, err := live.NewPlan(ctx, s.file, s.design, s.options(), peerWait)
+	if cmd.Flags().Changed("peer-wait") {
+		settings := map[string]string{}
+		maps.Copy(settings, s.file.Design.Settings)
+		settings[escrowd.PeerWaitSetting] = quantity.FormatDuration(peerWait)
+		s.file.Design.Settings = settings
+	}
+	plan, err := live.NewPlan(ctx, s.file, s.options())
 	if errors.As(err, new(*sim.DesignError)) {
 		return s.locate(err)
 	} else if err != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/designs/escrowd"
 	"github.com/escrowsim/escrowsim/internal/designs/leader"
 	"github.com/escrowsim/escrowsim/internal/designs/lease"
 	"github.com/escrowsim/escrowsim/internal/designs/naive"
@@ -41,6 +42,9 @@ type Entry struct {
 	seating seating
 }
 
+// Server is the name of the design that runs the code of escrowd.
+const Server = "escrowd"
+
 // All returns the designs, the safe ones first.
 func All() []Entry { return slices.Clone(entries) }
 
@@ -48,6 +52,10 @@ var entries = []Entry{
 	{
 		Name: "escrow", Safe: true, Design: replica.Design, AllPolicies: true,
 		Summary: "each replica writes only its own row of growing totals, and stores before it tells",
+	},
+	{
+		Name: Server, Safe: true, Design: escrowd.Design, Settings: escrowd.Settings(), AllPolicies: true,
+		Summary: "escrow, inside the very code of the server: its rounds, greetings, identities and keys",
 	},
 	{
 		Name: "reservation", Safe: true, Design: reservation.Design(reservation.AwaitCancel),

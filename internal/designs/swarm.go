@@ -2,9 +2,11 @@ package designs
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/base/random"
+	"github.com/escrowsim/escrowsim/internal/designs/escrowd"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -22,7 +24,37 @@ func (e Entry) Enter(world *scenario.Scenario, seed uint64) *scenario.Scenario {
 			world.Policy.Settings = drawSettings(world, &draws)
 		}
 	}
+	if e.Name == Server {
+		world.Design.Settings = drawStrain(world, seed)
+	}
 	return world
+}
+
+// drawStrain scales the server's waits to a short world, and has its counter sleep, which it else never would.
+func drawStrain(world *scenario.Scenario, seed uint64) map[string]string {
+	draws := random.New(seed, math.MaxUint64-1)
+	pick := func(choices ...string) string { return choices[draws.Below(len(choices))] }
+	soon := quantity.FormatDuration(world.Timeout / 2)
+	settings := map[string]string{
+		escrowd.PeerWaitSetting: pick("0s", soon, soon, "1s", "forever"), escrowd.RestartSetting: pick("crash", "crash", "reboot"),
+	}
+	if losesDisks(world) { // after which no peer may know a folder, and only an operator could let it serve
+		delete(settings, escrowd.RestartSetting)
+	}
+	if draws.Below(3) == 0 {
+		settings[escrowd.LingerSetting] = "0s"
+	}
+	if draws.Below(4) == 0 {
+		settings[escrowd.PlacesSetting] = pick("1", "2", "4")
+		settings[escrowd.BystandersSetting] = pick("1", "3")
+	}
+	return settings
+}
+
+func losesDisks(world *scenario.Scenario) bool {
+	f := &world.Faults
+	return f.WipeEvery+f.RestoreEvery+f.CorruptEvery+f.RollbackEvery > 0 ||
+		slices.ContainsFunc(world.Script, func(step scenario.Step) bool { return step.Action == scenario.Wipe })
 }
 
 // drawSettings moves a policy off its defaults.

@@ -36,8 +36,9 @@ func TestEveryDesignGivesTheSameResultInAnotherProcess(t *testing.T) {
 			}
 			// Past the least number of seeds, go on until one has sent a message.
 			for seed, messages := uint64(1), int64(0); seed <= seeds || messages == 0; seed++ {
-				world := entry.Enter(sim.SwarmFor(p.Design)(seed), seed)
-				if !reflect.DeepEqual(world, entry.Enter(sim.SwarmFor(entry.Design)(seed), seed)) {
+				world := entry.Enter(sim.SwarmFor(entry.Design)(seed), seed)
+				needsMesh := entry.Name == designs.Server // which a program has no way to say
+				if !needsMesh && !reflect.DeepEqual(world, entry.Enter(sim.SwarmFor(p.Design)(seed), seed)) {
 					t.Fatalf("seed %d draws another world for the program", seed)
 				}
 				messages += runBoth(t, world, entry.Design, p, seed).Messages

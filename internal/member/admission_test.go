@@ -203,3 +203,90 @@ func TestOnlyAFolderThatIsKnownToBeOldIsDeclaredRestoredUnforced(t *testing.T) {
 	s.start(a)
 	s.sees(a, 0)
 }
+
+func TestACopyThatNeverServesLeavesTheRightFolderAlone(t *testing.T) {
+	s, all := newScript(t, 3)
+	a, b := all[0], all[1]
+	s.gets(nil, a, deposit(100, ""))
+	s.runFor(time.Second)
+	a.backUp()
+	twin := a.newTwin(a.backup.copy())
+	s.start(twin)
+	s.runFor(10 * time.Second)
+	s.gets(ErrUnavailable, twin, Request{Kind: Status, Name: "stock"})
+	s.endTwin()
+
+	s.kill(b)
+	s.gets(nil, a, spend(1, ""))
+	s.runFor(time.Second)
+	s.kill(a)
+	s.start(b)
+	right := a.disk
+	s.restore(a)
+	s.start(a)
+	s.halts(a, ErrRolledBack)
+	a.disk = right
+	s.start(a)
+	s.gets(nil, a, spend(99, ""))
+}
+
+func TestNewFoldersVouchForNoOldOne(t *testing.T) {
+	s, all := newScript(t, 3)
+	a := all[0]
+	sellAfterBackup(s, a)
+	s.kill(all...)
+	s.restore(a)
+	s.start(a)
+	s.replace(all[1])
+	s.replace(all[2])
+	s.says(s.gets(ErrUnavailable, a, spend(100, "")).Err.Error(), "all peers are newer", "--alone")
+}
+
+func TestAFolderThatMayBeOldRemovesNoPeer(t *testing.T) {
+	s, all := newScript(t, 3)
+	a := all[0]
+	sellAfterBackup(s, a)
+	s.kill(all...)
+	s.restore(a)
+	s.start(a)
+	s.gets(ErrUnavailable, a, Request{Kind: ForceRemove, Name: all[1].name})
+}
+
+func TestAReplacementThatWasGivenUpLeavesNoTrap(t *testing.T) {
+	s, all := newScript(t, 3)
+	a, b, c := all[0], all[1], all[2]
+	s.gets(nil, a, deposit(100, ""))
+	s.kill(a, c)
+	right := a.disk
+	s.replace(a) // which waits for c
+	s.kill(a)
+	a.replaces = false
+	s.start(c, a)
+	s.halts(a, ErrForeign)
+
+	a.disk = right
+	s.start(a)
+	s.gets(nil, a, Request{Kind: Drain})
+	s.runFor(5 * time.Second)
+	s.gets(nil, b, Request{Kind: Remove, Name: a.name})
+	s.gets(nil, b, spend(100, ""))
+}
+
+func TestABackupFromBeforeAllMembersBeganAnewJoins(t *testing.T) {
+	s, all := newScript(t, 2)
+	a := all[0]
+	a.backUp()
+	s.kill(all...)
+	for _, c := range all {
+		c.disk = newDisk()
+	}
+	s.ledger = ledger{world: s.world, branches: map[int][]*books{}} // of another cluster
+	s.start(all...)
+	s.kill(a)
+	a.disk = a.backup
+	if err := DeclareRestored(a.disk, a.stamps, 1, true); err != nil {
+		t.Fatal(err)
+	}
+	s.start(a)
+	s.gets(nil, a, deposit(1, ""))
+}

@@ -9,6 +9,9 @@ import (
 
 // checkAnswer holds an answer against the truth about the member that gives it.
 func (c *machine) checkAnswer(r *Request) {
+	if waited := c.now - r.Caller.(*caller).since; waited > c.config.Timeout+c.config.DiskSync {
+		c.fail("%s answers after %v", c.address, waited)
+	}
 	isOrder := r.Kind == Spend || r.Kind == Deposit
 	isSoldOut := errors.Is(r.Err, ErrSoldOut)
 	if !isOrder || r.Replayed || r.Err != nil && !isSoldOut {
@@ -38,7 +41,7 @@ func (c *machine) checkSoldOut(r *Request) {
 		}
 		known := totalIn(view, hello.books.identity, model.Deposited)
 		missed := hello.books.account(r.Name).depositedBy(hello.sentAt-longKnown) - known
-		if missed >= r.Amount && !slices.Contains(r.Unheard, hello.from.name) && !r.heard.has(slot) {
+		if missed >= r.Amount && !slices.Contains(r.Unheard, hello.from.name) {
 			c.fail("%s takes %s for sold out, and lacks %d that %s has had for over %v", c.address, r.Name, missed, hello.from.name, longKnown)
 		}
 	}

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -15,10 +16,14 @@ import (
 // cluster is all that follows from the roster. Only members that have joined have links,
 // so nothing is granted or resent to a slot that has never spoken.
 type cluster struct {
-	digest uint64 // of the roster
-	self   model.ID
+	// encoded is the roster, and digest its hash.
+	encoded []byte
+	digest  uint64
+	self    model.ID
 	// named are the others that were not removed, and peers those of them that have joined.
 	named, peers slots
+	// onlyListed are in the config, and not in the roster.
+	onlyListed slots
 	// leaving are the members that drain, and gone those that were removed, any of which may have joined unseen.
 	leaving, gone slots
 	removed       []string // names
@@ -28,45 +33,64 @@ type cluster struct {
 	identities []model.Cell
 	// rest is time enough for a counter's news to be told and acknowledged.
 	rest time.Duration
+	// retry is the time after which the member first repeats what a peer has not answered.
+	retry time.Duration
 }
+
+const longestRetry = 200 * time.Millisecond
 
 // heirs returns the peers that can take a drain's budget.
 func (c *cluster) heirs() slots { return c.peers &^ c.leaving }
 
 func (c *cluster) adopt(config *Config, r *roster) (err error) {
 	own := config.Slot
-	present := r.where((*seat).present)
-	*c = cluster{
-		digest:  hash(encode(nil, r)),
-		self:    r[own].identity(own),
-		named:   r.where(func(s *seat) bool { return s.Name != "" && s.Standing != removed }) &^ only(own),
-		peers:   present &^ only(own),
-		leaving: r.where(func(s *seat) bool { return s.Standing == draining }),
-		gone:    r.where(func(s *seat) bool { return s.Standing == removed }),
-	}
-	var names [Slots]string
+	encoded := encode(nil, r)
+	*c = cluster{encoded: encoded, digest: hash(encoded), self: r[own].identity(own)}
+	var names [Slots]string // of those that are present
 	var slowest time.Duration
-	for slot, s := range r {
-		if id := s.identity(slot); id >= Slots {
-			c.identities = append(c.identities, model.Cell{Owner: id, Column: model.Spent})
+	for slot := range r {
+		s := &r[slot]
+		name := cmp.Or(s.Name, config.Listed[slot])
+		if name == "" {
+			continue
 		}
-		if s.Standing == removed {
-			c.removed = append(c.removed, s.Name)
+		c.enter(slot, s)
+		if s.present() {
+			names[slot] = name
 		}
-		if present.has(slot) {
-			names[slot] = s.Name
-		}
-		if c.peers.has(slot) {
-			slowest = max(slowest, config.Latency(config.Listed[own], s.Name)+config.Latency(s.Name, config.Listed[own]))
+		if slot != own && s.Standing != removed {
+			slowest = max(slowest, config.Latency(config.Listed[own], name)+config.Latency(name, config.Listed[own]))
 		}
 	}
+	c.named &^= only(own)
+	c.peers &^= only(own)
+	c.onlyListed &^= only(own)
 	c.rest = 4 * (slowest + config.GossipEvery + config.Jitter + config.DiskSync)
+	c.retry = min(c.rest/2, longestRetry)
 	chosen := policyAmong(config.Policy, names[:])
 	if c.leaving.has(own) {
 		chosen = node.Policy{Name: policy.Static}
 	}
 	c.newReplica, err = design(config, names, slices.Collect(c.leaving.all), chosen)
 	return err
+}
+
+// enter adds a slot that is named in the roster, or else listed, to the sets.
+func (c *cluster) enter(slot int, s *seat) {
+	if id := s.identity(slot); id >= Slots {
+		c.identities = append(c.identities, model.Cell{Owner: id, Column: model.Spent})
+	}
+	switch {
+	case s.Name == "":
+		c.onlyListed |= only(slot)
+	case s.Standing == removed:
+		c.removed = append(c.removed, s.Name)
+		c.gone |= only(slot)
+	default:
+		c.named |= only(slot)
+		c.peers = c.peers.with(slot, s.Lives > 0)
+		c.leaving = c.leaving.with(slot, s.Standing == draining)
+	}
 }
 
 // policyAmong drops settings such as weights.eu while eu is not there.
@@ -87,8 +111,8 @@ func design(c *Config, names [Slots]string, leaving []int, chosen node.Policy) (
 		Policy: chosen, Counter: c.Cluster,
 	}
 	for from, a := range names {
-		for to, b := range names {
-			if a != "" && b != "" && from != to {
+		for to := 0; a != "" && to < Slots; to++ {
+			if b := names[to]; b != "" && from != to {
 				config.Links[from] = append(config.Links[from], node.Link{Peer: to, There: c.Latency(a, b), Back: c.Latency(b, a)})
 			}
 		}

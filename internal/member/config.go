@@ -19,6 +19,7 @@ var (
 	ErrUnknown     = errors.New("the outcome is unknown")
 	ErrClosed      = errors.New("the member has stopped")
 	ErrDraining    = fmt.Errorf("%w: the member gives its budget away", ErrUnavailable)
+	ErrInDoubt     = fmt.Errorf("%w: nobody can know what became of this deposit", ErrUnavailable)
 	ErrLosesBudget = errors.New("budget would be lost")
 
 	ErrDamaged      = errors.New("the folder is damaged")
@@ -35,12 +36,15 @@ type Config struct {
 	// Listed holds the name of the member in each slot, as far as the operator has said.
 	Listed         [Slots]string
 	Replace, Alone bool
+	// LeastLife, if above 1, is the lowest life that a new folder claims. It implies Replace.
+	LeastLife int
 
 	Policy                                 node.Policy
 	Timeout, GossipEvery, Jitter, DiskSync time.Duration
 	Latency                                func(from, to string) time.Duration
 	KeyLifetime, PeerWait                  time.Duration
-	// Heartbeat is how long a peer may be quiet before it is asked for a sign of life.
+	// Heartbeat is how long a peer may be quiet before it is asked for a sign of life. It may change
+	// between rounds. It, PeerWait and KeyLifetime may be Never.
 	Heartbeat time.Duration
 
 	MaxCounters int
@@ -49,6 +53,17 @@ type Config struct {
 	Linger   time.Duration
 
 	Logger *slog.Logger
+}
+
+// Defaults returns what package mesh takes for the fields that a user leaves out, or cannot set.
+func Defaults() Config {
+	return Config{
+		Timeout: 2 * time.Second, GossipEvery: 100 * time.Millisecond, Jitter: 5 * time.Millisecond, DiskSync: time.Millisecond,
+		Latency:     func(string, string) time.Duration { return 20 * time.Millisecond },
+		KeyLifetime: 24 * time.Hour, PeerWait: time.Second, Heartbeat: time.Second,
+		MaxCounters: 1_000_000, MaxAwake: 16_384, Linger: 5 * time.Minute,
+		Logger: slog.New(slog.DiscardHandler),
+	}
 }
 
 // Disk is an ordered map of bytes. Reads see only what was committed.

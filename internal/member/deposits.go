@@ -36,11 +36,14 @@ type bid struct {
 	key     string
 	request *Request // nil once it has ended
 	// informed are the peers whose note reflects this member's.
-	informed    slots
-	resendAt    time.Duration
-	resendsLeft int
-	isDue       bool // for a send
+	informed slots
+	resendAt time.Duration
+	// deadline is that of the request and then, once that has ended, of telling the peers.
+	deadline time.Duration
+	isDue    bool // for a send
 }
+
+func (b *bid) isLastChance() bool { return b.resendAt > b.deadline }
 
 // noteMessage is a member's note of a key. Asks says that it wants the receiver's in reply.
 type noteMessage struct {
@@ -81,11 +84,11 @@ func (d *deposits) noteOf(key string) *note {
 func (d *deposits) putNote(key string, n *note) { d.notes.put(key, encode(nil, n)) }
 
 // resendEvery leaves a request several sends within its timeout.
-func (d *deposits) resendEvery() time.Duration { return max(min(helloEvery, d.config.Timeout/4), 1) }
+func (d *deposits) resendEvery() time.Duration { return max(min(longestRetry, d.config.Timeout/4), 1) }
 
 // begin takes a request, for a key under which no other waits.
 func (d *deposits) begin(r *Request) {
-	b := &bid{key: r.Key, request: r, resendsLeft: int(d.config.Timeout / d.resendEvery()), isDue: true}
+	b := &bid{key: r.Key, request: r, deadline: r.arrived + d.config.Timeout, isDue: true}
 	d.bids[r.Key] = b
 	d.stirred = append(d.stirred, b)
 	d.schedule(b)
@@ -147,27 +150,30 @@ type decider func(r *Request, credited *note, err error)
 func (d *deposits) advance(decide decider) {
 	for d.resends.Len() > 0 && (*d.resends.At(0)).resendAt <= d.round.now {
 		b := d.resends.Pop()
-		if d.bids[b.key] != b {
+		if d.isOver(b) {
 			continue
 		}
-		b.resendsLeft--
 		b.isDue = true
 		d.stirred = append(d.stirred, b)
 		d.schedule(b)
 	}
 	for i := 0; i < len(d.stirred); i++ { // decide adds to it
 		b := d.stirred[i]
-		if d.bids[b.key] == b && b.request != nil {
+		if !d.isOver(b) && b.request != nil {
 			d.pursue(b, decide)
 		}
-		if d.bids[b.key] == b {
+		if !d.isOver(b) {
 			d.inform(b)
 		}
 	}
 	clear(d.stirred)
 	d.stirred = d.stirred[:0]
-	d.askForPages()
+	for d.resends.Len() > 0 && d.isOver(*d.resends.At(0)) {
+		d.resends.Pop()
+	}
 }
+
+func (d *deposits) isOver(b *bid) bool { return d.bids[b.key] != b }
 
 // rivals returns the slots of the other identities with an open try, apart for those that have ended.
 func (d *deposits) rivals(n *note) (live, ended slots) {
@@ -197,7 +203,7 @@ func (d *deposits) pursue(b *bid, decide decider) {
 		}
 	case !n.tryOf(self).isOpen():
 		d.folder.Tries++
-		n.raise(try{self, 2*d.folder.Tries + 1})
+		n.raise(try{self, max(2*d.folder.Tries, n.tryOf(self).Step) + 1})
 		d.announce(b, n)
 	}
 	missing := d.cluster.named&^b.informed | live
@@ -207,10 +213,10 @@ func (d *deposits) pursue(b *bid, decide decider) {
 	case missing == 0 && ended == 0:
 		decide(b.request, nil, nil)
 	case missing == 0:
-		decide(b.request, nil, fmt.Errorf("%w: %q began this deposit with a folder that is gone, and may have credited it; "+
-			"if you know that it did not, use a new key", ErrUnavailable, d.folder.Roster.names(ended)))
-	case b.resendsLeft <= 0:
-		decide(b.request, nil, fmt.Errorf("%w: a deposit with a key needs word from every member, and %q gave none", ErrUnavailable, d.folder.Roster.names(missing)))
+		decide(b.request, nil, fmt.Errorf("%w: %s began it with a folder that is gone, and may have credited it; "+
+			"if you know that it did not, use a new key", ErrInDoubt, d.folder.Roster.names(ended)))
+	case b.isLastChance():
+		decide(b.request, nil, fmt.Errorf("%w: a deposit with a key needs word from every member, and %s gave none", ErrUnavailable, d.folder.Roster.names(missing)))
 	}
 }
 
@@ -223,7 +229,7 @@ func (d *deposits) announce(b *bid, n *note) {
 
 // inform sends the note to those who lack it, and to rivals, whose tries may have closed unheard.
 func (d *deposits) inform(b *bid) {
-	if b.request == nil && (d.cluster.peers&^b.informed == 0 || b.resendsLeft <= 0) {
+	if b.request == nil && (d.cluster.peers&^b.informed == 0 || b.isLastChance()) {
 		delete(d.bids, b.key)
 		return
 	}
@@ -246,7 +252,7 @@ func (d *deposits) end(r *Request) {
 		return
 	}
 	b.request = nil
-	b.resendsLeft = int(d.config.Timeout / d.resendEvery())
+	b.deadline = d.round.now + d.config.Timeout
 	n := d.noteOf(b.key)
 	var changed bool
 	if r.Err == nil {
@@ -271,12 +277,8 @@ func (d *deposits) waiting() (requests []*Request) {
 }
 
 func (d *deposits) wakeAt() time.Duration {
-	at := d.pages.wakeAt
-	if d.uncopied() == 0 || at == 0 {
-		at = Never
+	if d.resends.Len() == 0 {
+		return Never
 	}
-	if d.resends.Len() > 0 {
-		at = min(at, (*d.resends.At(0)).resendAt)
-	}
-	return at
+	return (*d.resends.At(0)).resendAt
 }

@@ -71,7 +71,7 @@ func TestAKeyThatALostFolderMayHaveCreditedIsRefused(t *testing.T) {
 	s.drops = nil
 	s.replace(a)
 	for _, c := range all {
-		s.says(s.gets(ErrUnavailable, c, deposit(10, "delivery")).Err.Error(), "may have credited it")
+		s.says(s.gets(ErrInDoubt, c, deposit(10, "delivery")).Err.Error(), "may have credited it")
 	}
 }
 
@@ -84,4 +84,23 @@ func TestATryThatACrashLeftOpenHoldsNobodyUp(t *testing.T) {
 	s.start(a)
 	s.gets(nil, all[1], deposit(10, "delivery"))
 	s.sees(a, 10)
+}
+
+func TestADrainLeavesNoKeyInDoubt(t *testing.T) {
+	for _, runsFor := range []time.Duration{0, 100 * ms} { // after its try has left, and so whether it credits
+		s, all := newScript(t, 3)
+		a, b := all[0], all[1]
+		a.call(s.allow(a, deposit(10, "delivery")), func(Result) {})
+		s.runFor(s.latency)
+		s.drops = func(from, _ *machine, _ []byte) bool { return from == a }
+		s.runFor(runsFor)
+		s.kill(a)
+		s.drops = nil
+		s.start(a)
+		s.gets(nil, a, Request{Kind: Drain})
+		s.runFor(5 * time.Second)
+		s.gets(nil, b, Request{Kind: Remove, Name: a.name})
+		s.gets(nil, b, deposit(10, "delivery"))
+		s.sees(b, 10)
+	}
 }

@@ -18,12 +18,26 @@ func decode[T any, M varint.Message[T]](data []byte) M {
 	return decoded
 }
 
+// longestText is far more than any name, key or address has.
+const longestText = 1 << 12
+
+// codeText reads only into an empty string.
 func codeText(c *varint.Coder, text *string) {
-	letters := []byte(*text)
-	varint.List(c, &letters, func(letter *byte) { varint.Numbers(c, letter) })
-	if string(letters) != *text {
-		*text = string(letters)
+	size := len(*text)
+	varint.Numbers(c, &size)
+	if size == len(*text) {
+		for i := range size {
+			letter := (*text)[i]
+			varint.Numbers(c, &letter)
+		}
+		return
 	}
+	c.Require(0 < size && size <= longestText)
+	letters := make([]byte, min(max(size, 0), longestText))
+	for i := range letters {
+		varint.Numbers(c, &letters[i])
+	}
+	*text = string(letters)
 }
 
 // appendPart appends some bytes after their length.

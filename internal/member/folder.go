@@ -27,7 +27,9 @@ type meta struct {
 	// Claim is the life that it asks its peers for, or 0 once it has joined.
 	Claim      int
 	RolledBack bool
-	Runs       history
+	// Declared says that it was declared restored, and has not joined since.
+	Declared bool
+	Runs     history
 	// Wakes numbers the starts of counters' replicas, and Tries the tries of keyed deposits.
 	Wakes, Tries uint64
 	Keys         keyAges
@@ -67,6 +69,7 @@ func (f *meta) Code(c *varint.Coder) {
 	if f.Version != 1 {
 		varint.Numbers(c, &f.Tries, &f.Keys.QuotedBefore)
 		varint.Numbers(c, &f.Drained, &f.Uncopied)
+		varint.Flag(c, &f.Declared)
 	}
 }
 
@@ -91,9 +94,9 @@ func (f *folder) change() {
 	f.raisesMark = true
 }
 
-// note asks for a write that leaves the mark as it is. If storing a peer's mark raised one's
+// rewrite asks for a write that leaves the mark as it is. If storing a peer's mark raised one's
 // own, two idle members would keep each other writing.
-func (f *folder) note() { f.needsWrite = true }
+func (f *folder) rewrite() { f.needsWrite = true }
 
 // read leaves the meta of an empty folder as a new one's.
 func (f *folder) read(newFolder uint64) error {
@@ -134,6 +137,9 @@ func (f *folder) load(config *Config, newFolder uint64) error {
 			ErrForeign, f.Name, f.Slot, f.Cluster, name, config.Slot, config.Cluster)
 	case f.RolledBack:
 		return fmt.Errorf("%w, as an earlier run found", ErrRolledBack)
+	}
+	if f.joining() {
+		f.Claim = max(f.Claim, config.LeastLife)
 	}
 	return nil
 }

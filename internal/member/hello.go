@@ -1,6 +1,8 @@
 package member
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -8,17 +10,19 @@ import (
 )
 
 // hello is all that a member has to say of itself and the cluster. Each replaces those before it.
+// It comes after the sender's roster, and that after its length.
 type hello struct {
 	Folder uint64
 	Claim  int
 	Runs   history
-	Roster roster
 	// Drained is as in the meta, and Side is the members that the sender works with.
 	Drained, Side slots
 
 	// Heard and Promise are what the sender has stored of the receiver.
 	Heard   heard
 	Promise promise
+	// Met is the receiver's last run in which the sender has found no fault.
+	Met uint64
 	// Backlog counts the counters whose news for the receiver is overdue.
 	Backlog int
 	// Pending says that a grant to the receiver is not yet confirmed, or its notes are not yet copied.
@@ -29,11 +33,10 @@ type hello struct {
 
 // Code lists the fields.
 func (h *hello) Code(c *varint.Coder) {
-	varint.Numbers(c, &h.Folder)
+	varint.Numbers(c, &h.Folder, &h.Met)
 	varint.Numbers(c, &h.Claim, &h.Backlog)
 	c.Require(h.Folder != 0 && 0 <= h.Claim && h.Claim <= maxLives)
 	h.Runs.code(c)
-	h.Roster.Code(c)
 	varint.Numbers(c, &h.Drained, &h.Side)
 	h.Heard.code(c)
 	h.Promise.code(c)
@@ -51,38 +54,59 @@ func (m *Member) helloTo(slot int, asks bool) []byte {
 		runs = slices.Concat(history{checked.Current, checked.Other}, runs)
 	}
 	debt := &m.counters.debts[slot]
-	return encode(m.head(helloKind, slot), &hello{
-		Folder: f.Folder, Claim: f.Claim, Runs: runs, Roster: f.Roster, Drained: f.Drained, Side: m.peers.side(),
-		Heard: f.Heard[slot], Promise: f.Promises[slot], Backlog: debt.overdue, Pending: debt.granting > 0 || f.Uncopied.has(slot),
+	m.buffer = encode(appendPart(m.head(helloKind, slot), m.cluster.encoded), &hello{
+		Folder: f.Folder, Claim: f.Claim, Runs: runs, Drained: f.Drained, Side: m.peers.side(),
+		Heard: f.Heard[slot], Promise: f.Promises[slot], Met: m.peers.each[slot].met,
+		Backlog: debt.overdue, Pending: debt.granting > 0 || f.Uncopied.has(slot),
 		Listens: m.admission.listens, Asks: asks,
 	})
+	return slices.Clone(m.buffer)
 }
 
-func (m *Member) receiveHello(from string, slot int, h *hello) {
+var errOtherCluster = errors.New("it is of another cluster with the same name")
+
+func (m *Member) receiveHello(from string, slot int, body []byte) error {
 	f := &m.folder
-	if f.Roster.contradicts(&h.Roster) {
-		m.reject(from, "it is of another cluster with the same name")
-		return
+	encodedRoster, body := cutPart(body)
+	h := decode[hello](body)
+	theirs := &f.Roster
+	if !bytes.Equal(encodedRoster, m.cluster.encoded) {
+		theirs = decode[roster](encodedRoster)
+	}
+	switch {
+	case h == nil || theirs == nil:
+		return errUnreadable
+	case theirs != &f.Roster && f.Roster.contradicts(theirs):
+		return errOtherCluster
 	}
 	m.checkHeard(slot, &h.Heard)
 	if f.Roster[slot].Standing == removed {
-		m.hearRemoved(slot, h)
-	} else if before := f.Roster; f.Roster.merge(&h.Roster) {
-		m.rosterChanged(&before)
+		m.hearRemoved(slot, h, theirs)
+	} else if theirs != &f.Roster {
+		m.mergeRoster(theirs)
 	}
-	if m.round.halted != nil {
-		return
-	}
-	isSeated := f.Roster[slot].Standing != removed
 	switch {
-	case isSeated && h.Claim > 0:
+	case m.round.halted != nil:
+		return nil
+	case f.Roster[slot].Standing == removed:
+	case h.Claim > 0:
 		m.hearJoiner(slot, h)
-	case isSeated && m.follow(slot, h):
-		m.hearMember(from, slot, h)
-		return
+	case !h.Listens:
+		m.hearRestart(from, slot, h)
+	case m.follow(slot, h):
+		m.hearMember(from, slot, h, bytes.Equal(encodedRoster, m.cluster.encoded))
+		return nil
 	}
 	if h.Asks {
 		m.peers.correct(from, slot, false)
+	}
+	return nil
+}
+
+func (m *Member) mergeRoster(theirs *roster) {
+	before := m.folder.Roster
+	if m.folder.Roster.merge(theirs) {
+		m.rosterChanged(&before)
 	}
 }
 
@@ -104,10 +128,10 @@ func (m *Member) checkHeard(slot int, h *heard) {
 	*checked = *h
 }
 
-// follow stores the marks of a hello, and reports whether it is from the current run of its slot's folder.
+// follow stores the marks of a run that serves, and reports whether it is the current one of its slot's folder.
 func (m *Member) follow(slot int, h *hello) bool {
 	return m.folder.updateHeard(slot, h.Folder, func(known *heard) bool {
-		return known.follow(h.Runs) || h.Listens && known.count(*h.Runs.last())
+		return known.follow(h.Runs) || known.count(*h.Runs.last())
 	})
 }
 
@@ -123,7 +147,7 @@ func (f *folder) updateHeard(slot int, folder uint64, update func(*heard) bool) 
 	}
 	result := update(known)
 	if *known != before {
-		f.note()
+		f.rewrite()
 	}
 	return result
 }
@@ -132,32 +156,48 @@ func (m *Member) hearJoiner(slot int, h *hello) {
 	if m.folder.promise(slot, h) {
 		m.peers.hear(slot)
 	}
-	if m.isMetBy(h) {
-		m.peers.met |= only(slot)
-	}
-	m.hearPromise(slot, &h.Promise)
+	m.hearVerdict(slot, h)
 }
 
-func (m *Member) isMetBy(h *hello) bool { return h.Heard.Current.Run == m.folder.Runs.last().Run }
+// hearRestart checks a run that does not serve yet, and stores nothing of it. If it is a copy that
+// never comes to serve, the right folder can then still return.
+func (m *Member) hearRestart(from string, slot int, h *hello) {
+	known := &m.folder.Heard[slot]
+	if m.folder.Roster[slot].Folder != h.Folder || known.Folder == h.Folder && !known.isContinuedBy(h.Runs) {
+		return
+	}
+	m.hearVerdict(slot, h)
+	m.peers.meet(from, slot, h.Runs.last().Run)
+}
 
-func (m *Member) hearMember(from string, slot int, h *hello) {
+// hearVerdict takes what a peer says of this member's claim, and of its folder.
+func (m *Member) hearVerdict(slot int, h *hello) {
+	f := &m.folder
+	m.hearPromise(slot, &h.Promise)
+	if h.Met != f.Runs.last().Run {
+		return
+	}
+	m.peers.met |= only(slot)
+	if h.Heard.Folder == f.Folder || h.Promise.Folder == f.Folder {
+		m.peers.witnesses |= only(slot)
+	}
+}
+
+func (m *Member) hearMember(from string, slot int, h *hello, agrees bool) {
 	p := &m.peers
 	p.hear(slot)
-	if m.isMetBy(h) {
-		p.met |= only(slot)
-		p.vouching |= only(slot)
-	}
-	m.hearPromise(slot, &h.Promise)
+	p.each[slot].met = h.Runs.last().Run
+	m.hearVerdict(slot, h)
 	if m.folder.Addresses[slot] != from {
 		m.folder.Addresses[slot] = from
-		m.folder.note()
+		m.folder.rewrite()
 	}
 	if h.Asks {
 		p.toTell |= only(slot)
 	}
-	if h.Roster == m.folder.Roster {
+	if agrees {
 		m.hearProgress(slot, h)
-		m.resumeWith(slot, h.Listens)
+		m.resumeWith(slot)
 	}
 }
 
@@ -165,7 +205,12 @@ func (m *Member) hearMember(from string, slot int, h *hello) {
 func (m *Member) hearProgress(slot int, h *hello) {
 	p := &m.peers
 	m.agreeWith(slot)
-	if news := h.Drained &^ m.folder.Drained; news != 0 {
+	// A new folder may be taking the place of one that has drained. Only that one itself can say otherwise.
+	news := h.Drained &^ m.folder.Drained
+	if news != 0 {
+		news &^= m.folder.beingReplaced() &^ only(slot)
+	}
+	if news != 0 {
 		m.folder.Drained |= news
 		m.folder.change()
 	}
@@ -179,6 +224,7 @@ func (m *Member) hearProgress(slot int, h *hello) {
 	// A new member waits for a backlog for as long as that shrinks.
 	if least := &p.each[slot].leastBacklog; h.Backlog > 0 && (*least == 0 || h.Backlog < *least) {
 		*least = h.Backlog
+		p.hurry(only(slot))
 		if m.admission.isNew && !m.folder.joining() {
 			m.admission.waitsUntil = m.round.now + m.Timeout + m.cluster.rest
 		}
@@ -190,15 +236,19 @@ func (m *Member) agreeWith(slot int) {
 	m.counters.takers = m.peers.agreed
 }
 
-// resumeWith tells a peer that listens some of the news that it has missed, once for each hello that was asked of it.
-func (m *Member) resumeWith(slot int, listens bool) {
+// resumeWith tells a peer some of the news that it has missed, once for each hello that was asked of it.
+func (m *Member) resumeWith(slot int) {
 	p := &m.peers
-	if listens && !p.listening.has(slot) {
+	if !p.listening.has(slot) {
 		m.counters.welcomeBack(slot)
+		p.listening |= only(slot)
 	}
-	p.listening = p.listening.with(slot, listens)
-	if listens && p.asked.has(slot) && m.admission.listens {
-		p.asked &^= only(slot)
-		m.counters.wakeBacklog(slot)
+	if !p.asked.has(slot) || !m.admission.listens {
+		return
+	}
+	p.asked &^= only(slot)
+	m.deposits.askForPage(slot)
+	if m.counters.wakeBacklog(slot) > 0 {
+		p.hurry(only(slot))
 	}
 }

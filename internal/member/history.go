@@ -58,13 +58,17 @@ func (h *heard) count(mark Mark) bool {
 	return known == &h.Current
 }
 
+func (h *heard) isContinuedBy(runs history) bool {
+	return runs.covers(h.Current) && runs.covers(h.Other)
+}
+
 // follow makes the last of some runs the current one, unless they leave out something that was heard.
 func (h *heard) follow(runs history) bool {
 	last := *runs.last()
 	if last.Run == h.Current.Run {
 		return h.count(last)
 	}
-	if !runs.covers(h.Current) || !runs.covers(h.Other) {
+	if !h.isContinuedBy(runs) {
 		return false
 	}
 	h.Current = last

@@ -36,9 +36,18 @@ func (f *folder) promise(slot int, h *hello) bool {
 	}
 	if asked := (promise{h.Claim, h.Folder, h.Runs.last().Run}); *given != asked {
 		*given = asked
+		f.Drained &^= only(slot)
 		f.change()
 	}
 	return true
+}
+
+// beingReplaced returns the slots for which a folder has been promised a life that it has not taken.
+func (f *folder) beingReplaced() (set slots) {
+	for slot := range f.Roster.where(isNamed).all {
+		set = set.with(slot, f.Promises[slot].Lives > f.Roster[slot].Lives)
+	}
+	return set
 }
 
 func (m *Member) hearPromise(slot int, p *promise) {
@@ -52,17 +61,18 @@ func (m *Member) hearPromise(slot int, p *promise) {
 }
 
 func (m *Member) claim(lives int) {
-	if lives <= m.folder.Claim {
-		return
-	}
-	if !m.admission.mayReplace {
+	if max(lives, m.folder.Claim) > 1 && !m.admission.mayReplace {
 		m.round.halt(fmt.Errorf("%w: it is new, and the cluster knows %q by another folder. Correct the path, or mount the volume; "+
 			"if that folder is lost for good, start once with --replace (Config.Replace), which gives up its budget", ErrForeign, m.folder.Name))
+		return
+	}
+	if lives <= m.folder.Claim {
 		return
 	}
 	m.folder.Claim = lives
 	m.folder.change()
 	m.peers.promised = 0
+	m.peers.hurry(m.peers.others())
 	m.peers.toAsk |= m.peers.others()
 }
 
@@ -80,6 +90,7 @@ func (m *Member) joinIfPromised() {
 	}
 	f.Roster[m.Slot] = seat{Name: f.Name, Lives: f.Claim, Folder: f.Folder}
 	f.Claim = 0
+	f.Declared = false
 	m.peers.trustsRoster = true
 	m.admission.waitsUntil = m.round.now + m.Timeout
 	m.rosterChanged(&before)
@@ -122,13 +133,14 @@ func (m *Member) rosterChanged(before *roster) {
 		}
 	}
 	waiting := m.counters.sleepAll()
-	named := m.cluster.named
+	wereLeaving := m.cluster.leaving
 	if err := m.cluster.adopt(m.Config, &f.Roster); err != nil {
 		m.round.halt(err)
 		return
 	}
 	m.Logger.Info("the members have changed", "peers", m.peers.names(m.cluster.peers), "draining", m.peers.names(m.cluster.leaving))
-	m.peers.startOver(m.cluster.named &^ named)
+	f.Uncopied |= m.cluster.peers & m.cluster.leaving &^ wereLeaving // or what only they know would go with them
+	m.peers.startOver()
 	m.outbox.clear()
 	m.counters.startOver()
 	m.deposits.startOver()

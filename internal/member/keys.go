@@ -78,7 +78,12 @@ func (k *keys) age(by time.Duration) {
 	}
 }
 
-func (k *keys) nextTurn() time.Duration { return k.lifetime - k.folder.Keys.Age }
+func (k *keys) nextTurn(now time.Duration) time.Duration {
+	if k.lifetime == Never {
+		return Never
+	}
+	return now + k.lifetime - k.folder.Keys.Age
+}
 
 func (k *keys) find(key string) (r receipt, found bool, err error) {
 	data, err := k.receipts.get(key)

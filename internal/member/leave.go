@@ -30,10 +30,10 @@ func (m *Member) stuck() error {
 	return m.counters.overflow
 }
 
-// noteDrained ends a drain when nothing is left to pass in either direction: no budget, no
+// advanceDrain ends a drain when nothing is left to pass in either direction: no budget, no
 // notes, and no news, which may be of a dead member's last grant. A peer whose roster shows the
 // drain grants no more, so one that has nothing on its way here never will have.
-func (m *Member) noteDrained() {
+func (m *Member) advanceDrain() {
 	f := &m.folder
 	if !m.admission.serves || !f.draining() || m.hasDrained {
 		return
@@ -61,8 +61,9 @@ func (m *Member) remove(name string, force bool) error {
 		return fmt.Errorf("%w: a member cannot remove itself; ask another", ErrInvalid)
 	case s.Standing == removed:
 		return nil
-	case force:
-	case m.folder.Drained.has(slot) && m.folder.Promises[slot].Lives <= s.Lives: // and no new folder is taking its place
+	case !m.isSureOfFolder(): // an old copy could else remove all who know better
+		return fmt.Errorf("%w: %s", ErrUnavailable, m.whyNotServing())
+	case force || m.folder.Drained.has(slot):
 	case s.Standing == draining:
 		return fmt.Errorf("%w: the drain of %q has not ended", ErrLosesBudget, name)
 	default:
@@ -79,8 +80,8 @@ func (m *Member) remove(name string, force bool) error {
 // hearRemoved takes a hello from a member that this one has removed. The reply stops it,
 // unless it has removed this one too, while they were cut off. Neither side can then take the
 // other's roster, so the larger goes on, or else the one with the lowest slot.
-func (m *Member) hearRemoved(slot int, h *hello) {
-	if h.Roster[m.Slot].Standing != removed || !h.Listens || !m.admission.listens {
+func (m *Member) hearRemoved(slot int, h *hello, theirs *roster) {
+	if theirs[m.Slot].Standing != removed || !h.Listens || !m.admission.listens {
 		return
 	}
 	ours := m.peers.side()

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -39,9 +40,10 @@ type Member struct {
 
 	admission admission
 	// hasDrained says that its drain has ended, and that every other member has stored that.
-	hasDrained bool
-	answers    []*Request // which the next Commit hands back
-	totals     Totals
+	hasDrained   bool
+	answers      []*Request // which the next Commit hands back
+	buffer, part []byte     // for making packets
+	totals       Totals
 }
 
 // round is what all parts share: the time, and whether the member must stop.
@@ -84,12 +86,14 @@ func Open(config Config, host Host, run, newFolder uint64) (*Member, error) {
 	m.deposits = newDeposits(m.Config, &m.round, &m.folder, &m.cluster, &m.outbox)
 
 	m.checkOwnSeat()
+	m.warnOfFlags()
 	if m.round.halted != nil {
 		return nil, m.round.halted
 	}
 	if err := m.cluster.adopt(m.Config, &m.folder.Roster); err != nil {
 		return nil, err
 	}
+	m.admission.hadPeers = m.cluster.named != 0
 	if err := errors.Join(m.counters.load(), m.upgrade()); err != nil {
 		return nil, err
 	}
@@ -101,12 +105,13 @@ func (m *Member) Tick(now, wall time.Duration) {
 	m.keys.age(now - m.round.now)
 	m.round.now = now
 	m.round.wall = wall
+	m.counters.sleepUnused()
 }
 
 // WakeAt returns when the next round is due if nothing comes in. Call it after Commit.
 func (m *Member) WakeAt() time.Duration {
 	now := m.round.now
-	return min(m.peers.wakeAt, m.counters.wakeAt(), m.deposits.wakeAt(), m.admission.wakeAt(now), now+m.keys.nextTurn())
+	return min(m.peers.wakeAt, m.counters.timers.next(), m.deposits.wakeAt(), m.admission.wakeAt(now, m.Timeout), m.keys.nextTurn(now))
 }
 
 // Commit ends a round. After an error the member must not be used. If it has then [Member.Halted],
@@ -135,16 +140,16 @@ func (m *Member) Commit() error {
 // advance takes the steps that the round's inputs, and the time, have made possible.
 func (m *Member) advance() {
 	m.counters.fireTimers() // after the packets, which may bring what a timer would ask for again
-	m.counters.sleepUnused()
-	m.peers.noteSilence()
+	m.peers.findSilent()
 	m.joinIfPromised()
 	m.admit()
+	m.takeEarly()
 	m.finishEnded()
 	if m.admission.listens {
 		m.deposits.advance(m.decideDeposit)
 	}
 	m.counters.captureTouched()
-	m.noteDrained()
+	m.advanceDrain()
 }
 
 func (m *Member) save() error {
@@ -160,12 +165,17 @@ func (m *Member) save() error {
 	return nil
 }
 
+var errStopping = fmt.Errorf("%w: %w", ErrUnavailable, ErrClosed)
+
 // Close is the last Commit. It refuses the requests that wait, and tells the peers how
 // far the folder has come.
 func (m *Member) Close() error {
-	m.folder.note() // the keys have aged
-	for _, r := range append(m.counters.sleepAll(), m.deposits.waiting()...) {
-		m.refuse(r, fmt.Errorf("%w: %w", ErrUnavailable, ErrClosed))
+	m.folder.rewrite() // the keys have aged
+	for _, r := range slices.Concat(m.counters.sleepAll(), m.deposits.waiting()) {
+		m.refuse(r, errStopping)
+	}
+	for m.admission.early.Len() > 0 {
+		m.answer(m.admission.early.Pop(), errStopping)
 	}
 	m.peers.toTell |= m.peers.others()
 	return m.Commit()
@@ -184,6 +194,6 @@ func (m *Member) storeHalt() error {
 	if !m.folder.RolledBack && !errors.Is(why, ErrRemoved) {
 		return why
 	}
-	m.folder.note()
+	m.folder.rewrite()
 	return errors.Join(why, m.folder.commit())
 }

@@ -106,7 +106,7 @@ func (w *world) heal() { w.cut = [Slots]slots{} }
 func (c *machine) loseOneKind() {
 	c.tally["losses of one kind"]++
 	const hellos, batches = -1, -2
-	kind := pick(c.world, hellos, batches, counterItem, counterItem, noteItem, pageAskItem, pageItem)
+	kind := pick(c.world, hellos, batches, counterItem, askingItem, transferItem, noteItem, pageAskItem, pageItem)
 	spared := pick(c.world, "from", "to", "neither")
 	c.censor = func(e *envelope) []byte {
 		isHit := e.from == c && spared != "from" || e.to == c && spared != "to"
@@ -123,27 +123,15 @@ func (c *machine) loseOneKind() {
 	c.after(c.upTo(4*time.Second), func() { c.censor = nil })
 }
 
-// itemsOf returns the end of a batch, and cutItem the first of some items.
-func itemsOf(packet []byte) []byte {
-	_, items := cutPart(packet[headBytes:])
-	return items
-}
-
-func cutItem(items []byte) (item, rest []byte) {
-	_, rest = cutPart(items[1:])
-	_, rest = cutPart(rest)
-	return items[:len(items)-len(rest)], rest
-}
-
 func withoutItems(packet []byte, kind byte) []byte {
 	items := itemsOf(packet)
 	left := slices.Clone(packet[:len(packet)-len(items)])
 	for len(items) > 0 {
-		var item []byte
-		item, items = cutItem(items)
-		if item[0] != kind {
-			left = append(left, item...)
+		it, rest := cutItem(items)
+		if it.kind != kind {
+			left = append(left, items[:len(items)-len(rest)]...)
 		}
+		items = rest
 	}
 	return left
 }

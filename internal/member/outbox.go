@@ -1,12 +1,32 @@
 package member
 
+import "github.com/escrowsim/escrowsim/model/node"
+
 // An item is a byte for its kind, and then a name and a body, each after its length.
 const (
 	counterItem = iota // a counter, and its replica's message
 	noteItem           // an idempotency key, and a [noteMessage]
 	pageAskItem        // where the page should start, and nothing
 	pageItem           // where it starts, and a [page]
+	// These are counterItems too. They say what the message is for, so that a simulator can aim at it.
+	askingItem
+	transferItem
 )
+
+var itemOfClass = [...]byte{node.Gossip: counterItem, node.Asking: askingItem, node.Transfer: transferItem}
+
+type item struct {
+	kind       byte
+	name, body []byte
+}
+
+// cutItem returns one with no body, and no rest, if it is cut short.
+func cutItem(data []byte) (it item, rest []byte) {
+	it.kind = data[0]
+	it.name, rest = cutPart(data[1:])
+	it.body, rest = cutPart(rest)
+	return it, rest
+}
 
 // batchBytes bounds the items of one packet, unless there is just one, so that it fits in a datagram.
 const batchBytes = 1100

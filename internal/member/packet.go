@@ -3,6 +3,7 @@ package member
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 )
@@ -52,15 +53,13 @@ func (m *Member) Receive(from string, packet []byte) {
 }
 
 func (m *Member) receiveBody(from string, kind byte, slot int, body []byte) error {
-	if kind == batchKind {
+	switch kind {
+	case batchKind:
 		return m.receiveBatch(from, slot, body)
+	case helloKind:
+		return m.receiveHello(from, slot, body)
 	}
-	h := decode[hello](body)
-	if kind != helloKind || h == nil {
-		return errUnreadable
-	}
-	m.receiveHello(from, slot, h)
-	return nil
+	return errUnreadable
 }
 
 // reject logs ever more rarely, as a sender that is set up wrongly keeps trying.
@@ -87,11 +86,12 @@ func (m *Member) receiveBatch(from string, slot int, data []byte) error {
 	}
 	m.peers.hear(slot)
 	m.agreeWith(slot)
+	if !m.admission.serves {
+		m.peers.nudge(m.peers.others()) // the peer needs it to
+	}
 	for len(items) > 0 && m.admission.listens && m.round.halted == nil {
-		kind := items[0]
-		name, rest := cutPart(items[1:])
-		body, rest := cutPart(rest)
-		if err := m.receiveItem(slot, kind, name, body); err != nil {
+		next, rest := cutItem(items)
+		if err := m.receiveItem(slot, next); err != nil {
 			return err
 		}
 		items = rest
@@ -99,9 +99,10 @@ func (m *Member) receiveBatch(from string, slot int, data []byte) error {
 	return nil
 }
 
-func (m *Member) receiveItem(slot int, kind byte, name, body []byte) error {
-	switch kind {
-	case counterItem:
+func (m *Member) receiveItem(slot int, it item) error {
+	name, body := it.name, it.body
+	switch it.kind {
+	case counterItem, askingItem, transferItem:
 		return m.counters.deliver(slot, name, body)
 	case noteItem:
 		return m.deposits.hearNote(slot, string(name), body)
@@ -127,7 +128,7 @@ func (m *Member) sendPackets() {
 	for slot := range (m.outbox.filled & p.met).all {
 		head := m.batchHead(slot)
 		for _, items := range m.outbox.batches[slot] {
-			m.host.Send(p.addressOf(slot), append(head[:len(head):len(head)], items...))
+			m.host.Send(p.addressOf(slot), slices.Concat(head, items))
 		}
 	}
 	m.outbox.clear()
@@ -136,12 +137,16 @@ func (m *Member) sendPackets() {
 	p.toAsk = 0
 }
 
+// head is good until the next call.
 func (m *Member) head(kind byte, to int) []byte {
-	return binary.LittleEndian.AppendUint64([]byte{packetVersion, kind, byte(m.Slot), byte(to)}, m.tag)
+	return binary.LittleEndian.AppendUint64(append(m.buffer[:0], packetVersion, kind, byte(m.Slot), byte(to)), m.tag)
 }
 
+// batchHead is good until the next packet is made.
 func (m *Member) batchHead(to int) []byte {
 	f := &m.folder
 	b := &batch{Folder: f.Folder, Mark: *f.Runs.last(), Roster: m.cluster.digest, Heard: f.Heard[to]}
-	return appendPart(m.head(batchKind, to), encode(nil, b))
+	m.part = encode(m.part[:0], b)
+	m.buffer = appendPart(m.head(batchKind, to), m.part)
+	return m.buffer
 }

@@ -49,12 +49,12 @@ func TestAPacketThatIsCutShortOrMisdirectedIsRejected(t *testing.T) {
 // Members of two releases meet in a rolling upgrade, so these bytes change only with packetVersion.
 func TestPacketsKeepTheirFormat(t *testing.T) {
 	known := heard{Folder: 11, Current: Mark{2, 12, 13}, Other: Mark{1, 14, 15}}
-	h := &hello{Folder: 1, Claim: 2, Runs: history{{3, 4, 5}}, Heard: known, Promise: promise{6, 7, 8}, Drained: 16, Side: 17, Backlog: 18, Pending: true, Asks: true}
-	h.Roster[2] = seat{"eu", 9, 10, draining}
+	h := &hello{Folder: 1, Claim: 2, Runs: history{{3, 4, 5}}, Heard: known, Promise: promise{6, 7, 8}, Drained: 16, Side: 17, Backlog: 18, Met: 19, Pending: true, Asks: true}
+	seats := encode(nil, &roster{2: {"eu", 9, 10, draining}})
 	m := &Member{Config: &Config{Slot: 2}, tag: hash([]byte("shop"))}
 	for want, got := range map[string][]byte{
-		"020002038d9001d32c6a703d0204240206080a0804ca01ea0112140220221604181a021c1e0c0e10020002": encode(m.head(helloKind, 3), h),
-		"020102038d9001d32c6a703d1502b69d8caca4f3d48afc0106080a1604181a021c1e":                   appendPart(m.head(batchKind, 3), encode(nil, &batch{1, Mark{3, 4, 5}, hash(encode(nil, &h.Roster)), known})),
+		"020002038d9001d32c6a703d090804ca01ea01121402022604240206080a20221604181a021c1e0c0e10020002": encode(appendPart(m.head(helloKind, 3), seats), h),
+		"020102038d9001d32c6a703d1502b69d8caca4f3d48afc0106080a1604181a021c1e":                       appendPart(m.head(batchKind, 3), encode(nil, &batch{1, Mark{3, 4, 5}, hash(seats), known})),
 	} {
 		if hex.EncodeToString(got) != want {
 			t.Errorf("got %x, want %s", got, want)

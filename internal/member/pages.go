@@ -3,7 +3,6 @@ package member
 import (
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 )
@@ -11,9 +10,8 @@ import (
 // pages is how far a member has come in copying its peers' notes. After a restart, or a change
 // of the roster, it copies those of a peer that it has not finished from the start.
 type pages struct {
-	next   [Slots]string // the place at which each peer's next page starts
-	wakeAt time.Duration // when it asks again, or 0 if it has not asked
-	asks   []pageAsk     // of the peers, in this round
+	next [Slots]string // the place at which each peer's next page starts
+	asks []pageAsk     // of the peers, in this round
 }
 
 type pageAsk struct {
@@ -41,12 +39,9 @@ func (p *page) Code(c *varint.Coder) {
 
 func (d *deposits) uncopied() slots { return d.folder.Uncopied & d.cluster.peers }
 
-func (d *deposits) askForPages() {
-	if d.uncopied() == 0 || d.round.now < d.pages.wakeAt {
-		return
-	}
-	d.pages.wakeAt = d.round.now + helloEvery
-	for slot := range d.uncopied().all {
+// askForPage is called for each answer to a hello, and those go on until the copy is whole.
+func (d *deposits) askForPage(slot int) {
+	if d.uncopied().has(slot) {
 		d.outbox.post(slot, pageAskItem, d.pages.next[slot], nil)
 	}
 }
@@ -72,6 +67,9 @@ func (d *deposits) postPages() {
 			n := decode[note](value)
 			if n == nil {
 				return errUnreadableKey(key)
+			}
+			if d.folder.draining() { // it credits nothing more, so no try of its own may leave doubt behind
+				n.close(d.cluster.self)
 			}
 			p.Keys = append(p.Keys, key)
 			p.Notes = append(p.Notes, *n)
@@ -100,7 +98,7 @@ func (d *deposits) hearPage(slot int, from string, body []byte) error {
 	}
 	d.pages.next[slot] = p.Next
 	if p.Next != "" {
-		d.outbox.post(slot, pageAskItem, p.Next, nil)
+		d.askForPage(slot)
 		return nil
 	}
 	d.folder.Uncopied &^= only(slot)

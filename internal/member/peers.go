@@ -6,12 +6,15 @@ import (
 	"time"
 )
 
-// helloEvery is the time between hellos to a peer from which an answer is needed.
-const helloEvery = 200 * time.Millisecond
-
-// A peer is silent after so many heartbeats with no word. A member that was removed by force is
-// greeted that rarely, for good: it may only be cut off, and may have removed this one.
-const silentBeats = 3
+const (
+	// silentAfter is how long, beyond a rest, a peer may leave hellos unanswered before it is called silent.
+	silentAfter = 2 * time.Second
+	// longestBackoff bounds the time between hellos that are needed, if there is no heartbeat to do so.
+	longestBackoff = 10 * time.Minute
+	// A member that was removed by force is greeted once in so many heartbeats, for good: it may only be
+	// cut off, and may have removed this one.
+	beatsForGone = 3
+)
 
 // longAgo is before any run, and can still be added to.
 const longAgo = -Never / 2
@@ -30,14 +33,14 @@ type peers struct {
 	// working have been heard lately, and silent have not for longer than the run could expect.
 	// One that is neither has yet to speak to this run.
 	working, silent slots
-	// met have stored this run, and found no fault with the folder. vouching are those of them that have joined.
-	met, vouching slots
+	// met have found no fault with this run. witnesses are those of them that knew its folder, and so could have.
+	met, witnesses slots
 	// promised have stored this run's claim.
 	promised slots
 
 	// The rest of the sets start anew with each roster. agreed have shown the same one.
 	agreed slots
-	// listening have said that they take counters' messages, and caughtUp that none of their news
+	// listening have greeted it since they began to take counters' messages, and caughtUp that none of their news
 	// for this member is overdue. Silence ends both.
 	listening, caughtUp slots
 	// cleared had nothing left for a member that drains, and knowDrained have stored that it has ended.
@@ -48,12 +51,22 @@ type peers struct {
 	corrections   []correction
 	// asked have been asked since their last answer, which then wakes some of their backlog.
 	asked  slots
+	needed slots // as of the last round
 	wakeAt time.Duration
 }
 
 type peer struct {
 	heardAt, askedAt time.Duration
 	heardAtWall      time.Duration
+	// unansweredSince is when it was first asked after it was last heard, or Never.
+	unansweredSince time.Duration
+	backoff         time.Duration
+	// met is its last run in which this member found no fault, and restart the last process that was checked.
+	met     uint64
+	restart struct {
+		address string
+		until   time.Duration
+	}
 	// checked is what it last said of this member's folder, which was found true.
 	checked heard
 	// leastBacklog is the lowest that it has told under this roster, or 0.
@@ -71,19 +84,17 @@ func newPeers(config *Config, round *round, folder *folder, cluster *cluster) pe
 	p := peers{config: config, round: round, folder: folder, cluster: cluster}
 	for slot := range p.each {
 		p.each[slot].askedAt = longAgo
+		p.each[slot].unansweredSince = Never
 	}
 	return p
 }
 
 // others returns the peers that count.
 func (p *peers) others() slots {
-	set := p.cluster.named
-	for slot := 0; !p.trustsRoster && slot < Slots; slot++ {
-		if p.config.Listed[slot] != "" && p.folder.Roster[slot].Name == "" {
-			set |= only(slot)
-		}
+	if p.trustsRoster {
+		return p.cluster.named
 	}
-	return set &^ only(p.config.Slot)
+	return p.cluster.named | p.cluster.onlyListed
 }
 
 func (p *peers) nameOf(slot int) string {
@@ -117,16 +128,51 @@ func (p *peers) hear(slot int) {
 	if p.silent.has(slot) {
 		p.config.Logger.Info("a peer is heard again", "peer", p.nameOf(slot))
 	}
+	peer := &p.each[slot]
+	if !p.working.has(slot) {
+		p.nudge(only(slot))
+	}
 	p.working |= only(slot)
 	p.silent &^= only(slot)
-	p.each[slot].heardAt = p.round.now
-	p.each[slot].heardAtWall = p.round.wall
+	peer.heardAt = p.round.now
+	peer.heardAtWall = p.round.wall
+	peer.unansweredSince = Never
 }
 
-func (p *peers) noteSilence() {
-	patience := silentBeats*p.config.Heartbeat + p.cluster.rest
+// meet passes a run that has restarted, unless another process for its slot runs at another address. Two copies
+// of one folder would else both pass, and the second would halt the first.
+func (p *peers) meet(from string, slot int, run uint64) {
+	peer := &p.each[slot]
+	otherServes := p.working.has(slot) && from != p.folder.Addresses[slot]
+	otherRestarts := p.round.now < peer.restart.until && from != peer.restart.address
+	if otherServes || otherRestarts {
+		return
+	}
+	peer.met = run
+	peer.restart.address = from
+	peer.restart.until = p.round.now + silentAfter
+	p.listening &^= only(slot)
+}
+
+// hurry ends the backoff of hellos, for peers with which there is something new to gain.
+func (p *peers) hurry(set slots) {
+	for slot := range set.all {
+		p.each[slot].backoff = 0
+	}
+}
+
+// nudge asks again, once, those of some peers whose answer is needed, unless it has just done so.
+func (p *peers) nudge(set slots) {
+	for slot := range (set & p.needed).all {
+		if p.each[slot].askedAt+p.cluster.retry <= p.round.now {
+			p.toAsk |= only(slot)
+		}
+	}
+}
+
+func (p *peers) findSilent() {
 	for slot := range (p.others() &^ p.silent).all {
-		if p.round.now-p.each[slot].heardAt < patience {
+		if p.each[slot].unansweredSince > p.round.now-silentAfter-p.cluster.rest {
 			continue
 		}
 		p.config.Logger.Warn("a peer is silent: it is down, or cut off from this member", "peer", p.nameOf(slot))
@@ -137,44 +183,55 @@ func (p *peers) noteSilence() {
 	}
 }
 
-// startOver is for a new roster. A member that it adds has its time to speak from now.
-func (p *peers) startOver(added slots) {
+// startOver is for a new roster.
+func (p *peers) startOver() {
 	p.agreed = 0
 	p.listening = 0
 	p.caughtUp = 0
 	p.cleared = 0
 	p.knowDrained = 0
-	for slot := range p.each {
+	for slot := range p.others().all {
 		p.each[slot].leastBacklog = 0
 	}
-	for slot := range added.all {
-		p.each[slot].heardAt = p.round.now
-	}
+	p.hurry(p.others())
 	p.toAsk |= p.others()
 }
 
-// planHellos greets the peers whose answer is needed often, and the rest when they have been quiet.
+// planHellos greets the peers whose answer is needed, ever less often while nothing comes of
+// that, and the rest when they have been quiet for a heartbeat.
 func (p *peers) planHellos(needed slots) {
+	p.hurry(needed &^ p.needed)
+	p.needed = needed
 	p.wakeAt = Never
 	for slot := range (p.others() | p.cluster.gone&^p.folder.Drained).all {
-		if p.toAsk.has(slot) || p.helloAt(slot, needed) <= p.round.now {
-			p.toAsk |= only(slot)
-			p.each[slot].askedAt = p.round.now
+		if p.toAsk.has(slot) || p.helloAt(slot) <= p.round.now {
+			p.ask(slot)
 		}
-		p.wakeAt = min(p.wakeAt, p.helloAt(slot, needed))
+		p.wakeAt = min(p.wakeAt, p.helloAt(slot))
 	}
-	p.asked |= p.toAsk
 }
 
-func (p *peers) helloAt(slot int, needed slots) time.Duration {
+func (p *peers) ask(slot int) {
+	p.toAsk |= only(slot)
+	p.asked |= only(slot)
 	peer := &p.each[slot]
+	peer.askedAt = p.round.now
+	peer.unansweredSince = min(peer.unansweredSince, p.round.now)
+	peer.backoff = min(max(2*peer.backoff, p.cluster.retry), longestBackoff)
+}
+
+func (p *peers) helloAt(slot int) time.Duration {
+	peer := &p.each[slot]
+	beat := p.config.Heartbeat
 	switch {
-	case needed.has(slot):
-		return peer.askedAt + helloEvery
+	case p.needed.has(slot):
+		return peer.askedAt + min(max(peer.backoff, p.cluster.retry), beat)
+	case beat == Never:
+		return Never
 	case p.cluster.gone.has(slot):
-		return peer.askedAt + silentBeats*p.config.Heartbeat
+		return peer.askedAt + beatsForGone*beat
 	}
-	return max(peer.askedAt, peer.heardAt) + p.config.Heartbeat
+	return max(peer.askedAt, peer.heardAt) + beat
 }
 
 // side returns this member and those that it works with.

@@ -1,7 +1,6 @@
 package member
 
 import (
-	"container/heap"
 	"container/list"
 	"errors"
 	"fmt"
@@ -17,8 +16,9 @@ import (
 type process struct {
 	all     *counters
 	counter *counter
-	replica replica.Hosted // nil once it has ended
-	boots   uint64         // no earlier process of this identity had a later session
+	replica replica.Hosted
+	timer   timer
+	boots   uint64 // no earlier process of this identity had a later session
 
 	wokeAt, usedAt time.Duration
 	place          *list.Element // in the list of those awake
@@ -81,7 +81,7 @@ func (cs *counters) step(p *process, in node.Input) {
 	cs.touch(p.counter)
 	for _, send := range cs.out.Sends {
 		cs.buffer, _ = wire.Codec{}.AppendMessage(cs.buffer[:0], send.Message) // which fails only for another type
-		cs.outbox.post(send.To, counterItem, p.counter.name, cs.buffer)
+		cs.outbox.post(send.To, itemOfClass[send.Class], p.counter.name, cs.buffer)
 		if pooled, ok := send.Message.(node.Recyclable); ok {
 			pooled.Recycle()
 		}
@@ -90,7 +90,7 @@ func (cs *counters) step(p *process, in node.Input) {
 		cs.takeAnswer(p, &cs.out.Answers[i])
 	}
 	for _, t := range cs.out.Timers {
-		heap.Push(&cs.timers, timer{cs.round.now + t.After, p, t.ID})
+		cs.timers.set(p, cs.round.now+t.After, t.ID)
 	}
 }
 
@@ -103,7 +103,7 @@ func (cs *counters) submit(r *Request) {
 	}
 	p := cs.use(c)
 	cs.lastOp++
-	request := node.Request{Op: cs.lastOp, Type: node.Spend, Amount: r.Amount}
+	request := node.Request{Op: cs.lastOp, Type: node.Spend, Amount: r.Amount, Waited: cs.round.now - r.arrived}
 	if r.Kind == Deposit {
 		request.Type = node.Deposit
 	}
@@ -204,17 +204,9 @@ func (cs *counters) giveAway(p *process) {
 }
 
 func (cs *counters) fireTimers() {
-	for len(cs.timers) > 0 && cs.timers[0].at <= cs.round.now {
-		t := heap.Pop(&cs.timers).(timer)
-		if t.process.replica != nil {
-			cs.step(t.process, node.Input{Kind: node.TimerFired, Timer: t.id})
-		}
+	for cs.timers.next() <= cs.round.now {
+		p := cs.timers[0]
+		cs.timers.cancel(p)
+		cs.step(p, node.Input{Kind: node.TimerFired, Timer: p.timer.id})
 	}
-}
-
-func (cs *counters) wakeAt() time.Duration {
-	if len(cs.timers) == 0 {
-		return cs.nextSleep()
-	}
-	return min(cs.timers[0].at, cs.nextSleep())
 }

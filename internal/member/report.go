@@ -45,6 +45,8 @@ type Report struct {
 	Phase           Phase
 	Counters, Awake int
 	Stuck           error // why its drain cannot end
+	// Emptied says that its drain has ended, although some peer may not have stored that yet.
+	Emptied bool
 	Totals
 	Peers   []PeerReport
 	Removed []string // names, which only grow in number
@@ -62,7 +64,7 @@ type PeerReport struct {
 // Report fills in r, and reuses its memory.
 func (m *Member) Report(r *Report) {
 	*r = Report{
-		Phase: m.phase(), Counters: len(m.counters.stocked), Awake: m.counters.awake.Len(), Stuck: m.stuck(),
+		Phase: m.phase(), Counters: len(m.counters.stocked), Awake: m.counters.awake.Len(), Stuck: m.stuck(), Emptied: m.folder.Drained.has(m.Slot),
 		Totals: m.totals, Peers: r.Peers[:0], Removed: m.cluster.removed,
 	}
 	p := &m.peers

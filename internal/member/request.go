@@ -3,6 +3,7 @@ package member
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Kind is what a [Request] asks for.
@@ -30,6 +31,7 @@ type Request struct {
 
 	Result
 
+	arrived time.Duration
 	repeats []*Request // under the same key, which came while this one waited
 	// When its replica found it sold out: the peers that had spoken of the counter, and those whose links had timed out.
 	heard, timedOut slots
@@ -51,8 +53,13 @@ var (
 	errBehind   = fmt.Errorf("%w: the member has yet to take in its peers' news", ErrUnavailable)
 )
 
-// Request takes a request, which a later Commit hands back.
+// Request takes a request, which a later Commit hands back within the timeout, whatever it has waited for.
 func (m *Member) Request(r *Request) {
+	r.arrived = m.round.now
+	m.take(r)
+}
+
+func (m *Member) take(r *Request) {
 	if m.round.halted != nil {
 		return
 	}
@@ -64,7 +71,8 @@ func (m *Member) Request(r *Request) {
 	case r.Kind == Remove || r.Kind == ForceRemove:
 		m.answer(r, m.remove(r.Name, r.Kind == ForceRemove))
 	case !m.admission.serves:
-		m.answer(r, fmt.Errorf("%w: %s", ErrUnavailable, m.whyNotServing()))
+		m.admission.early.Push(r)
+		m.peers.hurry(m.peers.others())
 	case r.Kind == Drain:
 		m.answer(r, m.drain())
 	case r.Kind == Status:
@@ -174,7 +182,7 @@ func (m *Member) reviewSoldOut(r *Request) {
 		r.Err = errBehind
 		return
 	}
-	r.Unheard = p.names(m.cluster.peers & (^p.working | r.timedOut))
+	r.Unheard = p.names(m.cluster.peers & (^p.working | ^p.caughtUp | r.timedOut))
 }
 
 // finish ends a spend or a deposit. A final answer goes into the same write as its change, under its

@@ -44,6 +44,31 @@ func (w *world) firstDigest() uint64 { return w.machines[0].member.cluster.diges
 func (w *world) settle() {
 	for deadline := w.now + time.Minute; w.unrest() != ""; w.runFor(250 * ms) {
 		w.require(w.now < deadline, "%s", w.unrest())
+		w.overrule()
+	}
+}
+
+// overrule does as an operator would for a process that says that it waits in vain.
+func (w *world) overrule() {
+	isWaiting := func(c *machine) bool {
+		return c != nil && c.member != nil && c.member.phase() == Checking && w.now > c.startedAt+8*time.Second
+	}
+	var staying slots
+	for _, c := range w.members() {
+		staying |= only(c.slot)
+	}
+	for _, c := range w.members() {
+		hasTwin := w.twin != nil && w.twin.slot == c.slot
+		switch {
+		case hasTwin && (isWaiting(w.twin) || isWaiting(c)):
+			w.tally["copies that waited in vain"]++
+			w.endTwin()
+		case isWaiting(c) && c.member.awaited()&staying == 0:
+			w.tally["folders that no peer could check"]++
+			c.crash()
+			c.alone = true
+			c.start()
+		}
 	}
 }
 

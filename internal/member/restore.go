@@ -8,9 +8,9 @@ import (
 	"github.com/escrowsim/escrowsim/model"
 )
 
-// DeclareRestored makes a folder a new one, which may take the place of the old. It keeps
-// the idempotency keys and what it knew of its peers. The counters go: they may hold grants
-// that were made after a rollback, which no peer must ever hear of.
+// DeclareRestored makes a folder a new one, which may take the place of the old. It keeps only
+// the idempotency keys. The counters may hold grants that were made after a rollback, which no peer
+// must ever hear of, and the roster may be from before all other members began anew.
 //
 // Unless it is forced, it refuses a folder that nothing has shown to be out of date.
 func DeclareRestored(disk Disk, stamps Stamps, newFolder uint64, force bool) error {
@@ -23,22 +23,24 @@ func DeclareRestored(disk Disk, stamps Stamps, newFolder uint64, force bool) err
 			return err
 		}
 	}
-	f.Folder = newFolder
-	f.Claim = max(f.Claim, 2) // a claim to a later life needs no further consent
-	f.RolledBack = false
-	f.Runs = history{{}} // or a late packet of an old run would pass for a copy's
+	f.meta = meta{
+		Version: f.Version, Cluster: f.Cluster, Name: f.Name, Slot: f.Slot, Keys: f.Keys, Tries: f.Tries,
+		Folder: newFolder, Runs: history{{}},
+		Declared: true,
+		Claim:    max(f.Claim, f.Roster[f.Slot].Lives+1, 2), // above 1, which is how version 1 says Declared
+	}
 	disk.Drop([]byte{counterPrefix}, []byte{counterPrefix + 1})
 	disk.Drop([]byte{runPrefix}, []byte{runPrefix + 1})
-	f.note()
+	f.rewrite()
 	return f.commit()
 }
 
 func (f *folder) checkOutOfDate() error {
-	if f.RolledBack || f.Claim > 1 {
+	if f.RolledBack || f.Declared {
 		return nil
 	}
 	isVouched, err := f.checkStamp()
-	if errors.Is(err, ErrRolledBack) {
+	if errors.Is(err, errBehindStamp) {
 		return nil
 	} else if err != nil {
 		return err

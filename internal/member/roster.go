@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"math/bits"
+	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/base/identity"
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
@@ -54,6 +55,8 @@ type seat struct {
 	Standing standing
 }
 
+func isNamed(s *seat) bool { return s.Name != "" }
+
 func (s *seat) present() bool { return s.Lives > 0 && s.Standing != removed }
 
 // identity returns the slot's newest. That of a removed slot is one that never ran, so that
@@ -85,7 +88,8 @@ func (r *roster) contradicts(other *roster) bool {
 }
 
 func (r *roster) merge(other *roster) (changed bool) {
-	for slot, theirs := range other {
+	for slot := range other.where(isNamed).all {
+		theirs := other[slot]
 		s := r[slot]
 		switch {
 		case theirs.Lives == s.Lives:
@@ -112,16 +116,17 @@ func (r *roster) where(holds func(*seat) bool) (set slots) {
 	return set
 }
 
-func (r *roster) names(set slots) (names []string) {
+func (r *roster) names(set slots) string {
+	var names []string
 	for slot := range set.all {
 		names = append(names, r[slot].Name)
 	}
-	return names
+	return strings.Join(names, ", ")
 }
 
 // Code lists the fields.
 func (r *roster) Code(c *varint.Coder) {
-	taken := r.where(func(s *seat) bool { return s.Name != "" })
+	taken := r.where(isNamed)
 	varint.Numbers(c, &taken)
 	for slot := range taken.all {
 		s := &r[slot]

@@ -62,7 +62,7 @@ func (s *shelf) save() {
 	if s.generation != f.Keys.Generation {
 		s.generation = f.Keys.Generation
 		f.disk.Drop([]byte{s.prefix}, s.diskKey(s.oldest(), ""))
-		f.note()
+		f.rewrite()
 	}
 	if len(s.order) == 0 {
 		return

@@ -35,7 +35,7 @@ func (cs *counters) sleep(p *process) {
 	cs.capture(p)
 	cs.awake.Remove(p.place)
 	c.process = nil
-	p.replica = nil
+	cs.timers.cancel(p)
 	if c.stocked {
 		cs.queue(c)
 	} else {
@@ -51,9 +51,14 @@ func (cs *counters) longestUnused() *process { return cs.awake.Front().Value.(*p
 // the backlog could as soon as a message, members would fill up with counters that wait for each other.
 const forClient, forMessage, forBacklog = 0, 1, 3
 
-// makeRoom reports whether another counter may wake. One always may for a client.
-func (cs *counters) makeRoom(rests time.Duration) bool {
-	for cs.awake.Len() >= cs.config.MaxAwake {
+// makeRoom reports whether another counter may wake. One always may for a client. Messages have a further
+// place for each peer, or members that had filled theirs with different counters could never finish an exchange.
+func (cs *counters) makeRoom(rests int) bool {
+	places := cs.config.MaxAwake
+	if rests == forMessage {
+		places += cs.cluster.peers.count()
+	}
+	for cs.awake.Len() >= places {
 		if cs.sleepEmpty() {
 			continue
 		}
@@ -61,7 +66,7 @@ func (cs *counters) makeRoom(rests time.Duration) bool {
 		case p.waiting > 0:
 			cs.keepAwake(p)
 			return rests == forClient
-		case (p.counter.touched || p.busy) && cs.round.now < p.usedAt+rests*cs.cluster.rest:
+		case (p.counter.touched || p.busy) && cs.round.now < p.usedAt+time.Duration(rests)*cs.cluster.rest:
 			return false
 		default:
 			cs.sleep(p)
@@ -84,15 +89,10 @@ func (cs *counters) sleepEmpty() bool {
 	return false
 }
 
-func (cs *counters) nextSleep() time.Duration {
-	if cs.awake.Len() == 0 {
-		return Never
-	}
-	return cs.longestUnused().usedAt + max(cs.config.Linger, cs.cluster.rest)
-}
-
+// sleepUnused needs no round of its own: nothing shows whether a counter sleeps until the next.
 func (cs *counters) sleepUnused() {
-	for cs.nextSleep() <= cs.round.now {
+	usedBy := cs.round.now - max(cs.config.Linger, cs.cluster.rest)
+	for cs.awake.Len() > 0 && cs.longestUnused().usedAt <= usedBy {
 		if p := cs.longestUnused(); p.waiting > 0 {
 			cs.keepAwake(p)
 		} else {
@@ -127,13 +127,13 @@ func (cs *counters) welcomeBack(slot int) {
 }
 
 // wakeBacklog wakes few enough counters to leave room for those that the peers wake.
-func (cs *counters) wakeBacklog(slot int) {
+func (cs *counters) wakeBacklog(slot int) (woken int) {
 	backlog := &cs.debts[slot].backlog
-	for woken := 0; woken <= cs.config.MaxAwake/32 && backlog.Len() > 0; {
+	for woken <= cs.config.MaxAwake/32 && backlog.Len() > 0 {
 		c := *backlog.At(0)
 		if c.process == nil && c.Owes.has(slot) {
 			if !cs.makeRoom(forBacklog) {
-				return
+				break
 			}
 			cs.use(c)
 			woken++
@@ -141,4 +141,5 @@ func (cs *counters) wakeBacklog(slot int) {
 		backlog.Pop()
 		c.queued &^= only(slot)
 	}
+	return woken
 }

@@ -40,7 +40,7 @@ func (w *world) checkTraffic() {
 	peers := len(w.machines) - 1
 	upsets := t.starts + t.rosters
 	news := peers * (t.requests + upsets*(len(w.counters)+1))
-	asks := peers * (upsets + len(w.machines)*int(w.now/helloEvery))
+	asks := peers * (upsets + len(w.machines)*int(w.now/longestRetry))
 	w.require(t.items <= 7*news, "%d items were sent for %d pieces of news", t.items, news)
 	w.require(t.hellos <= 8*asks+2*peers*t.requests, "%d hellos were sent on %d occasions", t.hellos, asks)
 	w.tally["items"] += t.items

@@ -20,6 +20,7 @@ func (f *meta1) Code(c *varint.Coder) {
 
 func decodeMeta1(data []byte) *meta {
 	if f := decode[meta1](data); f != nil {
+		f.Declared = f.joining() && (f.Claim > 1 || f.Roster[f.Slot&(Slots-1)].Lives > 0)
 		return &f.meta
 	}
 	return nil

@@ -18,30 +18,32 @@ func (l lineage) leadsTo(earlier, mark Mark) bool {
 
 // testimony is what the sender of a packet had stored of itself and of the receiver's slot.
 type testimony struct {
-	folder          uint64
-	mark            Mark
-	digest          uint64 // of its roster
-	joined, listens bool
-	books           *books
+	folder  uint64
+	mark    Mark
+	digest  uint64 // of its roster
+	listens bool
+	books   *books
 
 	heard heard
+	met   uint64
+	knows uint64 // the folder that it has made a promise to
 	lives int
 }
 
 func (c *machine) testify(slot int) testimony {
 	f := c.meta()
 	return testimony{
-		folder: f.Folder, mark: *f.Runs.last(), digest: c.member.cluster.digest, joined: !f.joining(), listens: c.member.admission.listens,
-		books: c.books, heard: f.Heard[slot], lives: f.Roster[slot].Lives,
+		folder: f.Folder, mark: *f.Runs.last(), digest: c.member.cluster.digest, listens: c.member.admission.listens,
+		books: c.books, heard: f.Heard[slot], met: c.member.peers.each[slot].met, knows: f.Promises[slot].Folder, lives: f.Roster[slot].Lives,
 	}
 }
 
 // proof is what a run has had to show that its folder is current.
 type proof struct {
 	isNew, isStamped, isAlone bool
-	// answered are the peers that have told it its own run, and witnesses those of them that had joined.
-	answered, witnesses slots
-	isAdmitted          bool
+	// answered are the peers that have told it its own run, and witnesses those of them that knew its folder.
+	answered, witnesses  slots
+	isAdmitted, hadPeers bool
 	// greetings holds the hello that came last from each peer.
 	greetings [Slots]*envelope
 }
@@ -56,6 +58,7 @@ func (c *machine) beginProof(run uint64) (isBehindStamp bool) {
 	c.lineage[run] = mark
 	stamp, isFresh, _ := c.ReadStamp(found.Folder)
 	c.proof = proof{isNew: found.joining(), isStamped: isFresh && mark.Writes <= stamp.Writes+1, isAlone: c.alone}
+	c.proof.hadPeers = found.Roster.where(func(s *seat) bool { return s.Name != "" && s.Standing != removed })&^only(c.slot) != 0
 	return mark != Mark{} && !c.lineage.leadsTo(stamp, mark) // one that has never run must ask every peer anyway
 }
 
@@ -84,7 +87,7 @@ func (c *machine) receive(e *envelope) {
 	}
 	c.checkFollowed(&known, &f.Heard[slot])
 	if e.isHello() {
-		c.proof.noteHello(e, mark.Run)
+		c.proof.noteHello(e, f.Folder, mark.Run)
 	}
 }
 
@@ -101,13 +104,13 @@ func (c *machine) checkFollowed(before, now *heard) {
 	}
 }
 
-func (p *proof) noteHello(e *envelope, run uint64) {
+func (p *proof) noteHello(e *envelope, folder, run uint64) {
 	p.greetings[e.from.slot] = e
-	if e.heard.Current.Run != run {
+	if e.met != run {
 		return
 	}
 	p.answered |= only(e.from.slot)
-	if e.joined {
+	if e.heard.Folder == folder || e.knows == folder {
 		p.witnesses |= only(e.from.slot)
 	}
 }
@@ -132,8 +135,10 @@ func (c *machine) checkAdmission() {
 	waited := c.now - c.startedAt
 	var ground string
 	switch {
-	case others&^p.answered == 0:
+	case others&^p.answered == 0 && (others&p.witnesses != 0 || !p.hadPeers):
 		ground = "all peers"
+	case others&^p.answered == 0 && (p.isStamped || p.isAlone):
+		ground = "a stamp or the operator's word, among strangers"
 	case p.isAlone && waited >= min(m.PeerWait, time.Second):
 		ground = "the operator's word"
 	case waited < m.PeerWait:

@@ -61,7 +61,7 @@ func split(s Subject, sides [][]int) *scenario.Scenario {
 // Most run escrow, and the rest the other designs that advise accepts.
 func TestTheCeilingIsNeverExceeded(t *testing.T) {
 	var inFlight, down int
-	safe := slices.DeleteFunc(designs.All(), func(e designs.Entry) bool { return !e.Safe || e.Pooled })
+	safe := slices.DeleteFunc(designs.All(), func(e designs.Entry) bool { return !e.Safe || e.Pooled || e.Name == designs.Server }) // which takes no graph
 	property.Check(t, func(t *rapid.T) {
 		for _, entry := range slices.Concat(slices.Repeat(safe[:1], worldsPerCheck), safe[1:]) {
 			seed := rapid.Uint64().Draw(t, "seed")

@@ -86,7 +86,7 @@ func TestTheRecommendationIsSafeAndSaysWhatTheSeedsShow(t *testing.T) {
 		script: [{at: 0s, partition: [[a]]}]`)
 	for rows, want := range map[string]string{
 		"optimistic,leader:primary=a,leader:primary=b": "leader:primary=b: The seeds tell the two apart",
-		"on-demand,static":                   "escrow/static: The two lost the same",
+		"on-demand,static": "escrow/static: The two lost the same",
 	} {
 		got := mustRun(t, sc, 5, 1, strings.Split(rows, ",")...).Recommended
 		if name, phrase, _ := strings.Cut(want, ": "); got.Name != name || !strings.Contains(got.Why, phrase) {

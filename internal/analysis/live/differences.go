@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/live/loopback"
+	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
@@ -29,8 +30,8 @@ const (
 	spendAll      difference = "spend: all: it asks for what the simulated replica held"
 	resends       difference = "faults.retries and retry steps: only the retries of the key clients are made"
 	expectations  difference = "expect and probe: only the simulated run is held to them"
-	noPeerWait    difference = "escrowd's wait for its peers after a restart: the simulator has none, so it is off; --peer-wait 1s gives the default"
-	sharedSetting difference = "the default low of the policy threshold: every counter gets that of the first"
+	onlyReplica   difference = "the design escrowd: it needs a mesh in which all hear of all, so the simulated run is of escrow"
+	sharedSetting difference = "the policy's defaults that follow the first budgets: every counter gets those of the average one"
 )
 
 func (r *recorder) noteDifference(e *sim.Event) {
@@ -65,8 +66,8 @@ func (r *recorder) differences() []string {
 	r.note(narrowScope, sc.GossipScope == scenario.NeighbourScope)
 	r.note(slowDisk, sc.DiskSync > time.Millisecond)
 	r.note(expectations, sc.Expect != scenario.Expect{} || sc.Probe != scenario.NoProbe)
-	r.note(sharedSetting, needsLow(sc) && slices.ContainsFunc(r.counters, func(c counter) bool { return c.total() != r.counters[0].total() }))
-	r.note(noPeerWait, r.peerWait == 0 && slices.ContainsFunc(r.steps, func(s step) bool { return s.kind == sim.EventRestart }))
+	r.note(sharedSetting, r.policyFollowsBudgets() && slices.ContainsFunc(r.counters, func(c counter) bool { return !slices.Equal(c.budgets, r.counters[0].budgets) }))
+	r.note(onlyReplica, sc.Design.Name != designs.Server)
 	for _, s := range sc.Script {
 		r.note(oneMessage, s.Action == scenario.Drop || s.Action == scenario.Duplicate || s.Action == scenario.Delay)
 		r.note(spendAll, s.Action == scenario.Spend && s.Amount == scenario.All)
@@ -80,8 +81,7 @@ func (r *recorder) differences() []string {
 	return list
 }
 
-// needsLow reports that the policy's default comes from first budgets, which a real counter does not have.
-func needsLow(sc *scenario.Scenario) bool {
-	name, _ := policy.NameOf(node.Policy{Name: sc.Policy.Name})
-	return name == policy.Threshold && sc.Policy.Settings["low"] == ""
+func (r *recorder) policyFollowsBudgets() bool {
+	config := r.told.Load()
+	return len(policy.WithoutBudgets(config).Settings) > len(config.Policy.Settings)
 }

@@ -7,15 +7,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/designs/escrowd"
 	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
-	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 func planOf(t *testing.T, sc *scenario.Scenario) *Plan {
 	t.Helper()
-	plan, err := NewPlan(t.Context(), sc, replica.Design, sim.Options{Seed: 3}, time.Second)
+	plan, err := NewPlan(t.Context(), sc, sim.Options{Seed: 3})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +51,7 @@ func TestThePlanHasEachOrderOnce(t *testing.T) {
 		if ordered != plan.Simulated.Ordered || !slices.IsSortedFunc(plan.steps, func(a, b step) int { return int(a.at - b.at) }) {
 			t.Errorf("the plan has %v, perhaps out of order, and the run had %v", ordered, plan.Simulated.Ordered)
 		}
-		if want, _ := sim.Run(t.Context(), sc, replica.Design, sim.Options{Seed: 3}); want.Digest != plan.Simulated.Digest {
+		if want, _ := sim.Run(t.Context(), sc, escrowd.Design, sim.Options{Seed: 3}); want.Digest != plan.Simulated.Digest {
 			t.Error("the simulated run is not that of the seed")
 		}
 	}
@@ -61,7 +61,7 @@ func TestPeriodsShareTheOutagesThatTheirRunHad(t *testing.T) {
 	sc := simtest.Parse(t, stormy+"period: 7s")
 	plan := planOf(t, sc)
 	var want, got []time.Duration
-	for _, e := range simtest.Record(t, sc, replica.Design, 3).Of(sim.EventCrash) {
+	for _, e := range simtest.Record(t, sc, escrowd.Design, 3).Of(sim.EventCrash) {
 		if start := time.Duration(e.Part.Period-1) * sc.Period; start < e.Time && e.Time < start+sc.Period {
 			want = append(want, e.Time)
 		}
@@ -89,7 +89,7 @@ func TestHoldsAreKnownAlsoForOrdersThatWereRefused(t *testing.T) {
 func TestWhatIsNotActedOutIsListed(t *testing.T) {
 	for text, want := range map[string][]difference{
 		"script: [{at: 1s, crash: a, lasts: 1s}, {at: 1s, partition: [[b]]}]": nil,
-		"network: {topology: line}\ngossip: {scope: neighbours}":              {narrowScope, missingLinks},
+		"network: {topology: line}\ngossip: {scope: neighbours}":              {narrowScope, missingLinks, onlyReplica},
 		"disk: {sync: 5ms}\nexpect: {max_lost: 1%}":                           {slowDisk, expectations},
 		"script: [{at: 1s, wipe: a}, {at: 1s, replica: b, clock_jump: 1s}]":   {clockFaults, diskFaults},
 		"script: [{at: 1s, drop: any, from: a, to: b}]":                       {oneMessage},
@@ -114,7 +114,7 @@ func TestTooMuchIsRefused(t *testing.T) {
 		"replicas: 1\nduration: 1h\nworkload: [{rate: 100000/s, spend: 1}]":                               "10,000 in a second",
 		"replicas: 1\nduration: 1h\nperiod: 100ms\nworkload: [{rate: 10/s, spend: 1}]":                    "10,000 counters",
 	} {
-		_, err := NewPlan(t.Context(), simtest.Parse(t, "initial: 9\n"+text), replica.Design, sim.Options{}, 0)
+		_, err := NewPlan(t.Context(), simtest.Parse(t, "initial: 9\n"+text), sim.Options{})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngave %v, want %s", text, err, want)
 		}

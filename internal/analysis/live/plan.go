@@ -8,8 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/designs/escrowd"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -32,7 +35,7 @@ type Plan struct {
 	NotActedOut []string
 
 	sc       *scenario.Scenario
-	peerWait time.Duration
+	servers  *escrowd.Cluster
 	links    links
 	steps    []step // in order of time
 	counters []counter
@@ -68,9 +71,10 @@ func (c *counter) total() (total int64) {
 	return total
 }
 
-// NewPlan simulates a scenario, and refuses one that is too large to act out. The design must be escrow.
-// peerWait is the members' peer_wait; a simulated replica has none.
-func NewPlan(ctx context.Context, sc *scenario.Scenario, design node.Design, options sim.Options, peerWait time.Duration) (_ *Plan, err error) {
+// NewPlan simulates a scenario, and refuses one that is too large to act out. It runs the design
+// escrowd with the scenario's settings or, on a network that only the relays can stand in for, escrow.
+func NewPlan(ctx context.Context, given *scenario.Scenario, options sim.Options) (_ *Plan, err error) {
+	sc := new(*given)
 	if len(sc.Replicas) > maxReplicas {
 		return nil, fmt.Errorf("live starts a server for each replica, up to %d, and there are %d; use fewer", maxReplicas, len(sc.Replicas))
 	}
@@ -80,8 +84,11 @@ func NewPlan(ctx context.Context, sc *scenario.Scenario, design node.Design, opt
 	ctx, refuse := context.WithCancelCause(ctx)
 	defer refuse(nil)
 	r := newRecorder(sc, refuse)
-	r.peerWait, options.CountBytes, options.Observe = peerWait, true, r.observe
-	if r.Simulated, err = sim.Run(ctx, sc, design, options); err == nil && r.hasParts {
+	design := r.chooseDesign()
+	options.CountBytes = true
+	options.Observe = r.observe
+	r.Simulated, err = sim.Run(ctx, sc, design, options)
+	if err == nil && r.hasParts {
 		options.Observe = r.observeFault
 		_, err = sim.Run(ctx, outagesOf(sc), design, options)
 	}
@@ -99,7 +106,42 @@ func NewPlan(ctx context.Context, sc *scenario.Scenario, design node.Design, opt
 		return cmp.Compare(a.at, b.at)
 	})
 	r.NotActedOut = r.differences()
-	return r.Plan, nil
+	r.servers, err = escrowd.Translate(r.meshConfig())
+	return r.Plan, err
+}
+
+// chooseDesign returns one that also keeps what the first of the run's replicas were told.
+func (r *recorder) chooseDesign() node.Design {
+	design := escrowd.Design
+	r.sc.Design.Name = designs.Server
+	if r.links.someMissing || r.sc.GossipScope == scenario.NeighbourScope {
+		design = replica.Design
+		r.sc.Design.Name = "escrow"
+	}
+	return func(config *node.Config) (func() node.Node, error) {
+		r.told.CompareAndSwap(nil, config)
+		return design(config)
+	}
+}
+
+// meshConfig returns that with the relays' links, and the budgets of the counters on average, as all share one policy.
+func (r *recorder) meshConfig() *node.Config {
+	config := *r.told.Load()
+	config.NeighboursOnly = false
+	config.Links = make([][]node.Link, len(config.Names))
+	config.Budgets = make([]int64, len(config.Names))
+	for from, latencies := range r.links.latency {
+		for to, there := range latencies {
+			if to != from {
+				config.Links[from] = append(config.Links[from], node.Link{Peer: to, There: there, Back: r.links.latency[to][from]})
+			}
+		}
+		for _, c := range r.counters {
+			config.Budgets[from] += c.budgets[from].Budget
+		}
+		config.Budgets[from] /= int64(max(len(r.counters), 1))
+	}
+	return &config
 }
 
 func rank(s step) int {

@@ -2,6 +2,7 @@ package live
 
 import (
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/figures"
@@ -15,6 +16,7 @@ type recorder struct {
 	*Plan
 	refuse   func(error)
 	hasParts bool
+	told     atomic.Pointer[node.Config]
 	seen     map[difference]bool
 
 	catalogue scenario.Scenario // without orders, which ForCounter would go through

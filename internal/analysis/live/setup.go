@@ -8,35 +8,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/live/loopback"
-	"github.com/escrowsim/escrowsim/internal/text/quantity"
 )
 
-// config tells the members what a simulated replica is told.
 func (p *Plan) config(server string) loopback.Config {
-	sc, spell := p.sc, quantity.FormatDuration
-	config := loopback.Config{Server: server}
-	links := []any{}
-	for a, replica := range sc.Replicas {
-		config.Names = append(config.Names, replica.Name)
-		for b, other := range sc.Replicas[:a] {
-			if there, back := p.links.latency[a][b], p.links.latency[b][a]; there < noPath {
-				links = append(links, map[string][]string{"between": {replica.Name, other.Name}, "latency": {spell(there), spell(back)}})
-			}
-		}
-	}
-	policy := map[string]string{"name": sc.Policy.Name}
-	for name, value := range sc.Policy.Settings {
-		policy[name] = value
-	}
-	if needsLow(sc) && len(p.counters) > 0 {
-		policy["low"] = fmt.Sprint(max(p.counters[0].total()/int64(10*len(sc.Replicas)), 1))
-	}
-	config.Settings = map[string]any{
-		"policy": policy, "timeout": spell(sc.Timeout), "peer_wait": spell(p.peerWait),
-		"gossip": map[string]string{"every": spell(sc.GossipEvery)}, "disk": map[string]string{"sync": spell(sc.DiskSync)},
-		"network": map[string]any{"jitter": spell(min(sc.Network.Jitter+sc.Network.Margin, noPath)), "links": links},
-	}
-	return config
+	return loopback.Config{Server: server, Names: p.servers.Listed[:len(p.sc.Replicas)], Settings: p.servers.Keys()}
 }
 
 func counterName(index int) string { return strconv.Itoa(index) }

@@ -26,7 +26,7 @@ func (s *search) gather(ctx context.Context) error {
 			s.addFamily(own, "")
 		}
 		for _, entry := range designs.All() {
-			if entry.Safe {
+			if entry.Safe && entry.Name != designs.Server { // which is escrow again
 				names = append(names, entry.Name)
 			}
 		}

@@ -24,7 +24,9 @@ func TestPagesAgreeWithTheLedger(t *testing.T) {
 	for i, entry := range designs.All() {
 		for seed := uint64(3 * i); seed < uint64(3*i+3); seed++ {
 			sc := entry.Enter(sim.Swarm(seed), seed)
-			sc.Design.Name = entry.Name
+			if entry.Name == designs.Server { // which needs a mesh
+				sc = entry.Enter(sim.SwarmFor(entry.Design)(seed), seed)
+			}
 			timeline := timelineOfRun(t, sc, sim.Options{Seed: seed, MaxEvents: 1500})
 			h, moments := unpack(t, timeline.html(t, pageCapacity))
 			t.Run(fmt.Sprint(entry.Name, "/", seed), func(t *testing.T) {

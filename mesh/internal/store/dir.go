@@ -88,6 +88,9 @@ func (s *Store) missing() (paths []string) {
 	return append(paths, s.path(witnessName), s.path("db"))
 }
 
+// IsNew reports that there was no store at Lock.
+func (s *Store) IsNew() bool { return s.made != nil }
+
 // UnmakeAtClose has Close remove a store that was not there at Lock, and the folders that were made for it.
 func (s *Store) UnmakeAtClose() { s.unmakes = true }
 

@@ -18,9 +18,20 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// Draw returns the scenario of a seed, with the faults and the probes that test some claims.
-func Draw(seed uint64, claims node.Claims) *scenario.Scenario {
-	s := swarm{Stream: random.New(seed, seeds.Swarm), reach: drawReach(seed, claims), sc: &scenario.Scenario{
+// Subject is what the swarm knows of the design that it is to test.
+type Subject struct {
+	Claims node.Claims
+	// NeedsMesh says that it takes only clusters in which every replica is linked with, and hears of, every other.
+	NeedsMesh bool
+}
+
+// largestMesh bounds the worlds of such a design, whose cost grows with the square of their size.
+const largestMesh = 12
+
+// Draw returns the scenario of a seed, with the faults and the probes that test the subject's claims.
+func Draw(seed uint64, subject Subject) *scenario.Scenario {
+	claims := subject.Claims
+	s := swarm{Stream: random.New(seed, seeds.Swarm), needsMesh: subject.NeedsMesh, reach: drawReach(seed, claims), sc: &scenario.Scenario{
 		Name: "swarm", Design: scenario.Choice{Name: "escrow"}, Policy: scenario.Choice{Name: "on-demand"}, Drain: true,
 	}}
 	if s.oneIn(12) {
@@ -33,7 +44,7 @@ func Draw(seed uint64, claims node.Claims) *scenario.Scenario {
 	s.drawScript()
 	s.drawFaults()
 	s.drawAimedCrashes()
-	if s.oneIn(4) {
+	if s.oneIn(4) && !s.needsMesh {
 		s.sc.GossipScope = scenario.NeighbourScope
 	}
 	s.sc.Network.Encode = s.oneIn(6)
@@ -48,7 +59,8 @@ func Draw(seed uint64, claims node.Claims) *scenario.Scenario {
 type swarm struct {
 	random.Stream
 	reach
-	sc *scenario.Scenario
+	needsMesh bool
+	sc        *scenario.Scenario
 	// unit scales every amount, and total is the budgets in such units.
 	unit, total int64
 	// latency is that of a typical link; the other times are drawn around it.
@@ -73,6 +85,9 @@ func (s *swarm) drawReplicas() {
 	s.sc.Replicas = make([]scenario.Replica, pick(s, 1, 2, 2, 2, 3, 3, 3, 3, 3, 3, 4, 4, 4, 5, 6, 8))
 	if s.manyReplicas {
 		s.sc.Replicas = make([]scenario.Replica, pick(s, 12, 17, 24, 33, len(names)))
+	}
+	if s.needsMesh && len(s.sc.Replicas) > largestMesh {
+		s.sc.Replicas = s.sc.Replicas[:largestMesh]
 	}
 	if s.hugeTotals || s.manyRestarts {
 		s.unit = 1
@@ -119,6 +134,9 @@ func (s *swarm) drawNetwork() {
 	sparse := max(n/4, 2) // a large graph has a few links for each replica, as a small one has
 	if s.manyReplicas && shape == mesh && n > 17 {
 		shape = star
+	}
+	if s.needsMesh {
+		shape = mesh
 	}
 	for b := 1; b < n; b++ {
 		parent := s.Below(b)

@@ -31,6 +31,7 @@ type refused struct {
 	Reason   string   `json:"reason"`
 	Detail   string   `json:"detail,omitempty"`
 	Draining bool     `json:"draining,omitempty"`
+	InDoubt  bool     `json:"in_doubt,omitempty"`
 	Unheard  []string `json:"unheard,omitempty"`
 }
 
@@ -64,6 +65,8 @@ func outcome(err error, remedy string) answer {
 		return soldOut
 	case errors.Is(err, mesh.ErrClosed): // whose text may name files
 		return unavailable(mesh.ErrClosed.Error())
+	case errors.Is(err, mesh.ErrInDoubt):
+		return reply(http.StatusServiceUnavailable, refused{Reason: "unavailable", Detail: cause(err), InDoubt: true})
 	case errors.Is(err, mesh.ErrUnavailable):
 		return unavailable(cause(err))
 	case errors.Is(err, mesh.ErrKeyReused):

@@ -36,9 +36,8 @@ const (
 	stopTime = 2 * time.Second
 )
 
-// patience is how long a request waits for the member, which may spend one timeout on
-// getting ready and one on fetching budget. Only a stuck disk takes longer.
-func (o *Options) patience() time.Duration { return 2*o.Timeout + 5*time.Second }
+// patience is how long a request waits for the member. Only a disk that hangs takes longer.
+func (o *Options) patience() time.Duration { return o.Timeout + 5*time.Second }
 
 // Run serves until ctx ends or the member stops, answers the requests that it has taken, and
 // closes the listener and the member. It returns the fault that stopped either.

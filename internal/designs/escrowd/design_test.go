@@ -1,0 +1,75 @@
+package escrowd_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/escrowsim/escrowsim/internal/designs/escrowd"
+	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
+	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/model/replica"
+	"github.com/escrowsim/escrowsim/sim"
+)
+
+func run(t *testing.T, design node.Design, text string) *sim.Result {
+	t.Helper()
+	result, err := sim.Run(t.Context(), simtest.Parse(t, text), design, sim.Options{Seed: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if result.Verdict != sim.Pass {
+		t.Fatalf("%+v", result)
+	}
+	return result
+}
+
+func TestTheServerTakesTheFirstBudgetsForItsPrior(t *testing.T) {
+	const text = `
+initial: 1000
+replicas: {a: 900, b: 50, c: 50}
+policy: diffuse
+script: [{at: 1s, replica: b, spend: 20}, {at: 1s, replica: c, spend: 20}]`
+	simulated := run(t, replica.Design, text).Replicas[0].Avail
+	served := run(t, escrowd.Design, text).Replicas[0].Avail
+	if simulated < 700 || served < simulated-20 || served > simulated+20 {
+		t.Errorf("a is left with %d under escrow, and %d under escrowd", simulated, served)
+	}
+}
+
+// The run fails if a request is answered late.
+func TestARequestHasOneDeadline(t *testing.T) {
+	for _, script := range []string{
+		"{at: 0s, pause: a}, {at: 10ms, replica: b, spend: 5}, {at: 900ms, wipe: c}",
+		"{at: 0s, pause: a}, {at: 10ms, restart: b}, {at: 11ms, replica: b, spend: 5}",
+	} {
+		run(t, escrowd.Design, `
+initial: 10
+replicas: {a: 10, b: 0, c: 0}
+network: {latency: 200ms}
+timeout: 1500ms
+duration: 5s
+script: [`+script+`]`)
+	}
+}
+
+func TestMembersWithOnePlaceEachStillTrade(t *testing.T) {
+	run(t, escrowd.Design, `
+initial: 10
+replicas: {a: 10, b: 0}
+design: {name: escrowd, places: 1, bystanders: 2}
+script: [{at: 0s, replica: a, spend: 1}, {at: 0s, replica: b, deposit: 1}, {at: 30s, replica: b, spend: 10, expect: served}]`)
+}
+
+func TestWhatNoServerCanBeIsRefused(t *testing.T) {
+	for want, text := range map[string]string{
+		"c has no link to a": "network: {links: [{between: [a, b]}, {between: [b, c]}]}",
+		"gossip.scope: all":  "gossip: {scope: neighbours}",
+		"crash or reboot":    "design: {name: escrowd, restart: soft}",
+		"peer_wait":          "design: {name: escrowd, peer_wait: long}",
+	} {
+		_, err := sim.Run(t.Context(), simtest.Parse(t, "initial: 9\nduration: 1s\nreplicas: [a, b, c]\n"+text), escrowd.Design, sim.Options{})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
