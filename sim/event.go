@@ -11,14 +11,19 @@ import (
 // Event is one thing that happened in a run. One step of the scheduler may make
 // several. Each [EventKind] lists the fields that it sets, beside Step and Time.
 type Event struct {
+	// Step counts the steps of the scheduler, and Time is the true time since the run began.
 	Step int64
 	Time time.Duration
 	Kind EventKind
 
+	// Replica is where it happened, by its place in the scenario, and Identity is what that ran
+	// under; see [IdentityName]. Peer is the replica at the other end.
 	Replica  int
 	Identity node.Identity
 	Peer     int
 
+	// Request is what a client sent, and Outcome what it was told. Cause is set for a spend
+	// that was refused. The Reason of an answer is the node's own word.
 	Request node.Request
 	Outcome node.Outcome
 	Cause   Cause
@@ -31,6 +36,7 @@ type Event struct {
 	Class   node.Class
 	Message any
 
+	// What these mean depends on the Kind.
 	Amount   int64
 	By       time.Duration
 	Groups   [][]int
@@ -38,6 +44,7 @@ type Event struct {
 	When     scenario.Moment
 	Unsynced scenario.Unsynced
 
+	// Violation is also in the run's [Result].
 	Violation *Violation
 
 	// Probe marks the request and the answer of a spend that is a check, and no client's.

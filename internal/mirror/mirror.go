@@ -62,9 +62,10 @@ func (m *Mirror) Observe(e *sim.Event) {
 	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
 		m.enterRequest(e)
 	case sim.EventBalance:
-		m.pageFor(e).Balance = e.Amount
+		m.follow(e)
+		m.Replicas[e.Replica].Balance = e.Amount
 	case sim.EventAccounts:
-		p := m.pageFor(e)
+		p := m.Replicas[e.Replica].Page
 		p.Accounts = append(p.Accounts[:0], e.Accounts...)
 	case sim.EventCrash, sim.EventRestart, sim.EventPause, sim.EventResume:
 		m.enterProcess(e)
@@ -84,14 +85,13 @@ func (m *Mirror) Observe(e *sim.Event) {
 	}
 }
 
-// pageFor returns the page of an event's identity, which starts empty if that is a new one.
-func (m *Mirror) pageFor(e *sim.Event) *Page {
+// follow gives a replica an empty page, if the event is of a new identity.
+func (m *Mirror) follow(e *sim.Event) {
 	r := &m.Replicas[e.Replica]
 	if r.Identity != e.Identity {
 		m.Stranded += r.Balance
 		r.Page = &Page{Identity: e.Identity}
 	}
-	return r.Page
 }
 
 func (m *Mirror) enterProcess(e *sim.Event) {
@@ -106,7 +106,7 @@ func (m *Mirror) enterProcess(e *sim.Event) {
 	}
 	if e.Kind == sim.EventRestart {
 		r.Halted = false
-		r.Page = m.pageFor(e)
+		m.follow(e)
 	}
 }
 

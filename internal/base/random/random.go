@@ -85,7 +85,7 @@ var log2Table = func() (table [1<<tableBits + 1]uint64) {
 			x = high<<2 | low>>62
 			digit := x >> 63
 			table[i] = table[i]<<1 | digit
-			x = x >> digit
+			x >>= digit
 		}
 	}
 	table[1<<tableBits] = 1 << fractionBits

@@ -107,7 +107,7 @@ func (l *Links) Partition(by fault.Sources, named [][]int) {
 	if len(l.scripted)+len(l.drawn) == 0 && !slices.ContainsFunc(l.incidents, func(count int) bool { return count > 0 }) {
 		return
 	}
-	l.groups = append(l.groups, make([]int, replicas)...)
+	l.groups = zeros(l.groups, replicas)
 	for i, group := range l.scripted {
 		l.groups[i] = 2 * group // a drawn partition has two sides
 	}
@@ -127,7 +127,7 @@ func NumberGroups(old []int, named [][]int, replicas int) []int {
 	if len(named) == 0 {
 		return old[:0]
 	}
-	groups := append(old[:0], make([]int, replicas)...)
+	groups := zeros(old, replicas)
 	for i, group := range named {
 		for _, replica := range group {
 			groups[replica] = i + 1
@@ -135,6 +135,9 @@ func NumberGroups(old []int, named [][]int, replicas int) []int {
 	}
 	return groups
 }
+
+// zeros returns so many, in the memory of an old list.
+func zeros(old []int, count int) []int { return append(old[:0], make([]int, count)...) }
 
 // Partitioned reports that some partition is in force.
 func (l *Links) Partitioned() bool { return len(l.groups) > 0 }
@@ -162,7 +165,7 @@ func (l *Links) Groups() [][]int {
 // Islands numbers from 1, in the memory of the old numbers, the sets of active replicas that
 // can reach each other both ways. A replica that is not active is an island to itself.
 func (l *Links) Islands(old []int, active func(replica int) bool) (islands []int, count int) {
-	islands = append(old[:0], make([]int, len(l.neighbours))...)
+	islands = zeros(old, len(l.neighbours))
 	var frontier []int
 	for first := range islands {
 		if islands[first] != 0 {
