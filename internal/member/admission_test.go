@@ -230,6 +230,21 @@ func TestACopyThatNeverServesLeavesTheRightFolderAlone(t *testing.T) {
 	s.gets(nil, a, spend(99, ""))
 }
 
+func TestARunThatNeverServesStillTellsHowFarItsFolderHadCome(t *testing.T) {
+	s, all := newScript(t, 3)
+	a, b, c := all[0], all[1], all[2]
+	s.gets(nil, a, deposit(100, ""))
+	s.runFor(time.Second)
+	a.backUp()
+	s.kill(b, c)
+	s.gets(nil, a, spend(100, ""))
+	s.kill(a)
+	s.start(b, a) // which waits a second for c
+	s.restore(a)
+	s.start(a)
+	s.halts(a, ErrRolledBack)
+}
+
 func TestNewFoldersVouchForNoOldOne(t *testing.T) {
 	s, all := newScript(t, 3)
 	a := all[0]

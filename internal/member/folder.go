@@ -30,6 +30,8 @@ type meta struct {
 	// Declared says that it was declared restored, and has not joined since.
 	Declared bool
 	Runs     history
+	// Served is the last mark at which a run took counters' messages or requests.
+	Served Mark
 	// Wakes numbers the starts of counters' replicas, and Tries the tries of keyed deposits.
 	Wakes, Tries uint64
 	Keys         keyAges
@@ -70,6 +72,7 @@ func (f *meta) Code(c *varint.Coder) {
 		varint.Numbers(c, &f.Tries, &f.Keys.QuotedBefore)
 		varint.Numbers(c, &f.Drained, &f.Uncopied)
 		varint.Flag(c, &f.Declared)
+		f.Served.Code(c)
 	}
 }
 
@@ -84,6 +87,7 @@ type folder struct {
 	stamps Stamps
 
 	needsWrite, raisesMark bool
+	isServing              bool
 	stamped                Mark
 	buffer                 []byte
 }
@@ -157,6 +161,9 @@ func (f *folder) commit() error {
 	}
 	if f.raisesMark {
 		f.Runs.last().Writes++
+	}
+	if f.isServing {
+		f.Served = *f.Runs.last()
 	}
 	for len(f.Runs) > recentRuns {
 		f.disk.Put(runKey(f.Runs[0].Boot), encode(nil, &f.Runs[0]))

@@ -15,7 +15,8 @@ type hello struct {
 	Folder uint64
 	Claim  int
 	Runs   history
-	// Drained is as in the meta, and Side is the members that the sender works with.
+	// Served and Drained are as in the meta, and Side is the members that the sender works with.
+	Served        Mark
 	Drained, Side slots
 
 	// Heard and Promise are what the sender has stored of the receiver.
@@ -37,6 +38,7 @@ func (h *hello) Code(c *varint.Coder) {
 	varint.Numbers(c, &h.Claim, &h.Backlog)
 	c.Require(h.Folder != 0 && 0 <= h.Claim && h.Claim <= maxLives)
 	h.Runs.code(c)
+	h.Served.Code(c)
 	varint.Numbers(c, &h.Drained, &h.Side)
 	h.Heard.code(c)
 	h.Promise.code(c)
@@ -55,7 +57,7 @@ func (m *Member) helloTo(slot int, asks bool) []byte {
 	}
 	debt := &m.counters.debts[slot]
 	m.buffer = encode(appendPart(m.head(helloKind, slot), m.cluster.encoded), &hello{
-		Folder: f.Folder, Claim: f.Claim, Runs: runs, Drained: f.Drained, Side: m.peers.side(),
+		Folder: f.Folder, Claim: f.Claim, Runs: runs, Served: f.Served, Drained: f.Drained, Side: m.peers.side(),
 		Heard: f.Heard[slot], Promise: f.Promises[slot], Met: m.peers.each[slot].met,
 		Backlog: debt.overdue, Pending: debt.granting > 0 || f.Uncopied.has(slot),
 		Listens: m.admission.listens, Asks: asks,
@@ -159,12 +161,15 @@ func (m *Member) hearJoiner(slot int, h *hello) {
 	m.hearVerdict(slot, h)
 }
 
-// hearRestart checks a run that does not serve yet, and stores nothing of it. If it is a copy that
-// never comes to serve, the right folder can then still return.
+// hearRestart checks a run that does not serve yet, and stores only how far its folder had come when it last
+// served. If it is a copy that never serves again, the right folder can then still return.
 func (m *Member) hearRestart(from string, slot int, h *hello) {
 	known := &m.folder.Heard[slot]
 	if m.folder.Roster[slot].Folder != h.Folder || known.Folder == h.Folder && !known.isContinuedBy(h.Runs) {
 		return
+	}
+	if known.Folder == h.Folder || m.folder.Promises[slot].Folder == h.Folder { // or it would pass for a witness
+		m.folder.updateHeard(slot, h.Folder, func(known *heard) bool { return known.count(h.Served) })
 	}
 	m.hearVerdict(slot, h)
 	m.peers.meet(from, slot, h.Runs.last().Run)

@@ -156,6 +156,7 @@ func (m *Member) save() error {
 	m.counters.save()
 	m.keys.receipts.save()
 	m.deposits.notes.save()
+	m.folder.isServing = m.admission.listens
 	if err := m.folder.commit(); err != nil {
 		return err
 	}

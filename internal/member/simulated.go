@@ -14,8 +14,8 @@ import (
 
 // Found writes to an empty disk what it holds once all listed members have joined, each has deposited
 // its budget, by slot, in one counter, and all have heard of that. Folders and runs are numbered by slot, from 1.
-func Found(config *Config, disk Disk, counter string, budgets []int64) error {
-	f := &folder{disk: disk}
+func Found(config *Config, disk Disk, stamps Stamps, counter string, budgets []int64) error {
+	f := &folder{disk: disk, stamps: stamps}
 	f.meta = meta{Version: folderVersion, Cluster: config.Cluster, Name: config.Listed[config.Slot], Slot: config.Slot, Epoch: 1}
 	r := record{Epoch: f.Epoch, duties: duties{Holds: budgets[config.Slot] > 0}}
 	for slot, budget := range budgets {
@@ -25,6 +25,7 @@ func Found(config *Config, disk Disk, counter string, budgets []int64) error {
 		if slot == config.Slot {
 			f.Folder = number
 			f.Runs = history{first}
+			f.Served = first
 		} else {
 			f.Heard[slot] = heard{Folder: number, Current: first}
 			f.Promises[slot] = promise{Lives: 1, Folder: number, Run: number}
@@ -38,7 +39,10 @@ func Found(config *Config, disk Disk, counter string, budgets []int64) error {
 		disk.Put(append([]byte{counterPrefix}, counter...), encode(nil, &r))
 	}
 	f.rewrite()
-	return f.commit()
+	if err := f.commit(); err != nil {
+		return err
+	}
+	return f.stamp()
 }
 
 // Resume makes a member that was just opened on what [Found] wrote the run that wrote it,

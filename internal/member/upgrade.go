@@ -21,6 +21,9 @@ func (f *meta1) Code(c *varint.Coder) {
 func decodeMeta1(data []byte) *meta {
 	if f := decode[meta1](data); f != nil {
 		f.Declared = f.joining() && (f.Claim > 1 || f.Roster[f.Slot&(Slots-1)].Lives > 0)
+		if !f.joining() {
+			f.Served = *f.Runs.last()
+		}
 		return &f.meta
 	}
 	return nil

@@ -97,7 +97,7 @@ func (s *server) prepareFolder(in *node.Input, config *member.Config, folder uin
 	owner, err := s.load(in.Disk)
 	switch {
 	case len(in.Disk) == 0 && config.LeastLife == 1:
-		return member.Found(config, &s.store, counter, s.replicas.Budgets)
+		return member.Found(config, &s.store, &s.store, counter, s.replicas.Budgets)
 	case owner >= 0 && owner < in.Identity && s.replicas.Replica(owner) == config.Slot:
 		if err != nil {
 			clear(s.values)
