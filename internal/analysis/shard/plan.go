@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -72,21 +73,11 @@ func Build(version string) (string, error) {
 // Its name, its path and its spelling do not count, nor do its design and policy,
 // which a [Plan] holds apart.
 func Fingerprint(sc *scenario.Scenario) (string, error) {
-	content := *sc
+	content := inventory.Content(*sc)
 	content.Name = ""
 	content.Design = scenario.Choice{}
 	content.Policy = scenario.Choice{}
-	content.Sources, content.Notes, content.Orders = nil, nil, nil
-	content.Script = slices.Clone(sc.Script)
-	for i := range content.Script {
-		content.Script[i].Source = scenario.Position{}
-	}
-	if logs := slices.Clone(sc.Faults.Logs()); logs != nil {
-		for i := range logs {
-			logs[i].Name = ""
-		}
-		content.Faults.Outages = &logs
-	}
+	content.Orders = nil
 	hash := sha256.New()
 	err := json.NewEncoder(hash).Encode(content)
 	// There may be millions of orders, which JSON would hold in memory at once.

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/text/charset"
 	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -141,23 +142,12 @@ func (d *Draft) Adopt(r *Result) ([]byte, error) {
 
 // meaningOf leaves out of a scenario what only tells how and where it was written.
 func meaningOf(sc scenario.Scenario) scenario.Scenario {
+	sc = inventory.Content(sc)
 	for _, choice := range []*scenario.Choice{&sc.Design, &sc.Policy} {
 		choice.Name = strings.ToLower(choice.Name)
-		choice.At = scenario.Position{}
 		if len(choice.Settings) == 0 {
 			choice.Settings = nil
 		}
-	}
-	sc.Sources, sc.Notes = nil, nil
-	sc.Script = slices.Clone(sc.Script)
-	for i := range sc.Script {
-		sc.Script[i].Source = scenario.Position{}
-	}
-	if logs := slices.Clone(sc.Faults.Logs()); logs != nil {
-		for i := range logs {
-			logs[i].Name = ""
-		}
-		sc.Faults.Outages = &logs
 	}
 	if !slices.ContainsFunc(sc.Counters, func(c scenario.Counter) bool { return c.Initial != sc.Initial }) {
 		sc.Split = nil // no counter is shared out by it
