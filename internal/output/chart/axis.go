@@ -43,7 +43,7 @@ func (c *canvas) timeAxis(left, y, pixels int, end time.Duration) {
 func shortAmount(amount int64) string {
 	suffixes := []string{"", "k", "M", "G", "T", "P"}
 	for len(suffixes) > 1 && amount != 0 && amount%1000 == 0 {
-		amount = amount / 1000
+		amount /= 1000
 		suffixes = suffixes[1:]
 	}
 	return strconv.FormatInt(amount, 10) + suffixes[0]
