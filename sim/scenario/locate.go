@@ -12,14 +12,14 @@ import (
 func (r *reader) validate() {
 	hadMistakes := r.errors.count > 0
 	for _, b := range r.s.breaches() {
-		if n := r.locate(b.at); !hadMistakes || !r.failed[n] && !r.mayFollow(b.at) {
+		if n := r.locate(b.at); !hadMistakes || !r.failed[n] && !r.restsOnUnread(b.at) {
 			r.fail(n, b.cause, b.remedy)
 		}
 	}
 }
 
-// mayFollow reports whether the rule at a place rests on a value that was not read.
-func (r *reader) mayFollow(at place) bool {
+// restsOnUnread reports whether the rule at a place rests on a value that was not read.
+func (r *reader) restsOnUnread(at place) bool {
 	unread := func(key string) bool { return r.failed[r.root.Get(key)] }
 	switch {
 	case at.list == inScript && at.key == "to":

@@ -42,7 +42,7 @@ func (v *voter) suspect() {
 		v.post.Tell(v.leader, &note{kind: wake})
 		wait = v.timeToWake()
 	}
-	e.campaignAt = now + wait + v.turn()
+	e.campaignAt = now + wait + v.campaignDelay()
 	e.campaigns = 0
 }
 
@@ -52,8 +52,8 @@ func (v *voter) timeToWake() time.Duration {
 	return most + v.group.DiskSync
 }
 
-// turn returns how long it leaves to the voters of better rank, other than the leader.
-func (v *voter) turn() time.Duration {
+// campaignDelay returns how long it leaves to the voters of better rank, other than the leader.
+func (v *voter) campaignDelay() time.Duration {
 	ahead := v.rank(v.here)
 	if v.leader != nobody && v.rank(v.leader) < ahead {
 		ahead--
@@ -83,11 +83,11 @@ func (v *voter) hearAsElector(from int, n *note) bool {
 	return true
 }
 
-// standBack gives a candidate that it has backed the time to win.
-func (v *voter) standBack(candidate int) {
+// yieldTo gives a candidate that it has backed the time to win.
+func (v *voter) yieldTo(candidate int) {
 	e := &v.election
 	e.yielded = e.yielded || v.rank(candidate) < v.rank(v.here)
-	e.campaignAt = max(e.campaignAt, v.clock.Now+2*v.round+v.turn())
+	e.campaignAt = max(e.campaignAt, v.clock.Now+2*v.round+v.campaignDelay())
 }
 
 func (v *voter) campaignIfDue() {
@@ -106,7 +106,7 @@ func (v *voter) campaignIfDue() {
 		for _, other := range v.group.Keepers {
 			v.post.Doubt(other)
 		}
-		e.campaignAt = now + 2*v.round + v.turn()
+		e.campaignAt = now + 2*v.round + v.campaignDelay()
 		e.campaigns++
 		e.yielded = false
 		pool.Must(v.raw.Campaign())

@@ -84,16 +84,16 @@ func (v *voter) hearAsLeader(from int, n *note) {
 	}
 }
 
-func (v *voter) handsBack() bool { return v.raw.BasicStatus().LeadTransferee != etcd.None }
+func (v *voter) isTransferringLead() bool { return v.raw.BasicStatus().LeadTransferee != etcd.None }
 
-func (v *voter) govern() {
+func (v *voter) advanceAsLeader() {
 	o := &v.office
 	now := v.clock.Now
 	o.probed = nobody
 	if now >= o.tickAt {
 		v.tick()
 	}
-	if (len(o.batch) > 0 || o.mustShow) && !v.post.DiskIsBusy() && !v.handsBack() {
+	if (len(o.batch) > 0 || o.mustShow) && !v.post.DiskIsBusy() && !v.isTransferringLead() {
 		v.propose()
 	}
 	if v.leads() {
@@ -124,7 +124,7 @@ func (v *voter) propose() {
 // tick sends heartbeats, which repair what was lost, unless there is nothing to wait for.
 func (v *voter) tick() {
 	o := &v.office
-	waits := v.commit < v.last() || v.handsBack()
+	waits := v.commit < v.last() || v.isTransferringLead()
 	o.idleTicks++
 	v.raw.WithProgress(func(id uint64, _ etcd.ProgressType, progress tracker.Progress) {
 		if progress.Match == v.last() {

@@ -130,7 +130,7 @@ func (v *voter) Advance() {
 		v.campaignIfDue()
 	}
 	if v.leads() {
-		v.govern()
+		v.advanceAsLeader()
 	}
 }
 
@@ -179,7 +179,7 @@ func (v *voter) send(to int, m *pb.Message) {
 	switch kind := m.GetType(); {
 	case etcd.IsResponseMsg(kind):
 		if kind == pb.MsgPreVoteResp && !m.GetReject() || kind == pb.MsgVoteResp && !m.GetReject() {
-			v.standBack(to)
+			v.yieldTo(to)
 		}
 		v.post.Reply(to, noteOf(m))
 	case kind == pb.MsgApp && len(m.GetEntries()) == 0 && to != v.office.probed:

@@ -47,7 +47,7 @@ func finish[O ~Order](s *scan, orders []O) *File[O] {
 	} else if s.Columns.Replica == nil {
 		spread(orders, s.Weights)
 	}
-	f := &File[O]{Orders: orders, Start: s.earliest.text, Origin: s.earliest.nanos, Otherwise: s.places.fallen(), Notes: s.notes()}
+	f := &File[O]{Orders: orders, Start: s.earliest.text, Origin: s.earliest.nanos, Otherwise: s.places.unmappedCounts(), Notes: s.notes()}
 	f.Counters, f.Baskets = renumber(s, orders)
 	s.skipped[byNoOrder], s.skipped[byNoAmount] = s.noOrder.Rows, s.noAmount.Rows
 	for reason, rows := range s.skipped {

@@ -27,7 +27,7 @@ type placer struct {
 	seen map[string]*placedValue
 	// uncounted is the rows that fell to otherwise with a value beyond maxPlaceValues.
 	uncounted int
-	fell      []*placedValue
+	unmapped  []*placedValue
 }
 
 type placedValue struct {
@@ -64,20 +64,20 @@ func (p *placer) place(cell string) (int32, *wording.Mistake) {
 		value.Rows++
 		return value.replica, nil
 	}
-	replica, fell, mistake := p.resolve(cell)
+	replica, isUnmapped, mistake := p.resolve(cell)
 	if len(p.seen) < maxPlaceValues || mistake != nil {
 		value := &placedValue{Count{strings.Clone(cell), 1}, int32(replica)}
 		p.seen[value.Value] = value
-		if fell {
-			p.fell = append(p.fell, value)
+		if isUnmapped {
+			p.unmapped = append(p.unmapped, value)
 		}
-	} else if fell {
+	} else if isUnmapped {
 		p.uncounted++
 	}
 	return int32(replica), mistake
 }
 
-func (p *placer) resolve(cell string) (replica int, fell bool, mistake *wording.Mistake) {
+func (p *placer) resolve(cell string) (replica int, isUnmapped bool, mistake *wording.Mistake) {
 	key, ok := p.exact[cell]
 	if !ok {
 		key, ok = p.folded[input.FoldValue(cell)]
@@ -114,8 +114,8 @@ func (p *placer) resolve(cell string) (replica int, fell bool, mistake *wording.
 	return 0, false, wording.Wrong(cause, remedy)
 }
 
-// blankFalls reports that an empty cell has no replica of its own.
-func (p *placer) blankFalls() bool {
+// isBlankUnmapped reports that an empty cell has no replica of its own.
+func (p *placer) isBlankUnmapped() bool {
 	_, mapped := p.folded[""]
 	return !mapped
 }
@@ -130,9 +130,9 @@ func (p *placer) unusedKeys() (unused []string) {
 	return unused
 }
 
-// fallen counts the values that fell to otherwise, most frequent first.
-func (p *placer) fallen() (counts []Count) {
-	for _, value := range p.fell {
+// unmappedCounts counts the values that fell to otherwise, most frequent first.
+func (p *placer) unmappedCounts() (counts []Count) {
+	for _, value := range p.unmapped {
 		counts = append(counts, value.Count)
 	}
 	slices.SortFunc(counts, func(a, b Count) int { return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Value, b.Value)) })

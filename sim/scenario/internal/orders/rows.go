@@ -102,7 +102,7 @@ func (s *scan) readRow(cells []string) *wording.Mistake {
 		if order.Replica, mistake = s.places.place(cells[s.replicaColumn]); mistake != nil {
 			return s.inSharedCell(cells, s.replicaColumn, mistake)
 		}
-		if cells[s.replicaColumn] == "" && s.places.blankFalls() {
+		if cells[s.replicaColumn] == "" && s.places.isBlankUnmapped() {
 			s.blankPlace.Add(s.rows.Line())
 		}
 	}

@@ -37,7 +37,7 @@ func isCompactDate(text string) bool {
 var clockOnly = regexp.MustCompile(`^\d\d?:[\d:.,]+ ?(?i:[ap]m)?$`)
 
 func (c *Column) date(text string) (nanos int64, kind string, mistake *wording.Mistake) {
-	s, ok := takeApart(text)
+	s, ok := splitSpelling(text)
 	if !ok && clockOnly.MatchString(text) {
 		return 0, "", wording.Wrong(wording.Quote(text)+" has no date", "name both columns, as in time: [Date, Time], or write an elapsed time like 1m5s")
 	}

@@ -40,7 +40,7 @@ var plainSpelling = strings.NewReplacer(
 	"午前", " am ", "午後", " pm ", "上午", " am ", "下午", " pm ", "오전", " am ", "오후", " pm ",
 )
 
-func takeApart(text string) (s spelling, ok bool) {
+func splitSpelling(text string) (s spelling, ok bool) {
 	text = plainSpelling.Replace(text)
 	s.numbers = make([]string, 0, 3)
 	for rest := text; rest != ""; {
@@ -63,7 +63,7 @@ func takeApart(text string) (s spelling, ok bool) {
 			return s, false
 		}
 	}
-	return s, s.hasDate() && s.applyHalf()
+	return s, s.hasDate() && s.applyAmPm()
 }
 
 func (s *spelling) hasDate() bool { return len(s.numbers)+min(int(s.month), 1) == 3 }
@@ -167,7 +167,7 @@ func isZoneAbbreviation(word string) bool {
 	return strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" && (len(word) > 2 || strings.HasSuffix(word, "T"))
 }
 
-func (s *spelling) applyHalf() (ok bool) {
+func (s *spelling) applyAmPm() (ok bool) {
 	ok = s.half == "" || s.hasClock && (s.half == "pm" || s.hour <= 12)
 	switch s.half {
 	case "am":
