@@ -70,6 +70,9 @@ func (c *clients) submit(h *host, r *request) (reached bool) {
 // open enters the request that was last added to a replica's pending ones, and reports
 // whether it reaches a process. If not, it has been refused.
 func (c *clients) open(h *host, r *request) (reached bool) {
+	if r.isRelease() {
+		r.releases.introduce(&r.Request, h.page.Identity())
+	}
 	c.run.note(uint64(r.Amount)<<2 | uint64(r.Type))
 	c.ledger.Open(&r.Request)
 	if c.run.observer != nil {
@@ -130,11 +133,17 @@ type ending struct {
 	reason  string
 	wait    time.Duration
 	local   bool // it waited for no message
+	// The attempt that was answered, and where.
+	op node.Op
+	at node.Identity
 }
 
 // conclude enters how a request ended.
 func (c *clients) conclude(h *host, r *request, answer *node.Answer) {
-	end := ending{outcome: answer.Outcome, reason: answer.Reason, wait: c.run.now - r.arrived, local: r.debited || r.wakeups == h.wakeups}
+	end := ending{
+		outcome: answer.Outcome, reason: answer.Reason, wait: c.run.now - r.arrived, local: r.debited || r.wakeups == h.wakeups,
+		op: r.Op, at: h.page.Identity(),
+	}
 	c.run.note(uint64(r.Op)<<2 | uint64(end.outcome))
 	c.ledger.Close(&r.Request, end.outcome, r.probe)
 	var least int64
@@ -180,8 +189,8 @@ func (c *clients) endOrder(r *request, end *ending) {
 	switch end.outcome {
 	case node.Served:
 		c.stats.countServed(r, end.wait, end.local)
-		if r.heldFor > 0 {
-			c.beginHold(r)
+		if r.Holds {
+			c.beginHold(r, end)
 		}
 	case node.Refused:
 		c.stats.countRefused(r, end)

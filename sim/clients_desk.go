@@ -23,20 +23,23 @@ type request struct {
 	// waitingSince is the replica's running time when the request last came.
 	waitingSince time.Duration
 	heldFor      time.Duration // before its client releases it; 0 if it is kept
+	givenBack    int64         // the units that it then releases
+	releases     *hold         // set on a deposit that gives a hold back
 	basket       int32
 	wakeups      int64 // the host's count at that time
 	debited      bool  // the balance fell by its amount as soon as it was handed over
 	answered     bool
 	probe        bool          // it is a check's, and is in no tally
 	drain        bool          // it is the drain's, and so no sale
-	release      bool          // it is a deposit that gives a hold back
 	crashed      bool          // a crash ended it
 	abandoned    bool          // its client has gone elsewhere
 	waited       time.Duration // until it was left unanswered
 }
 
+func (r *request) isRelease() bool { return r.releases != nil }
+
 func (r *request) event(kind EventKind) Event {
-	e := Event{Kind: kind, Request: r.Request, Probe: r.probe, Release: r.release, HeldFor: r.heldFor}
+	e := Event{Kind: kind, Request: r.Request, Probe: r.probe, Release: r.isRelease(), HeldFor: r.heldFor, GivenBack: r.givenBack}
 	if r.order != nil {
 		e.Order = r.order.first.Op
 		e.Attempt = int(r.attempt)

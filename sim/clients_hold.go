@@ -9,16 +9,35 @@ import (
 // holds follows the spends that their clients give back. To a node and to the ledger, a
 // release is a deposit, by a client that tries until it is taken or may have been.
 type holds struct {
-	released    Tally
+	released    Tally         // it counts those that are given back whole, and the units of all
 	unconfirmed int64         // units of those whose client gave up
 	until       time.Duration // when the last attempt so far is due, or 0
 }
 
+// hold is a spend that was served, and is to be given back.
+type hold struct {
+	op   node.Op // of the attempt that was served
+	at   node.Identity
+	kept int64
+}
+
+// introduce tells the identity that a release is for which of its spends that gives back, if any.
+func (s *hold) introduce(release *node.Request, to node.Identity) {
+	release.Releases, release.Kept = 0, 0
+	if to == s.at {
+		release.Releases, release.Kept = s.op, s.kept
+	}
+}
+
 // beginHold is told of an order that has been served, and is to be released.
-func (c *clients) beginHold(r *request) {
-	c.holds.released.add(r.Amount)
+func (c *clients) beginHold(r *request, served *ending) {
+	kept := r.Amount - r.givenBack
+	c.holds.released.add(r.givenBack)
+	if kept > 0 {
+		c.holds.released.Count--
+	}
 	if due := c.run.now + r.heldFor; !c.expiresBy(due) {
-		c.scheduleRelease(due, task{kind: releaseDue, to: r.home, value: r.Amount})
+		c.scheduleRelease(due, task{kind: releaseDue, to: r.home, value: r.givenBack, message: &hold{served.op, served.at, kept}})
 	}
 }
 
@@ -33,9 +52,9 @@ func (c *clients) scheduleRelease(due time.Duration, t task) {
 }
 
 // release opens the deposit that gives a hold back. It returns it if it reaches a process, or else nil.
-func (c *clients) release(h *host, amount int64) *request {
+func (c *clients) release(h *host, amount int64, of *hold) *request {
 	r := c.newRequest(h, node.Deposit, amount)
-	r.release = true
+	r.releases = of
 	c.beginOrder(r)
 	reached := c.open(h, r)
 	if !reached {

@@ -78,7 +78,7 @@ func (c *clients) beginOrder(r *request) {
 	}
 	o := s.free[len(s.free)-1]
 	s.free = s.free[:len(s.free)-1]
-	if !r.release { // those differ from design to design, and would shift the backoffs of the rest
+	if !r.isRelease() { // those differ from design to design, and would shift the backoffs of the rest
 		s.begun++
 	}
 	r.order = o
@@ -104,7 +104,7 @@ func (c *clients) endAttempt(h *host, r *request, end ending, soldOut bool) (end
 		return false
 	}
 	_, takesRepeats := h.node.(node.Repeater)
-	if r.crashed || takesRepeats && r.release && end.outcome == node.Unknown {
+	if r.crashed || takesRepeats && r.isRelease() && end.outcome == node.Unknown {
 		o.forgetLeft()
 		o.left = *r
 		o.leftAt = h
@@ -131,7 +131,7 @@ func (c *clients) tryAgain(o *order, hearing time.Duration) (scheduled bool) {
 	} else if o.leftAt == nil {
 		return false
 	}
-	if o.first.release {
+	if o.first.isRelease() {
 		return c.releaseAgain(o, next, hearing)
 	}
 	settings := &c.run.sc.Clients
@@ -193,7 +193,7 @@ func (c *clients) closeOrder(o *order, end ending) {
 	if end.outcome == node.Refused && o.pending+o.served+o.unknown > 0 {
 		end.outcome = node.Unknown // "refused" would say that it took no effect
 	}
-	if o.first.release && end.outcome != node.Served {
+	if o.first.isRelease() && end.outcome != node.Served {
 		c.holds.unconfirmed += o.first.Amount
 	}
 	last := o.first

@@ -77,7 +77,7 @@ func (c *clients) retryOldest(h *host) *request {
 // reopen makes a request that was left unanswered pending again, under the same op.
 func (c *clients) reopen(h *host, r request) *request {
 	c.run.situations.Notice(situation.RetryAfterCrash, r.crashed)
-	c.run.situations.Notice(situation.ReleaseAfterCrash, r.crashed && r.release)
+	c.run.situations.Notice(situation.ReleaseAfterCrash, r.crashed && r.isRelease())
 	r.crashed, r.answered = false, false
 	c.ledger.Reopen(&r.Request)
 	c.run.emitAt(h, r.event(EventRetry))

@@ -49,8 +49,8 @@ func (c *cluster) attempt(place int) {
 }
 
 // releaseHold gives back the units of a hold that has ended.
-func (c *cluster) releaseHold(h *host, amount int64) {
-	r := c.clients.release(h, amount)
+func (c *cluster) releaseHold(h *host, amount int64, of *hold) {
+	r := c.clients.release(h, amount, of)
 	if r != nil {
 		c.present(h, r)
 	}

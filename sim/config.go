@@ -9,8 +9,8 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// configOf returns what the nodes of a scenario know about it.
-func configOf(sc *scenario.Scenario) *node.Config {
+// ConfigOf returns what the nodes of a valid scenario know about it.
+func ConfigOf(sc *scenario.Scenario) *node.Config {
 	config := &node.Config{
 		Names: make([]string, len(sc.Replicas)), Budgets: make([]int64, len(sc.Replicas)), Links: make([][]node.Link, len(sc.Replicas)),
 		Timeout: sc.Timeout, GossipEvery: sc.GossipEvery, Jitter: sc.Network.Jitter + sc.Network.Margin, DiskSync: sc.DiskSync,

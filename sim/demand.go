@@ -55,7 +55,7 @@ func (d *demand) arrive(i int) {
 	d.scheduleArrival(i, d.run.now)
 	r := d.clients.newRequest(h, requestType(stream.Deposit), amount)
 	if stream.Hold != nil {
-		r.heldFor = d.drawHold(stream.Hold)
+		d.drawHold(r, stream.Hold)
 	}
 	d.cluster.submit(h, r)
 }
@@ -75,19 +75,29 @@ func (d *demand) placeOrder() {
 	r := d.clients.newRequest(h, requestType(order.Deposit), order.Amount)
 	r.basket = order.Basket
 	if order.Hold > 0 {
-		r.heldFor = d.drawHold(&d.run.sc.Holds[order.Hold-1])
+		d.drawHold(r, &d.run.sc.Holds[order.Hold-1])
 	}
 	d.cluster.submit(h, r)
 }
 
-// drawHold returns how long an order is held before it is released, or 0 if it is kept.
-func (d *demand) drawHold(hold *scenario.Hold) time.Duration {
+// drawHold decides how much of a spend its client gives back, and when.
+func (d *demand) drawHold(r *request, hold *scenario.Hold) {
 	lasts := random.Between(&d.holdDraws, hold.Lasts.Min, hold.Lasts.Max)
 	released := d.holdDraws.Chance(int64(hold.Released))
+	r.givenBack = r.Amount
 	if !released {
-		return 0
+		r.givenBack = shareOf(r.Amount, random.Between(&d.holdDraws, hold.Unused.Min, hold.Unused.Max))
 	}
-	return max(lasts, time.Nanosecond)
+	if r.givenBack > 0 {
+		r.Holds = true
+		r.heldFor = max(lasts, time.Nanosecond)
+	}
+}
+
+// shareOf rounds down, and cannot overflow.
+func shareOf(amount int64, share scenario.Chance) int64 {
+	const whole = int64(scenario.Certain)
+	return amount/whole*int64(share) + amount%whole*int64(share)/whole
 }
 
 func requestType(deposit bool) node.Type {

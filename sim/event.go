@@ -63,8 +63,9 @@ type Event struct {
 	// Part is the counter and the period, where there are several. Their events come one part
 	// after another, each from its own first Step, and a period's may go on past its end.
 	Part scenario.Part
-	// HeldFor is set on the events of a spend that its client gives back, this long after it is served.
-	HeldFor time.Duration
+	// These are set on the events of a spend whose client gives units back, this long after it is served.
+	HeldFor   time.Duration
+	GivenBack int64
 }
 
 // EventKind is the kind of an [Event], as a trace spells it.

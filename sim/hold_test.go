@@ -24,20 +24,30 @@ func safeDesigns() []designs.Entry {
 // The books are kept from the requests and answers alone. A release counts from its first
 // attempt, and only once, so one that a design credits twice shows as an overdraft.
 func TestNoMoreIsReleasedThanWasHeldOrSoldThanExisted(t *testing.T) {
-	var resent int
+	var resent, named int
 	property.Check(t, func(t *rapid.T) {
 		seed, entry := rapid.Uint64().Draw(t, "seed"), rapid.SampledFrom(safeDesigns()).Draw(t, "design")
 		sc := entry.Enter(sim.SwarmFor(entry.Design)(seed), seed)
 		sc.Faults.Crashes = scenario.Outage{Every: sc.Duration / 12, Lasts: scenario.Range[time.Duration]{Min: 1, Max: sc.Duration / 50}}
 		for i := range sc.Streams {
 			if stream := &sc.Streams[i]; !stream.Deposit {
-				stream.Hold = &scenario.Hold{Lasts: scenario.Range[time.Duration]{Max: sc.Duration / 4}, Released: scenario.Certain * 3 / 4}
+				stream.Hold = &scenario.Hold{Lasts: scenario.Range[time.Duration]{Max: sc.Duration / 4}, Released: scenario.Certain / 2, Unused: scenario.Range[scenario.Chance]{Max: scenario.Certain}}
 			}
 		}
 		run := simtest.Record(t, sc, entry.Design, seed)
 		var existed, served, released = sc.Initial - sc.Floor, int64(0), int64(0)
 		credited := map[node.Op]bool{}
+		held := map[node.Op]sim.Event{}
 		for _, e := range run.Of(sim.EventRequest, sim.EventRetry, sim.EventAnswer) {
+			if e.Request.Holds && e.Kind == sim.EventAnswer && e.Outcome == node.Served {
+				held[e.Request.Op] = e
+			}
+			if r := e.Request; r.Releases != 0 && e.Kind == sim.EventRequest {
+				named++
+				if spend := held[r.Releases]; spend.Replica != e.Replica || spend.Identity != e.Identity || spend.GivenBack != r.Amount || spend.Request.Amount != r.Amount+r.Kept {
+					t.Fatalf("%+v does not release %+v", e, spend)
+				}
+			}
 			amount, isFirst := e.Request.Amount, e.Kind == sim.EventRequest && e.Attempt <= 1
 			switch {
 			case e.Release && isFirst:
@@ -62,8 +72,8 @@ func TestNoMoreIsReleasedThanWasHeldOrSoldThanExisted(t *testing.T) {
 			t.Fatalf("%s %v %s; %d released by the result, and %d by the events", run.Verdict, run.Violations, run.Limit, run.Released, released)
 		}
 	})
-	if resent < 5 {
-		t.Errorf("only %d releases were sent again after a crash", resent)
+	if resent < 5 || named < 100 {
+		t.Errorf("only %d releases were sent again after a crash, and %d named their spend", resent, named)
 	}
 }
 
@@ -88,6 +98,28 @@ func TestAbandonedCartsBringTheStockBackAndNoFurther(t *testing.T) {
 		if served < 200 || run.Released != served || run.Deposited != served || run.Value.Final != 100 || run.Ideal.Units != 0 || run.Lost.Units != 0 ||
 			held > 100 || held < 100-run.Spends.Unanswered.Units {
 			t.Errorf("%q: served %d, released %d, deposited %d, value %d, held %d, %+v", faults, served, run.Released, run.Deposited, run.Value.Final, held, run.Sales)
+		}
+	}
+}
+
+func TestAHoldKeepsItsPart(t *testing.T) {
+	for _, c := range []struct {
+		amount, hold string
+		least, most  int64 // percent of the units that are released
+	}{
+		{"2000", "kept: 20%..100%", 35, 45}, {"2000", "kept: 50%, released: 50%", 70, 80}, {"2000", "kept: 0%", 100, 100},
+		{"3", "kept: 50%", 33, 33}, {"1", "kept: 1%", 0, 0}, {"1000000000000", "kept: 25%", 75, 75},
+	} {
+		run := simtest.Pass(t, replica.Design, fmt.Sprintf(`
+			initial: %s000
+			replicas: 1
+			duration: 1m
+			disk: {sync: 0s}
+			workload: [{rate: 10/s, spend: %[1]s, hold: {lasts: 1s, %s}}]`, c.amount, c.hold))
+		served := run.Spends.Served.Units
+		if share := 100 * run.Released / served; share < c.least || share > c.most || run.Deposited != run.Released ||
+			run.Ideal.Units != served-run.Released || run.Lost != (sim.Tally{}) {
+			t.Errorf("%+v: served %d, with %+v", c, served, run.Sales)
 		}
 	}
 }

@@ -33,7 +33,7 @@ func newStage(sc *scenario.Scenario, design node.Design) (*stage, error) {
 		return nil, err
 	}
 	s := stage{sc: sc, design: design, slowestRoundTrip: check.SlowestRoundTrip(sc)}
-	return s.with(configOf(sc))
+	return s.with(ConfigOf(sc))
 }
 
 // with returns a stage like this one, on which the design is prepared anew.

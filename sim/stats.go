@@ -119,10 +119,11 @@ func (c *ideal) take(r *request) (served bool) {
 		return false
 	}
 	c.left -= r.Amount
-	if r.heldFor > 0 {
-		c.held.Push(queue.Key{At: uint64(r.arrived + r.heldFor), Order: uint64(r.Amount)})
-	} else {
-		c.sold.add(r.Amount)
+	if r.Holds {
+		c.held.Push(queue.Key{At: uint64(r.arrived + r.heldFor), Order: uint64(r.givenBack)})
+	}
+	if r.givenBack < r.Amount {
+		c.sold.add(r.Amount - r.givenBack)
 	}
 	return true
 }

@@ -33,14 +33,14 @@ func examine(design node.Design) (subject swarm.Subject) {
 	defer func() { _ = recover() }() // the first run reports that, or an error
 	for _, size := range []int{3, 1} {
 		sc := smallMesh(size)
-		newNode, err := design(configOf(sc))
+		newNode, err := design(ConfigOf(sc))
 		if err != nil {
 			continue
 		}
 		subject.Claims |= claimsOf(newNode())
 		if size == 3 {
 			sc.Network.Links = sc.Network.Links[1:]
-			_, err = design(configOf(sc))
+			_, err = design(ConfigOf(sc))
 			subject.NeedsMesh = err != nil
 		}
 	}

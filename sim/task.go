@@ -38,7 +38,7 @@ const (
 	attemptDue                  // value: an order's place
 	patienceDue                 // to; value: an op
 	incidentDue                 // value: a log
-	releaseDue                  // to; value: units
+	releaseDue                  // to; value: units; message: their [hold]
 )
 
 // recovery returns the task that ends one source's part in an outage.

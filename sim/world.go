@@ -93,7 +93,7 @@ func (w *world) advance() {
 	case retryDue:
 		w.cluster.retryByChance(&w.fleet.hosts[t.to])
 	case releaseDue:
-		w.cluster.releaseHold(&w.fleet.hosts[t.to], t.value)
+		w.cluster.releaseHold(&w.fleet.hosts[t.to], t.value, t.message.(*hold))
 	case patienceDue:
 		w.clients.losePatience(&w.fleet.hosts[t.to], node.Op(t.value))
 	case answerDue:

@@ -46,9 +46,15 @@ type Op int64
 // If [Config.Retries] is set, a request that a crash left unanswered may come
 // again, to the same identity, and must take effect only once.
 type Request struct {
-	Op     Op
-	Type   Type
+	Op   Op
+	Type Type
+	// Holds marks a spend that its client will give back, in whole or in part, if it is served.
+	Holds  bool
 	Amount int64
+	// Releases is set on the deposit that gives such a spend back, if this identity served that: it is
+	// the spend's op, and Kept is the rest of its amount. A node may ignore all three.
+	Releases Op
+	Kept     int64
 	// To is the replica that a Grant is for.
 	To int
 	// Oldest is the lowest Op that may still come again, so that the node can

@@ -25,8 +25,19 @@ const holdDoc = "each spend is held for a while, and then kept or released"
 
 var holdForm = optional(mapping[Hold]{
 	field("lasts", durationsForm, func(h *Hold) *Range[time.Duration] { return &h.Lasts }, "how long a hold lasts, such as 1m..10m").must(),
-	field("released", chanceForm, func(h *Hold) *Chance { return &h.Released }, "the share of holds that are given back, such as 70%").must(),
+	field("released", chanceForm, func(h *Hold) *Chance { return &h.Released }, "the share of holds that are given back, such as 70%").mustUnless("kept"),
+	section("kept", keptForm, "the share that is kept of each hold that is not released, such as 20%..100%"),
 }.form(Hold{}))
+
+var keptForm = form[Hold]{
+	schema: sharesForm.schema,
+	read: func(r *reader, n *node, hold *Hold) {
+		kept := hold.Kept()
+		sharesForm.read(r, n, &kept)
+		hold.Unused = restOf(kept)
+	},
+	write: func(s *Scenario, hold *Hold) string { return sharesForm.write(s, new(hold.Kept())) },
+}
 
 func streamAmountForm(deposit bool) form[Stream] {
 	return form[Stream]{

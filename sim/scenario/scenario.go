@@ -71,6 +71,16 @@ type Counter struct {
 type Hold struct {
 	Lasts    Range[time.Duration]
 	Released Chance
+	// Unused is the share that is given back of a hold that is not released, rounded down to
+	// whole units. A file gives the other share, as kept.
+	Unused Range[Chance]
+}
+
+// Kept returns the share of a hold that is sold, unless it is released.
+func (h Hold) Kept() Range[Chance] { return restOf(h.Unused) }
+
+func restOf(share Range[Chance]) Range[Chance] {
+	return Range[Chance]{Certain - share.Max, Certain - share.Min}
 }
 
 // Probe is when the run makes a spend of its own, of all the budget within reach.

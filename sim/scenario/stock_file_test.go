@@ -29,7 +29,7 @@ func loadShop(t *testing.T, top, stock string) (*Scenario, error) {
 func TestOrdersNameCountersBasketsAndHolds(t *testing.T) {
 	s := mustLoadWith(t, "initial: 7\nreplicas: [a]\nduration: 5s\nworkload:\n"+shopEntry+shopEntry, shopOrders)
 	equal(t, s.Counters, []Counter{{"cake", 7}, {"Tea", 7}})
-	equal(t, s.Holds, []Hold{{Range[time.Duration]{time.Minute, 2 * time.Minute}, 700_000_000}})
+	equal(t, s.Holds, []Hold{{Lasts: Range[time.Duration]{time.Minute, 2 * time.Minute}, Released: 700_000_000}})
 	var got [][3]int32
 	for _, order := range s.Orders {
 		got = append(got, [3]int32{order.Counter, order.Basket, int32(order.Hold)})
@@ -101,4 +101,23 @@ func TestStockAsPeopleSaveIt(t *testing.T) {
 	equal(t, err, nil)
 	equal(t, s.Counters, []Counter{{"cake", 1}, {"Tea", 1200}})
 	equal(t, s.Sources[0].Skipped, []RowCount{{"no amount", 1}, {"no stock", 2}})
+}
+
+func TestWhatAHoldKeepsIsReadCheckedAndWritten(t *testing.T) {
+	parse := func(hold string) (*Scenario, error) {
+		return Parse("s.yaml", []byte("{initial: 9, replicas: 1, duration: 1s, workload: [{rate: 1/s, spend: 1, hold: {lasts: 1s"+hold+"}}]}"))
+	}
+	s, err := parse(", kept: 20%..90%")
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, s.Streams[0].Hold.Unused, Range[Chance]{100_000_000, 800_000_000})
+	if text, err := s.MarshalYAML(); err != nil || !strings.Contains(string(text), "kept: 20%..90%") {
+		t.Errorf("%s %v", text, err)
+	}
+	for hold, want := range map[string]string{"": "released is missing", ", kept: 120%": "kept is 120%", ", kept: 90%..20%": "kept runs backwards, from 90% to 20%"} {
+		if _, err := parse(hold); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", hold, err)
+		}
+	}
 }

@@ -77,6 +77,7 @@ func (v *validator) checkHolds() {
 func (v *validator) checkHold(at place, hold Hold) {
 	ordered(v, at.dot("hold.lasts"), hold.Lasts, 0, maxWait, quantity.FormatDuration)
 	v.chance(at.dot("hold.released"), hold.Released)
+	ordered(v, at.dot("hold.kept"), hold.Kept(), 0, Certain, formatChance)
 }
 
 // checkReferences checks the counter, basket and hold of an order.

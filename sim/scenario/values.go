@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
@@ -49,6 +48,7 @@ var (
 		func(r Rate) string { return quantity.FormatRate(r.Count, r.Per) })
 	amountsForm   = rangeOf("1..5", quantity.ParseWhole, formatWhole)
 	durationsForm = rangeOf("1s..5s", quantity.ParseDuration, quantity.FormatDuration)
+	sharesForm    = rangeOf("20%..100%", parseChance, formatChance)
 
 	replicaForm = form[int]{
 		schema: textForm.schema,
@@ -87,7 +87,7 @@ func parseBool(text string) (bool, error) {
 }
 
 // rangeOf spells a Range as min..max, or as one value.
-func rangeOf[T int64 | time.Duration](example string, parse parser[T], format func(T) string) form[Range[T]] {
+func rangeOf[T ~int64](example string, parse parser[T], format func(T) string) form[Range[T]] {
 	parseRange := func(text string) (r Range[T], err error) {
 		low, high, isRange := strings.Cut(text, "..")
 		if !isRange {

@@ -52,6 +52,13 @@ var switchesOff = []func(*scenario.Scenario){
 			sc.Streams[i].Hold = nil
 		}
 	},
+	func(sc *scenario.Scenario) {
+		for i, stream := range sc.Streams {
+			if stream.Hold != nil { // which other scenarios share
+				sc.Streams[i].Hold = &scenario.Hold{Lasts: stream.Hold.Lasts, Released: stream.Hold.Released}
+			}
+		}
+	},
 	func(sc *scenario.Scenario) { sc.Network.Jitter = 0 },
 	func(sc *scenario.Scenario) { sc.Network.Loss = 0 },
 	func(sc *scenario.Scenario) { sc.Network.Duplicate = 0 },

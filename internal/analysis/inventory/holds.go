@@ -13,17 +13,34 @@ import (
 type Hold struct {
 	Shortest time.Duration `json:"min_lasts_ns"`
 	Longest  time.Duration `json:"max_lasts_ns"`
-	// Released is a share, from 0 to 1.
-	Released float64 `json:"released"`
+	// These are shares, from 0 to 1: of the holds, and of each that is not released.
+	Released  float64 `json:"released"`
+	LeastKept float64 `json:"min_kept"`
+	MostKept  float64 `json:"max_kept"`
 }
 
 func (h Hold) String() string {
-	return "of holds that last " + quantity.FormatDurations(h.Shortest, h.Longest) + ", " + figures.Percent(h.Released) + " are released"
+	holds := "holds that last " + quantity.FormatDurations(h.Shortest, h.Longest)
+	released := "of " + holds + ", " + figures.Percent(h.Released) + " are released"
+	kept := figures.Percent(h.LeastKept)
+	if h.MostKept > h.LeastKept {
+		kept += " to " + figures.Percent(h.MostKept)
+	}
+	switch {
+	case h.LeastKept == 1:
+		return released
+	case h.Released == 0:
+		return holds + " keep " + kept + " of their units"
+	}
+	return released + ", and the others keep " + kept + " of their units"
 }
+
+func share(c scenario.Chance) float64 { return float64(c) / float64(scenario.Certain) }
 
 func holdsOf(sc *scenario.Scenario) (holds []Hold) {
 	add := func(hold *scenario.Hold) {
-		if next := (Hold{hold.Lasts.Min, hold.Lasts.Max, float64(hold.Released) / float64(scenario.Certain)}); !slices.Contains(holds, next) {
+		next := Hold{hold.Lasts.Min, hold.Lasts.Max, share(hold.Released), share(hold.Kept().Min), share(hold.Kept().Max)}
+		if !slices.Contains(holds, next) {
 			holds = append(holds, next)
 		}
 	}
