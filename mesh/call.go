@@ -17,47 +17,68 @@ type call struct {
 	round    uint64 // the one that takes it
 }
 
+// isQuery reports a call that changes nothing.
+func (c *call) isQuery() bool {
+	return c.Kind == member.Status || c.Kind == member.List || c.Kind == member.ListStranded
+}
+
 // places is how much of [Config.MaxWaiting] a call takes. Those that an operator needs in an outage take none.
 func (c *call) places() int64 {
-	if c.Kind == member.Spend || c.Kind == member.Deposit {
+	switch c.Kind {
+	case member.Spend, member.Deposit, member.Settle:
 		return 1
+	case member.Basket:
+		return int64(len(c.Lines))
 	}
 	return 0
 }
 
+// cutOff returns the outcome of a call that the loop may yet take up.
+func (c *call) cutOff() error {
+	if c.isQuery() {
+		return ErrUnavailable
+	}
+	return ErrUnknown
+}
+
 var calls = sync.Pool{New: func() any { return &call{answered: make(chan struct{}, 1)} }}
+
+func newCall(r member.Request) *call {
+	c := calls.Get().(*call)
+	c.Request = r
+	c.Caller = c
+	return c
+}
 
 var errBusy = fmt.Errorf("%w: too many requests wait", ErrUnavailable)
 
 func (m *Member) do(ctx context.Context, r member.Request) member.Result {
-	c := calls.Get().(*call)
-	c.Request = r
-	c.Caller = c
+	c := newCall(r)
 	if err := m.submit(ctx, c); err != nil {
-		m.waiting.Add(-c.places())
 		return member.Result{Err: err}
 	}
-	select {
-	case <-c.answered:
-	case <-ctx.Done():
-		m.withdraw(c)
-		return member.Result{Err: fmt.Errorf("%w: %w", cutOff(r.Kind), ctx.Err())}
-	case <-m.done:
-		if len(c.answered) == 0 {
-			return member.Result{Err: m.stopped(m.outcomeAtStop(c))}
-		}
-		<-c.answered
-	}
-	defer calls.Put(c)
-	return c.Result
+	return m.await(ctx, c)
 }
 
-// cutOff returns the outcome of a call that the loop may yet take up.
-func cutOff(kind member.Kind) error {
-	if kind == member.Status {
-		return ErrUnavailable
+// await prefers an answer that has come, to the end of the context or of the member.
+func (m *Member) await(ctx context.Context, c *call) member.Result {
+	select {
+	case <-c.answered:
+		defer calls.Put(c)
+		return c.Result
+	case <-ctx.Done():
+	case <-m.done:
 	}
-	return ErrUnknown
+	hasStopped := isClosed(m.done)
+	switch {
+	case len(c.answered) > 0:
+		<-c.answered
+		return c.Result
+	case hasStopped:
+		return member.Result{Err: m.stopped(m.outcomeAtStop(c))}
+	}
+	m.withdraw(c)
+	return member.Result{Err: fmt.Errorf("%w: %w", c.cutOff(), ctx.Err())}
 }
 
 // outcomeAtStop returns that of a call which the member has left unanswered. Only a write that failed leaves doubt.
@@ -67,34 +88,43 @@ func (m *Member) outcomeAtStop(c *call) error {
 	if m.halted || c.round > m.rounds {
 		return ErrUnavailable
 	}
-	return cutOff(c.Kind)
+	return c.cutOff()
 }
 
-// submit takes a call's places, even if it fails.
-func (m *Member) submit(ctx context.Context, c *call) error {
-	if places := c.places(); places > 0 && m.waiting.Add(places) > m.maxWaiting {
-		return errBusy
-	}
+// submit puts all of some calls in one round, or none.
+func (m *Member) submit(ctx context.Context, batch ...*call) error {
 	if err := ctx.Err(); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	var places int64
+	for _, c := range batch {
+		places += c.places()
+	}
+	// One that finds nothing waiting is taken whatever its size, or it never could be.
+	if waiting := m.waiting.Add(places); places > 0 && waiting > max(m.maxWaiting, places) {
+		m.waiting.Add(-places)
+		return errBusy
 	}
 	m.mu.Lock()
 	closing := m.closing
 	if !closing {
-		c.round = m.rounds + 1
-		m.inbox.calls = append(m.inbox.calls, c)
+		for _, c := range batch {
+			c.round = m.rounds + 1
+		}
+		m.inbox.calls = append(m.inbox.calls, batch...)
 	}
 	m.mu.Unlock()
 	if closing {
+		m.waiting.Add(-places)
 		return m.stopped(ErrUnavailable)
 	}
 	m.wake()
 	return nil
 }
 
-// withdraw drops a Status that nobody waits for, as nothing else bounds those while a sync hangs.
+// withdraw drops a query that nobody waits for, as nothing else bounds those while a sync hangs.
 func (m *Member) withdraw(c *call) {
-	if c.Kind == member.Status {
+	if c.isQuery() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.inbox.calls = slices.DeleteFunc(m.inbox.calls, func(other *call) bool { return other == c })

@@ -72,9 +72,12 @@ type Config struct {
 	// The default is 1s. With [Forever], a peer that is down must return or be removed first.
 	PeerWait time.Duration
 
-	// MaxCounters is the number of counters from which a deposit in a new one is refused. The default is 1,000,000.
+	// MaxCounters is the number of counters from which a deposit in a new one is refused, as is a quota's new period.
+	// The default is 1,000,000.
 	MaxCounters int
-	// MaxWaiting is how many spends and deposits may wait for an answer at once. One whose context
+	// MaxHolds is the number of open holds from which another gets [ErrUnavailable]. The default is 1,000,000.
+	MaxHolds int
+	// MaxWaiting is how many operations may wait for an answer at once. One whose context
 	// has ended counts until it is decided. The default is 10,000.
 	MaxWaiting int
 
@@ -98,7 +101,7 @@ func (c *Config) check() error {
 		return invalid("a member needs a folder and a transport")
 	case slices.Min(times) < 0 || slices.Max(times) > year:
 		return invalid("a time is below zero, or above a year")
-	case c.PeerWait < 0 || c.MaxCounters < 0 || c.MaxWaiting < 0:
+	case c.PeerWait < 0 || c.MaxCounters < 0 || c.MaxHolds < 0 || c.MaxWaiting < 0:
 		return invalid("a limit is below zero")
 	}
 	var taken [Slots]string
@@ -132,6 +135,7 @@ func (c *Config) forCore() member.Config {
 	config.KeyLifetime = cmp.Or(c.KeyLifetime, config.KeyLifetime)
 	config.PeerWait = cmp.Or(c.PeerWait, config.PeerWait)
 	config.MaxCounters = cmp.Or(c.MaxCounters, config.MaxCounters)
+	config.MaxHolds = cmp.Or(c.MaxHolds, config.MaxHolds)
 	config.Logger = cmp.Or(c.Logger, config.Logger)
 	if latency := c.Latency; latency != nil {
 		config.Latency = func(from, to string) time.Duration { return min(max(latency(from, to), 0), time.Hour) }

@@ -28,6 +28,10 @@ var (
 	ErrLimit = member.ErrLimit
 	// ErrInvalid means a mistake in the arguments or the config, such as an amount below 1.
 	ErrInvalid = member.ErrInvalid
+	// ErrExpired means that a hold has given its units back, or was in a folder that was declared restored.
+	ErrExpired = member.ErrExpired
+	// ErrNoHold means that this member took no hold under the key, or has dropped the key since.
+	ErrNoHold = member.ErrNoHold
 	// ErrLosesBudget means that a removal or a declared restore would give up budget, and was not forced.
 	ErrLosesBudget = member.ErrLosesBudget
 	// ErrUnknown means that the request may have taken effect, or may yet. It comes with the

@@ -29,6 +29,11 @@ type Stats struct {
 	// MaxCounters is the limit on Counters, and OverLimit counts the deposits that were refused for it.
 	MaxCounters int
 	OverLimit   uint64
+	// Holds counts those that are open.
+	Holds int
+	// StrandedUnits is the sum of [Stranded.Held], over StrandedCounters counters.
+	StrandedUnits    float64
+	StrandedCounters int
 	// Writing is how long the write that is under way has taken, or 0. Nothing is answered while one hangs.
 	Writing time.Duration
 	// Waiting is how many spends and deposits wait for an answer.
@@ -85,7 +90,7 @@ func (m *Member) Stats() Stats {
 		State: states[r.Phase], Counters: r.Counters, Awake: r.Awake, Waiting: int(m.waiting.Load()),
 		Spends: r.Spends, Deposits: r.Deposits, UnitsSpent: r.UnitsSpent, UnitsDeposited: r.UnitsDeposited,
 		SoldOut: r.SoldOut, Unavailable: r.Unavailable, Repeats: r.Repeats, Traffic: m.traffic,
-		MaxCounters: m.maxCounters, OverLimit: r.OverLimit,
+		MaxCounters: m.maxCounters, OverLimit: r.OverLimit, Holds: r.Holds, StrandedUnits: r.Stranded.Units, StrandedCounters: r.Stranded.Counters,
 	}
 	s.PacketsRejected = r.Rejected
 	if !m.writingSince.IsZero() {

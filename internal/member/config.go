@@ -20,6 +20,8 @@ var (
 	ErrClosed      = errors.New("the member has stopped")
 	ErrDraining    = fmt.Errorf("%w: the member gives its budget away", ErrUnavailable)
 	ErrInDoubt     = fmt.Errorf("%w: nobody can know what became of this deposit", ErrUnavailable)
+	ErrNoHold      = errors.New("this member has no hold under that key")
+	ErrExpired     = errors.New("the hold has expired")
 	ErrLosesBudget = errors.New("budget would be lost")
 
 	ErrDamaged      = errors.New("the folder is damaged")
@@ -47,7 +49,7 @@ type Config struct {
 	// between rounds. It, PeerWait and KeyLifetime may be Never.
 	Heartbeat time.Duration
 
-	MaxCounters int
+	MaxCounters, MaxHolds int
 	// MaxAwake is how many counters have a running replica, and Linger how long an unused one keeps it.
 	MaxAwake int
 	Linger   time.Duration
@@ -61,7 +63,7 @@ func Defaults() Config {
 		Timeout: 2 * time.Second, GossipEvery: 100 * time.Millisecond, Jitter: 5 * time.Millisecond, DiskSync: time.Millisecond,
 		Latency:     func(string, string) time.Duration { return 20 * time.Millisecond },
 		KeyLifetime: 24 * time.Hour, PeerWait: time.Second, Heartbeat: time.Second,
-		MaxCounters: 1_000_000, MaxAwake: 16_384, Linger: 5 * time.Minute,
+		MaxCounters: 1_000_000, MaxHolds: 1_000_000, MaxAwake: 16_384, Linger: 5 * time.Minute,
 		Logger: slog.New(slog.DiscardHandler),
 	}
 }
@@ -72,8 +74,9 @@ type Disk interface {
 	Get(key []byte) ([]byte, error)
 	// Scan visits the keys from one up to another, in order, until a visit fails.
 	Scan(from, to []byte, visit func(key, value []byte) error) error
-	// Put and Drop copy their arguments.
+	// Put, Delete and Drop copy their arguments.
 	Put(key, value []byte)
+	Delete(key []byte)
 	Drop(from, to []byte)
 	// Commit makes all changes since the last durable, all at once or not at all.
 	Commit() error

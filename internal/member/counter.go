@@ -13,10 +13,15 @@ import (
 // is a crash and waking a restart. One in which nothing was ever deposited is not stocked:
 // it is not stored, and is forgotten when it sleeps.
 type counter struct {
-	name string
+	id counterID
 	record
-	process *process
-	stocked bool
+	// quota, and entry for the end of its period, are those of a quota alone.
+	quota
+	entry
+	stranded int64
+	process  *process
+	stocked  bool
+	index    int // among those that are
 	// touched says that its replica has taken a step in this round, and unsaved that its record has changed.
 	touched, unsaved bool
 	// queued are the peers whose backlog holds it. overdue are those for which it had news when it
@@ -56,6 +61,13 @@ func (r *record) Code(c *varint.Coder) {
 
 func compareCells(a, b model.Cell) int {
 	return cmp.Or(cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Column, b.Column))
+}
+
+func (r *record) total(owner model.ID, column model.Column) int64 {
+	if i, isThere := slices.BinarySearchFunc(r.Cells, model.Cell{Owner: owner, Column: column}, compareCells); isThere {
+		return r.Cells[i].Total
+	}
+	return 0
 }
 
 func (r *record) put(cell model.Cell) {

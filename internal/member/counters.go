@@ -2,6 +2,7 @@ package member
 
 import (
 	"container/list"
+	"errors"
 
 	"github.com/escrowsim/escrowsim/internal/base/fifo"
 	"github.com/escrowsim/escrowsim/model"
@@ -17,30 +18,35 @@ type counters struct {
 	folder  *folder
 	cluster *cluster
 	outbox  *outbox
+	shares  shares
 
-	byName  map[string]*counter
-	stocked []*counter // in a fixed order
-	touched []*counter
-	awake   list.List // of *process, the longest unused first
-	empty   list.List // of those of them that are not stocked
-	timers  timers
+	byName   map[string]*counter
+	quotas   map[counterID]*counter
+	periods  agenda[*counter]
+	hasEnded bool       // some period, whose counters are still on disk
+	stocked  []*counter // in an order that depends on no map
+	touched  []*counter
+	awake    list.List // of *process, the longest unused first
+	empty    list.List // of those of them that are not stocked
+	timers   agenda[*process]
 
-	holding int // counters with a balance here
-	debts   [Slots]debt
+	holding  int // counters with a balance here
+	debts    [Slots]debt
+	stranded Stranded
 	// takers are the peers that have shown the same roster. A drain gives only to them, as the rest may be gone.
 	takers   slots
 	overflow error // of a grant of the drain, which then cannot end
 
 	lastOp  node.Op
-	waiting map[node.Op]*Request
-	ended   []*Request
+	waiting map[node.Op]*placed
+	ended   fifo.Queue[*placed]
 
 	// Memory for use within one call.
-	in     node.Input
-	out    node.Effects
-	cells  []model.Cell
-	links  []replica.LinkStatus
-	buffer []byte
+	in           node.Input
+	out          node.Effects
+	cells        []model.Cell
+	links        []replica.LinkStatus
+	buffer, head []byte
 }
 
 // debt is what the counters have yet to tell one peer.
@@ -54,37 +60,82 @@ type debt struct {
 func newCounters(config *Config, round *round, folder *folder, cluster *cluster, outbox *outbox) counters {
 	return counters{
 		config: config, round: round, folder: folder, cluster: cluster, outbox: outbox,
-		byName: map[string]*counter{}, waiting: map[node.Op]*Request{},
+		shares: shares{folder}, byName: map[string]*counter{}, quotas: map[counterID]*counter{}, waiting: map[node.Op]*placed{},
 	}
 }
 
 func (cs *counters) load() error {
-	return scanRecords(cs.folder.disk, func(name string, r *record) error {
-		c := cs.named(name)
-		c.record = *r
+	enter := func(id counterID, r *quotaRecord) {
+		c := cs.named(id)
+		c.quota = r.quota
+		c.record = r.record
 		if c.Epoch != cs.folder.Epoch {
 			c.Owes = cs.cluster.peers
 		}
 		cs.stock(c)
 		cs.count(c, 1)
+		cs.countStranded(c)
 		cs.queue(c)
+	}
+	return errors.Join(scanQuotas(cs.folder.disk, enter), scanRecords(cs.folder.disk, func(name string, r *record) error {
+		enter(counterID{name: name}, &quotaRecord{record: *r})
 		return nil
-	})
+	}))
+}
+
+func (cs *counters) find(id counterID) *counter {
+	if id.isQuota() {
+		return cs.quotas[id]
+	}
+	return cs.byName[id.name]
 }
 
 // named returns a counter that the caller must wake or load, if it is new.
-func (cs *counters) named(name string) *counter {
-	c := cs.byName[name]
-	if c == nil {
-		c = &counter{name: name}
-		cs.byName[name] = c
+func (cs *counters) named(id counterID) *counter {
+	if c := cs.find(id); c != nil {
+		return c
+	}
+	c := &counter{id: id}
+	if id.isQuota() {
+		cs.quotas[id] = c
+		cs.periods.set(c, id.end)
+	} else {
+		cs.byName[id.name] = c
 	}
 	return c
 }
 
+// forget deletes a counter that sleeps: one that was never stocked, or a quota whose period has ended.
+func (cs *counters) forget(c *counter) {
+	if c.id.isQuota() {
+		delete(cs.quotas, c.id)
+		cs.periods.cancel(c)
+	} else {
+		delete(cs.byName, c.id.name)
+	}
+	if !c.stocked {
+		return
+	}
+	last := cs.stocked[len(cs.stocked)-1]
+	last.index = c.index
+	cs.stocked[c.index] = last
+	cs.stocked[len(cs.stocked)-1] = nil
+	cs.stocked = cs.stocked[:len(cs.stocked)-1]
+	cs.count(c, -1)
+	cs.setOverdue(c, 0)
+	cs.hasEnded = true
+	c.stocked = false
+	c.record = record{}
+	for slot := range c.queued.all { // or the backlog of a peer that is down would grow with each period
+		for backlog := &cs.debts[slot].backlog; backlog.Len() > 0 && !(*backlog.At(0)).stocked; {
+			backlog.Pop()
+		}
+	}
+}
+
 // hasRoomFor reports whether a deposit in a counter keeps within the limit on their number.
-func (cs *counters) hasRoomFor(name string) bool {
-	c := cs.byName[name]
+func (cs *counters) hasRoomFor(id counterID) bool {
+	c := cs.find(id)
 	return c != nil && c.stocked || len(cs.stocked) < cs.config.MaxCounters
 }
 
@@ -93,6 +144,7 @@ func (cs *counters) stock(c *counter) {
 		return
 	}
 	c.stocked = true
+	c.index = len(cs.stocked)
 	cs.stocked = append(cs.stocked, c)
 	if c.process != nil {
 		cs.empty.Remove(c.process.emptyPlace)
@@ -144,6 +196,7 @@ func (cs *counters) startOver() {
 	for _, c := range cs.stocked {
 		c.Owes = cs.cluster.peers
 		cs.queue(c)
+		cs.countStranded(c)
 	}
 }
 
@@ -174,6 +227,9 @@ func (cs *counters) capture(p *process) {
 	now.Owes |= now.Granting
 	if now.Holds && cs.folder.draining() {
 		now.Owes |= cs.cluster.heirs()
+	}
+	if c.id.isQuota() {
+		timedOut = 0 // the peer may only be in another period
 	}
 	cs.setOverdue(c, (c.overdue|timedOut)&now.Owes)
 	if now != c.duties {
@@ -209,14 +265,26 @@ func (cs *counters) save() {
 	for _, c := range cs.touched {
 		if c.unsaved && c.stocked {
 			c.Epoch = cs.folder.Epoch
-			key := append(append(cs.buffer[:0], counterPrefix), c.name...)
-			cs.buffer = encode(key, &c.record)
-			cs.folder.disk.Put(cs.buffer[:len(key)], cs.buffer[len(key):])
-			cs.folder.change()
+			cs.store(c)
+			cs.countStranded(c)
 		}
 		c.touched = false
 		c.unsaved = false
 	}
 	clear(cs.touched)
 	cs.touched = cs.touched[:0]
+	cs.dropEnded()
+}
+
+func (cs *counters) store(c *counter) {
+	var key []byte
+	if c.id.isQuota() {
+		key = quotaKey(cs.buffer[:0], &c.id)
+		cs.buffer = encode(key, &quotaRecord{c.quota, c.record})
+	} else {
+		key = append(append(cs.buffer[:0], counterPrefix), c.id.name...)
+		cs.buffer = encode(key, &c.record)
+	}
+	cs.folder.disk.Put(cs.buffer[:len(key)], cs.buffer[len(key):])
+	cs.folder.change()
 }

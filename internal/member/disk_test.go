@@ -73,6 +73,8 @@ func (f *disk) Put(key, value []byte) {
 	f.changes = append(f.changes, change{key: string(key), value: slices.Clone(value)})
 }
 
+func (f *disk) Delete(key []byte) { f.Drop(key, append(slices.Clip(key), 0)) }
+
 func (f *disk) Drop(from, to []byte) {
 	f.changes = append(f.changes, change{key: string(from), end: string(to)})
 }

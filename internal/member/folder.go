@@ -3,6 +3,7 @@ package member
 import (
 	"encoding/binary"
 	"fmt"
+	"time"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 )
@@ -11,6 +12,8 @@ import (
 const (
 	metaPrefix    = 'm' // the [meta]
 	counterPrefix = 'c' // a [record], by counter
+	quotaPrefix   = 'q' // a [quotaRecord], by [quotaKey]
+	holdPrefix    = 'o' // a [holdRecord]
 	receiptPrefix = 'r' // a [receipt], by generation and idempotency key
 	notePrefix    = 'd' // a [note], likewise
 	runPrefix     = 'h' // the last [Mark] of a run that the meta no longer lists, by boot
@@ -44,6 +47,10 @@ type meta struct {
 	Addresses [Slots]string
 	// Drained are the members whose drain has ended, and Uncopied those whose notes it has yet to copy.
 	Drained, Uncopied slots
+
+	// Clock is the wall clock, but never goes back. Periods of quotas follow it.
+	Clock time.Duration
+	Terms [Slots]term
 }
 
 // Code lists the fields after the version.
@@ -73,6 +80,10 @@ func (f *meta) Code(c *varint.Coder) {
 		varint.Numbers(c, &f.Drained, &f.Uncopied)
 		varint.Flag(c, &f.Declared)
 		f.Served.Code(c)
+		varint.Numbers(c, &f.Clock)
+		for slot := range (known | f.Roster.where(isNamed)).all {
+			f.Terms[slot].code(c)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 )
@@ -24,6 +25,9 @@ type hello struct {
 	Promise promise
 	// Met is the receiver's last run in which the sender has found no fault.
 	Met uint64
+	// Clock is as in the meta. CountsFrom is the receiver's Newest plus 1, or 0 if it is not counted, and
+	// SharesUntil is the sender's own Until: see [term].
+	Clock, CountsFrom, SharesUntil time.Duration
 	// Backlog counts the counters whose news for the receiver is overdue.
 	Backlog int
 	// Pending says that a grant to the receiver is not yet confirmed, or its notes are not yet copied.
@@ -40,6 +44,7 @@ func (h *hello) Code(c *varint.Coder) {
 	h.Runs.code(c)
 	h.Served.Code(c)
 	varint.Numbers(c, &h.Drained, &h.Side)
+	varint.Numbers(c, &h.Clock, &h.CountsFrom, &h.SharesUntil)
 	h.Heard.code(c)
 	h.Promise.code(c)
 	varint.Flag(c, &h.Pending)
@@ -55,11 +60,16 @@ func (m *Member) helloTo(slot int, asks bool) []byte {
 	if !runs.covers(checked.Current) || !runs.covers(checked.Other) {
 		runs = slices.Concat(history{checked.Current, checked.Other}, runs)
 	}
+	var countsFrom time.Duration
+	if m.peers.others().has(slot) {
+		countsFrom = f.Terms[slot].Newest + 1
+	}
 	debt := &m.counters.debts[slot]
 	m.buffer = encode(appendPart(m.head(helloKind, slot), m.cluster.encoded), &hello{
 		Folder: f.Folder, Claim: f.Claim, Runs: runs, Served: f.Served, Drained: f.Drained, Side: m.peers.side(),
 		Heard: f.Heard[slot], Promise: f.Promises[slot], Met: m.peers.each[slot].met,
 		Backlog: debt.overdue, Pending: debt.granting > 0 || f.Uncopied.has(slot),
+		Clock: f.Clock, CountsFrom: countsFrom, SharesUntil: f.Terms[m.Slot].Until,
 		Listens: m.admission.listens, Asks: asks,
 	})
 	return slices.Clone(m.buffer)
@@ -157,6 +167,7 @@ func (f *folder) updateHeard(slot int, folder uint64, update func(*heard) bool) 
 func (m *Member) hearJoiner(slot int, h *hello) {
 	if m.folder.promise(slot, h) {
 		m.peers.hear(slot)
+		m.counters.shares.hear(slot, h)
 	}
 	m.hearVerdict(slot, h)
 }
@@ -192,6 +203,7 @@ func (m *Member) hearMember(from string, slot int, h *hello, agrees bool) {
 	p := &m.peers
 	p.hear(slot)
 	p.each[slot].met = h.Runs.last().Run
+	m.counters.shares.hearClock(slot, h.Clock)
 	m.hearVerdict(slot, h)
 	if m.folder.Addresses[slot] != from {
 		m.folder.Addresses[slot] = from
@@ -210,6 +222,7 @@ func (m *Member) hearMember(from string, slot int, h *hello, agrees bool) {
 func (m *Member) hearProgress(slot int, h *hello) {
 	p := &m.peers
 	m.agreeWith(slot)
+	m.counters.shares.hear(slot, h)
 	// A new folder may be taking the place of one that has drained. Only that one itself can say otherwise.
 	news := h.Drained &^ m.folder.Drained
 	if news != 0 {

@@ -142,9 +142,18 @@ func (m *Member) rosterChanged(before *roster) {
 	f.Uncopied |= m.cluster.peers & m.cluster.leaving &^ wereLeaving // or what only they know would go with them
 	m.peers.startOver()
 	m.outbox.clear()
+	m.counters.shares.follow(before, !m.admission.listens && m.admission.isNew)
+	wasStranded := m.counters.stranded
 	m.counters.startOver()
+	if m.counters.stranded != wasStranded {
+		m.counters.logStranded()
+	}
 	m.deposits.startOver()
-	for _, r := range waiting {
-		m.submit(r)
+	for _, o := range waiting {
+		if f.draining() {
+			m.counters.endOrder(o, ErrDraining)
+		} else {
+			m.counters.submit(o)
+		}
 	}
 }

@@ -5,44 +5,104 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 )
 
-// order is what a spend or a deposit asks for.
+// order is what a spend or a deposit asks for. A repeat may differ in the rest: a quota's limit, and a hold's time.
 type order struct {
 	Kind    Kind
 	Amount  int64
 	Counter string
+	terms
 }
 
-func orderOf(r *Request) order { return order{r.Kind, r.Amount, r.Name} }
+type terms struct {
+	IsHold, UpTo bool
+	Period       Period
+}
 
-// receipt is the final answer that an idempotency key has had. On disk it is a byte for
-// the kind and the answer, 8 for the amount, and the counter's name.
+// Code lists the fields.
+func (t *terms) Code(c *varint.Coder) {
+	varint.Flag(c, &t.IsHold)
+	varint.Flag(c, &t.UpTo)
+	varint.Numbers(c, &t.Period)
+}
+
+func orderOf(r *Request) order {
+	return order{r.Kind, r.Amount, r.Name, terms{r.Hold > 0, r.UpTo, r.Period}}
+}
+
+// receipt is the final answer that an idempotency key has had. On disk it is a byte for the kind and two flags,
+// 8 for the amount, then its terms and outcome after their length if it has any terms, and the counter's name.
 type receipt struct {
 	order
 	soldOut bool
+	outcome
+}
+
+type outcome struct {
+	Taken int64
+	// A hold that is not open and was not settled has expired. If it was, this is for how much, and what that kept.
+	IsSettled   bool
+	Asked, Kept int64
+}
+
+// Code lists the fields.
+func (o *outcome) Code(c *varint.Coder) {
+	varint.Flag(c, &o.IsSettled)
+	varint.Numbers(c, &o.Taken, &o.Asked, &o.Kept)
+}
+
+func receiptOf(r *Request) receipt {
+	return receipt{order: orderOf(r), outcome: outcome{Taken: r.Taken}}
 }
 
 const (
-	receiptHead = 9
-	soldOutBit  = 0x80
+	receiptHead             = 9
+	soldOutBit, hasTermsBit = 0x80, 0x40
 )
 
+// Code lists the fields that only a receipt with terms has.
+func (r *receipt) Code(c *varint.Coder) {
+	r.terms.Code(c)
+	r.outcome.Code(c)
+}
+
 func (r *receipt) encode() []byte {
-	first := byte(r.Kind)
+	data := append(make([]byte, 0, receiptHead+len(r.Counter)), byte(r.Kind))
+	data = binary.LittleEndian.AppendUint64(data, uint64(r.Amount))
 	if r.soldOut {
-		first |= soldOutBit
+		data[0] |= soldOutBit
 	}
-	data := append(make([]byte, 0, receiptHead+len(r.Counter)), first)
-	return append(binary.LittleEndian.AppendUint64(data, uint64(r.Amount)), r.Counter...)
+	if r.terms != (terms{}) {
+		data[0] |= hasTermsBit
+		data = appendPart(data, encode(nil, new(*r)))
+	}
+	return append(data, r.Counter...)
 }
 
 func readReceipt(key string, data []byte) (receipt, error) {
 	if len(data) < receiptHead {
 		return receipt{}, errUnreadableKey(key)
 	}
-	asked := order{Kind(data[0] &^ soldOutBit), int64(binary.LittleEndian.Uint64(data[1:])), string(data[receiptHead:])}
-	return receipt{asked, data[0]&soldOutBit != 0}, nil
+	amount := int64(binary.LittleEndian.Uint64(data[1:]))
+	r := receipt{outcome: outcome{Taken: amount}}
+	name := data[receiptHead:]
+	if data[0]&hasTermsBit != 0 {
+		var part []byte
+		part, name = cutPart(name)
+		withTerms := decode[receipt](part)
+		if withTerms == nil {
+			return receipt{}, errUnreadableKey(key)
+		}
+		r = *withTerms
+	}
+	r.Kind = Kind(data[0] &^ (soldOutBit | hasTermsBit))
+	r.Amount = amount
+	r.Counter = string(name)
+	r.soldOut = data[0]&soldOutBit != 0
+	return r, nil
 }
 
 func errUnreadableKey(key string) error {

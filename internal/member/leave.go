@@ -30,8 +30,8 @@ func (m *Member) stuck() error {
 	return m.counters.overflow
 }
 
-// advanceDrain ends a drain when nothing is left to pass in either direction: no budget, no
-// notes, and no news, which may be of a dead member's last grant. A peer whose roster shows the
+// advanceDrain ends a drain when nothing is left to pass in either direction: no budget, no open
+// hold, no notes, and no news, which may be of a dead member's last grant. A peer whose roster shows the
 // drain grants no more, so one that has nothing on its way here never will have.
 func (m *Member) advanceDrain() {
 	f := &m.folder
@@ -39,7 +39,7 @@ func (m *Member) advanceDrain() {
 		return
 	}
 	others := m.peers.others()
-	if !f.Drained.has(m.Slot) && m.counters.holding == 0 && m.awaited() == 0 {
+	if !f.Drained.has(m.Slot) && m.counters.holding == 0 && len(m.holds.byKey) == 0 && m.awaited() == 0 {
 		f.Drained |= only(m.Slot)
 		f.change()
 		m.peers.toAsk |= others

@@ -15,7 +15,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 )
 
@@ -37,6 +36,8 @@ type Member struct {
 	counters counters
 	keys     keys
 	deposits deposits
+	holds    holds
+	sales    sales
 
 	admission admission
 	// hasDrained says that its drain has ended, and that every other member has stored that.
@@ -84,6 +85,10 @@ func Open(config Config, host Host, run, newFolder uint64) (*Member, error) {
 	m.counters = newCounters(m.Config, &m.round, &m.folder, &m.cluster, &m.outbox)
 	m.keys = newKeys(m.KeyLifetime, &m.folder)
 	m.deposits = newDeposits(m.Config, &m.round, &m.folder, &m.cluster, &m.outbox)
+	m.holds = newHolds(&m.folder)
+	m.sales = sales{
+		config: m.Config, round: &m.round, folder: &m.folder, cluster: &m.cluster, peers: &m.peers, counters: &m.counters, holds: &m.holds, keys: &m.keys,
+	}
 
 	m.checkOwnSeat()
 	m.warnOfFlags()
@@ -94,7 +99,7 @@ func Open(config Config, host Host, run, newFolder uint64) (*Member, error) {
 		return nil, err
 	}
 	m.admission.hadPeers = m.cluster.named != 0
-	if err := errors.Join(m.counters.load(), m.upgrade()); err != nil {
+	if err := errors.Join(m.counters.load(), m.holds.load(), m.upgrade()); err != nil {
 		return nil, err
 	}
 	return m, nil
@@ -103,15 +108,24 @@ func Open(config Config, host Host, run, newFolder uint64) (*Member, error) {
 // Tick begins a round. now never goes back, and wall may.
 func (m *Member) Tick(now, wall time.Duration) {
 	m.keys.age(now - m.round.now)
+	m.counters.shares.tick(now-m.round.now, wall)
 	m.round.now = now
 	m.round.wall = wall
+	m.counters.endPeriods()
 	m.counters.sleepUnused()
+	if m.admission.serves {
+		m.sales.expireHolds()
+	}
 }
 
 // WakeAt returns when the next round is due if nothing comes in. Call it after Commit.
 func (m *Member) WakeAt() time.Duration {
 	now := m.round.now
-	return min(m.peers.wakeAt, m.counters.timers.next(), m.deposits.wakeAt(), m.admission.wakeAt(now, m.Timeout), m.keys.nextTurn(now))
+	at := min(m.peers.wakeAt, m.counters.timers.next(), m.deposits.wakeAt(), m.sales.wakeAt(), m.admission.wakeAt(now, m.Timeout), m.keys.nextTurn(now))
+	if m.admission.serves {
+		at = min(at, m.round.byWall(m.holds.expiries.next(), m.round.wall))
+	}
+	return min(at, m.round.byWall(m.counters.periods.next(), m.folder.Clock))
 }
 
 // Commit ends a round. After an error the member must not be used. If it has then [Member.Halted],
@@ -143,6 +157,9 @@ func (m *Member) advance() {
 	m.peers.findSilent()
 	m.joinIfPromised()
 	m.admit()
+	if m.admission.serves {
+		m.sales.expireHolds()
+	}
 	m.takeEarly()
 	m.finishEnded()
 	if m.admission.listens {
@@ -154,6 +171,7 @@ func (m *Member) advance() {
 
 func (m *Member) save() error {
 	m.counters.save()
+	m.holds.save()
 	m.keys.receipts.save()
 	m.deposits.notes.save()
 	m.folder.isServing = m.admission.listens
@@ -171,8 +189,14 @@ var errStopping = fmt.Errorf("%w: %w", ErrUnavailable, ErrClosed)
 // Close is the last Commit. It refuses the requests that wait, and tells the peers how
 // far the folder has come.
 func (m *Member) Close() error {
-	m.folder.rewrite() // the keys have aged
-	for _, r := range slices.Concat(m.counters.sleepAll(), m.deposits.waiting()) {
+	m.folder.rewrite()                                              // the keys have aged
+	for len(m.counters.waiting) > 0 || m.counters.ended.Len() > 0 { // an order that has ended may lead to another
+		for _, o := range m.counters.sleepAll() {
+			m.counters.endOrder(o, errStopping)
+		}
+		m.finishEnded()
+	}
+	for _, r := range m.deposits.waiting() {
 		m.refuse(r, errStopping)
 	}
 	for m.admission.early.Len() > 0 {

@@ -39,6 +39,8 @@ func (n *note) Code(c *varint.Coder) {
 	})
 }
 
+func (n *note) receipt() receipt { return receipt{order: n.order, outcome: outcome{Taken: n.Amount}} }
+
 func (n *note) tryOf(id model.ID) try {
 	if i := slices.IndexFunc(n.Tries, func(t try) bool { return t.By == id }); i >= 0 {
 		return n.Tries[i]

@@ -13,6 +13,9 @@ const (
 	transferItem
 )
 
+// quotaBit marks an item about a quota, whose message comes after a [quotaHead].
+const quotaBit = 0x80
+
 var itemOfClass = [...]byte{node.Gossip: counterItem, node.Asking: askingItem, node.Transfer: transferItem}
 
 type item struct {

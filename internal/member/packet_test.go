@@ -53,8 +53,8 @@ func TestPacketsKeepTheirFormat(t *testing.T) {
 	seats := encode(nil, &roster{2: {"eu", 9, 10, draining}})
 	m := &Member{Config: &Config{Slot: 2}, tag: hash([]byte("shop"))}
 	for want, got := range map[string][]byte{
-		"020002038d9001d32c6a703d090804ca01ea01121402022604240206080a00000020221604181a021c1e0c0e10020002": encode(appendPart(m.head(helloKind, 3), seats), h),
-		"020102038d9001d32c6a703d1502b69d8caca4f3d48afc0106080a1604181a021c1e":                             appendPart(m.head(batchKind, 3), encode(nil, &batch{1, Mark{3, 4, 5}, hash(seats), known})),
+		"020002038d9001d32c6a703d090804ca01ea01121402022604240206080a00000020220000001604181a021c1e0c0e10020002": encode(appendPart(m.head(helloKind, 3), seats), h),
+		"020102038d9001d32c6a703d1502b69d8caca4f3d48afc0106080a1604181a021c1e":                                   appendPart(m.head(batchKind, 3), encode(nil, &batch{1, Mark{3, 4, 5}, hash(seats), known})),
 	} {
 		if hex.EncodeToString(got) != want {
 			t.Errorf("got %x, want %s", got, want)

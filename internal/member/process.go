@@ -17,14 +17,18 @@ type process struct {
 	all     *counters
 	counter *counter
 	replica replica.Hosted
-	timer   timer
-	boots   uint64 // no earlier process of this identity had a later session
+	// entry and timer are those of its latest timer. A replica heeds no earlier one.
+	entry
+	timer uint64
+	boots uint64 // no earlier process of this identity had a later session
 
 	wokeAt, usedAt time.Duration
+	lastArrival    time.Duration // of its requests, which a replica takes in that order
 	place          *list.Element // in the list of those awake
 	emptyPlace     *list.Element // in the list of those that are not stocked, while it is one
 	waiting        int           // requests
-	heard          slots         // the peers that have spoken of the counter
+	waitingUnits   int64
+	heard          slots // the peers that have spoken of the counter
 
 	// hasNews and hasGranted are of the time since the last capture, and busy, which says that it
 	// awaits an acknowledgement, is as of then.
@@ -54,132 +58,63 @@ func (p *process) Put(cell model.Cell) {
 	p.hasGranted = p.hasGranted || isOwn && isGrant
 }
 
-// newProcess returns one whose replica has yet to take the input that starts it.
-func (cs *counters) newProcess(c *counter) (*process, node.Input) {
-	p := &process{all: cs, counter: c, boots: cs.folder.Wakes, wokeAt: cs.round.now, usedAt: cs.round.now}
-	p.replica = cs.cluster.newReplica(p)
-	return p, node.Input{Kind: node.Start, Identity: node.Identity(cs.cluster.self)}
-}
-
-// stepAside gives a replica one input, and leaves its effects in cs.out.
-func (cs *counters) stepAside(p *process, in node.Input) {
+// step gives a counter that is awake one input, and keeps its effects for the end of the round.
+func (cs *counters) step(p *process, in node.Input) {
 	cs.in = in
 	cs.in.Now = cs.round.now - p.wokeAt
 	cs.in.Wall = cs.round.wall
 	cs.out.Reset()
 	p.replica.Step(&cs.in, &cs.out)
 	if err := p.replica.Halted(); errors.Is(err, model.ErrRolledBack) {
-		cs.round.halt(fmt.Errorf("%w: counter %q: %w", ErrRolledBack, p.counter.name, err))
+		cs.round.halt(fmt.Errorf("%w: counter %q: %w", ErrRolledBack, p.counter.id.name, err))
 	} else if err != nil {
-		cs.round.halt(fmt.Errorf("%w: counter %q: %w", ErrDamaged, p.counter.name, err))
+		cs.round.halt(fmt.Errorf("%w: counter %q: %w", ErrDamaged, p.counter.id.name, err))
 	}
-}
-
-// step gives a counter that is awake one input, and keeps its effects for the end of the round.
-func (cs *counters) step(p *process, in node.Input) {
-	cs.stepAside(p, in)
 	cs.touch(p.counter)
-	for _, send := range cs.out.Sends {
-		cs.buffer, _ = wire.Codec{}.AppendMessage(cs.buffer[:0], send.Message) // which fails only for another type
-		cs.outbox.post(send.To, itemOfClass[send.Class], p.counter.name, cs.buffer)
-		if pooled, ok := send.Message.(node.Recyclable); ok {
-			pooled.Recycle()
-		}
+	for i := range cs.out.Sends {
+		cs.post(p.counter, &cs.out.Sends[i])
 	}
 	for i := range cs.out.Answers {
 		cs.takeAnswer(p, &cs.out.Answers[i])
 	}
 	for _, t := range cs.out.Timers {
-		cs.timers.set(p, cs.round.now+t.After, t.ID)
+		p.timer = t.ID
+		cs.timers.set(p, cs.round.now+t.After)
 	}
 }
 
-// submit gives a spend or a deposit to its counter's replica. takeEnded returns it once that has answered.
-func (cs *counters) submit(r *Request) {
-	c := cs.byName[r.Name]
-	if c == nil || c.process == nil {
-		cs.makeRoom(forClient)
-		c = cs.named(r.Name)
+func (cs *counters) post(c *counter, send *node.Send) {
+	kind := itemOfClass[send.Class]
+	cs.buffer = cs.buffer[:0]
+	if c.id.isQuota() {
+		kind |= quotaBit
+		cs.head = encode(cs.head[:0], &quotaHead{c.id.period, c.id.start, c.Limit})
+		cs.buffer = appendPart(cs.buffer, cs.head)
 	}
-	p := cs.use(c)
-	cs.lastOp++
-	request := node.Request{Op: cs.lastOp, Type: node.Spend, Amount: r.Amount, Waited: cs.round.now - r.arrived}
-	if r.Kind == Deposit {
-		request.Type = node.Deposit
+	cs.buffer, _ = wire.Codec{}.AppendMessage(cs.buffer, send.Message) // which fails only for another type
+	cs.outbox.post(send.To, kind, c.id.name, cs.buffer)
+	if pooled, ok := send.Message.(node.Recyclable); ok {
+		pooled.Recycle()
 	}
-	cs.waiting[request.Op] = r
-	p.waiting++
-	cs.step(p, node.Input{Kind: node.Requested, Request: request})
-}
-
-var errOverflow = fmt.Errorf("%w: the counter's totals would overflow", ErrLimit)
-
-func (cs *counters) takeAnswer(p *process, a *node.Answer) {
-	r := cs.waiting[a.Op]
-	if r == nil { // a grant of a drain
-		if a.Reason == "overflow" && cs.overflow == nil {
-			cs.overflow = fmt.Errorf("%w: the drain cannot end, as the member holds more of counter %q than it can still pass on", ErrLimit, p.counter.name)
-		}
-		return
-	}
-	delete(cs.waiting, a.Op)
-	p.waiting--
-	switch {
-	case a.Outcome == node.Served:
-		r.Err = nil
-	case a.SoldOut:
-		r.Err = ErrSoldOut
-		r.heard = p.heard
-		_, _, r.timedOut = cs.linksOf(p)
-	case a.Reason == "overflow":
-		r.Err = errOverflow
-	default:
-		r.Err = fmt.Errorf("%w: the budget is with other members (%s)", ErrUnavailable, a.Reason)
-	}
-	cs.ended = append(cs.ended, r)
-}
-
-// takeEnded returns a slice that is good until the next step.
-func (cs *counters) takeEnded() []*Request {
-	ended := cs.ended
-	cs.ended = ended[:0]
-	return ended
-}
-
-// status wakes no counter. For one that sleeps it starts a replica, and drops its effects.
-func (cs *counters) status(name string) replica.Status {
-	c := cs.byName[name]
-	if c == nil {
-		return replica.Status{}
-	}
-	p := c.process
-	if p == nil {
-		var start node.Input
-		p, start = cs.newProcess(c)
-		cs.stepAside(p, start)
-	}
-	status, _ := replica.StatusOf(p.replica)
-	return status
 }
 
 // deliver drops a message if there is no room to wake its counter. It will come again.
-func (cs *counters) deliver(from int, name, encoded []byte) error {
+func (cs *counters) deliver(from int, id counterID, limit int64, encoded []byte) error {
 	decoded, err := wire.Codec{}.DecodeMessage(encoded)
 	if err != nil {
 		return fmt.Errorf("a message cannot be read: %w", err)
 	}
-	c := cs.byName[string(name)]
-	if (c == nil || c.process == nil) && !cs.makeRoom(forMessage) {
+	p := cs.wake(id, forMessage)
+	if p == nil {
 		return nil
 	}
-	if c == nil {
-		c = cs.named(string(name))
+	if id.isQuota() {
+		cs.topUp(p, limit)
 	}
-	p := cs.use(c)
 	p.heard |= only(from)
 	// Every message of a process holds all that is unacknowledged, so any acknowledgement covers what it woke with.
 	if message := decoded.(*wire.Message); message.To.Boot > p.boots && message.Ack > 0 {
-		cs.setOverdue(c, c.overdue&^only(from))
+		cs.setOverdue(p.counter, p.counter.overdue&^only(from))
 	}
 	cs.step(p, node.Input{Kind: node.Received, From: from, Message: decoded})
 	cs.giveAway(p)
@@ -195,18 +130,17 @@ func (cs *counters) giveAway(p *process) {
 	heirs := cs.cluster.heirs() & cs.takers
 	left := int64(heirs.count())
 	for slot := range heirs.all {
-		if share := p.replica.Balance() / left; share > 0 {
-			cs.lastOp++
-			cs.step(p, node.Input{Kind: node.Requested, Request: node.Request{Op: cs.lastOp, Type: node.Grant, Amount: share, To: slot}})
-		}
+		share := p.replica.Balance() / left
 		left--
+		if share > 0 && cs.askAtOnce(p, node.Request{Type: node.Grant, Amount: share, To: slot}).Reason == "overflow" {
+			cs.overflow = fmt.Errorf("%w: the drain cannot end, as the member holds more of counter %q than it can still pass on", ErrLimit, p.counter.id.name)
+		}
 	}
 }
 
 func (cs *counters) fireTimers() {
 	for cs.timers.next() <= cs.round.now {
-		p := cs.timers[0]
-		cs.timers.cancel(p)
-		cs.step(p, node.Input{Kind: node.TimerFired, Timer: p.timer.id})
+		p := cs.timers.takeNext()
+		cs.step(p, node.Input{Kind: node.TimerFired, Timer: p.timer})
 	}
 }

@@ -27,12 +27,15 @@ type Totals struct {
 
 func (t *Totals) count(r *Request) {
 	switch {
-	case r.Err == nil && r.Kind == Spend:
-		t.Spends++
-		t.UnitsSpent += uint64(r.Amount)
-	case r.Err == nil:
+	case r.Kind == Settle:
+	case r.Err == nil && r.Kind == Deposit:
 		t.Deposits++
 		t.UnitsDeposited += uint64(r.Amount)
+	case r.Err == nil:
+		for line := range r.lines {
+			t.Spends++
+			t.UnitsSpent += uint64(line.Taken)
+		}
 	case errors.Is(r.Err, ErrSoldOut):
 		t.SoldOut++
 	case errors.Is(r.Err, ErrUnavailable):
@@ -44,6 +47,8 @@ func (t *Totals) count(r *Request) {
 type Report struct {
 	Phase           Phase
 	Counters, Awake int
+	Holds           int
+	Stranded        Stranded
 	Stuck           error // why its drain cannot end
 	// Emptied says that its drain has ended, although some peer may not have stored that yet.
 	Emptied bool
@@ -65,7 +70,7 @@ type PeerReport struct {
 func (m *Member) Report(r *Report) {
 	*r = Report{
 		Phase: m.phase(), Counters: len(m.counters.stocked), Awake: m.counters.awake.Len(), Stuck: m.stuck(), Emptied: m.folder.Drained.has(m.Slot),
-		Totals: m.totals, Peers: r.Peers[:0], Removed: m.cluster.removed,
+		Holds: len(m.holds.byKey), Stranded: m.counters.stranded, Totals: m.totals, Peers: r.Peers[:0], Removed: m.cluster.removed,
 	}
 	p := &m.peers
 	awaited := m.awaited()

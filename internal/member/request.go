@@ -17,41 +17,65 @@ const (
 	Drain // is answered when the drain has begun
 	Remove
 	ForceRemove
+	Settle       // keeps Amount of the hold that has Key
+	Basket       // serves all of Lines, or none
+	List         // gives Amount counters whose names start with Name, after the name After
+	ListStranded // likewise
 )
 
-// Request is a call of the member, and then its result.
+// Request is a call of the member, and then its result. Package mesh says what the fields mean.
 type Request struct {
 	Kind Kind
 	// Name is the counter's, or that of the member to remove.
 	Name   string
 	Amount int64
 	Key    string
+
+	Hold   time.Duration
+	UpTo   bool
+	Limit  int64
+	Period Period
+	Lines  []Request // spends, none with UpTo, and no two with one key
+	After  string
+
 	// Caller is the host's own.
 	Caller any
-
 	Result
 
 	arrived time.Duration
 	repeats []*Request // under the same key, which came while this one waited
-	// When its replica found it sold out: the peers that had spoken of the counter, and those whose links had timed out.
-	heard, timedOut slots
+	single  single
 }
 
 // Result is how a request ended.
 type Result struct {
 	Err error
+	// Taken is the units of a spend or a deposit, or those that a settlement has kept.
+	Taken int64
 	// Replayed says that this is the answer to an earlier request under the same key.
 	Replayed bool
 	// Unheard names the peers that may have had news against an [ErrSoldOut].
 	Unheard []string
-	// Value and Local answer a Status.
+	// Line is the one for which a basket was refused, counted from 1, or 0 if no one line is to blame.
+	Line int
+
+	// Value and Local answer a Status, and Rows and Next a list.
 	Value, Local int64
+	Rows         []Row
+	Next         string
 }
 
-var (
-	errKeyWaits = fmt.Errorf("%w: another request waits under the same key", ErrUnavailable)
-	errBehind   = fmt.Errorf("%w: the member has yet to take in its peers' news", ErrUnavailable)
-)
+// lines yields those of a basket, or else the request itself.
+func (r *Request) lines(yield func(*Request) bool) {
+	if r.Kind != Basket {
+		yield(r)
+	}
+	for i := range r.Lines {
+		if !yield(&r.Lines[i]) {
+			return
+		}
+	}
+}
 
 // Request takes a request, which a later Commit hands back within the timeout, whatever it has waited for.
 func (m *Member) Request(r *Request) {
@@ -60,11 +84,8 @@ func (m *Member) Request(r *Request) {
 }
 
 func (m *Member) take(r *Request) {
-	if m.round.halted != nil {
-		return
-	}
 	// A stored key has had its answer, even if the folder proves an old one.
-	if r.Key != "" && m.answerRepeat(r) {
+	if m.round.halted != nil || m.answerRepeat(r) {
 		return
 	}
 	switch {
@@ -76,86 +97,78 @@ func (m *Member) take(r *Request) {
 	case r.Kind == Drain:
 		m.answer(r, m.drain())
 	case r.Kind == Status:
-		status := m.counters.status(r.Name)
-		r.Result = Result{Value: status.Value, Local: status.Balance}
+		r.Value, r.Local = m.counters.status(idAt(r.Name, r.Period, m.folder.Clock))
 		m.answer(r, nil)
-	case r.Key == "":
-		m.submit(r)
-	case r.Kind == Deposit && !m.folder.draining():
-		m.keys.waiting[r.Key] = r
+	case r.Kind == List:
+		r.Rows, r.Next = m.counters.list(r.Name, r.After, int(r.Amount), m.counters.statusRows)
+		m.answer(r, nil)
+	case r.Kind == ListStranded:
+		r.Rows, r.Next = m.counters.list(r.Name, r.After, int(r.Amount), m.counters.strandedRows)
+		m.answer(r, nil)
+	case r.Kind == Deposit && r.Key != "" && !m.folder.draining():
+		m.keys.await(r)
 		m.deposits.begin(r)
 	default:
-		m.keys.waiting[r.Key] = r
+		m.keys.await(r)
 		m.submit(r)
 	}
 }
 
-// answerRepeat deals with a request whose key has come before, and reports whether it has.
-func (m *Member) answerRepeat(r *Request) bool {
-	if first := m.keys.waiting[r.Key]; first != nil {
-		if orderOf(first) == orderOf(r) {
-			first.repeats = append(first.repeats, r)
-		} else {
-			m.answer(r, errKeyWaits)
-		}
-		return true
-	}
-	earlier, found, err := m.keys.find(r.Key)
-	if err != nil {
-		m.round.halt(err)
-		return true
-	}
-	if !found && r.Kind == Deposit {
-		n := m.deposits.noteOf(r.Key)
-		earlier, found = receipt{order: n.order}, n.Credited
-	}
-	if found {
-		m.replay(r, earlier)
-		m.answer(r, r.Err)
-	}
-	return found
-}
-
-// replay gives a request the result that its key has had.
-func (m *Member) replay(r *Request, earlier receipt) {
-	if earlier.order != orderOf(r) {
-		r.Err = ErrKeyReused
+// submit begins a change of counters, if the member may take it. One that can be served at once
+// then ends before the next begins, so nothing sees a part of it.
+func (m *Member) submit(r *Request) {
+	if err := m.checkRoom(r); err != nil {
+		m.refuse(r, err)
 		return
 	}
-	m.totals.Repeats++
-	r.Result = Result{Replayed: true}
-	if earlier.soldOut {
-		r.Err = ErrSoldOut
-	}
+	m.sales.begin(r)
+	m.finishEnded()
 }
 
-// submit gives a spend or a deposit to its counter, if the member may take it.
-func (m *Member) submit(r *Request) {
-	switch {
-	case m.folder.draining():
-		m.refuse(r, ErrDraining)
-	case r.Kind == Deposit && !m.counters.hasRoomFor(r.Name):
-		m.totals.OverLimit++
-		if isPowerOfTwo(m.totals.OverLimit) {
-			m.Logger.Warn("refused a deposit in a new counter, as the member is at its limit of counters", "limit", m.MaxCounters, "total", m.totals.OverLimit)
-		}
-		m.refuse(r, fmt.Errorf("%w: the member has %d counters", ErrLimit, len(m.counters.stocked)))
-	default:
-		m.counters.submit(r)
+func (m *Member) checkRoom(r *Request) error {
+	if r.Kind == Settle {
+		return nil
 	}
+	if m.folder.draining() {
+		return ErrDraining
+	}
+	holds := len(m.holds.byKey)
+	for line := range r.lines {
+		if line.Hold > 0 {
+			holds++
+		}
+		if line.Hold > 0 && holds > m.MaxHolds {
+			return fmt.Errorf("%w: the member has %d open holds, which is its limit", ErrUnavailable, len(m.holds.byKey))
+		}
+		mayAddCounter := line.Kind == Deposit || line.Period != 0
+		if mayAddCounter && !m.counters.hasRoomFor(idAt(line.Name, line.Period, m.folder.Clock)) {
+			return m.overLimit()
+		}
+	}
+	return nil
+}
+
+func (m *Member) overLimit() error {
+	m.totals.OverLimit++
+	if isPowerOfTwo(m.totals.OverLimit) {
+		m.Logger.Warn("refused a new counter, as the member is at its limit of counters", "limit", m.MaxCounters, "total", m.totals.OverLimit)
+	}
+	return fmt.Errorf("%w: the member has %d counters", ErrLimit, len(m.counters.stocked))
 }
 
 // decideDeposit ends a keyed deposit: with an earlier credit of its key, with an error, or else by making it.
 func (m *Member) decideDeposit(r *Request, credited *note, err error) {
 	switch {
 	case credited != nil:
-		m.replay(r, receipt{order: credited.order})
+		replay(r, r, credited.receipt())
+		if r.Replayed {
+			m.totals.Repeats++
+		}
 		m.finish(r)
 	case err != nil:
 		m.refuse(r, err)
 	default:
 		m.submit(r)
-		m.finishEnded()
 	}
 }
 
@@ -164,38 +177,29 @@ func (m *Member) refuse(r *Request, err error) {
 	m.finish(r)
 }
 
-// finishEnded finishes the requests that their counters have answered.
 func (m *Member) finishEnded() {
-	for _, r := range m.counters.takeEnded() {
-		if errors.Is(r.Err, ErrSoldOut) {
-			m.reviewSoldOut(r)
-		}
+	for _, r := range m.sales.advance() {
 		m.finish(r)
 	}
 }
 
-// reviewSoldOut lets a replica's verdict stand only if no peer that can be heard may have overdue
-// news of the counter. A replica cannot tell such a peer from one that is down.
-func (m *Member) reviewSoldOut(r *Request) {
-	p := &m.peers
-	if m.cluster.peers&p.working&^p.caughtUp&^r.heard != 0 {
-		r.Err = errBehind
-		return
-	}
-	r.Unheard = p.names(m.cluster.peers & (^p.working | ^p.caughtUp | r.timedOut))
-}
-
-// finish ends a spend or a deposit. A final answer goes into the same write as its change, under its
-// key. Sold out is final too, or a slow first attempt could be charged after its retry was refused.
+// finish ends a change of counters. A final answer goes into the same write, under its keys. Sold out
+// is final too, or a slow first attempt could be charged after its retry was refused.
 func (m *Member) finish(r *Request) {
-	if r.Key != "" {
-		delete(m.keys.waiting, r.Key)
-		m.deposits.end(r)
-	}
 	isSoldOut := errors.Is(r.Err, ErrSoldOut)
-	if r.Key != "" && !r.Replayed && (r.Err == nil || isSoldOut) {
-		final := receipt{orderOf(r), isSoldOut}
-		m.keys.receipts.put(r.Key, final.encode())
+	isFinal := r.Err == nil || isSoldOut
+	for line := range r.lines {
+		if line.Key != "" {
+			delete(m.keys.waiting, line.Key)
+		}
+		if line.Key != "" && isFinal && !r.Replayed && r.Kind != Settle {
+			final := receiptOf(line)
+			final.soldOut = isSoldOut
+			m.keys.receipts.put(line.Key, final.encode())
+		}
+	}
+	if r.Kind == Deposit && r.Key != "" {
+		m.deposits.end(r)
 	}
 	if !r.Replayed {
 		m.totals.count(r)
@@ -203,7 +207,7 @@ func (m *Member) finish(r *Request) {
 	m.answers = append(m.answers, r)
 	for _, repeat := range r.repeats {
 		repeat.Result = r.Result
-		if r.Err == nil || isSoldOut {
+		if isFinal {
 			repeat.Replayed = true
 			m.totals.Repeats++
 		}

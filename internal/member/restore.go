@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-
-	"github.com/escrowsim/escrowsim/model"
 )
 
 // DeclareRestored makes a folder a new one, which may take the place of the old. It keeps only
 // the idempotency keys. The counters may hold grants that were made after a rollback, which no peer
-// must ever hear of, and the roster may be from before all other members began anew.
+// must ever hear of, holds may have been settled since, and the roster may be from before all other members began anew.
 //
 // Unless it is forced, it refuses a folder that nothing has shown to be out of date.
 func DeclareRestored(disk Disk, stamps Stamps, newFolder uint64, force bool) error {
@@ -24,13 +22,14 @@ func DeclareRestored(disk Disk, stamps Stamps, newFolder uint64, force bool) err
 		}
 	}
 	f.meta = meta{
-		Version: f.Version, Cluster: f.Cluster, Name: f.Name, Slot: f.Slot, Keys: f.Keys, Tries: f.Tries,
+		Version: f.Version, Cluster: f.Cluster, Name: f.Name, Slot: f.Slot, Keys: f.Keys, Tries: f.Tries, Clock: f.Clock,
 		Folder: newFolder, Runs: history{{}},
 		Declared: true,
 		Claim:    max(f.Claim, f.Roster[f.Slot].Lives+1, 2), // above 1, which is how version 1 says Declared
 	}
-	disk.Drop([]byte{counterPrefix}, []byte{counterPrefix + 1})
-	disk.Drop([]byte{runPrefix}, []byte{runPrefix + 1})
+	for _, prefix := range []byte{counterPrefix, quotaPrefix, holdPrefix, runPrefix} {
+		disk.Drop([]byte{prefix}, []byte{prefix + 1})
+	}
 	f.rewrite()
 	return f.commit()
 }
@@ -63,17 +62,12 @@ func (f *folder) checkOutOfDate() error {
 func (f *folder) holdings() (units *big.Int, counters int, err error) {
 	units = new(big.Int)
 	self := f.Roster[f.Slot].identity(f.Slot)
-	budgets, err := model.NewBudgets(make([]int64, Slots))
-	if err != nil {
-		return nil, 0, err
-	}
 	err = scanRecords(f.disk, func(_ string, r *record) error {
-		state, err := budgets.NewState(self, r.Cells)
-		if err == nil && state.Balance() > 0 {
-			units.Add(units, big.NewInt(state.Balance()))
+		if balance := BalanceOf(self, r.Cells); balance > 0 {
+			units.Add(units, big.NewInt(balance))
 			counters++
 		}
-		return err
+		return nil
 	})
 	return units, counters, err
 }

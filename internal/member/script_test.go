@@ -30,7 +30,7 @@ func newScript(t *testing.T, members int, adjust ...func(*Config)) (*script, []*
 		Cluster: "shop", Policy: node.Policy{Name: "on-demand"}, Timeout: 2 * time.Second, GossipEvery: 100 * ms, Jitter: 5 * ms, DiskSync: ms,
 		Latency:     func(string, string) time.Duration { return w.latency },
 		KeyLifetime: 24 * time.Hour, PeerWait: time.Second, Heartbeat: time.Second,
-		MaxCounters: 1000, MaxAwake: 64, Linger: 5 * time.Minute, Logger: slog.New(slog.NewTextHandler(&s.log, nil)),
+		MaxCounters: 1000, MaxHolds: 1000, MaxAwake: 64, Linger: 5 * time.Minute, Logger: slog.New(slog.NewTextHandler(&s.log, nil)),
 	}
 	for _, change := range adjust {
 		change(&w.config)

@@ -30,6 +30,7 @@ func Found(config *Config, disk Disk, stamps Stamps, counter string, budgets []i
 			f.Heard[slot] = heard{Folder: number, Current: first}
 			f.Promises[slot] = promise{Lives: 1, Folder: number, Run: number}
 			f.Addresses[slot] = config.Listed[slot]
+			f.Terms[slot].Told = 1
 		}
 		if budget > 0 {
 			r.put(model.Cell{Owner: model.ID(slot), Column: model.Deposited, Total: budget})
@@ -91,7 +92,7 @@ func ClassOf(packet []byte) (class node.Class) {
 	for items := itemsOf(packet); len(items) > 0; {
 		var it item
 		it, items = cutItem(items)
-		class = max(class, node.Class(max(slices.Index(itemOfClass[:], it.kind), 0)))
+		class = max(class, node.Class(max(slices.Index(itemOfClass[:], it.kind&^quotaBit), 0)))
 	}
 	return class
 }
@@ -130,7 +131,7 @@ func (it *item) describe(counter string, name func(node.Identity) string) string
 		return "send me the keys of deposits"
 	case it.kind == pageItem:
 		return "here are keys of deposits"
-	case string(it.name) != counter:
+	case string(it.name) != counter || it.kind&quotaBit != 0:
 		return "news of another counter"
 	}
 	message, err := wire.Codec{}.DecodeMessage(it.body)

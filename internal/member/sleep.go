@@ -1,10 +1,22 @@
 package member
 
 import (
-	"maps"
-	"slices"
 	"time"
+
+	"github.com/escrowsim/escrowsim/model/node"
 )
+
+// wake returns nil if there is no room, which a client always has.
+func (cs *counters) wake(id counterID, rests int) *process {
+	c := cs.find(id)
+	if c == nil || c.process == nil {
+		if !cs.makeRoom(rests) && rests != forClient {
+			return nil
+		}
+		c = cs.named(id)
+	}
+	return cs.use(c)
+}
 
 // use returns a counter's process, and wakes it if need be.
 func (cs *counters) use(c *counter) *process {
@@ -14,13 +26,14 @@ func (cs *counters) use(c *counter) *process {
 	}
 	cs.folder.Wakes++
 	cs.folder.change()
-	p, start := cs.newProcess(c)
+	p := &process{all: cs, counter: c, boots: cs.folder.Wakes, wokeAt: cs.round.now, usedAt: cs.round.now}
+	p.replica = cs.cluster.newReplica(p)
 	c.process = p
 	p.place = cs.awake.PushBack(p)
 	if !c.stocked {
 		p.emptyPlace = cs.empty.PushBack(p)
 	}
-	cs.step(p, start)
+	cs.step(p, node.Input{Kind: node.Start, Identity: node.Identity(cs.cluster.self)})
 	cs.giveAway(p)
 	return p
 }
@@ -40,7 +53,7 @@ func (cs *counters) sleep(p *process) {
 		cs.queue(c)
 	} else {
 		cs.empty.Remove(p.emptyPlace)
-		delete(cs.byName, c.name)
+		cs.forget(c)
 	}
 }
 
@@ -101,16 +114,12 @@ func (cs *counters) sleepUnused() {
 	}
 }
 
-// sleepAll returns the spends that waited, the oldest first. They have taken no effect.
-func (cs *counters) sleepAll() (waiting []*Request) {
+// sleepAll returns the orders that waited, the oldest first. They have taken no effect.
+func (cs *counters) sleepAll() []*placed {
 	for cs.awake.Len() > 0 {
 		cs.sleep(cs.longestUnused())
 	}
-	for _, op := range slices.Sorted(maps.Keys(cs.waiting)) {
-		waiting = append(waiting, cs.waiting[op])
-	}
-	clear(cs.waiting)
-	return waiting
+	return cs.takeWaiting(func(*placed) bool { return true })
 }
 
 // welcomeBack is for a peer that listens again. Resends to it have slowed down, so the counters

@@ -39,6 +39,9 @@ func (m *Member) upgrade() error {
 	f.Version = folderVersion
 	f.Keys.QuotedBefore = f.Keys.Generation + 1
 	f.Uncopied = m.cluster.named
+	for slot := range m.cluster.gone.all {
+		f.Terms[slot].Until = 1
+	}
 	return m.keys.receipts.scan(nil, func(_ []byte, key string, value []byte) error {
 		r, err := readReceipt(key, value)
 		if err != nil || r.Kind != Deposit {

@@ -28,21 +28,9 @@ func (b *books) id() model.ID {
 	return identity.Of[model.ID](identity.Replica(b.self, b.replicas), identity.Life(b.self, b.replicas), member.Slots)
 }
 
-func balanceOf(id model.ID, cells []model.Cell) (balance int64) {
-	for _, cell := range cells {
-		switch {
-		case cell.Column == model.Column(id), cell.Owner == id && cell.Column == model.Deposited:
-			balance += cell.Total
-		case cell.Owner == id:
-			balance -= cell.Total
-		}
-	}
-	return balance
-}
-
 func (b *books) read(cells []model.Cell) {
 	id := b.id()
-	b.balance = balanceOf(id, cells)
+	b.balance = member.BalanceOf(id, cells)
 	b.traded = 0
 	for _, cell := range cells {
 		if to, isGrant := cell.Receiver(); isGrant && (to == id || cell.Owner == id) {
@@ -100,7 +88,7 @@ func (s *server) AppendView(view []node.Holding) []node.Holding {
 	}
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
-		view = append(view, node.Holding{Identity: simulated(id, len(s.names)), Balance: balanceOf(id, cells)})
+		view = append(view, node.Holding{Identity: simulated(id, len(s.names)), Balance: member.BalanceOf(id, cells)})
 	}
 	return view
 }

@@ -76,7 +76,7 @@ func (s *server) start(in *node.Input) {
 	folder := uint64(in.Identity) + 1
 	err := s.prepareFolder(in, &config, folder)
 	if s.reboots {
-		s.apply(change{drop, stampKey, []byte(stampKey + "\x00")})
+		s.apply(change{kind: remove, key: stampKey})
 	}
 	if err == nil {
 		draws := random.New(uint64(in.Wall), folder<<32|uint64(crc32.ChecksumIEEE(in.Disk)))

@@ -30,7 +30,7 @@ type change struct {
 	value []byte
 }
 
-const put, drop = 0, 1
+const put, remove, drop = 0, 1, 2
 
 // load returns the identity that wrote a file. With an error, that is -1 unless the snapshot is sound.
 func (s *store) load(file []byte) (owner node.Identity, err error) {
@@ -84,6 +84,10 @@ func (s *store) Put(key, value []byte) {
 	s.changes = append(s.changes, change{put, string(key), slices.Clone(value)})
 }
 
+func (s *store) Delete(key []byte) {
+	s.changes = append(s.changes, change{kind: remove, key: string(key)})
+}
+
 func (s *store) Drop(from, to []byte) {
 	s.changes = append(s.changes, change{drop, string(from), slices.Clone(to)})
 }
@@ -100,9 +104,12 @@ func (s *store) Commit() error {
 
 func (s *store) apply(c change) {
 	before := len(s.values)
-	if c.kind == put {
+	switch c.kind {
+	case put:
 		s.values[c.key] = c.value
-	} else {
+	case remove:
+		delete(s.values, c.key)
+	default:
 		maps.DeleteFunc(s.values, func(key string, _ []byte) bool { return c.key <= key && key < string(c.value) })
 	}
 	if len(s.values) != before {

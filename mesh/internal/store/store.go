@@ -129,6 +129,13 @@ func (s *Store) Put(key, value []byte) {
 	}
 }
 
+// Delete implements [member.Disk].
+func (s *Store) Delete(key []byte) {
+	if s.writable() {
+		s.err = s.batch.Delete(key, nil)
+	}
+}
+
 // Drop implements [member.Disk].
 func (s *Store) Drop(from, to []byte) {
 	if s.writable() {
