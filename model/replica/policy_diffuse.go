@@ -27,15 +27,12 @@ type diffusion struct {
 }
 
 const (
-	maxWeight = 1_000_000
 	// weightScale leaves a given weight room to fall off from hop to hop.
 	weightScale = 1 << 32
 	// A weight is advertised anew once it has strayed by one part in weightSteps.
 	weightSteps = 10
 	// warmUp is how many spends, or plans, a process waits for before it trusts its rate.
-	warmUp = 8
-	// usualPrior is how many spends the prior counts for, or one for each replica if that is more.
-	usualPrior    = 12
+	warmUp        = 8
 	leastIdleAsks = 256
 )
 
@@ -47,14 +44,14 @@ func diffusePolicy(config *node.Config, settings *policy.Settings) Policy {
 	}
 	d := &diffusion{
 		reserve: settings.Share("reserve", reserve), window: settings.Whole("window", 256, 8, 1_000_000),
-		weights:     settings.ByReplica("weights", config.Names, maxWeight),
+		weights:     settings.ByReplica("weights", config.Names, policy.MaxWeight),
 		maxIdleAsks: max(len(config.Names)*len(config.Names), leastIdleAsks), // evening out a line takes about n² rounds
 	}
 	const unset = 0
 	spends := settings.Whole("prior", unset, 1, 1_000_000)
 	switch {
 	case d.weights == nil:
-		d.prior = newPrior(config.Budgets, cmp.Or(spends, int64(max(len(config.Budgets), usualPrior))))
+		d.prior = newPrior(config.Budgets, cmp.Or(spends, policy.UsualPrior(config.Budgets)))
 	case spends != unset:
 		d.prior = newPrior(d.weights, spends)
 		d.weights = nil

@@ -13,12 +13,7 @@ import (
 type threshold int64
 
 func thresholdPolicy(config *node.Config, settings *policy.Settings) Policy {
-	var total int64
-	for _, budget := range config.Budgets {
-		total += budget
-	}
-	tenthOfAnEvenShare := max(total/int64(10*max(len(config.Budgets), 1)), 1)
-	low := threshold(settings.Whole("low", tenthOfAnEvenShare, 1, math.MaxInt64))
+	low := threshold(settings.Whole("low", policy.UsualLow(config.Budgets), 1, math.MaxInt64))
 	return Policy{Wait: true, Every: settings.Period("every", 0), NewMover: func(int) Mover { return low }}
 }
 
