@@ -94,3 +94,24 @@ func TestProbesCatchASearchThatFallsShort(t *testing.T) {
 		})
 	}
 }
+
+// The flaw hides the successor from the donor's accounts and its view alike.
+func TestADonorKnowsAnIdentityThatItHasHeardFrom(t *testing.T) {
+	const world = `
+		initial: 2
+		replicas: 2
+		script:
+		  - {at: 1s, wipe: r1}
+		  - {at: 1s, replica: r1, deposit: 1}
+		  - {at: 1s, replica: r1, grant: 1, to: r0}
+		  - {at: 2s, replica: r0, grant: 1, to: r1}`
+	forgetful := boasting(replica.Design, node.Available, func(b *boaster, in *node.Input, out *node.Effects) {
+		if in.Kind != node.Received || in.From == 0 || in.Now > 3*time.Second {
+			b.escrowNode.Step(in, out)
+		}
+	})
+	simtest.Pass(t, replica.Design, world)
+	if run := simtest.Record(t, simtest.Parse(t, world), forgetful, 1); !run.Broke(sim.Available) {
+		t.Errorf("%s: %v", run.Verdict, run.Violations)
+	}
+}

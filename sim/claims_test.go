@@ -71,6 +71,7 @@ func TestAClaimIsTestedOnlyIfItIsMade(t *testing.T) {
 	blind, _ := designs.Find("reuse-identity") // which never halts on an old disk
 	withoutNewIdentities := func(sc *scenario.Scenario) {
 		sc.Faults.RestoreEvery, sc.Faults.WipeEvery = 0, 0
+		sc.Faults.Ambushes = scenario.Ambushes{}
 		sc.Script = slices.DeleteFunc(sc.Script, func(step scenario.Step) bool { return step.Action == scenario.Wipe })
 	}
 	for _, c := range []struct {
@@ -144,24 +145,6 @@ func TestARollbackIsStillExcusedWhenDamageIsUndone(t *testing.T) {
 		  - {at: 2s, corrupt: a, bit: 1}`)
 	if run := simtest.Record(t, sc, replica.Design, 1); run.Verdict != sim.Pass || len(run.Of(sim.EventHalt)) != 2 {
 		t.Errorf("%s after %d halts: %v", run.Verdict, len(run.Of(sim.EventHalt)), run.Violations)
-	}
-}
-
-func TestARetryDoesNotReachAWitnessedRollback(t *testing.T) {
-	sc := simtest.Parse(t, `
-		initial: 0
-		replicas: [a, b]
-		disk: {sync: 50ms}
-		network: {latency: 100ms}
-		script:
-		  - {at: 1s, backup: a}
-		  - {at: 1s, replica: a, deposit: 1}
-		  - {at: 2s, restore: a, announced: false, witnessed: true}
-		  - {at: 2.3s, replica: a, deposit: 1}
-		  - {at: 2.3s, crash: a, unsynced: lost, lasts: 10ms}
-		  - {at: 2.4s, retry: a}`)
-	if run := simtest.Record(t, sc, replica.Design, 1); run.Verdict != sim.Pass || len(run.Of(sim.EventRetry)) != 0 {
-		t.Errorf("%s after %d retries: %v", run.Verdict, len(run.Of(sim.EventRetry)), run.Violations)
 	}
 }
 

@@ -96,6 +96,9 @@ func (c *clients) answer(h *host, answer *node.Answer) {
 			c.run.name(h.replica), answer.Outcome, answer.Op)
 		return
 	}
+	if r.metHalt && h.page.Halted() && answer.Outcome == node.Served {
+		c.run.breach("%s served request %d, which came after it had halted", c.run.name(h.replica), answer.Op)
+	}
 	if c.timeLeft(h, r) < 0 {
 		c.reportOverdue(h, r)
 	}
@@ -155,8 +158,8 @@ func (c *clients) conclude(h *host, r *request, answer *node.Answer) {
 		end.cause = c.causeOfRefusal(h, r, least)
 		c.noticeRefusal(&end)
 	}
-	if h.rollback != nil && end.outcome == node.Served && r.Op > h.backup.lastOp {
-		h.rollback.noteOutdated(c.run.messages)
+	if h.rollback != nil && end.outcome == node.Served {
+		c.followServed(h, r)
 	}
 
 	endsOrder := true
@@ -176,6 +179,24 @@ func (c *clients) conclude(h *host, r *request, answer *node.Answer) {
 		}
 		c.run.emitAt(h, e)
 	}
+}
+
+// followServed notes that a backup is now out of date, and enters what an old disk has served.
+func (c *clients) followServed(h *host, r *request) {
+	if r.Op > h.backup.lastOp {
+		h.rollback.noteOutdated(c.run.messages)
+	}
+	if !h.rollback.mayAct || h.page.Heeded() {
+		return
+	}
+	c.run.situations.Notice(situation.OldDiskServed, true)
+	switch r.Type {
+	case node.Spend:
+		c.ledger.Charge(h.page, r.Amount)
+	case node.Deposit:
+		c.ledger.Charge(h.page, -r.Amount)
+	}
+	c.run.emitAt(h, Event{Kind: EventBalance, Amount: h.page.Balance()})
 }
 
 // endOrder counts a client's last answer.

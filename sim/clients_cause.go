@@ -20,7 +20,7 @@ func (c *clients) causeOfRefusal(h *host, r *request, least int64) Cause {
 	switch {
 	case least < r.Amount:
 		return SoldOut
-	case !h.page.Heeded():
+	case h.node == nil || h.page.Halted():
 		return Down
 	}
 	l, islands := c.ledger, c.fleet.islands()

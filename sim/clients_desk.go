@@ -32,6 +32,7 @@ type request struct {
 	probe        bool          // it is a check's, and is in no tally
 	drain        bool          // it is the drain's, and so no sale
 	crashed      bool          // a crash ended it
+	metHalt      bool          // it was handed to a process that had halted
 	abandoned    bool          // its client has gone elsewhere
 	waited       time.Duration // until it was left unanswered
 }

@@ -90,6 +90,9 @@ func (c *cluster) stepNode(h *host) {
 	}
 	if balance != h.page.Balance() || whole {
 		c.ledger.EnterBalance(h.page, balance)
+		if h.accountant == nil { // only that shows a transfer
+			r.noteWork()
+		}
 		if r.observer != nil {
 			r.emitAt(h, Event{Kind: EventBalance, Amount: h.page.Balance()})
 		}
@@ -108,10 +111,14 @@ func (c *cluster) carryOut(h *host) {
 		c.write(h, out.Writes)
 		c.passMoment(h, scenario.AfterStore, node.Gossip)
 	}
+	if len(out.Sends) > 0 && c.claims&node.Quiet != 0 {
+		c.run.judge(Quiet, c.run.traffic.Send(c.run.now, len(out.Sends)))
+	}
 	for i := 0; i < len(out.Sends); i++ {
 		send := &out.Sends[i]
 		if h.accountant == nil && send.Class == node.Transfer { // with no accounts, only its class shows a transfer
 			c.aim(h, scenario.BeforeSend, scenario.AfterSend)
+			c.run.cue(scenario.Granted, h, send.To)
 		}
 		c.passMoment(h, scenario.BeforeSend, send.Class)
 		if h.node == nil {

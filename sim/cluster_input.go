@@ -1,9 +1,11 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/internal/fault"
 	"github.com/escrowsim/escrowsim/sim/internal/situation"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -33,16 +35,13 @@ func (c *cluster) receive(t *task) {
 		return
 	}
 	if h.rollback != nil {
-		if h.shielded() && !h.rollback.isAnswer(t) {
-			c.post.drop(t, "down")
-			return
-		}
 		c.fleet.followMessage(t, c.run.messages)
 	}
 	if c.run.observer != nil {
 		c.post.emit(t, Event{Kind: EventDeliver})
 	}
 	h.wakeups++
+	c.noteContact(h, t)
 	seen.Notice(situation.DuplicateGrant, t.repeated && t.class == node.Transfer)
 	seen.Notice(situation.MessageFromTheDead, c.fleet.hosts[t.from].epoch-t.epoch > 1)
 	c.input.Kind = node.Received
@@ -50,6 +49,26 @@ func (c *cluster) receive(t *task) {
 	c.input.Message = t.message
 	c.feed(h)
 	t.recycleMessage()
+}
+
+// resendsToBackOff is how many timers must have sent in vain for the cue backed-off.
+const resendsToBackOff = 3
+
+// noteContact keeps what a message that is about to be handed over means for its receiver.
+func (c *cluster) noteContact(h *host, t *task) {
+	from := &c.fleet.hosts[t.from]
+	if h.resends >= resendsToBackOff {
+		c.run.cue(scenario.Reconnected, h, from.replica)
+	}
+	h.resends = 0
+	if t.class == node.Asking {
+		c.run.cue(scenario.Asked, h, from.replica)
+	}
+	// Mere gossip may be the greeting of a process that has yet to learn its identity.
+	ofSuccessor := t.class != node.Gossip && from.firstEpoch > 0 && t.epoch >= from.firstEpoch
+	if ofSuccessor && !slices.Contains(h.heard, from.page.Identity()) {
+		h.heard = append(h.heard, from.page.Identity())
+	}
 }
 
 // farthestTimer keeps sums of times from overflowing. No run is that long.
@@ -82,6 +101,12 @@ func (c *cluster) fireTimer(t *task) {
 	c.input.Kind = node.TimerFired
 	c.input.Timer = uint64(t.value)
 	c.feed(h)
+	if sends := c.effects.Sends; len(sends) > 0 && h.node != nil && !c.run.over {
+		h.resends++
+		if h.resends == resendsToBackOff {
+			c.run.cue(scenario.BackedOff, h, sends[0].To)
+		}
+	}
 }
 
 // setDrift changes the pace of a clock, and with it when its timers are due.
@@ -107,6 +132,9 @@ func (c *cluster) setDrift(h *host, drift scenario.Chance) {
 func (c *cluster) write(h *host, writes []node.Write) {
 	r := c.run
 	for _, write := range writes {
+		if write.Replace && h.disk.Written() > 0 {
+			r.cue(scenario.Compacted, h, fault.NoPeer)
+		}
 		h.disk.Write(write)
 		if r.observer != nil {
 			r.emitAt(h, Event{Kind: EventStore, Amount: int64(len(write.Data)), Replaces: write.Replace})

@@ -1,10 +1,12 @@
 package sim
 
 import (
+	"fmt"
 	"math/bits"
 
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/internal/check"
+	"github.com/escrowsim/escrowsim/sim/internal/fault"
 	"github.com/escrowsim/escrowsim/sim/internal/ledger"
 	"github.com/escrowsim/escrowsim/sim/internal/situation"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -50,6 +52,7 @@ func (c *cluster) enterAccounts(h *host) {
 		r.breach("the accounts of %s are not in order of peer", r.name(h.replica))
 	}
 	r.judge(TotalAvail, moved.Total)
+	r.noteWork()
 
 	switch {
 	case c.input.Kind == node.Start: // it has only read its disk
@@ -58,6 +61,9 @@ func (c *cluster) enterAccounts(h *host) {
 		c.aim(h, scenario.AfterStore, scenario.BeforeSend, scenario.AfterSend)
 	case moved.Received:
 		c.aim(h, scenario.AfterStore)
+		if c.input.Kind == node.Received {
+			r.cue(scenario.Received, h, c.input.From)
+		}
 	}
 }
 
@@ -69,7 +75,10 @@ func (c *cluster) followGrants(h *host, moved *ledger.Moved) {
 		isSmall := grant.Units < before>>10
 		seen.Notice(situation.TotalPastPowerOfTwo, isSmall && bits.Len64(uint64(grant.Total)) > bits.Len64(uint64(before)))
 		if c.claims&node.Available != 0 {
-			c.run.judge(Available, check.Receiver(c.ledger, h.page, grant, c.viewOf))
+			c.run.judge(Available, check.Receiver(c.ledger, h.page, grant, h.heard, c.viewOf))
+		}
+		if c.run.ambusher.Awaits(scenario.Granted) {
+			c.run.springAmbush(h, c.neighbourOr(h, c.run.config.Replica(grant.To)))
 		}
 	}
 	seen.Notice(situation.RelayedGrant, moved.Received)
@@ -78,6 +87,14 @@ func (c *cluster) followGrants(h *host, moved *ledger.Moved) {
 		outgoing, _ := c.ledger.OpenTransfers(h.page)
 		seen.Notice(situation.ConcurrentGrants, outgoing > 1)
 	}
+}
+
+// neighbourOr returns a replica if it is linked with the host, and else [fault.NoPeer].
+func (c *cluster) neighbourOr(h *host, replica int) int {
+	if _, linked := c.run.config.FindLink(h.replica, replica); linked {
+		return replica
+	}
+	return fault.NoPeer
 }
 
 // viewOf is a [check.Views].
@@ -112,11 +129,60 @@ func (c *cluster) enterHalt(h *host, why error) {
 // halted. It is heeded again if it had halted before, or if its rollback is no longer excused.
 func (c *cluster) reviewIgnored(h *host, balance int64) {
 	if !h.page.Halted() {
-		h.rollback.noteStep(&c.input, &c.effects, balance)
+		c.followOldDisk(h, balance)
 		if h.rollback.excused() {
 			return
 		}
 	}
 	c.ledger.Heed(h.page)
 	c.fleet.reachChanged()
+}
+
+// followOldDisk takes a step of a replica that is excused, and ends the excuse if that is due.
+func (c *cluster) followOldDisk(h *host, balance int64) {
+	old, started := h.rollback, c.input.Kind == node.Start
+	before := old.balance
+	old.balance = balance
+	if !old.mayAct {
+		acted := balance < before || c.input.Kind == node.Requested && len(c.effects.Writes) > 0
+		if !started && (old.answered || acted) {
+			old.endExcuse()
+		}
+		return
+	}
+
+	moved := h.accountant != nil && c.mergeAccounts(h)
+	if h.accountant == nil && !started { // any fall may be a grant
+		c.ledger.Excuse(max(before-balance, 0))
+	}
+	if moved && !started || balance != before && !started || c.input.Kind == node.Requested {
+		old.noteAct()
+	}
+	if old.answered && h.toldSynced >= old.writtenAtAnswer {
+		c.run.judge(Rights, fmt.Sprintf("%s goes on from an old disk, with a balance of %d, though it has heard from %s, which knows of its later changes",
+			c.run.name(h.replica), balance, c.run.name(old.answeredBy)))
+		old.endExcuse()
+	}
+}
+
+// mergeAccounts enters what an old disk has sent and received, and reports whether its accounts have changed.
+func (c *cluster) mergeAccounts(h *host) (changed bool) {
+	r := c.run
+	r.inNode = true
+	revision := h.accountant.Revision()
+	changed = revision != h.revision || c.input.Kind == node.Start
+	var accounts ledger.Accounts
+	if changed {
+		accounts = h.accountant.AppendAccounts(nil)
+	}
+	r.inNode = false
+	if !changed {
+		return false
+	}
+	h.revision = revision
+	r.judge(TotalAvail, c.ledger.MergeAccounts(h.page, accounts).Total)
+	r.noteWork()
+	r.emitAt(h, Event{Kind: EventAccounts, Accounts: h.page.Accounts()})
+	r.emitAt(h, Event{Kind: EventBalance, Amount: h.page.Balance()})
+	return true
 }

@@ -11,6 +11,10 @@ import (
 func (c *cluster) boot(h *host, announcement Event) {
 	r := c.run
 	r.emitAt(h, announcement)
+	r.noteWork()
+	if announcement.Kind == EventRestart {
+		r.cue(scenario.Restarted, h, fault.NoPeer)
+	}
 	c.build(h)
 	h.clock.Boot(r.now)
 	c.ledger.Start(h.page, h.accountant != nil)
@@ -75,6 +79,8 @@ func (c *cluster) crash(h *host, by fault.Sources, how Event) {
 	c.ledger.Stop(h.page)
 	h.node, h.accountant, h.halter = nil, nil, nil
 	h.toldSynced = 0
+	h.resends = 0
+	h.heard = nil
 	h.epoch++
 	h.traps.DropAimed()
 	c.fleet.reachChanged()
@@ -157,6 +163,7 @@ func (c *cluster) endPause(h *host) {
 	c.fleet.reachChanged()
 	for _, input := range backlog {
 		c.nextStep()
+		c.run.noteWork()
 		input()
 	}
 	c.clients.watchOldest(h)

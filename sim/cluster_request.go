@@ -30,9 +30,11 @@ func (c *cluster) present(h *host, r *request) {
 
 // hand is feed for a request. It also notes whether the node paid from its own balance.
 func (c *cluster) hand(h *host, r *request) {
+	c.run.traffic.Request(c.run.now)
 	c.input.Kind = node.Requested
 	c.input.Request = r.Request
 	c.input.Request.Oldest = h.desk.oldest()
+	r.metHalt = h.page.Halted()
 	before := h.page.Balance()
 	c.stepNode(h)
 	r.debited = before-h.page.Balance() >= r.Amount

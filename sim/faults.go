@@ -36,6 +36,7 @@ type faults struct {
 func (f *faults) apply(step *scenario.Step, by fault.Sources) (applied bool) {
 	h := &f.fleet.hosts[step.Replica]
 	f.run.note(uint64(step.Action)<<32 | uint64(step.Replica))
+	f.run.noteWork()
 	switch step.Action {
 	case scenario.Spend, scenario.Deposit, scenario.Grant:
 		return f.applyRequest(h, step)
@@ -49,7 +50,7 @@ func (f *faults) apply(step *scenario.Step, by fault.Sources) (applied bool) {
 		f.partition(by, nil)
 		f.mend(by)
 	case scenario.Drop, scenario.Duplicate, scenario.Delay:
-		f.post.fates.Await(step)
+		f.post.fates.Await(step, f.run.now, by)
 	case scenario.JumpClock:
 		h.clock.Jump(step.By)
 		f.run.emitAt(h, Event{Kind: EventJump, By: step.By})
@@ -133,6 +134,7 @@ func (f *faults) mend(by fault.Sources) {
 
 // endOutage ends one source's part in an outage. h is the replica that it struck, if it struck one.
 func (f *faults) endOutage(h *host, kind fault.Kind, by fault.Sources) {
+	f.run.noteWork()
 	if by == fault.ByLog {
 		f.endIncident(h, kind)
 		return
@@ -152,6 +154,7 @@ func (f *faults) endOutage(h *host, kind fault.Kind, by fault.Sources) {
 // endAll ends every fault, but a replica that is lost stays down.
 func (f *faults) endAll() {
 	f.run.faultsEnded = true
+	f.run.noteWork()
 	f.run.emit(Event{Kind: EventSettle})
 	for _, step := range f.post.fates.EndFaults() {
 		f.noteIdle(step)

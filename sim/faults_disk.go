@@ -35,7 +35,7 @@ func (f *faults) replaceDisk(h *host, step *scenario.Step) (applied bool) {
 	if step.Action == scenario.Restore {
 		file, reason = &h.backup.file, "restored"
 		if step.Unannounced {
-			witnesses = f.fleet.witnessesOf(h)
+			witnesses = f.fleet.witnessesOf(h, step)
 		}
 	}
 	if step.Witnessed && witnesses == nil {
@@ -47,10 +47,12 @@ func (f *faults) replaceDisk(h *host, step *scenario.Step) (applied bool) {
 	f.clients.forgetDisk(h)
 	h.disk.File().Restore(file, !step.Unannounced)
 	if h.rollback != nil {
-		*h.rollback = rollback{witnesses: witnesses, shielded: step.Witnessed}
+		*h.rollback = rollback{witnesses: witnesses, mayAct: step.Witnessed}
 	}
+	f.run.cue(scenario.Restored, h, fault.NoPeer)
 	if !step.Unannounced {
 		h.page = f.ledger.Replace(h.page)
+		h.firstEpoch = h.epoch
 		f.cluster.boot(h, Event{Kind: EventRestart, Reason: reason})
 		return true
 	}

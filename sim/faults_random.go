@@ -37,7 +37,7 @@ func (f *faults) strike(kind fault.Kind) {
 	case step.Damage == scenario.ForeignFile && hosts[step.To].disk.File().Tainted():
 		return // a file that is itself foreign may be this replica's old one, which nothing could tell from its own
 	case kind == fault.Rollback: // at the first replica from there on that has a witness
-		for tried := 1; tried < len(hosts) && f.fleet.witnessesOf(&hosts[step.Replica]) == nil; tried++ {
+		for tried := 1; tried < len(hosts) && f.fleet.witnessesOf(&hosts[step.Replica], step) == nil; tried++ {
 			step.Replica = (step.Replica + 1) % len(hosts)
 		}
 	}

@@ -28,7 +28,7 @@ func (f *faults) followScript() {
 func (f *faults) applyRequest(h *host, step *scenario.Step) (applied bool) {
 	amount := step.Amount
 	if amount == scenario.All {
-		amount = min(h.page.Balance(), scenario.MaxTotal)
+		amount = min(h.balance(), scenario.MaxTotal)
 		if amount <= 0 {
 			return false
 		}
@@ -70,7 +70,7 @@ func (f *faults) noteIdle(step *scenario.Step) {
 	case action == scenario.Corrupt:
 		reason = "there was no file on the disk yet"
 	default:
-		reason = "no neighbour within reach knew of a change since the backup"
+		reason = "no neighbour knew of a change since the backup"
 	}
 	f.idle = append(f.idle, idleStep{step, reason})
 }

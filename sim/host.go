@@ -37,6 +37,12 @@ type host struct {
 	// toldSynced is how many of its writes the process knows to be durable.
 	toldSynced int64
 
+	// resends counts the timers that have sent something since the process last had a message.
+	resends int
+	// heard lists the identities, but for first ones, from which the process has had a request or a transfer.
+	heard      []node.Identity
+	firstEpoch uint32 // of its current identity
+
 	pausedAt time.Duration
 	backlog  []func() // what came during a pause
 	backup   backup
@@ -55,7 +61,15 @@ func (h *host) paused() bool { return h.pausedBy != 0 }
 func (h *host) active() bool { return h.page.Heeded() && !h.paused() }
 
 // takesClients reports whether a request, new or sent again, can reach a replica's process.
-func (h *host) takesClients() bool { return h.node != nil && !h.shielded() }
+func (h *host) takesClients() bool { return h.node != nil }
+
+// balance returns what the replica last said that it could spend, even if that was from an old disk.
+func (h *host) balance() int64 {
+	if h.rollback.excused() && !h.page.Halted() {
+		return h.rollback.balance
+	}
+	return h.page.Balance()
+}
 
 // runningTime is a clock that stands still while the replica is paused.
 func (h *host) runningTime(now time.Duration) time.Duration {

@@ -28,7 +28,8 @@ const (
 	// Available is that after faults end, a lone spend is served if the budget within reach
 	// covers it. It is checked only for a design that claims it.
 	Available Invariant = "available"
-	// Quiet is that a cluster which has converged falls silent. It too must be claimed.
+	// Quiet is that a cluster which has converged falls silent, and that messages are bounded
+	// by the work done. It too must be claimed.
 	Quiet Invariant = "quiet"
 )
 

@@ -1,10 +1,12 @@
 package sim
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // recount keeps each request's fate from the events alone, and asks the nodes for the rest.
@@ -93,6 +95,9 @@ func TestIncrementalChecksMatchAFullRecount(t *testing.T) {
 			world := Swarm(seed)
 			if entry.Name == designs.Server { // which needs a mesh
 				world = SwarmFor(entry.Design)(seed)
+				// A recount asks each process, and one on an old or damaged disk does not know what its identity holds.
+				world.Faults.RollbackEvery, world.Faults.CorruptEvery = 0, 0
+				world.Script = slices.DeleteFunc(world.Script, func(step scenario.Step) bool { return step.Unannounced })
 			}
 			s, err := newStage(entry.Enter(world, seed), entry.Design)
 			if err != nil {

@@ -49,7 +49,7 @@ func (p *post) send(h *host, send *node.Send) {
 		p.lose(h, send, "cut")
 		return
 	}
-	fate := p.fates.Draw(h.replica, send)
+	fate := p.fates.Draw(r.now, h.replica, send)
 	if fate.Lost {
 		p.lose(h, send, "loss")
 		return

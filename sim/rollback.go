@@ -1,9 +1,9 @@
 package sim
 
 import (
+	"maps"
 	"slices"
 
-	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -11,7 +11,8 @@ import (
 //
 // Such a replica cannot know that it holds too much until a neighbour that knows more, a
 // witness, has answered it. Until then it is excused: the ledger ignores it, and keeps its
-// earlier page. It is excused exactly while witnesses is not nil.
+// earlier page. It is excused exactly while witnesses is not nil. After a witnessed restore it may
+// act in the meantime, and the page is charged with that. After any other, to act ends the excuse.
 //
 // Messages are told apart by their numbers, which grow through the run.
 type rollback struct {
@@ -21,15 +22,20 @@ type rollback struct {
 	informed   map[int]uint32
 
 	// The rest is set by the restore.
-	witnesses map[int]witness
-	shielded  bool  // from clients and other replicas, while it is excused
-	startedAt int64 // its messages after this are from the current process
-	balance   int64 // what that process last held
-	answered  bool  // a witness's answer has reached it
+	witnesses     map[int]witness
+	mayAct, acted bool
+	startedAt     int64 // its messages after this are from the current process
+	balance       int64 // what that process last held
+	answered      bool  // a witness's answer has reached it
+	answeredBy    int
+	// A node may leave an input until the writes are durable that it had made by then.
+	writtenAtAnswer int64
 }
 
 type witness struct {
 	epoch uint32
+	// onlyOfGrant says that all it knows is a total, which the replica can reach again.
+	onlyOfGrant bool
 	// Its messages from greetedAt on, if that is set, were made after it heard from the restored process.
 	greetedAt int64
 }
@@ -56,22 +62,24 @@ func (r *rollback) noteOutdated(messages int64) {
 	}
 }
 
-// noteBoot has a new process of an excused replica wait for an answer of its own.
+// noteBoot has a new process of an excused replica wait for an answer of its own. If an
+// earlier one has acted, its disk may look as new as any that a witness knows of.
 func (r *rollback) noteBoot(messages int64) {
+	if r.acted {
+		clear(r.witnesses)
+	}
 	for replica, seen := range r.witnesses { // each on its own, so their order does not matter
-		r.witnesses[replica] = witness{epoch: seen.epoch}
+		seen.greetedAt = 0
+		r.witnesses[replica] = seen
 	}
 	r.startedAt = messages
 	r.answered = false
 }
 
-// noteStep ends the excuse once a witness has answered, or the replica acts on its old books.
-func (r *rollback) noteStep(in *node.Input, out *node.Effects, balance int64) {
-	acted := balance < r.balance || in.Kind == node.Requested && len(out.Writes) > 0
-	r.balance = balance
-	if in.Kind != node.Start && (r.answered || acted) {
-		r.endExcuse()
-	}
+// noteAct is told that the replica may have changed its old books.
+func (r *rollback) noteAct() {
+	r.acted = true
+	maps.DeleteFunc(r.witnesses, func(_ int, seen witness) bool { return seen.onlyOfGrant })
 }
 
 // isAnswer reports a message that a witness made after it heard from the restored process.
@@ -92,29 +100,27 @@ func (r *rollback) noteHeard(message *task, by *host, messages int64) {
 	// A node that waits for its disk may still send what it made earlier.
 	caughtUp := by.toldSynced == by.disk.Written()
 	if isWitness && seen.greetedAt == 0 && message.value > r.startedAt && caughtUp {
-		r.witnesses[by.replica] = witness{epoch: seen.epoch, greetedAt: messages + 1}
+		seen.greetedAt = messages + 1
+		r.witnesses[by.replica] = seen
 	}
-}
-
-// shielded reports that a running replica is kept from everything but the answers of its witnesses.
-func (h *host) shielded() bool {
-	return !h.page.Heeded() && !h.page.Halted() && h.rollback.shielded
 }
 
 // followMessage tells the rollbacks at both ends of a message that is handed to a running process.
 func (f *fleet) followMessage(message *task, messages int64) {
 	from, to := &f.hosts[message.from], &f.hosts[message.to]
-	if to.rollback.isAnswer(message) {
-		to.rollback.answered = true
+	if old := to.rollback; !old.answered && old.isAnswer(message) {
+		old.answered = true
+		old.answeredBy = from.replica
+		old.writtenAtAnswer = to.disk.Written()
 	}
 	if to.page.Heeded() {
 		from.rollback.noteHeard(message, to, messages)
 	}
 }
 
-// witnessesOf returns the running neighbours within reach that know of a change which
-// the replica's backup lacks, or nil if there is none.
-func (f *fleet) witnessesOf(h *host) (witnesses map[int]witness) {
+// witnessesOf returns the running neighbours that know of a change which the replica's backup
+// lacks, or nil if there is none. Unless the restore is witnessed, they must be within reach.
+func (f *fleet) witnessesOf(h *host, restore *scenario.Step) (witnesses map[int]witness) {
 	b := &h.backup
 	if b.page != h.page || b.file.Empty() || b.file.Tainted() || h.disk.File().Tainted() {
 		return nil
@@ -124,11 +130,12 @@ func (f *fleet) witnessesOf(h *host) (witnesses map[int]witness) {
 		epoch, informed := h.rollback.informed[link.Peer]
 		knowsOfRequest := informed && epoch == peer.epoch
 		knowsOfGrant := peer.page.Account(h.page.Identity()).Received > b.accounts.With(peer.page.Identity()).Sent
-		if (knowsOfRequest || knowsOfGrant) && peer.active() && f.links.ConnectsBothWays(h.replica, link.Peer) {
+		canTell := peer.active() && f.links.ConnectsBothWays(h.replica, link.Peer) || restore.Witnessed && peer.page.Heeded()
+		if (knowsOfRequest || knowsOfGrant) && canTell {
 			if witnesses == nil {
 				witnesses = map[int]witness{}
 			}
-			witnesses[link.Peer] = witness{epoch: peer.epoch}
+			witnesses[link.Peer] = witness{epoch: peer.epoch, onlyOfGrant: !knowsOfRequest}
 		}
 	}
 	return witnesses

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/base/muldiv"
@@ -32,6 +33,7 @@ type run struct {
 	// observer, if set, is told of events. Hot paths test for it first, to save building one.
 	observer   func(*Event)
 	countBytes bool
+	skip       []Invariant
 
 	now      time.Duration
 	step     int64
@@ -53,6 +55,8 @@ type run struct {
 	violations []Violation // the first of each invariant
 	situations situation.Set
 	struck     fault.Struck
+	traffic    check.Traffic
+	ambusher   fault.Ambusher
 
 	queue *queue.Queue[task]
 }
@@ -66,8 +70,10 @@ func (r *run) init(s *stage, options Options) {
 		sc: s.sc, config: s.config, times: times, faultsEnd: times.FaultsEnd(),
 		seed: options.Seed, partSeed: seeds.OfPart(options.Seed, s.sc.Part),
 		maxEvents: cmp.Or(options.MaxEvents, DefaultMaxEvents), observer: options.Observe, countBytes: options.CountBytes,
-		queue: r.queue,
+		skip: options.Skip, queue: r.queue,
 	}
+	r.traffic.Init(s.sc)
+	r.ambusher.Init(s.sc, r.partSeed)
 	if r.queue == nil {
 		r.queue = new(queue.Queue[task])
 	}
@@ -76,6 +82,23 @@ func (r *run) init(s *stage, options Options) {
 }
 
 func (r *run) schedule(at time.Duration, t task) { *r.queue.Add(at) = t }
+
+// noteWork allows for the messages that something from outside the protocol, or a transfer, may cost.
+func (r *run) noteWork() { r.traffic.Work(r.now) }
+
+// cue lets an ambush follow what has just happened to a replica. peer may be [fault.NoPeer].
+func (r *run) cue(cue scenario.Cue, h *host, peer int) {
+	if r.ambusher.Awaits(cue) {
+		r.springAmbush(h, peer)
+	}
+}
+
+func (r *run) springAmbush(h *host, peer int) {
+	at, strikes := r.ambusher.Spring(r.now, r.times.SlowestRoundTrip+2*r.sc.DiskSync)
+	if strikes {
+		r.schedule(at, task{kind: ambushDue, to: int32(h.replica), from: int32(peer)})
+	}
+}
 
 // note adds a fact to the digest.
 func (r *run) note(fact uint64) {
@@ -108,7 +131,7 @@ func (r *run) tell(e Event) {
 // judge takes what a check returned: how an invariant broke, or "" if it holds.
 // Only the first failure of each is kept.
 func (r *run) judge(invariant Invariant, problem string) {
-	if problem == "" || broke(r.violations, invariant) {
+	if problem == "" || broke(r.violations, invariant) || invariant != Contract && slices.Contains(r.skip, invariant) {
 		return
 	}
 	violation := Violation{Invariant: invariant, Step: r.step, Time: r.now, Detail: problem}

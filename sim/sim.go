@@ -25,6 +25,8 @@ type Options struct {
 	Seed uint64
 	// MaxEvents ends a longer run as inconclusive. Zero means DefaultMaxEvents.
 	MaxEvents int64
+	// Skip lists invariants that may break unreported. [Contract] never may.
+	Skip []Invariant
 	// Observe, if set, is told all that happens. The event is valid only during the call.
 	Observe func(*Event)
 	// CountBytes has every message encoded, to give [Result.Bytes]. That takes time, and changes nothing else.

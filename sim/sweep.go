@@ -30,6 +30,8 @@ type SweepOptions struct {
 	Jobs int
 	// MaxEvents limits each run, as in [Options].
 	MaxEvents int64
+	// Skip is as in [Options].
+	Skip []Invariant
 	// Stop, once closed, ends the sweep as if it had been asked for the seeds that are
 	// done. Runs under way are dropped, unless that would hide a later seed's failure.
 	Stop <-chan struct{}

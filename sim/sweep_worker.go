@@ -56,7 +56,7 @@ func (w *worker) shareProcess(ctx context.Context) {
 // run may return a result together with an error, as [stage.run] does.
 func (w *worker) run(ctx context.Context, index int64, sc *scenario.Scenario) (*seedResult, error) {
 	sweep := &w.sweeper.options
-	options := Options{Seed: sweep.First + uint64(index), MaxEvents: sweep.MaxEvents, CountBytes: sweep.CountBytes}
+	options := Options{Seed: sweep.First + uint64(index), MaxEvents: sweep.MaxEvents, Skip: sweep.Skip, CountBytes: sweep.CountBytes}
 	if w.stage == nil || w.stage.sc != sc {
 		var err error
 		w.stage, err = w.newStage(sc)

@@ -39,6 +39,7 @@ const (
 	patienceDue                 // to; value: an op
 	incidentDue                 // value: a log
 	releaseDue                  // to; value: units; message: their [hold]
+	ambushDue                   // to; from: the neighbour, or [fault.NoPeer]
 )
 
 // recovery returns the task that ends one source's part in an outage.

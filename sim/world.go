@@ -103,6 +103,8 @@ func (w *world) advance() {
 		w.faults.followScript()
 	case faultDue:
 		w.faults.strike(fault.Kind(t.value))
+	case ambushDue:
+		w.faults.ambush(int(t.to), int(t.from))
 	case incidentDue:
 		w.faults.beginIncidents(int(t.value))
 	case recoveryDue:

@@ -53,8 +53,8 @@ func drawStrain(world *scenario.Scenario, seed uint64) map[string]string {
 
 func losesDisks(world *scenario.Scenario) bool {
 	f := &world.Faults
-	return f.WipeEvery+f.RestoreEvery+f.CorruptEvery+f.RollbackEvery > 0 ||
-		slices.ContainsFunc(world.Script, func(step scenario.Step) bool { return step.Action == scenario.Wipe })
+	return f.WipeEvery+f.RestoreEvery+f.CorruptEvery+f.RollbackEvery > 0 || f.Ambushes.Strike == scenario.WipeStrike ||
+		slices.ContainsFunc(world.Script, func(step scenario.Step) bool { return step.Action == scenario.Wipe || step.Action == scenario.Restore })
 }
 
 // drawSettings moves a policy off its defaults.

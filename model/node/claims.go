@@ -8,7 +8,8 @@ type Claims uint8
 const (
 	// Available: once faults have ended, a lone spend that reachable budget covers is served.
 	Available Claims = 1 << iota
-	// Quiet: an idle cluster stops sending and setting timers, and backs off in an outage.
+	// Quiet: an idle cluster stops sending and setting timers, backs off in an outage, and
+	// sends no more messages than its work accounts for.
 	Quiet
 	// DetectsDamage: a flipped bit, a tail of zeros or of garbage, and another replica's
 	// file bring no budget back. The node may halt on any of them but the zeros.

@@ -14,6 +14,7 @@ type Faults struct {
 	Pauses Outage
 	// MidTransferCrashes strike between a transfer's store, sync and send.
 	MidTransferCrashes AimedCrashes
+	Ambushes           Ambushes
 	ClockJumps         ClockJumps
 	ClockDrifts        ClockDrifts
 	// BackupEvery, RestoreEvery and WipeEvery are the mean times between these

@@ -13,6 +13,7 @@ var faultKeys = mapping[Faults]{
 	field("crashes", outageForm, func(f *Faults) *Outage { return &f.Crashes }, "stop one replica, which restarts from its disk"),
 	field("pauses", outageForm, func(f *Faults) *Outage { return &f.Pauses }, "freeze one replica"),
 	field("mid_transfer_crashes", aimedCrashesForm, func(f *Faults) *AimedCrashes { return &f.MidTransferCrashes }, "crash between a transfer's store, sync and send"),
+	field("ambushes", ambushesForm, func(f *Faults) *Ambushes { return &f.Ambushes }, "strike just after something has happened to a replica"),
 	field("clock_jumps", clockJumpsForm, func(f *Faults) *ClockJumps { return &f.ClockJumps }, "move one replica's wall clock"),
 	field("clock_drifts", clockDriftsForm, func(f *Faults) *ClockDrifts { return &f.ClockDrifts }, "make one replica's clocks run fast or slow"),
 	field("backups", recurringForm, func(f *Faults) *time.Duration { return &f.BackupEvery }, "copy one replica's disk"),

@@ -38,6 +38,7 @@ var (
 	toKey      = field("to", replicaForm, func(s *Step) *int { return &s.To }, "the receiver").must()
 	byKey      = field("by", durationForm, stepBy, "how much later it arrives")
 	skipKey    = field("skip", wholeForm, func(s *Step) *int64 { return &s.Skip }, "let so many pass first")
+	whileKey   = field("lasts", durationForm, func(s *Step) *time.Duration { return &s.Lasts }, "take every such message for this long, and not only the next")
 	expectKey  = field("expect", oneOf[Outcome](outcomeNames...), func(s *Step) *Outcome { return &s.Expect }, "how the request must end")
 )
 
@@ -67,14 +68,14 @@ var stepKeys = []mapping[Step]{
 	Resume:  {atKey, verb(Resume, replicaForm, stepReplica, "end this replica's pause")},
 	Backup:  {atKey, verb(Backup, replicaForm, stepReplica, "copy this replica's disk")},
 	Restore: {atKey, verb(Restore, replicaForm, stepReplica, "restart this replica from its last backup"), announcedKey,
-		field("witnessed", boolForm, func(s *Step) *bool { return &s.Witnessed }, "strike only if a neighbour can tell, and let nobody else in before it has")},
+		field("witnessed", boolForm, func(s *Step) *bool { return &s.Witnessed }, "strike only if a neighbour can tell, and excuse what the replica does until it is told")},
 	Wipe:       {atKey, verb(Wipe, replicaForm, stepReplica, "restart this replica with an empty disk"), announcedKey},
 	Retry:      {atKey, verb(Retry, replicaForm, stepReplica, "send this replica's unanswered requests again")},
 	JumpClock:  {atKey, replicaKey, verb(JumpClock, durationForm, stepBy, "move the wall clock, such as -5s")},
 	DriftClock: {atKey, replicaKey, verb(DriftClock, chanceForm, func(s *Step) *Chance { return &s.Drift }, "run the clocks fast or slow, such as -2%")},
-	Drop:       {atKey, verb(Drop, trafficForm, stepTraffic, "lose the next such message"), fromKey, toKey, skipKey},
-	Duplicate:  {atKey, verb(Duplicate, trafficForm, stepTraffic, "deliver the next such message twice"), fromKey, toKey, byKey, skipKey},
-	Delay:      {atKey, verb(Delay, trafficForm, stepTraffic, "hold back the next such message"), fromKey, toKey, byKey.must(), skipKey},
+	Drop:       {atKey, verb(Drop, trafficForm, stepTraffic, "lose the next such message"), fromKey, toKey, skipKey, whileKey},
+	Duplicate:  {atKey, verb(Duplicate, trafficForm, stepTraffic, "deliver the next such message twice"), fromKey, toKey, byKey, skipKey, whileKey},
+	Delay:      {atKey, verb(Delay, trafficForm, stepTraffic, "hold back the next such message"), fromKey, toKey, byKey.must(), skipKey, whileKey},
 	Corrupt: {
 		atKey, verb(Corrupt, replicaForm, stepReplica, "damage this replica's file, and restart it; by default one bit flips"),
 		damageKey(FlippedBit, wholeForm, stepAmount, "flip this bit, counted from 1 at the end of the file"),

@@ -22,14 +22,15 @@ type Step struct {
 	Drift    Chance
 	When     Moment
 	Unsynced Unsynced
-	// Lasts, if above zero, restarts a crashed replica after that long.
+	// Lasts, if above zero, restarts a crashed replica after that long. It has a Drop, a Duplicate
+	// or a Delay take every message that it selects for that long.
 	Lasts time.Duration
 	// Source is where the step stands in its file.
 	Source Position
 	Damage Damage
 	// Unannounced has a Restore or a Wipe keep the replica's identity. Witnessed has such
-	// a Restore strike only if a neighbour within reach has heard of later changes, and
-	// keeps clients and other replicas away until the two have spoken.
+	// a Restore strike only if a neighbour has heard of later changes, and
+	// excuses what the replica sells and grants until the two have spoken.
 	Unannounced, Witnessed bool
 	// Skip has a step that waits for a message or a moment let so many pass first.
 	Skip int64

@@ -56,6 +56,7 @@ func (v *validator) checkStep(at place, step *Step) {
 		known(v, at, step.Traffic, trafficNames)
 		v.checkCount(at.dot("skip"), step.Skip)
 		v.checkLinked(at.dot("to"), step)
+		v.duration(at.dot("lasts"), step.Lasts, 0, maxWait)
 		if step.Action != Drop {
 			v.duration(at.dot("by"), step.By, 0, maxWait)
 		}

@@ -59,6 +59,7 @@ func (v *validator) checkFaults() {
 	lasts("faults.pauses.lasts", f.Pauses.Lasts)
 	v.chance(root("faults.mid_transfer_crashes.chance"), f.MidTransferCrashes.Chance)
 	lasts("faults.mid_transfer_crashes.lasts", f.MidTransferCrashes.Lasts)
+	v.checkAmbushes()
 	every("faults.clock_jumps.every", f.ClockJumps.Every)
 	v.duration(root("faults.clock_jumps.up_to"), f.ClockJumps.UpTo, 0, maxWait)
 	every("faults.clock_drifts.every", f.ClockDrifts.Every)

@@ -68,6 +68,7 @@ var switchesOff = []func(*scenario.Scenario){
 	func(sc *scenario.Scenario) { sc.Faults.Cuts.Every = 0 },
 	func(sc *scenario.Scenario) { sc.Faults.Partitions.Every = 0 },
 	func(sc *scenario.Scenario) { sc.Faults.Outages = nil },
+	func(sc *scenario.Scenario) { sc.Faults.Ambushes = scenario.Ambushes{} },
 	func(sc *scenario.Scenario) { sc.Faults.CorruptEvery = 0 },
 	func(sc *scenario.Scenario) { sc.Faults.RollbackEvery = 0 },
 	func(sc *scenario.Scenario) { sc.Faults.RestoreEvery = 0 },

@@ -17,6 +17,10 @@ func level(original *scenario.Scenario) (world *scenario.Scenario, leftOut []str
 		sc.Faults.MidTransferCrashes = scenario.AimedCrashes{}
 		leftOut = append(leftOut, "The scenario's mid_transfer_crashes are left out: they would strike each row differently.")
 	}
+	if sc.Faults.Ambushes.Chance > 0 {
+		sc.Faults.Ambushes = scenario.Ambushes{}
+		leftOut = append(leftOut, "The scenario's ambushes are left out: they would strike each row differently.")
+	}
 	if sc.Faults.RollbackEvery > 0 {
 		sc.Faults.RollbackEvery = 0
 		leftOut = append(leftOut, "The scenario's rollbacks are left out: they would strike each row differently.")

@@ -164,6 +164,7 @@ func outagesOf(whole *scenario.Scenario) *scenario.Scenario {
 	sc := *whole
 	sc.Counters, sc.Split, sc.Period, sc.Orders, sc.Streams, sc.Holds = nil, nil, 0, nil, nil, nil
 	sc.Faults.MidTransferCrashes = scenario.AimedCrashes{}
+	sc.Faults.Ambushes = scenario.Ambushes{}
 	sc.Script = slices.DeleteFunc(slices.Clone(sc.Script), isAimed)
 	return &sc
 }

@@ -96,7 +96,7 @@ func TestPassesASwarm(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	beyondIt := []string{"over-65536-requests", "rollback-found", "probe-served", "policy-diffuse", "policy-threshold", "policy-refuse-then-ask"}
+	beyondIt := []string{"over-65536-requests", "rollback-found", "old-disk-served", "probe-served", "policy-diffuse", "policy-threshold", "policy-refuse-then-ask"}
 	if result.Verdict != sim.Pass || !slices.Equal(result.Unreached, beyondIt) {
 		t.Errorf("%s: %v; never reached %v", result.Verdict, result.FirstFailures(), result.Unreached)
 	}

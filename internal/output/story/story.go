@@ -76,7 +76,7 @@ func Choose(result *sim.Result, invariant sim.Invariant) *sim.Violation {
 func canCrash(sc *scenario.Scenario) bool {
 	f := &sc.Faults
 	return f.Crashes.Every > 0 || f.MidTransferCrashes.Chance > 0 || f.RestoreEvery > 0 || f.WipeEvery > 0 ||
-		f.CorruptEvery > 0 || f.RollbackEvery > 0 ||
+		f.CorruptEvery > 0 || f.RollbackEvery > 0 || f.Ambushes.Chance > 0 ||
 		slices.ContainsFunc(sc.Script, func(step scenario.Step) bool {
 			return slices.Contains([]scenario.Action{scenario.Crash, scenario.Restart, scenario.Restore, scenario.Wipe, scenario.Corrupt}, step.Action)
 		})

@@ -72,8 +72,8 @@ func (p Probe) Answered(sc *scenario.Scenario, answer *node.Answer, after time.D
 }
 
 // Receiver checks that budget does not go to an identity whose successor the donor knows of,
-// by its accounts or its view.
-func Receiver(l *ledger.Ledger, donor *ledger.Page, grant ledger.Grant, viewOf Views) string {
+// by its accounts, its view, or the identities that its process has heard from.
+func Receiver(l *ledger.Ledger, donor *ledger.Page, grant ledger.Grant, heard []node.Identity, viewOf Views) string {
 	receiver := l.PageOf(grant.To)
 	if receiver == nil || !receiver.Replaced() {
 		return ""
@@ -81,7 +81,8 @@ func Receiver(l *ledger.Ledger, donor *ledger.Page, grant ledger.Grant, viewOf V
 	succeeds := func(id node.Identity) bool {
 		return id > grant.To && identity.Replica(id, l.Replicas()) == receiver.Replica()
 	}
-	knows := slices.ContainsFunc(donor.Accounts(), func(a node.Account) bool { return succeeds(a.Peer) }) ||
+	knows := slices.ContainsFunc(heard, succeeds) ||
+		slices.ContainsFunc(donor.Accounts(), func(a node.Account) bool { return succeeds(a.Peer) }) ||
 		slices.ContainsFunc(viewOf(donor.Replica()), func(seen node.Holding) bool { return succeeds(seen.Identity) })
 	if !knows {
 		return ""

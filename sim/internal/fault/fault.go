@@ -16,7 +16,7 @@ type Sources uint8
 const (
 	ByScript Sources = 1 << iota
 	ByChance
-	ByAim // a crash aimed at a transfer
+	ByAim // a crash aimed at a transfer, or an ambush
 	ByLog
 	ByLoss // which never lets go
 

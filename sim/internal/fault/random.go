@@ -122,7 +122,7 @@ func (r *Random) drawDamage(step *scenario.Step, draws *random.Stream) bool {
 	return true
 }
 
-// drawRollback makes only the kind that a design can survive.
+// drawRollback makes only the kind that a design can find out.
 func (*Random) drawRollback(step *scenario.Step, _ *random.Stream) bool {
 	step.Unannounced = true
 	step.Witnessed = true

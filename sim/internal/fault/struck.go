@@ -9,9 +9,9 @@ import (
 // Struck says which of a scenario's faults have found something to strike. One that never
 // does tests nothing, so a result names it.
 type Struck struct {
-	Drawn          [Kinds]bool
-	Aimed, Retried bool
-	Logs           []bool
+	Drawn                    [Kinds]bool
+	Aimed, Ambushed, Retried bool
+	Logs                     []bool
 }
 
 // Add takes in what struck in another part of the same run.
@@ -20,6 +20,7 @@ func (s *Struck) Add(other *Struck) {
 		s.Drawn[kind] = s.Drawn[kind] || did
 	}
 	s.Aimed = s.Aimed || other.Aimed
+	s.Ambushed = s.Ambushed || other.Ambushed
 	s.Retried = s.Retried || other.Retried
 	if s.Logs == nil {
 		s.Logs = other.Logs // they strike all parts alike
@@ -36,6 +37,9 @@ func (s *Struck) Missing(f *scenario.Faults) []string {
 	}
 	if f.MidTransferCrashes.Chance > 0 && !s.Aimed {
 		names = append(names, "faults.mid_transfer_crashes")
+	}
+	if f.Ambushes.Chance > 0 && !s.Ambushed {
+		names = append(names, "faults.ambushes")
 	}
 	if f.Retries.Chance > 0 && !s.Retried {
 		names = append(names, "faults.retries")

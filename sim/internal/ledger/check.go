@@ -40,7 +40,7 @@ func (l *Ledger) Check() *Broken {
 }
 
 // floorHolds checks that initial + deposits − served spends ≥ floor.
-func (l *Ledger) floorHolds() bool { return l.sc.Initial+l.deposited-l.served >= l.sc.Floor }
+func (l *Ledger) floorHolds() bool { return l.sc.Initial+l.deposited-l.served >= l.sc.Floor-l.excused }
 
 func (l *Ledger) describeFloor() string {
 	return fmt.Sprintf("initial %d + deposits %d − served %d = %d, below the floor of %d",

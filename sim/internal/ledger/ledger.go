@@ -17,7 +17,8 @@ import (
 // change of one sets changed.
 type Ledger struct {
 	sc      *scenario.Scenario
-	budgets int64 // Σ of the first budgets
+	budgets int64 // Σ of the first budgets, and excused
+	excused int64 // what old disks have sold or granted a second time
 
 	// What clients know.
 	served    int64 // units of the spends that were served

@@ -24,13 +24,16 @@ type Fates struct {
 	draws           random.Stream
 	loss, duplicate scenario.Chance
 	jitter          time.Duration
-	rules           []rule // in the order of the script
+	rules           []rule           // in the order of the script
+	idle            []*scenario.Step // that ended before they met a message
 }
 
-// rule is a step that waits for the next message that it selects.
+// rule is a step that waits for the next message that it selects, or for all of them until a time.
 type rule struct {
 	*scenario.Step
-	passed int64 // messages that it has selected
+	until    time.Duration // if the step lasts
+	scripted bool
+	passed   int64 // messages that it has selected
 }
 
 func (r *rule) selects(from int, send *node.Send) bool {
@@ -43,20 +46,32 @@ func (f *Fates) Init(network *scenario.Network, seed uint64) {
 }
 
 // Await takes a step that drops, duplicates or delays a message to come.
-func (f *Fates) Await(step *scenario.Step) { f.rules = append(f.rules, rule{Step: step}) }
+func (f *Fates) Await(step *scenario.Step, now time.Duration, by fault.Sources) {
+	f.rules = append(f.rules, rule{Step: step, until: now + step.Lasts, scripted: by == fault.ByScript})
+}
 
-// EndFaults leaves only the jitter, and returns the steps that still waited.
-func (f *Fates) EndFaults() (waiting []*scenario.Step) {
-	for _, rule := range f.rules {
-		waiting = append(waiting, rule.Step)
-	}
+// EndFaults leaves only the jitter, and returns the steps of the script that met no message.
+func (f *Fates) EndFaults() (idle []*scenario.Step) {
+	f.endRules(func(*rule) bool { return true })
 	f.loss, f.duplicate = 0, 0
-	f.rules = nil
-	return waiting
+	return f.idle
+}
+
+func (f *Fates) endRules(ends func(*rule) bool) {
+	kept := f.rules[:0]
+	for i := range f.rules {
+		switch r := &f.rules[i]; {
+		case !ends(r):
+			kept = append(kept, *r)
+		case r.scripted && (r.Lasts == 0 || r.passed <= r.Skip):
+			f.idle = append(f.idle, r.Step)
+		}
+	}
+	f.rules = kept
 }
 
 // Draw decides the fate of a message.
-func (f *Fates) Draw(from int, send *node.Send) (fate Fate) {
+func (f *Fates) Draw(now time.Duration, from int, send *node.Send) (fate Fate) {
 	fate.Lost = f.draws.Chance(int64(f.loss))
 	fate.Delay = random.Between(&f.draws, 0, f.jitter)
 	fate.Repeated = f.draws.Chance(int64(f.duplicate))
@@ -66,6 +81,7 @@ func (f *Fates) Draw(from int, send *node.Send) (fate Fate) {
 		fate.Delay = min(fate.Delay, other)
 	}
 	if len(f.rules) > 0 && !fate.Lost {
+		f.endRules(func(r *rule) bool { return r.Lasts > 0 && r.until <= now })
 		return f.applyRules(fate, from, send)
 	}
 	return fate
@@ -85,7 +101,9 @@ func (f *Fates) applyRules(fate Fate, from int, send *node.Send) Fate {
 			return fate
 		}
 		rule := f.rules[i]
-		f.rules = slices.Delete(f.rules, i, i+1)
+		if rule.Lasts == 0 {
+			f.rules = slices.Delete(f.rules, i, i+1)
+		}
 		switch rule.Action {
 		case scenario.Duplicate:
 			fate.Repeated = true

@@ -33,6 +33,7 @@ const (
 	Corruptions = 1<<32 + 9 + iota
 	Rollbacks
 	SwarmReach
+	Ambushes
 )
 
 // These lie above all others.

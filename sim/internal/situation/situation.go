@@ -42,6 +42,8 @@ const (
 	TailOfGarbage
 	ForeignFile
 	RollbackFound     // a replica that was rolled back halts on a neighbour's message
+	OldDiskServed     // one that has yet to be told serves a request
+	Ambushed          // a fault strikes on a cue
 	ProbeServed       // the simulator's spend of all within reach is served
 	ReleaseAfterCrash // a hold's release is sent again after a crash
 	FailedOver        // a client tries another replica
@@ -83,6 +85,8 @@ var names = [Count]string{
 	TailOfGarbage:       "tail-of-garbage",
 	ForeignFile:         "foreign-file",
 	RollbackFound:       "rollback-found",
+	OldDiskServed:       "old-disk-served",
+	Ambushed:            "ambushed",
 	ProbeServed:         "probe-served",
 	ReleaseAfterCrash:   "release-retried-after-crash",
 	FailedOver:          "client-failed-over",

@@ -49,8 +49,10 @@ func Draw(seed uint64, subject Subject) *scenario.Scenario {
 	}
 	s.sc.Network.Encode = s.oneIn(6)
 	s.testClaims(claims)
+	s.busy = s.sc.Duration
 	s.reachFurther()
 	s.drawClients()
+	s.aim(claims)
 	slices.SortStableFunc(s.sc.Script, func(a, b scenario.Step) int { return cmp.Compare(a.At, b.At) })
 	return s.sc
 }
@@ -65,6 +67,8 @@ type swarm struct {
 	unit, total int64
 	// latency is that of a typical link; the other times are drawn around it.
 	latency time.Duration
+	// busy is the duration before the reach lengthens it.
+	busy time.Duration
 }
 
 const (
