@@ -100,6 +100,8 @@ func (s *subject) load(cmd *cobra.Command, args []string) error {
 func (s *subject) chooseBuiltIn(cmd *cobra.Command, chosen scenario.Choice) (err error) {
 	if s.entry, err = designs.Find(chosen.Name); err == nil {
 		err = s.entry.CheckSettings(chosen.Settings)
+	} else if chosen.Name == "custom" { // as package escrowtest names it
+		err = errors.New("the design \"custom\" is that of the Go test which saved this file; run go test in its package, which replays the file and tells its story")
 	} else if cmd.Flag("exec") != nil {
 		err = fmt.Errorf("%w; or run your own with --exec", err)
 	}

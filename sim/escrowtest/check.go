@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -26,6 +27,9 @@ const seedVariable, seedsVariable = "ESCROWSIM_SEED", "ESCROWSIM_SEEDS"
 // testdata/escrowsim/TestName, and from then on runs all that are there before it
 // sweeps. Commit them: a seed repeats only within one version of this module.
 //
+// Checks that the design gives too little for are named on standard error, unless [Options.Skip]
+// lists them. Given a list of packages, go test hides that too, as it does all output of a pass.
+//
 // In the environment, ESCROWSIM_SEEDS overrides the number of seeds, and
 // ESCROWSIM_SEED runs one seed, or that many from it, and no saved scenario.
 func Check(t testing.TB, design node.Design, options Options) {
@@ -36,7 +40,7 @@ func Check(t testing.TB, design node.Design, options Options) {
 		options.Seeds = 1
 	} else {
 		first = 1
-		checkSaved(t, design, options.MaxEvents)
+		checkSaved(t, design, options)
 	}
 	if seeds, given := fromEnvironment(t, seedsVariable, 63); given {
 		options.Seeds = int64(seeds)
@@ -51,11 +55,25 @@ func Check(t testing.TB, design node.Design, options Options) {
 		t.Fatal(err)
 	case failure != nil:
 		t.Fatal(describe(t.Name(), failure))
-	case len(sum.Skipped) > 0:
-		t.Logf("not checked, as the design is no node.Accountant or no node.Viewer: %s", strings.Join(sum.Skipped, ", "))
+	}
+	skipped := slices.DeleteFunc(sum.Skipped, func(name string) bool {
+		invariant, _, _ := strings.Cut(name, " ") // as in "converged (views)"
+		return slices.Contains(options.Skip, sim.Invariant(invariant))
+	})
+	if len(skipped) > 0 {
+		warn(t, "not checked, as the design is no node.Accountant or no node.Viewer: "+strings.Join(skipped, ", "))
 	}
 	if len(sum.Unclaimed) > 0 {
 		t.Logf("not tested, as the design does not claim them (see node.Claimer): %s", strings.Join(sum.Unclaimed, ", "))
+	}
+}
+
+// warn also goes past the test's log, which a test that passes shows only under -v.
+func warn(t testing.TB, text string) {
+	t.Helper()
+	t.Logf("%s", text)
+	if !testing.Verbose() {
+		fmt.Fprintf(os.Stderr, "%s: %s\n", t.Name(), text)
 	}
 }
 
@@ -69,7 +87,7 @@ func fromEnvironment(t testing.TB, name string, bits int) (value uint64, given b
 	return value, text != ""
 }
 
-func checkSaved(t testing.TB, design node.Design, maxEvents int64) {
+func checkSaved(t testing.TB, design node.Design, options Options) {
 	t.Helper()
 	paths, _ := filepath.Glob(filepath.Join(folderOf(t.Name()), "*.yaml")) // the pattern is valid
 	for _, path := range paths {
@@ -77,7 +95,7 @@ func checkSaved(t testing.TB, design node.Design, maxEvents int64) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		run := sim.Options{Seed: 1, MaxEvents: maxEvents}
+		run := options.ofRun(1)
 		switch result, err := sim.Run(t.Context(), sc, design, run); {
 		case err != nil:
 			t.Fatalf("%s: %v", path, err)
@@ -95,6 +113,7 @@ func checkSaved(t testing.TB, design node.Design, maxEvents int64) {
 // describe saves a failure, and returns all that there is to say about it.
 func describe(test string, f *Failure) string {
 	text := fmt.Sprintf("%s broke in seed %d at step %d: %s\n", f.Invariant, f.Seed, f.Step, f.Detail)
+	replay := ""
 	if f.Shrunk != nil {
 		path := filepath.Join(folderOf(test), fmt.Sprintf("%s-%d.yaml", f.Invariant, f.Seed))
 		data, err := f.Shrunk.File()
@@ -110,6 +129,7 @@ func describe(test string, f *Failure) string {
 		}
 		if err == nil {
 			text += fmt.Sprintf("\nShrunk to %s, which this test runs first from now on:\n\n%s", path, data)
+			replay = "\nTo replay that scenario, and tell its story again (the design is in the test, so escrowsim cannot):\n  " + goTest(test)
 		} else {
 			text += fmt.Sprintf("\nShrunk, but not saved (%v):\n\n%s", err, data)
 		}
@@ -121,7 +141,7 @@ func describe(test string, f *Failure) string {
 	if f.Story != "" {
 		text += "\n" + f.Story
 	}
-	return text + fmt.Sprintf("\nTo repeat the seed:\n  %s=%d %s", seedVariable, f.Seed, goTest(test))
+	return text + replay + fmt.Sprintf("\nTo repeat the seed:\n  %s=%d %s", seedVariable, f.Seed, goTest(test))
 }
 
 var unfitForPath = regexp.MustCompile(`[^\pL\pN_/#=+-]`)

@@ -65,7 +65,7 @@ func isolate(t *testing.T) {
 
 func TestAFailureIsShrunkSavedAndRepeated(t *testing.T) {
 	isolate(t)
-	said := check(t, tills(true), escrowtest.Options{Seeds: 2000}, true, `^rights broke in seed \d+`, `(?m)^script:`, `\w restarts from its disk`,
+	said := check(t, tills(true), escrowtest.Options{Seeds: 2000}, true, `^rights broke in seed \d+`, `(?m)^script:`, `\w restarts from its disk`, `To replay that scenario.*\n  go test -run`,
 		regexp.QuoteMeta(`go test -run '^TestMine$/^it'\''s_a\.test$' github.com/escrowsim/escrowsim/sim/escrowtest`)+`$`)
 	saved, _ := filepath.Glob("testdata/escrowsim/TestMine/it_s_a_test/rights-*.yaml")
 	if len(saved) != 1 {
@@ -175,4 +175,40 @@ func TestWhatCannotBeShrunkFailsToo(t *testing.T) {
 			out.Timers = append(out.Timers, node.Timer{})
 		}
 	}), escrowtest.Options{Seeds: 1}, true, `^determinism broke in seed 1`)
+}
+
+func TestAnInvariantCanBeSwitchedOff(t *testing.T) {
+	isolate(t)
+	mute := tamper(func(_ *node.Input, out *node.Effects) { out.Answers = nil })
+	one := sim.Always(simtest.Parse(t, "initial: 1\nreplicas: 1\nscript: [{at: 1s, replica: r0, spend: 1}]"))
+	skipping := func(skip ...sim.Invariant) escrowtest.Options {
+		return escrowtest.Options{Seeds: 2, Worlds: one, Skip: skip}
+	}
+	check(t, mute, skipping(sim.Floor), true, `^answered broke`)
+	check(t, mute, skipping(sim.Answered), false) // nor does the scenario fail that was just saved
+	check(t, tills(false), skipping(sim.Contract), true, `skip "contract"`)
+	check(t, tills(false), skipping("flor"), true, `skip "flor"`)
+}
+
+func TestSkippedChecksAreShownUnlessTheyAreSwitchedOff(t *testing.T) {
+	isolate(t)
+	file, err := os.Create("stderr")
+	if err != nil {
+		t.Fatal(err)
+	}
+	stderr := os.Stderr
+	os.Stderr = file
+	check(t, tills(false), escrowtest.Options{Seeds: 2}, false, `^not checked`)
+	check(t, tills(false), escrowtest.Options{Seeds: 2, Skip: []sim.Invariant{sim.TotalAvail, sim.Converged}}, false, `^not tested`)
+	os.Stderr = stderr
+	if err := file.Close(); err != nil {
+		t.Fatal(err)
+	}
+	want := 1
+	if testing.Verbose() {
+		want = 0 // the log is shown
+	}
+	if shown, _ := os.ReadFile("stderr"); strings.Count(string(shown), "not checked") != want {
+		t.Errorf("standard error has %q", shown)
+	}
 }

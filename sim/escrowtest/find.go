@@ -32,6 +32,24 @@ type Options struct {
 	// MaxEvents makes a longer run an error. Zero means [sim.SwarmMaxEvents] in
 	// the swarm, and otherwise [sim.DefaultMaxEvents].
 	MaxEvents int64
+	// Skip switches invariants off, for a design that does not promise them. [sim.Contract] cannot be.
+	Skip []sim.Invariant
+}
+
+func (o Options) validate() error {
+	if o.Seeds < 0 {
+		return fmt.Errorf("the options ask for %d seeds; give a number above zero, or zero for 1,000", o.Seeds)
+	}
+	for _, invariant := range o.Skip {
+		if invariant == sim.Contract || !slices.Contains(sim.Invariants(), invariant) {
+			return fmt.Errorf("the options skip %q; name one of sim.Invariants, other than %s", invariant, sim.Contract)
+		}
+	}
+	return nil
+}
+
+func (o Options) ofRun(seed uint64) sim.Options {
+	return sim.Options{Seed: seed, MaxEvents: o.MaxEvents, Skip: o.Skip}
 }
 
 func (o Options) withDefaults(design node.Design) Options {
@@ -71,14 +89,14 @@ func Find(ctx context.Context, design node.Design, options Options) (*Failure, e
 }
 
 func find(ctx context.Context, design node.Design, options Options, first uint64) (*Failure, *sim.SweepResult, error) {
-	if options.Seeds < 0 {
-		return nil, nil, fmt.Errorf("the options ask for %d seeds; give a number above zero, or zero for 1,000", options.Seeds)
+	if err := options.validate(); err != nil {
+		return nil, nil, err
 	}
 	enough := make(chan struct{})
 	stop := sync.OnceFunc(func() { close(enough) })
 	var cutShort *sim.Result
 	sum, err := sim.Sweep(ctx, options.Worlds, design, sim.SweepOptions{
-		First: first, Seeds: options.Seeds, MaxEvents: options.MaxEvents, Stop: enough,
+		First: first, Seeds: options.Seeds, MaxEvents: options.MaxEvents, Skip: options.Skip, Stop: enough,
 		Each: func(r *sim.Result) {
 			if r.Verdict == sim.Inconclusive && cutShort == nil {
 				cutShort = r
@@ -105,7 +123,7 @@ func (f *Failure) explain(ctx context.Context, design node.Design, options Optio
 		return nil
 	}
 	world := options.Worlds(f.Seed)
-	run := sim.Options{Seed: f.Seed, MaxEvents: options.MaxEvents}
+	run := options.ofRun(f.Seed)
 	f.Shrunk, err = shrink.Shrink(ctx, world, design, shrink.Options{Seed: f.Seed, Invariant: f.Invariant, MaxEvents: options.MaxEvents})
 	switch {
 	case err == nil:
