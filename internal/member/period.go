@@ -55,6 +55,12 @@ func (p Period) around(clock time.Duration) (start, end time.Duration) {
 	return start, start + length
 }
 
+// End returns when the period in which a time lies is over.
+func (p Period) End(t time.Time) time.Time {
+	_, end := p.around(time.Duration(t.UnixNano()))
+	return time.Unix(0, int64(end))
+}
+
 func startOfMonth(sinceYear0 int) time.Duration {
 	return time.Duration(time.Date(0, time.Month(sinceYear0+1), 1, 0, 0, 0, 0, time.UTC).UnixNano())
 }

@@ -29,21 +29,41 @@ func (f *performance) newClient(id int, s *step) *client {
 	return c
 }
 
+// holdsLast is so long that no hold expires, which none does in the simulator.
+const holdsLast = 24 * maxLength
+
 func (c *client) order(ctx context.Context) {
 	began := c.now()
 	c.lags.add(began - c.at)
-	request := loopback.Request{Counter: counterName(c.counter), Amount: c.amount, Deposit: c.deposit}
-	if !c.deposit { // a simulated deposit needs no peer, and nor does one without a key
-		request.Key = fmt.Sprint("order-", c.id)
-	}
-	outcome, attempts := c.try(ctx, request, c.round, c.backOff)
+	request := c.request()
+	end := c.try(ctx, request, c.round, c.backOff)
 	if c.deposit {
 		return
 	}
-	released := outcome == loopback.Served && c.heldFor > 0
-	if c.books.endOrder(c.amount, outcome, attempts, c.now()-began, released); released {
-		c.release(ctx, request)
+	var released int64
+	if end.outcome == loopback.Served {
+		released = c.givenBack
 	}
+	c.books.endOrder(c.amount, end.outcome, end.attempts, c.now()-began, released)
+	if released > 0 {
+		c.release(ctx, request.Key, end.member)
+	}
+}
+
+func (c *client) request() loopback.Request {
+	counter := &c.counters[c.counter]
+	request := loopback.Request{Counter: counter.name, Amount: c.amount, Deposit: c.deposit}
+	if !c.deposit || c.depositsHaveKeys {
+		request.Key = fmt.Sprint("order-", c.id)
+	}
+	if c.givenBack > 0 {
+		request.Hold = holdsLast
+	}
+	if c.quotaPeriod != "" {
+		request.Limit = counter.total()
+		request.Period = c.quotaPeriod
+	}
+	return request
 }
 
 // backOff returns the wait before the next attempt, if there is one.
@@ -57,55 +77,85 @@ func (c *client) backOff(attempts int) (wait time.Duration, again bool) {
 	return wait, attempts <= settings.Retries && c.now()+wait < c.settleAt
 }
 
-// release gives a hold back, unless it expires with its period first. It tries until that is
-// taken, or until a cluster with no fault has long refused it.
-func (c *client) release(ctx context.Context, request loopback.Request) {
-	due, expires := c.now()+c.heldFor, c.counters[c.counter].expires
-	if expires > 0 && due >= expires || !sleep(ctx, c.heldFor) {
+// release settles a hold at the member that took it, unless it expires with its period first. If that
+// member is lost, the units are deposited at another. It tries until that is taken, or until a cluster
+// with no fault has long refused it.
+func (c *client) release(ctx context.Context, key string, holder int) {
+	counter := &c.counters[c.counter]
+	due := c.now() + c.heldFor
+	if counter.hasExpiredBy(due) || !sleep(ctx, c.heldFor) {
 		return
 	}
-	request.Deposit = true
-	request.Key = ""
-	round := c.round
-	if c.lostBy(c.replica, due) {
+	request := loopback.Request{Settle: true, Key: key, Amount: c.amount - c.givenBack}
+	round := []int{holder}
+	if c.lostBy(holder, due) && c.quotaPeriod == "" {
+		request = loopback.Request{Deposit: true, Counter: counter.name, Amount: c.givenBack}
 		round = c.links.nearest(c.replica)
 	}
 	c.try(ctx, request, round, func(int) (time.Duration, bool) {
 		wait := max(c.sc.Timeout/2, (c.now()-due)/8, time.Millisecond)
-		return wait, c.now() < max(due, c.settleAt)+4*c.sc.Timeout && (expires == 0 || c.now()+wait < expires)
+		return wait, c.now() < max(due, c.settleAt)+4*c.sc.Timeout && !counter.hasExpiredBy(c.now()+wait)
 	})
 }
 
-// try returns how the order ended: Unknown and no refusal, if some attempt may have taken effect.
-func (c *client) try(ctx context.Context, request loopback.Request, round []int, next func(attempts int) (time.Duration, bool)) (_ loopback.Outcome, attempts int) {
-	unsure := map[int]bool{} // the members at which it may have
-	for member := round[0]; ; {
-		outcome, sent := c.attempt(ctx, member, request, len(round) > 1 && !request.Deposit)
-		attempts++
-		switch {
-		case request.Deposit && outcome <= loopback.Unknown:
-			c.books.enter(c.counter, sent, request.Amount)
-		case !request.Deposit && outcome == loopback.Served:
-			c.books.enter(c.counter, c.now(), -request.Amount)
+// ending is how an order ended: Unknown and no refusal, if some attempt may have taken effect.
+type ending struct {
+	outcome loopback.Outcome
+	// member got the last of the attempts.
+	member, attempts int
+}
+
+func (c *client) try(ctx context.Context, request loopback.Request, round []int, next func(attempts int) (time.Duration, bool)) ending {
+	isSpend := !request.Deposit && !request.Settle
+	unsure := map[int]bool{} // the members at which it may have taken effect
+	end := ending{member: round[0]}
+	for {
+		outcome, sent := c.attempt(ctx, end.member, request, len(round) > 1 && isSpend)
+		end.outcome = outcome
+		end.attempts++
+		if isSpend && outcome == loopback.Served {
+			c.enterSpend()
+		} else if !isSpend && outcome <= loopback.Unknown && len(unsure) == 0 {
+			c.enterCredit(sent)
 		}
 		switch outcome {
 		case loopback.Unknown:
-			unsure[member] = true
+			unsure[end.member] = true
 		case loopback.SoldOut: // a key that had been served there would have been found
-			delete(unsure, member)
+			delete(unsure, end.member)
 		}
-		sleep(ctx, c.links.latency[member][c.replica])
-		if outcome == loopback.Served || request.Deposit && outcome == loopback.Unknown { // again, it could be credited twice
-			return outcome, attempts
+		sleep(ctx, c.links.latency[end.member][c.replica])
+		if outcome == loopback.Served || outcome == loopback.Unknown && request.Key == "" { // again, it could be credited twice
+			return end
 		}
-		if wait, again := next(attempts); outcome == loopback.SoldOut || !again || !sleep(ctx, wait) {
+		wait, again := next(end.attempts)
+		if outcome == loopback.SoldOut || outcome == loopback.Expired || !again || !sleep(ctx, wait) {
 			if len(unsure) > 0 {
-				outcome = loopback.Unknown
+				end.outcome = loopback.Unknown
 			}
-			return outcome, attempts
+			return end
 		}
-		member = round[attempts%len(round)]
+		if isSpend || len(unsure) == 0 {
+			end.member = round[end.attempts%len(round)]
+		}
 	}
+}
+
+// enterSpend leaves out one of a quota that was answered after its period, as the next may have paid for it.
+func (c *client) enterSpend() {
+	now := c.now()
+	if c.quotaPeriod == "" || !c.counters[c.counter].hasExpiredBy(now) {
+		c.books.enter(c.counter, now, -c.amount)
+	}
+}
+
+// enterCredit is for the order's deposit, or for what its hold gives back.
+func (c *client) enterCredit(sent time.Duration) {
+	units := c.givenBack
+	if c.deposit {
+		units = c.amount
+	}
+	c.books.enter(c.counter, sent, units)
 }
 
 // attempt waits out a pause, unless the client could go elsewhere.

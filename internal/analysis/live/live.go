@@ -53,7 +53,7 @@ func (f *performance) perform(ctx context.Context) error {
 		Latency: f.links.latency, Jitter: network.Jitter, Loss: network.Loss, Duplicate: network.Duplicate, Seed: f.Simulated.Seed, Late: f.lags.add,
 	})
 	f.setLinks()
-	f.start = time.Now()
+	f.start = f.awaitStart(ctx)
 	go f.watch(ctx)
 
 	afterOrders := len(f.steps)
@@ -121,7 +121,7 @@ func (f *performance) drain(ctx context.Context, faults []step) {
 		}
 		err := f.cluster.Await(ctx, f.sc.Replicas[member].Name+" has not said what it holds", func(ctx context.Context) bool {
 			var err error
-			_, local, err = f.cluster.Status(ctx, member, counterName(counter))
+			_, local, err = f.cluster.Status(ctx, member, f.counters[counter].name)
 			return err == nil
 		})
 		if local > 0 {

@@ -79,6 +79,40 @@ func TestPeriodsShareTheOutagesThatTheirRunHad(t *testing.T) {
 	}
 }
 
+func TestPeriodsAreTheServersQuotasWhereTheyCanBe(t *testing.T) {
+	const quota = "initial: 12\nreplicas: [a, b]\nduration: 3s\nworkload: [{rate: 20/s, spend: 4, hold: {lasts: 1ms, kept: 25%}}]\n"
+	for text, want := range map[string][]difference{
+		"period: 1s":                      nil,
+		"period: 1s\nsplit: {a: 3, b: 1}": {evenShares},
+		"period: 1500ms":                  {stockedPeriods},
+		"period: 1s\ndrain: true":         {stockedPeriods},
+		"period: 1s\nscript: [{at: 2s, replica: a, deposit: 1}]": {stockedPeriods},
+	} {
+		plan := planOf(t, simtest.Parse(t, quota+text))
+		if len(plan.NotActedOut) != len(want) || len(want) > 0 && plan.NotActedOut[0] != string(want[0]) {
+			t.Errorf("%s\nhas the differences %q", text, plan.NotActedOut)
+		}
+		f := &performance{Plan: plan}
+		first, last := f.newClient(0, &plan.steps[0]).request(), f.newClient(0, &plan.steps[len(plan.steps)-1]).request()
+		if slices.Contains(want, stockedPeriods) {
+			if first.Period != "" || first.Counter == last.Counter {
+				t.Errorf("%s\nasks %+v, and at last %+v", text, first, last)
+			}
+		} else if first != last || first.Limit != 12 || first.Period != "1s" || first.Hold == 0 || plan.steps[0].givenBack != 3 || plan.counters[0].budgets[0].Budget != 6 {
+			t.Errorf("%s\nasks %+v, and at last %+v, of %+v", text, first, last, plan.counters[0])
+		}
+	}
+}
+
+func TestDepositsHaveKeysOnlyIfClientsRetry(t *testing.T) {
+	for text, want := range map[string]bool{"": false, "clients: {retries: 1}": true} {
+		f := &performance{Plan: planOf(t, simtest.Parse(t, "initial: 0\nreplicas: [a]\nscript: [{at: 1s, replica: a, deposit: 1}]\n"+text))}
+		if request := f.newClient(0, &f.steps[0]).request(); (request.Key != "") != want {
+			t.Errorf("%q sends %+v", text, request)
+		}
+	}
+}
+
 func TestHoldsAreKnownAlsoForOrdersThatWereRefused(t *testing.T) {
 	plan := planOf(t, simtest.Parse(t, "initial: 0\nreplicas: 1\nduration: 1s\nworkload: [{rate: 20/s, spend: 1, hold: {lasts: 3s, released: 100%}}]"))
 	if first := plan.steps[0]; first.amount != 1 || first.heldFor != 3*time.Second || plan.Length < 3*time.Second {

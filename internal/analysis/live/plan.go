@@ -41,6 +41,9 @@ type Plan struct {
 	counters []counter
 	// settleAt is when faults end, and clients stop trying again.
 	settleAt time.Duration
+	// quotaPeriod is what spends name as their period, if the counters are the server's quotas.
+	quotaPeriod      string
+	depositsHaveKeys bool
 }
 
 // step is an order or a fault.
@@ -55,14 +58,19 @@ type step struct {
 	counter int
 	amount  int64
 	deposit bool
-	heldFor time.Duration
+	// Of a hold, which gives units back.
+	heldFor   time.Duration
+	givenBack int64
 }
 
 // counter stands for one part of the scenario: a counter in a period.
 type counter struct {
+	name    string // which the periods of a quota share
 	budgets []scenario.Replica
 	expires time.Duration // or 0 for never
 }
+
+func (c *counter) hasExpiredBy(at time.Duration) bool { return c.expires > 0 && at >= c.expires }
 
 func (c *counter) total() (total int64) {
 	for _, replica := range c.budgets {
@@ -84,6 +92,7 @@ func NewPlan(ctx context.Context, given *scenario.Scenario, options sim.Options)
 	ctx, refuse := context.WithCancelCause(ctx)
 	defer refuse(nil)
 	r := newRecorder(sc, refuse)
+	r.chooseQuotas()
 	design := r.chooseDesign()
 	options.CountBytes = true
 	options.Observe = r.observe
@@ -105,9 +114,27 @@ func NewPlan(ctx context.Context, given *scenario.Scenario, options sim.Options)
 		}
 		return cmp.Compare(a.at, b.at)
 	})
+	r.depositsHaveKeys = r.told.Load().Retries
 	r.NotActedOut = r.differences()
 	r.servers, err = escrowd.Translate(r.meshConfig())
 	return r.Plan, err
+}
+
+// chooseQuotas uses the server's where they can do what the scenario does, and then simulates their even shares.
+// Otherwise each period is a counter of its own.
+func (r *recorder) chooseQuotas() {
+	period, err := escrowd.QuotaPeriod(r.sc)
+	if err != nil || period != "" && r.sc.Drain { // which spends from periods that have ended
+		r.note(stockedPeriods, true)
+		return
+	}
+	r.quotaPeriod = period
+	if period != "" && !escrowd.SplitsEvenly(r.sc) {
+		r.note(evenShares, true)
+		*r.sc = *r.sc.SplitBy(slices.Repeat([]int64{1}, len(r.sc.Replicas)))
+		r.catalogue.Replicas = r.sc.Replicas
+		r.catalogue.Split = r.sc.Split
+	}
 }
 
 // chooseDesign returns one that also keeps what the first of the run's replicas were told.

@@ -2,6 +2,7 @@ package live
 
 import (
 	"errors"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -73,7 +74,7 @@ func (r *recorder) addOrder(e *sim.Event) {
 	}
 	s := step{
 		at: e.Time, kind: e.Kind, replica: e.Replica, counter: r.counterOf(e.Part),
-		amount: e.Request.Amount, deposit: e.Request.Type == node.Deposit, heldFor: e.HeldFor,
+		amount: e.Request.Amount, deposit: e.Request.Type == node.Deposit, heldFor: e.HeldFor, givenBack: e.GivenBack,
 	}
 	end := s.at + s.heldFor
 	if expires := r.counters[s.counter].expires; expires > 0 {
@@ -87,9 +88,12 @@ func (r *recorder) counterOf(part scenario.Part) int {
 	if known {
 		return index
 	}
-	c := counter{budgets: r.sc.Replicas, expires: r.sc.Period}
+	c := counter{name: strconv.Itoa(len(r.counters)), budgets: r.sc.Replicas, expires: r.sc.Period}
 	if r.sc.Periods() > 0 {
 		c.expires *= time.Duration(part.Period)
+	}
+	if r.quotaPeriod != "" {
+		c.name = strconv.Itoa(r.indexes[part.Counter])
 	}
 	if len(r.sc.Counters) > 0 {
 		c.budgets = r.catalogue.ForCounter(r.indexes[part.Counter]).Replicas

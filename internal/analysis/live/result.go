@@ -94,7 +94,7 @@ func (b *books) enter(counter int, at time.Duration, change int64) {
 	b.entries = append(b.entries, entry{counter, at, change})
 }
 
-func (b *books) endOrder(amount int64, outcome loopback.Outcome, attempts int, wait time.Duration, released bool) {
+func (b *books) endOrder(amount int64, outcome loopback.Outcome, attempts int, wait time.Duration, released int64) {
 	b.waits.add(wait)
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -106,9 +106,8 @@ func (b *books) endOrder(amount int64, outcome loopback.Outcome, attempts int, w
 	for _, tally := range []*sim.Tally{&s.Requested, ended} {
 		tally.Count, tally.Units = tally.Count+1, tally.Units+amount
 	}
-	if b.Attempts += int64(attempts); released {
-		b.Released += amount
-	}
+	b.Attempts += int64(attempts)
+	b.Released += released
 }
 
 // oversold sums how far each counter fell below its floor.

@@ -3,27 +3,45 @@ package live
 import (
 	"context"
 	"fmt"
-	"strconv"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/live/loopback"
+	"github.com/escrowsim/escrowsim/internal/member"
 )
 
 func (p *Plan) config(server string) loopback.Config {
 	return loopback.Config{Server: server, Names: p.servers.Listed[:len(p.sc.Replicas)], Settings: p.servers.Keys()}
 }
 
-func counterName(index int) string { return strconv.Itoa(index) }
+// awaitStart returns time 0. The periods of quotas follow the calendar, so it waits for
+// the next to begin, unless the run has only one and fits in what is left of the present one.
+func (p *Plan) awaitStart(ctx context.Context) time.Time {
+	now := time.Now()
+	period, err := member.ParsePeriod(p.quotaPeriod)
+	if err != nil { // there are no quotas
+		return now
+	}
+	next := period.End(now)
+	if p.sc.Periods() <= 1 && max(p.Length, p.settleAt)+p.sc.Timeout < next.Sub(now) {
+		return now
+	}
+	sleep(ctx, next.Sub(now))
+	return next
+}
 
 // stock deposits the first budgets, and waits until every member has heard of all, as a simulated replica has at time 0.
 func (p *Plan) stock(ctx context.Context, cluster *loopback.Cluster) error {
+	if p.quotaPeriod != "" {
+		return nil
+	}
 	err := p.eachHolding(ctx, func(ctx context.Context, counter, member int) error {
 		first := p.counters[counter].budgets[member]
 		if first.Budget == 0 {
 			return nil
 		}
-		outcome, err := cluster.Send(ctx, member, loopback.Request{Counter: counterName(counter), Amount: first.Budget, Deposit: true})
+		outcome, err := cluster.Send(ctx, member, loopback.Request{Counter: p.counters[counter].name, Amount: first.Budget, Deposit: true})
 		if err == nil && outcome != loopback.Served {
 			err = fmt.Errorf("%s did not take its first budget", first.Name)
 		}
@@ -34,7 +52,7 @@ func (p *Plan) stock(ctx context.Context, cluster *loopback.Cluster) error {
 	}
 	return p.eachHolding(ctx, func(ctx context.Context, counter, member int) error {
 		return cluster.Await(ctx, p.sc.Replicas[member].Name+" has not heard of the first budgets", func(ctx context.Context) bool {
-			value, _, err := cluster.Status(ctx, member, counterName(counter))
+			value, _, err := cluster.Status(ctx, member, p.counters[counter].name)
 			return err == nil && value == p.counters[counter].total()
 		})
 	})

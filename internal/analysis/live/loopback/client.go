@@ -10,14 +10,42 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
+
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 )
 
-// Request is a spend or a deposit.
+// Request is a spend, a deposit, or the settlement of the hold that has its key.
 type Request struct {
-	Counter string
-	Amount  int64
-	Deposit bool
-	Key     string
+	Counter         string
+	Amount          int64
+	Deposit, Settle bool
+	Key             string
+	// A spend may be a hold, and of a quota.
+	Hold   time.Duration
+	Limit  int64
+	Period string
+}
+
+func (r *Request) path() string {
+	switch {
+	case r.Settle:
+		return "/v1/holds/" + url.PathEscape(r.Key) + "/settle"
+	case r.Deposit:
+		return counterPath(r.Counter) + "/deposit"
+	}
+	return counterPath(r.Counter) + "/spend"
+}
+
+func (r *Request) body() string {
+	body := fmt.Sprintf(`{"amount":%d`, r.Amount)
+	if r.Hold > 0 {
+		body += fmt.Sprintf(`,"hold":%q`, quantity.FormatDuration(r.Hold))
+	}
+	if r.Period != "" {
+		body += fmt.Sprintf(`,"limit":%d,"period":%q`, r.Limit, r.Period)
+	}
+	return body + "}"
 }
 
 // Outcome is how one attempt at a request ended.
@@ -30,6 +58,7 @@ const (
 	SoldOut             // 409
 	Unavailable         // 503
 	Down                // the connection was refused, or reset as it was made
+	Expired             // 410
 )
 
 func newClient() *http.Client {
@@ -40,7 +69,11 @@ func newClient() *http.Client {
 // Address returns the "host:port" at which a member takes requests.
 func (c *Cluster) Address(i int) string { return c.members[i].http.address() }
 
-func (c *Cluster) do(ctx context.Context, i int, method, path, body, key string) (code int, answer []byte, err error) {
+// Folder returns the path of a member's.
+func (c *Cluster) Folder(i int) string { return c.members[i].path }
+
+// Do sends any request, once, under a key unless that is "".
+func (c *Cluster) Do(ctx context.Context, i int, method, path, body, key string) (code int, answer []byte, err error) {
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+c.Address(i)+path, strings.NewReader(body))
 	if err != nil {
 		return 0, nil, err
@@ -63,15 +96,22 @@ func (c *Cluster) do(ctx context.Context, i int, method, path, body, key string)
 // Send makes one attempt. The error is for an answer that no sound request gets, or for a
 // connection that this machine could not make.
 func (c *Cluster) Send(ctx context.Context, i int, r Request) (Outcome, error) {
-	path := counterPath(r.Counter) + "/spend"
-	if r.Deposit {
-		path = counterPath(r.Counter) + "/deposit"
-	}
-	code, answer, err := c.do(ctx, i, http.MethodPost, path, fmt.Sprintf(`{"amount":%d}`, r.Amount), r.Key)
+	return c.Post(ctx, i, r.path(), r.body(), r.Key, nil)
+}
+
+// Post is Send for any change. It reads the answer to one that was served into a value, unless that is nil.
+func (c *Cluster) Post(ctx context.Context, i int, path, body, key string, into any) (Outcome, error) {
+	code, answer, err := c.Do(ctx, i, http.MethodPost, path, body, key)
 	failed, _ := errors.AsType[*net.OpError](err)
 	switch inDial := failed != nil && failed.Op == "dial"; {
-	case code == http.StatusOK:
+	case code == http.StatusOK && into == nil:
 		return Served, nil
+	case code == http.StatusOK && err != nil: // it was cut short
+		return Unknown, nil
+	case code == http.StatusOK:
+		return Served, json.Unmarshal(answer, into)
+	case code == http.StatusGone:
+		return Expired, nil
 	case code == http.StatusConflict:
 		return SoldOut, nil
 	case code == http.StatusServiceUnavailable:
@@ -91,12 +131,13 @@ func counterPath(name string) string { return "/v1/counters/" + url.PathEscape(n
 // Status returns a member's estimate of a counter, and what it holds of it.
 func (c *Cluster) Status(ctx context.Context, i int, counter string) (value, local int64, err error) {
 	var status struct{ Value, Local int64 }
-	err = c.get(ctx, i, counterPath(counter), &status)
+	err = c.Get(ctx, i, counterPath(counter), &status)
 	return status.Value, status.Local, err
 }
 
-func (c *Cluster) get(ctx context.Context, i int, path string, into any) error {
-	code, answer, err := c.do(ctx, i, http.MethodGet, path, "", "")
+// Get reads the answer at a path into a value.
+func (c *Cluster) Get(ctx context.Context, i int, path string, into any) error {
+	code, answer, err := c.Do(ctx, i, http.MethodGet, path, "", "")
 	if err != nil {
 		return err
 	} else if code != http.StatusOK {

@@ -130,7 +130,7 @@ func (c *Cluster) Failed() <-chan error { return c.failed }
 // AwaitServing waits for a member's health check to pass.
 func (c *Cluster) AwaitServing(ctx context.Context, i int) error {
 	return c.Await(ctx, c.members[i].name+" is not serving", func(ctx context.Context) bool {
-		return c.get(ctx, i, "/healthz", new(any)) == nil
+		return c.Get(ctx, i, "/healthz", new(any)) == nil
 	})
 }
 
