@@ -32,59 +32,124 @@ func startCluster(t testing.TB, settings map[string]any) *loopback.Cluster {
 // account is a counter as its clients know it.
 type account struct {
 	name string
-	// A deposit counts from before it is sent, and a spend from its answer.
-	deposited, served atomic.Int64
+	// A deposit counts from before it is sent, and a sale from its answer. A hold is sold as far as it is kept.
+	deposited, sold atomic.Int64
+	// held is the units of the holds that outlast the faults.
+	held atomic.Int64
 }
 
 // shop has one scarce counter, whose budget keeps moving and running out. Each member also has
 // a plentiful one of its own, in which an order that was charged twice cannot hide behind an oversale.
 type shop struct {
 	*loopback.Cluster
-	t        *testing.T
-	scarce   account
-	own      [members]account
-	outcomes [loopback.Down + 1]atomic.Int64
+	t                                *testing.T
+	scarce                           account
+	own                              [members]account
+	outcomes                         [loopback.Expired + 1]atomic.Int64
+	settled, baskets, refusedBaskets atomic.Int64
 }
 
-// place sends an order again and again, under its key at one member, until the answer is final.
-func (s *shop) place(ctx context.Context, member int, a *account, r loopback.Request) (served bool) {
-	if r.Counter = a.name; r.Deposit {
-		a.deposited.Add(r.Amount)
-	}
+// insist makes attempts, which must have a key, until the answer is final.
+func (s *shop) insist(ctx context.Context, attempt func() (loopback.Outcome, error)) (served bool) {
 	for ctx.Err() == nil {
-		outcome, err := s.Send(ctx, member, r)
-		switch s.outcomes[outcome].Add(1); {
-		case err != nil:
+		outcome, err := attempt()
+		s.outcomes[outcome].Add(1)
+		if err != nil {
 			s.t.Error(err)
 			return false
-		case outcome == loopback.Served && !r.Deposit:
-			if sold := a.served.Add(r.Amount); sold > a.deposited.Load() {
-				s.t.Errorf("%s is oversold: %d of %d", a.name, sold, a.deposited.Load())
-			}
-			return true
-		case outcome == loopback.Served || outcome == loopback.SoldOut:
+		}
+		if outcome == loopback.Served || outcome == loopback.SoldOut || outcome == loopback.Expired {
 			return outcome == loopback.Served
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
-	s.t.Errorf("%+v got no final answer", r)
+	s.t.Error("a request got no final answer")
 	return false
 }
 
-// client orders until closing is set, and then repeats its last order that was served.
-func (s *shop) client(ctx context.Context, id int, closing *atomic.Bool) {
+func (s *shop) sell(a *account, units int64) {
+	if sold := a.sold.Add(units); sold > a.deposited.Load() {
+		s.t.Errorf("%s is oversold: %d of %d", a.name, sold, a.deposited.Load())
+	}
+}
+
+func (s *shop) place(ctx context.Context, member int, a *account, r loopback.Request) (served bool) {
+	r.Counter = a.name
+	if r.Deposit {
+		a.deposited.Add(r.Amount)
+	}
+	served = s.insist(ctx, func() (loopback.Outcome, error) { return s.Send(ctx, member, r) })
+	if served && !r.Deposit && r.Hold == 0 {
+		s.sell(a, r.Amount)
+	}
+	return served
+}
+
+func (s *shop) settle(ctx context.Context, member int, a *account, key string, amount int64) {
+	var kept struct{ Amount int64 }
+	served := s.insist(ctx, func() (loopback.Outcome, error) {
+		return s.Post(ctx, member, "/v1/holds/"+key+"/settle", fmt.Sprintf(`{"amount": %d}`, amount), "", &kept)
+	})
+	if served {
+		s.settled.Add(1)
+		s.sell(a, kept.Amount)
+	}
+}
+
+// hold is settled below or above its amount, which may be too late, or is left to expire.
+func (s *shop) hold(ctx context.Context, member int, a *account, r loopback.Request) {
+	r.Hold = time.Millisecond + rand.N(time.Second)
+	if s.place(ctx, member, a, r) && rand.IntN(4) > 0 {
+		s.settle(ctx, member, a, r.Key, rand.Int64N(r.Amount+2))
+	}
+}
+
+// basket takes its plentiful line first, so that a crash or a refusal has something to give back.
+func (s *shop) basket(ctx context.Context, member int, r loopback.Request) {
+	own := &s.own[member]
+	body := fmt.Sprintf(`{"atomic": true, "operations": [{"type": "spend", "counter": %q, "amount": %d}, {"type": "spend", "counter": %q, "amount": %[2]d}]}`, own.name, r.Amount, s.scarce.name)
+	if !s.insist(ctx, func() (loopback.Outcome, error) { return s.Post(ctx, member, "/v1/batch", body, r.Key, nil) }) {
+		s.refusedBaskets.Add(1)
+		return
+	}
+	s.baskets.Add(1)
+	s.sell(own, r.Amount)
+	s.sell(&s.scarce, r.Amount)
+}
+
+// client orders until closing is set, and then repeats its last plain order that was served. It returns
+// what settles the hold that it has kept open through all the faults.
+func (s *shop) client(ctx context.Context, id int, closing *atomic.Bool) (settleOpenHold func()) {
 	member := id % members
+	a := &s.scarce
+	if id%2 == 0 {
+		a = &s.own[member]
+	}
+	open := loopback.Request{Amount: 2, Key: fmt.Sprint("open-", id), Hold: 24 * time.Hour}
+	settleOpenHold = func() {}
+	if s.place(ctx, member, a, open) {
+		a.held.Add(open.Amount)
+		settleOpenHold = func() {
+			a.held.Add(-open.Amount)
+			s.settle(ctx, member, a, open.Key, 1)
+		}
+	}
 	var last loopback.Request
 	for n := 0; !closing.Load() && ctx.Err() == nil; n++ {
-		a, r := &s.scarce, loopback.Request{Amount: 1 + rand.Int64N(3), Key: fmt.Sprint(id, "-", n)}
-		switch {
-		case id%2 == 0:
-			a = &s.own[member]
-		case id < 8 && n%2 == 0:
-			r.Deposit, r.Amount = true, 8*r.Amount
+		r := loopback.Request{Counter: a.name, Amount: 1 + rand.Int64N(3), Key: fmt.Sprint(id, "-", n)}
+		if a == &s.scarce && id < 8 && n%2 == 0 {
+			r.Deposit = true
+			r.Amount *= 8
 		}
-		if r.Counter = a.name; s.place(ctx, member, a, r) {
-			last = r
+		switch kind := rand.IntN(3); {
+		case !r.Deposit && kind == 0:
+			s.hold(ctx, member, a, r)
+		case !r.Deposit && kind == 1 && a == &s.scarce:
+			s.basket(ctx, member, r)
+		default:
+			if s.place(ctx, member, a, r) {
+				last = r
+			}
 		}
 	}
 	if last.Key != "" {
@@ -95,6 +160,7 @@ func (s *shop) client(ctx context.Context, id int, closing *atomic.Bool) {
 			s.t.Error(err)
 		}
 	}
+	return settleOpenHold
 }
 
 func (s *shop) strike(ctx context.Context) {
@@ -119,26 +185,31 @@ func (s *shop) strike(ctx context.Context) {
 	s.Partition(nil)
 }
 
-// sellOut spends what should be left, and checks that nothing more is.
-func (s *shop) sellOut(ctx context.Context, a *account) {
-	left := a.deposited.Load() - a.served.Load()
-	everyoneSees := func(want int64) {
-		for member := range members {
-			var value, local int64
-			if s.Await(ctx, "", func(ctx context.Context) bool {
-				var err error
-				value, local, err = s.Status(ctx, member, a.name)
-				return err == nil && value == want && local <= want
-			}) != nil {
-				s.t.Fatalf("%s: %d deposited less %d served is %d, but member %d sees %d and holds %d", a.name, a.deposited.Load(), a.served.Load(), want, member, value, local)
-			}
+// balance waits until, for each of some members, what was sold, is held and can be spent adds up to what was deposited.
+func (s *shop) balance(ctx context.Context, a *account, viewers ...int) (left int64) {
+	left = a.deposited.Load() - a.sold.Load() - a.held.Load()
+	for _, member := range viewers {
+		var value, local int64
+		if s.Await(ctx, "", func(ctx context.Context) bool {
+			var err error
+			value, local, err = s.Status(ctx, member, a.name)
+			return err == nil && value == left && local <= left
+		}) != nil {
+			s.t.Fatalf("%s: %d deposited less %d sold and %d held is %d, but member %d sees %d and holds %d",
+				a.name, a.deposited.Load(), a.sold.Load(), a.held.Load(), left, member, value, local)
 		}
 	}
-	if everyoneSees(left); left > 0 && !s.place(ctx, 0, a, loopback.Request{Amount: left, Key: "the rest of " + a.name}) {
+	return left
+}
+
+// sellOut spends at some members what should be left, and checks that nothing more is.
+func (s *shop) sellOut(ctx context.Context, a *account, sellers ...int) {
+	left := s.balance(ctx, a, sellers...)
+	if left > 0 && !s.place(ctx, sellers[0], a, loopback.Request{Amount: left, Key: "the rest of " + a.name}) {
 		s.t.Errorf("%s: the last %d cannot be spent", a.name, left)
 	}
-	everyoneSees(0)
-	for member := range members {
+	s.balance(ctx, a, sellers...)
+	for _, member := range sellers {
 		s.place(ctx, member, a, loopback.Request{Amount: 1, Key: "one more of " + a.name})
 	}
 }
@@ -156,9 +227,11 @@ func TestKillsAndPartitions(t *testing.T) {
 		s.own[member].name = fmt.Sprint("own/", member)
 		s.place(ctx, member, &s.own[member], loopback.Request{Deposit: true, Amount: plenty, Key: fmt.Sprint("stock-", member)})
 	}
+	s.place(ctx, 0, &s.scarce, loopback.Request{Deposit: true, Amount: clients, Key: "first"})
 	var closing atomic.Bool
+	var settlers [clients]func()
 	for id := range clients {
-		running.Go(func() { s.client(ctx, id, &closing) })
+		running.Go(func() { settlers[id] = s.client(ctx, id, &closing) })
 	}
 	s.strike(ctx)
 	closing.Store(true)
@@ -166,13 +239,20 @@ func TestKillsAndPartitions(t *testing.T) {
 
 	count := func(outcome loopback.Outcome) int64 { return s.outcomes[outcome].Load() }
 	t.Logf("%d kills; attempts: %d served, %d unanswered, %d sold out, %d unavailable, %d down; %d of %d scarce units sold", *kills,
-		count(loopback.Served), count(loopback.Unknown), count(loopback.SoldOut), count(loopback.Unavailable), count(loopback.Down), s.scarce.served.Load(), s.scarce.deposited.Load())
-	if count(loopback.Unknown) == 0 || s.scarce.served.Load() == 0 {
-		t.Error("no kill struck during a request, or no scarce unit was sold, so this shows nothing")
+		count(loopback.Served), count(loopback.Unknown), count(loopback.SoldOut), count(loopback.Unavailable), count(loopback.Down), s.scarce.sold.Load(), s.scarce.deposited.Load())
+	t.Logf("holds: %d settled, %d too late; baskets: %d served, %d sold out", s.settled.Load(), count(loopback.Expired), s.baskets.Load(), s.refusedBaskets.Load())
+	if min(count(loopback.Unknown), s.settled.Load(), s.baskets.Load(), s.own[0].held.Load()) == 0 {
+		t.Error("no kill struck during a request, no hold was settled or stayed open, or no basket was sold, so this shows nothing")
 	}
-	s.sellOut(ctx, &s.scarce)
-	for member := range members {
-		s.sellOut(ctx, &s.own[member])
+	accounts := []*account{&s.scarce, &s.own[0], &s.own[1], &s.own[2]}
+	for _, a := range accounts {
+		s.balance(ctx, a, 0, 1, 2)
+	}
+	for _, settle := range settlers {
+		settle()
+	}
+	for _, a := range accounts {
+		s.sellOut(ctx, a, 0, 1, 2)
 	}
 	select {
 	case err := <-s.Failed():

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/clusterfile"
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
@@ -63,7 +62,7 @@ by SIGABRT.`,
 		root.Version = info.Main.Version
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(initCommand(), serveCommand(), declareRestoredCommand())
+	root.AddCommand(initCommand(), serveCommand(), loadCommand(), declareRestoredCommand())
 	return root
 }
 
@@ -78,38 +77,6 @@ func takes(count int, what string) cobra.PositionalArgs {
 		}
 		return nil
 	}
-}
-
-func initCommand() *cobra.Command {
-	var count, meshPort, httpPort int
-	cmd := &cobra.Command{
-		Use:     "init",
-		Short:   "Write cluster.yaml and its secrets, for members on this machine",
-		Example: "  escrowd init --members 5",
-		Args:    takes(0, "no argument"),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			members, err := clusterfile.Create(count, meshPort, httpPort)
-			if err != nil {
-				return err
-			}
-			text := "Wrote cluster.yaml, mesh.key and api.token. Start every member:\n\n"
-			for _, m := range members {
-				text += fmt.Sprintf("  escrowd serve cluster.yaml --as %s --data data/%[1]s &\n", m.Name)
-			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), `%s
-Then stock a counter, and spend from it:
-
-  auth="Authorization: Bearer $(cat api.token)"
-  curl -H "$auth" -d '{"amount": 100}' http://%s/v1/counters/tickets/deposit
-  curl -H "$auth" -d '{"amount": 3}' http://%[2]s/v1/counters/tickets/spend
-`, text, members[0].HTTP)
-			return err
-		},
-	}
-	cmd.Flags().IntVar(&count, "members", 3, "how many members")
-	cmd.Flags().IntVar(&meshPort, "mesh-port", 7001, "the first member's `port` for its peers; the others count up from it")
-	cmd.Flags().IntVar(&httpPort, "http-port", 8001, "the first member's `port` for clients; the others count up from it")
-	return cmd
 }
 
 func declareRestoredCommand() *cobra.Command {

@@ -118,7 +118,7 @@ type process struct {
 }
 
 func (s *site) start(args ...string) *process {
-	if args[0] != "init" {
+	if args[0] != "init" && args[0] != "load" {
 		args = append(args, "--runtime-dir=run")
 	}
 	p := &process{Cmd: exec.Command("escrowd", args...), t: s.t, ended: make(chan struct{})}

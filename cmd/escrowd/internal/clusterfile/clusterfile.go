@@ -107,6 +107,7 @@ func (r *reader) readCluster(root *yamltree.Node, c *Cluster) {
 		},
 		"limits": r.section(keys{
 			"counters":    r.whole(&config.MaxCounters, 1, most),
+			"holds":       r.whole(&config.MaxHolds, 1, most),
 			"waiting":     r.whole(&config.MaxWaiting, 1, most),
 			"connections": r.whole(&c.MaxConnections, 1, most),
 		}),

@@ -21,9 +21,11 @@ members:
   - {name: no, slot: 5, mesh: "127.0.0.1:7002", http: "127.0.0.1:8002"}
 `
 
+var usual = Draft{Cluster: "shop", Names: []string{"us", "eu", "asia"}, MeshPort: 7001, HTTPPort: 8001}
+
 func inNewSite(t testing.TB) {
 	t.Chdir(t.TempDir())
-	if _, err := Create(3, 7001, 8001); err != nil {
+	if _, err := usual.Create(); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -175,7 +177,7 @@ func TestMistakesAreToldByLineAndCause(t *testing.T) {
 func TestCreateWritesAllOrNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "api.token", "mine")
-	_, err := Create(3, 7001, 8001)
+	_, err := usual.Create()
 	if left, _ := os.ReadDir("."); err == nil || len(left) != 1 {
 		t.Errorf("got %v, and left %v", err, left)
 	}

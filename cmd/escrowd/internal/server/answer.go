@@ -15,12 +15,7 @@ type answer struct {
 	body string
 }
 
-var (
-	done    = answer{http.StatusOK, `{"ok":true}` + "\n"}
-	soldOut = refusal(http.StatusConflict, "sold_out", "")
-	// takesNoMore promises that the request's key has taken no effect at this member, and never will.
-	takesNoMore = reply(http.StatusServiceUnavailable, refused{Reason: "unavailable", Detail: "this member takes no more; go to another", Draining: true})
-)
+var done = answer{http.StatusOK, `{"ok":true}` + "\n"}
 
 func reply(code int, value any) answer {
 	body, _ := json.Marshal(value) // it fails only for types that no answer has
@@ -28,12 +23,17 @@ func reply(code int, value any) answer {
 }
 
 type refused struct {
+	code     int
 	Reason   string   `json:"reason"`
 	Detail   string   `json:"detail,omitempty"`
 	Draining bool     `json:"draining,omitempty"`
 	InDoubt  bool     `json:"in_doubt,omitempty"`
 	Unheard  []string `json:"unheard,omitempty"`
+	// Operation is the place in a batch, from 0, of the one for which the whole was refused.
+	Operation *int `json:"operation,omitempty"`
 }
+
+func (r *refused) answer() answer { return reply(r.code, r) }
 
 func refusal(code int, reason, detail string) answer {
 	return reply(code, refused{Reason: reason, Detail: detail})
@@ -54,29 +54,54 @@ func cause(err error) string {
 	return text
 }
 
-// outcome answers a call that changes something. If that may have happened, remedy says how to find out.
-// The code is then 504, which a proxy gives in the same case.
+// outcome answers a call that changes something.
 func outcome(err error, remedy string) answer {
-	switch {
-	case err == nil:
+	if err == nil {
 		return done
+	}
+	return refusalOf(err, remedy).answer()
+}
+
+// refusalOfChange is for spends, deposits and settlements.
+func refusalOfChange(err error, unheard []string, hasKey bool) *refused {
+	if errors.Is(err, mesh.ErrDraining) { // so the key has taken no effect at this member, and never will
+		return &refused{code: http.StatusServiceUnavailable, Reason: "unavailable", Detail: "this member takes no more; go to another", Draining: true}
+	}
+	remedy := "with an Idempotency-Key, a request can be sent again safely"
+	if hasKey {
+		remedy = "send it to this member again, under the same key, until the answer is 200, 4xx, or 503 with draining"
+	}
+	refusal := refusalOf(err, remedy)
+	refusal.Unheard = unheard
+	return refusal
+}
+
+// refusalOf spells an error. If the call may have taken effect, remedy says how to find out.
+// The code is then 504, which a proxy gives in the same case.
+func refusalOf(err error, remedy string) *refused {
+	as := func(code int, reason, detail string) *refused {
+		return &refused{code: code, Reason: reason, Detail: detail, InDoubt: errors.Is(err, mesh.ErrInDoubt)}
+	}
+	switch {
 	case errors.Is(err, mesh.ErrUnknown):
 	case errors.Is(err, mesh.ErrSoldOut):
-		return soldOut
+		return as(http.StatusConflict, "sold_out", "")
 	case errors.Is(err, mesh.ErrClosed): // whose text may name files
-		return unavailable(mesh.ErrClosed.Error())
-	case errors.Is(err, mesh.ErrInDoubt):
-		return reply(http.StatusServiceUnavailable, refused{Reason: "unavailable", Detail: cause(err), InDoubt: true})
+		return as(http.StatusServiceUnavailable, "unavailable", mesh.ErrClosed.Error())
 	case errors.Is(err, mesh.ErrUnavailable):
-		return unavailable(cause(err))
+		return as(http.StatusServiceUnavailable, "unavailable", cause(err))
 	case errors.Is(err, mesh.ErrKeyReused):
-		return refusal(http.StatusUnprocessableEntity, "key_reused", err.Error()+"; give each spend or deposit a key of its own, such as the order's id and its line")
+		return as(http.StatusUnprocessableEntity, "key_reused", err.Error()+"; give each spend or deposit a key of its own, such as the order's id and its line, and settle a hold once")
+	case errors.Is(err, mesh.ErrExpired):
+		return as(http.StatusGone, "expired", err.Error())
+	case errors.Is(err, mesh.ErrNoHold):
+		return as(http.StatusNotFound, "no_hold", err.Error())
 	case errors.Is(err, mesh.ErrLosesBudget):
-		return refusal(http.StatusConflict, "not_draining", err.Error()+"; POST /v1/drain to it and wait for the answer or, if it is gone for good, add ?force=true")
+		return as(http.StatusConflict, "not_draining", err.Error()+"; POST /v1/drain to it and wait for the answer or, if it is gone for good, add ?force=true")
 	case errors.Is(err, mesh.ErrLimit):
-		return refusal(http.StatusBadRequest, "limit", cause(err))
+		return as(http.StatusBadRequest, "limit", cause(err))
 	case errors.Is(err, mesh.ErrInvalid):
-		return invalid(cause(err))
+		return as(http.StatusBadRequest, "invalid", cause(err))
 	}
-	return refusal(http.StatusGatewayTimeout, "unknown", "it may have taken effect; "+remedy)
+	return as(http.StatusGatewayTimeout, "unknown", "it may have taken effect; "+remedy)
 }

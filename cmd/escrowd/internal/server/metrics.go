@@ -12,7 +12,7 @@ import (
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
-// metrics holds no counter's name and no amount, so its page needs no token, and no
+// metrics holds no counter's name or value, so its page needs no token, and no
 // client can add to its labels.
 type metrics struct {
 	page       http.Handler
@@ -73,6 +73,9 @@ func (c memberCollector) Collect(out chan<- prometheus.Metric) {
 	gauge("counters_limit", "The most counters that may be stored.", s.MaxCounters, nil)
 	total("counters_refused", "Deposits in a new counter that were refused at that limit.", s.OverLimit)
 	gauge("counters_awake", "Counters that have lately been in use.", s.Awake, nil)
+	gauge("holds", "Holds that are open.", s.Holds, nil)
+	gauge("stranded_counters", "Counters of which a member or a folder that is gone held some.", s.StrandedCounters, nil)
+	add(prometheus.GaugeValue, "stranded_units", "What those held in all, as last heard.", s.StrandedUnits, nil)
 	gauge("requests_waiting", "Requests that wait for the disk or for budget.", s.Waiting, nil)
 	total("spends", "Spends that took effect.", s.Spends)
 	total("deposits", "Deposits that took effect.", s.Deposits)

@@ -89,6 +89,9 @@ func (r *rig) ask(route, body string, headers ...string) string {
 	}
 	defer func() { _ = response.Body.Close() }()
 	answer, _ := io.ReadAll(response.Body)
+	if request.Method != http.MethodHead && response.Header.Get("Content-Type") == "application/json" {
+		checkAgainstSpec(r.t, request, response.StatusCode, answer)
+	}
 	return fmt.Sprint(response.StatusCode, " ", string(answer), response.Header.Get("Idempotent-Replayed"))
 }
 

@@ -7,8 +7,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/escrowsim/escrowsim/mesh"
 )
@@ -35,6 +33,10 @@ var routes = []route{
 	{label: "spend", method: http.MethodPost, start: "/v1/counters/", end: "/spend", named: true, serve: (*handler).spend},
 	{label: "deposit", method: http.MethodPost, start: "/v1/counters/", end: "/deposit", named: true, serve: (*handler).deposit},
 	{label: "status", method: http.MethodGet, start: "/v1/counters/", named: true, serve: (*handler).status},
+	{label: "counters", method: http.MethodGet, start: "/v1/counters", serve: (*handler).counters},
+	{label: "settle", method: http.MethodPost, start: "/v1/holds/", end: "/settle", named: true, serve: (*handler).settle},
+	{label: "batch", method: http.MethodPost, start: "/v1/batch", serve: (*handler).batch},
+	{label: "stranded", method: http.MethodGet, start: "/v1/stranded", serve: (*handler).stranded},
 	{label: "drain", method: http.MethodPost, start: "/v1/drain", serve: (*handler).drain},
 	{label: "members", method: http.MethodGet, start: "/v1/members", serve: (*handler).members},
 	{label: "remove", method: http.MethodDelete, start: "/v1/members/", named: true, serve: (*handler).remove},
@@ -92,8 +94,8 @@ func (h *handler) answer(w http.ResponseWriter, r *http.Request, route *route, e
 	case r.Method != route.method && (r.Method != http.MethodHead || route.method != http.MethodGet):
 		w.Header().Set("Allow", route.method)
 		return refusal(http.StatusMethodNotAllowed, "method_not_allowed", "this path takes "+route.method+"; a change is a POST to /v1/counters/NAME/spend or /deposit")
-	case err != nil || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
-		return invalid("a name is UTF-8 text with no control characters")
+	case err != nil || !isName(name):
+		return invalid(nameRule)
 	}
 	conn := connOf(r)
 	conn.Busy()
