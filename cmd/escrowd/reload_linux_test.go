@@ -107,6 +107,15 @@ func (s *site) awaitCertificate(want *x509.Certificate) {
 	})
 }
 
+func TestLoadTrustsTheClustersOwnCertificate(t *testing.T) {
+	s := newSite(t, 1)
+	s.edit("policy:", "tls: {cert_file: cert.pem, key_file: key.pem}\npolicy:")
+	s.certify(-time.Hour, time.Hour)
+	s.write("us.1.json", `{"operations": [{"type": "deposit", "counter": "a", "amount": 1}]}`)
+	s.serve("us")
+	s.exits(0, "Loaded 1 operation,", "load", "cluster.yaml", ".")
+}
+
 func TestACertificateIsTakenOnlyWhileValidAndItsEndIsTold(t *testing.T) {
 	const day = 24 * time.Hour
 	s := newSite(t, 1)

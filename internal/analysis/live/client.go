@@ -89,7 +89,7 @@ func (c *client) release(ctx context.Context, key string, holder int) {
 	request := loopback.Request{Settle: true, Key: key, Amount: c.amount - c.givenBack}
 	round := []int{holder}
 	if c.lostBy(holder, due) && c.quotaPeriod == "" {
-		request = loopback.Request{Deposit: true, Counter: counter.name, Amount: c.givenBack}
+		request = loopback.Request{Deposit: true, Counter: counter.name, Amount: c.givenBack, Key: key + "/release"}
 		round = c.links.nearest(c.replica)
 	}
 	c.try(ctx, request, round, func(int) (time.Duration, bool) {

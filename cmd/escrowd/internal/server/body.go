@@ -130,8 +130,11 @@ type units struct {
 }
 
 func (u *units) UnmarshalJSON(text []byte) error {
-	if u.isGiven {
+	switch {
+	case u.isGiven:
 		return errors.New("an amount or a limit is given twice")
+	case string(text) == "null": // as some encoders write a field that is not set
+		return nil
 	}
 	whole, fraction, _ := bytes.Cut(text, []byte(".")) // some encoders write 3 as 3.0
 	n, err := strconv.ParseInt(string(whole), 10, 64)

@@ -34,7 +34,7 @@ func (h *handler) change(w http.ResponseWriter, r *http.Request, op mesh.Operati
 		return invalid(err.Error())
 	}
 	if err := parseTerms(body, &op); err != nil {
-		return invalid(cause(err) + `; the least body is like {"amount": 3}`)
+		return invalid(cause(err) + `; a plain body is like {"amount": 3}`)
 	}
 	ctx, cancel := h.changeContext()
 	defer cancel()

@@ -76,6 +76,7 @@ func TestBadTermsDoNothing(t *testing.T) {
 		r.expect(bad, "POST /v1/holds/k/settle", body)
 	}
 	r.expect(holds(1), status, "")
+	r.expect(`200 {"ok":true}`, spend, `{"amount": 1, "hold": null, "up_to": false, "limit": null, "period": null}`)
 }
 
 func batchOf(atomic bool, operations ...string) string {

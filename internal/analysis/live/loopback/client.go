@@ -106,9 +106,7 @@ func (c *Cluster) Post(ctx context.Context, i int, path, body, key string, into 
 	switch inDial := failed != nil && failed.Op == "dial"; {
 	case code == http.StatusOK && into == nil:
 		return Served, nil
-	case code == http.StatusOK && err != nil: // it was cut short
-		return Unknown, nil
-	case code == http.StatusOK:
+	case code == http.StatusOK && err == nil:
 		return Served, json.Unmarshal(answer, into)
 	case code == http.StatusGone:
 		return Expired, nil
@@ -120,7 +118,7 @@ func (c *Cluster) Post(ctx context.Context, i int, path, body, key string, into 
 		return Down, nil
 	case inDial && ctx.Err() == nil:
 		return Unknown, fmt.Errorf("this machine could not connect to %s: %w", c.members[i].name, failed.Err)
-	case code == 0 || code == http.StatusGatewayTimeout:
+	case code == 0 || code == http.StatusGatewayTimeout || code == http.StatusOK: // the last was cut short
 		return Unknown, nil
 	}
 	return Unknown, fmt.Errorf("%s answered %s with %d %.200q", c.members[i].name, path, code, answer)
