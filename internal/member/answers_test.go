@@ -20,7 +20,7 @@ func (c *machine) checkAnswer(r *Request) {
 	if !c.member.admission.serves {
 		c.fail("%s decides a request before it may serve", c.address)
 	}
-	if isSoldOut {
+	if isSoldOut && r.Period == 0 {
 		c.checkSoldOut(r)
 	} else if r.Kind == Deposit && r.Key != "" {
 		c.checkTried(r.Key)

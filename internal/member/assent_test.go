@@ -1,7 +1,6 @@
 package member
 
 import (
-	"encoding/binary"
 	"slices"
 )
 
@@ -72,16 +71,7 @@ func (c *machine) checkDrainIsKnown() {
 }
 
 // storedNote returns nil if the folder has none.
-func (f *disk) storedNote(key string) *note {
-	newest := f.meta().Keys.Generation
-	for _, generation := range [...]uint64{newest, newest - 1} {
-		place := binary.BigEndian.AppendUint64([]byte{notePrefix}, generation)
-		if data := f.data[string(place)+key]; data != nil {
-			return decode[note](data)
-		}
-	}
-	return nil
-}
+func (f *disk) storedNote(key string) *note { return decode[note](f.onShelf(notePrefix, key)) }
 
 // barsCredit reports that the folder alone would stop another member from crediting a key.
 func (f *disk) barsCredit(key string) bool {

@@ -12,6 +12,7 @@ type books struct {
 	identity int
 	folder   uint64
 	accounts map[string]*account // by counter
+	carts    []*cart
 	openedAt time.Duration
 	credited int64 // the amounts of the deliveries
 	isCopy   bool

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"encoding/binary"
 	"maps"
 	"slices"
 )
@@ -86,7 +87,7 @@ func (f *disk) write() {
 			continue
 		}
 		f.data[c.key] = c.value
-		if c.key[0] == counterPrefix {
+		if c.key[0] == counterPrefix || c.key[0] == quotaPrefix {
 			f.touched = append(f.touched, c.key)
 		}
 	}
@@ -130,6 +131,18 @@ func metaIn(data map[string][]byte) *meta {
 		return &meta{Claim: 1, Runs: history{{}}}
 	}
 	return decode[meta](data[metaKey][1:])
+}
+
+// onShelf returns nil if the folder has nothing under an idempotency key.
+func (f *disk) onShelf(prefix byte, key string) []byte {
+	newest := f.meta().Keys.Generation
+	for _, generation := range [...]uint64{newest + 1, newest, newest - 1} { // the meta lags within a write
+		place := binary.BigEndian.AppendUint64([]byte{prefix}, generation)
+		if data := f.data[string(place)+key]; data != nil {
+			return data
+		}
+	}
+	return nil
 }
 
 // remember spares decoding the meta after each write. Each start checks that it would give the same.

@@ -10,6 +10,7 @@ type fault func(*machine)
 
 var allFaults = []fault{
 	(*machine).kill, (*machine).lightFuse, (*machine).cutPower, (*machine).closeCleanly, (*machine).crashLoop, (*machine).moveAndReturn,
+	(*machine).jumpClock,
 	(*machine).cutLinks, (*machine).loseOneKind, (*machine).replayOldPackets,
 	(*machine).wipe, (*machine).restore, (*machine).restoreUndeclared, (*machine).restoreInPlace,
 	(*machine).restoreAmongTheIgnorant, (*machine).copyElsewhere, (*machine).mistype,

@@ -81,7 +81,7 @@ func (f *meta) Code(c *varint.Coder) {
 		varint.Flag(c, &f.Declared)
 		f.Served.Code(c)
 		varint.Numbers(c, &f.Clock)
-		for slot := range (known | f.Roster.where(isNamed)).all {
+		for slot := range f.Roster.where(isNamed).all {
 			f.Terms[slot].code(c)
 		}
 	}

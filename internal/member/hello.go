@@ -25,7 +25,7 @@ type hello struct {
 	Promise promise
 	// Met is the receiver's last run in which the sender has found no fault.
 	Met uint64
-	// Clock is as in the meta. CountsFrom is the receiver's Newest plus 1, or 0 if it is not counted, and
+	// Clock is as in the meta. CountsFrom is the receiver's Newest, and
 	// SharesUntil is the sender's own Until: see [term].
 	Clock, CountsFrom, SharesUntil time.Duration
 	// Backlog counts the counters whose news for the receiver is overdue.
@@ -60,16 +60,12 @@ func (m *Member) helloTo(slot int, asks bool) []byte {
 	if !runs.covers(checked.Current) || !runs.covers(checked.Other) {
 		runs = slices.Concat(history{checked.Current, checked.Other}, runs)
 	}
-	var countsFrom time.Duration
-	if m.peers.others().has(slot) {
-		countsFrom = f.Terms[slot].Newest + 1
-	}
 	debt := &m.counters.debts[slot]
 	m.buffer = encode(appendPart(m.head(helloKind, slot), m.cluster.encoded), &hello{
 		Folder: f.Folder, Claim: f.Claim, Runs: runs, Served: f.Served, Drained: f.Drained, Side: m.peers.side(),
 		Heard: f.Heard[slot], Promise: f.Promises[slot], Met: m.peers.each[slot].met,
 		Backlog: debt.overdue, Pending: debt.granting > 0 || f.Uncopied.has(slot),
-		Clock: f.Clock, CountsFrom: countsFrom, SharesUntil: f.Terms[m.Slot].Until,
+		Clock: f.Clock, CountsFrom: f.Terms[slot].Newest, SharesUntil: f.Terms[m.Slot].Until,
 		Listens: m.admission.listens, Asks: asks,
 	})
 	return slices.Clone(m.buffer)
@@ -167,7 +163,6 @@ func (f *folder) updateHeard(slot int, folder uint64, update func(*heard) bool) 
 func (m *Member) hearJoiner(slot int, h *hello) {
 	if m.folder.promise(slot, h) {
 		m.peers.hear(slot)
-		m.counters.shares.hear(slot, h)
 	}
 	m.hearVerdict(slot, h)
 }

@@ -86,7 +86,14 @@ func (l *ledger) audit(c *machine, written *meta, keys []string) {
 		if c.books == nil {
 			l.fail("%s stores a counter before it has joined", c.address)
 		}
-		l.auditCounter(c, key[1:], decode[record](c.data[key]).Cells)
+		if key[0] == quotaPrefix {
+			l.auditQuota(c, key)
+		} else {
+			l.auditCounter(c, key[1:], decode[record](c.data[key]).Cells)
+		}
+	}
+	if slices.ContainsFunc(keys, func(key string) bool { return key[0] == quotaPrefix || isShelf(key[1:]) }) {
+		l.auditShelves(c)
 	}
 }
 
@@ -168,7 +175,7 @@ func (l *ledger) checkClients(b *books, counter string) {
 	for kind, column := range columnOf {
 		stored := totalIn(a.view, b.identity, column)
 		switch {
-		case counter == deliveries && column == model.Deposited:
+		case counter == deliveries && column == model.Deposited, isShelf(counter):
 		case stored < a.sure[kind]:
 			l.fail("%d has answered for more of %s than is on its disk", b.identity, counter)
 		case stored > a.sure[kind]+a.maybe[kind]:

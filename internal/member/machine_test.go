@@ -14,6 +14,7 @@ type machine struct {
 	name, address string
 	slot          int
 	backup        *disk
+	skew          time.Duration // of its wall clock
 
 	member    *Member // nil while it is down
 	startedAt time.Duration
@@ -122,7 +123,7 @@ func (c *machine) round(end func() error) {
 	m, inbox := c.member, c.inbox
 	c.inbox = nil
 	c.hasSpoken = false
-	m.Tick(c.now-c.startedAt, c.now+time.Duration(c.slot)*time.Second)
+	m.Tick(c.now-c.startedAt, c.wall())
 	for _, in := range inbox {
 		if in.request != nil {
 			m.Request(in.request)

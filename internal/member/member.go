@@ -123,9 +123,9 @@ func (m *Member) WakeAt() time.Duration {
 	now := m.round.now
 	at := min(m.peers.wakeAt, m.counters.timers.next(), m.deposits.wakeAt(), m.sales.wakeAt(), m.admission.wakeAt(now, m.Timeout), m.keys.nextTurn(now))
 	if m.admission.serves {
-		at = min(at, m.round.byWall(m.holds.expiries.next(), m.round.wall))
+		at = min(at, m.round.byWall(m.holds.expiries.next()))
 	}
-	return min(at, m.round.byWall(m.counters.periods.next(), m.folder.Clock))
+	return min(at, m.round.byWall(m.counters.shares.wallAt(m.counters.periods.next(), m.round.wall)))
 }
 
 // Commit ends a round. After an error the member must not be used. If it has then [Member.Halted],

@@ -30,9 +30,11 @@ func (w *world) unrest() string {
 			return c.name + " was removed, and has not stopped"
 		case m == nil || m.phase() != Serving && m.phase() != Drained:
 			return c.name + " neither serves nor has drained"
+		case len(m.holds.byKey) > 0:
+			return c.name + " has an open hold"
 		case m.unanswered() != 0 || m.deposits.uncopied() != 0 || m.cluster.digest != w.firstDigest():
 			return c.name + " waits for a peer"
-		case slices.ContainsFunc(m.counters.stocked, func(c *counter) bool { return c.Owes != 0 }):
+		case slices.ContainsFunc(m.counters.stocked, func(c *counter) bool { return c.Owes != 0 && !c.id.isQuota() }):
 			return c.name + " has news that is not acknowledged"
 		}
 	}
@@ -75,6 +77,9 @@ func (w *world) overrule() {
 // idle checks that a cluster at rest costs a heartbeat and no more, and lets its keys go.
 func (w *world) idle() {
 	const beats = 5
+	timeTells := slices.ContainsFunc(w.members(), func(c *machine) bool { // a period may end, or a clock fall behind its peers'
+		return len(c.member.counters.quotas) > 0 || c.member.folder.Clock > c.wall()
+	})
 	w.runFor(10 * time.Second)
 	before := w.traffic
 	w.runFor(beats * w.config.Heartbeat)
@@ -83,7 +88,7 @@ func (w *world) idle() {
 	w.require(hellos <= 2*(beats+1)*pairs, "an idle cluster sends %d hellos in %d heartbeats", hellos, beats)
 	w.require(w.traffic.items == before.items, "idle counters send messages")
 	if w.config.KeyLifetime == longLifetime {
-		w.require(w.traffic.writes == before.writes, "an idle cluster writes")
+		w.require(w.traffic.writes == before.writes || timeTells, "an idle cluster writes")
 		return
 	}
 	for _, c := range w.members() {
@@ -145,7 +150,7 @@ func (w *world) sellOut() {
 		return // neither waits for budget
 	}
 	for range 2 {
-		counter := pick(w, w.allCounters()...)
+		counter := pick(w, slices.DeleteFunc(w.allCounters(), isShelf)...)
 		w.spendAll(pick(w, sellers...), counter, left[counter])
 		left[counter] = 0
 	}

@@ -175,9 +175,14 @@ func (s *sales) review(r *Request, o *placed) {
 // keep records what a spend or a deposit has taken, and opens its hold if it has one.
 func (s *sales) keep(line *Request, id counterID, units int64) {
 	line.Taken = units
-	if line.Hold > 0 {
-		s.holds.open(line.Key, holdRecord{receipt: receiptOf(line), Start: id.start, Limit: line.Limit, Expires: s.round.wall + line.Hold})
+	if line.Hold == 0 {
+		return
 	}
+	expires := Never
+	if line.Hold != Never {
+		expires = s.round.wall + line.Hold
+	}
+	s.holds.open(line.Key, holdRecord{receipt: receiptOf(line), Start: id.start, Limit: line.Limit, Expires: expires})
 }
 
 func (s *sales) end(sale *sale, err error) {

@@ -80,8 +80,10 @@ func (s *script) allow(c *machine, r Request) Request {
 	if !slices.Contains(s.counters, r.Name) {
 		s.counters = append(s.counters, r.Name)
 	}
-	if c.books != nil {
-		c.books.account(r.Name).maybe = [2]int64{math.MaxInt32, math.MaxInt32}
+	for line := range r.lines {
+		if c.books != nil {
+			c.books.account(line.Name).maybe = [2]int64{math.MaxInt32, math.MaxInt32}
+		}
 	}
 	return r
 }

@@ -51,10 +51,10 @@ func (s *sales) expireHolds() {
 // longestWallWait bounds how long a jump of the wall clock goes unnoticed by a member that has no other cause to wake.
 const longestWallWait = time.Minute
 
-// byWall returns when a round is due for something that falls due at a time on a clock.
-func (r *round) byWall(due, clock time.Duration) time.Duration {
+// byWall returns when a round is due for something that falls due at a time on the wall clock.
+func (r *round) byWall(due time.Duration) time.Duration {
 	if due == Never {
 		return Never
 	}
-	return r.now + min(max(due-clock, 0), longestWallWait)
+	return r.now + min(max(due-r.wall, 0), longestWallWait)
 }

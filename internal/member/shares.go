@@ -43,6 +43,14 @@ func (s shares) tick(elapsed, wall time.Duration) {
 	s.folder.Clock = max(wall, s.folder.Clock+elapsed/2)
 }
 
+// wallAt returns what the wall clock will show when the member's reaches a time.
+func (s shares) wallAt(clock, wall time.Duration) time.Duration {
+	if clock == Never {
+		return Never
+	}
+	return min(clock, wall+2*(clock-s.folder.Clock))
+}
+
 func (s shares) counted(start time.Duration) (set slots) {
 	f := s.folder
 	for slot := range f.Roster.where(isNamed).all {
@@ -107,11 +115,14 @@ func (s shares) hearClock(slot int, clock time.Duration) {
 	}
 }
 
-// hear takes what a hello tells: from a member with an equal roster, or from one that is about to join.
+// hear takes what a member with an equal roster tells.
 func (s shares) hear(slot int, h *hello) {
 	t := &s.folder.Terms[slot]
 	before := *t
-	t.Told = max(t.Told, h.CountsFrom)
+	if t.Told == 0 && s.folder.Roster[slot].Lives > 1 { // it cannot speak for its earlier folders, which may not have counted this one
+		t.Told = max(h.Clock, s.folder.Clock) + 2
+	}
+	t.Told = max(t.Told, h.CountsFrom+1)
 	if t.Until == 0 {
 		t.Until = h.SharesUntil
 	}

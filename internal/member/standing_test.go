@@ -41,6 +41,7 @@ func (l *ledger) noteRemoval(c *machine) {
 func (l *ledger) checkDrained(c *machine) {
 	own, roster := c.books, &c.meta().Roster
 	l.tally["drains"]++
+	l.require(len(c.keysWithin(string(holdPrefix), string(holdPrefix+1))) == 0, "%s has drained, and has an open hold", c.name)
 	for _, counter := range l.allCounters() {
 		l.require(own.balance(counter) == 0, "%d has drained, and holds some of %s", own.identity, counter)
 		for slot := range (roster.where((*seat).present) &^ only(c.slot)).all {
@@ -67,4 +68,6 @@ func (l *ledger) checkArrived(r *roster, teller, to *books, counter string) {
 	}
 }
 
-func (w *world) allCounters() []string { return append(slices.Clip(w.counters), deliveries) }
+func (w *world) allCounters() []string {
+	return slices.Concat(w.counters, shelves, []string{deliveries})
+}

@@ -22,6 +22,7 @@ const usualSeeds = 250
 
 var expected = []string{
 	"served", "served after doubt", "sold out", "sold out replayed", "deliveries replayed", "very late retries",
+	"holds settled", "holds expired", "baskets served", "baskets sold out", "lines parked over a write", "quota served", "quota used up", "jumps of a clock",
 	"crashes within a round", "unsynced writes dropped", "losses of one kind", "packets replayed",
 	"wipes", "declared restores", "undeclared restores", "backups from before a join", "mistyped paths refused",
 	"old folders admitted by a stamp", "old folders admitted by a majority", "old folders admitted by the operator's word",
@@ -114,6 +115,10 @@ func (w *world) storm(span time.Duration) {
 	w.clients.keyPadding = pick(w, "", "", strings.Repeat("-", 240))
 	w.spread(pick(w, span, span, span/2), orders, w.order)
 	w.spread(span, 15, w.deliver)
+	if w.chance(50) {
+		w.spread(span, 30, w.shop)
+		w.spread(span, 20, w.useQuota)
+	}
 	for _, c := range w.machines {
 		w.after(w.upTo(pick(w, 200*ms, span/2)), c.backUp)
 	}

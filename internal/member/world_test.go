@@ -34,6 +34,7 @@ type world struct {
 	traffic traffic
 	clients clients
 	ambush  ambush
+	quotas  quotas
 
 	calm     bool // the faults have ended
 	scripted bool // a member that has halted is left to the test
@@ -65,6 +66,7 @@ func (w *world) chance(percent int) bool            { return w.Below(100) < perc
 
 func emptyWorld(seed uint64, tally map[string]int) *world {
 	w := &world{Stream: random.New(seed, 0), tally: tally, lineage: lineage{}}
+	w.quotas = quotas{period: 60, highest: 100, byStart: map[time.Duration][]*sharing{}}
 	w.ledger = ledger{world: w, branches: map[int][]*books{}}
 	return w
 }
@@ -98,7 +100,11 @@ func newWorld(seed uint64, tally map[string]int) *world {
 	for range pick(w, 2, 3, 3, 4) {
 		w.addMachine()
 	}
+	w.quotas.period = pick[Period](w, 1, 2, 60)
+	w.quotas.highest = 0
+	skew := pick(w, 0, 30*ms, 30*ms, 10*time.Second)
 	for _, c := range w.machines {
+		c.skew = w.upTo(skew)
 		w.after(w.upTo(100*ms), c.start)
 	}
 	return w

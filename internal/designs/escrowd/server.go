@@ -132,8 +132,14 @@ func (s *server) request(r *node.Request) {
 	if r.Type == node.Deposit {
 		request.Kind = member.Deposit
 	}
-	if s.replicas.Retries {
+	if s.replicas.Retries || r.Holds {
 		request.Key = strconv.FormatInt(int64(r.Op), 10)
+	}
+	if r.Holds {
+		request.Hold = member.Never // a simulated client gives it back itself
+	}
+	if r.Releases != 0 {
+		request = &member.Request{Kind: member.Settle, Key: strconv.FormatInt(int64(r.Releases), 10), Amount: r.Kept, Caller: r.Op}
 	}
 	s.open = append(s.open, r.Op)
 	s.member.Request(request)
