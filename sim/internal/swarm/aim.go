@@ -5,6 +5,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/base/random"
 	"github.com/escrowsim/escrowsim/model/node"
+	"github.com/escrowsim/escrowsim/sim/internal/fault"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -24,6 +25,9 @@ func (s *swarm) aim(claims node.Claims) {
 	}
 	if s.oneIn(10) && claims&node.DetectsRollback != 0 {
 		s.drawOldDisk()
+	}
+	if s.oneIn(3) && s.sc.Probe == scenario.EarlyProbe && claims&node.Quiet != 0 && !s.longOutage {
+		s.drawStaleViews()
 	}
 }
 
@@ -135,4 +139,25 @@ func (s *swarm) drawOldDisk() {
 	}
 	s.add(steps...)
 	sc.Duration = max(sc.Duration, at)
+}
+
+// drawStaleViews ends the run with budget that comes in behind a cut, which lasts until resends
+// have slowed right down. So the early probe finds it only if its search looks for itself.
+func (s *swarm) drawStaleViews() {
+	const outage = 30 * time.Minute
+	sc, n := s.sc, len(s.sc.Replicas)
+	from, to, linked := s.someLink()
+	if !linked {
+		return
+	}
+	at := sc.Duration
+	gossiped := at + 2*sc.GossipEvery + 8*s.latency
+	partition := scenario.Step{At: pick(s, at, gossiped), Action: scenario.Partition, Groups: [][]int{fault.DrawSide(nil, &s.Stream, n)}}
+	s.add(scenario.Step{At: at, Action: scenario.Cut, Replica: from, To: to}, partition,
+		scenario.Step{At: at, Action: scenario.Deposit, Replica: from, Amount: s.between(1, s.total) * s.unit})
+	if s.oneIn(2) { // then only third replicas can tell of the grant
+		s.add(scenario.Step{At: at + sc.DiskSync + ms, Action: scenario.Grant, Replica: from, To: to, Amount: s.unit},
+			scenario.Step{At: gossiped, Action: pick(s, scenario.Wipe, scenario.Wipe, scenario.Restart), Replica: from})
+	}
+	s.prolong(outage)
 }

@@ -137,6 +137,15 @@ func (s *swarm) lengthen(duration time.Duration) {
 	s.sc.Duration *= times
 }
 
+// prolong adds a far longer time with no demand, over which the random faults are spread.
+func (s *swarm) prolong(idle time.Duration) {
+	sc := s.sc
+	s.thinFaults(idle / sc.Duration)
+	// A restart can set off a transfer on each link, and those more crashes, for all that time.
+	sc.Faults.MidTransferCrashes.Chance /= scenario.Chance(2 * len(sc.Replicas))
+	sc.Duration += idle
+}
+
 func (s *swarm) thinFaults(times time.Duration) {
 	f := &s.sc.Faults
 	for _, every := range []*time.Duration{
@@ -235,10 +244,7 @@ func (s *swarm) drawLongOutage() {
 		s.add(scenario.Step{At: outage.At, Action: scenario.Partition, Groups: [][]int{fault.DrawSide(nil, &s.Stream, n)}},
 			scenario.Step{At: busy + hours, Action: scenario.Heal})
 	}
-	s.thinFaults(hours / busy)
-	// A restart can set off a transfer on each link, and those more crashes, for all the hours.
-	sc.Faults.MidTransferCrashes.Chance /= scenario.Chance(2 * n)
-	sc.Duration += hours
+	s.prolong(hours)
 	if s.oneIn(2) {
 		for _, stream := range sc.Streams {
 			stream.From = sc.Duration
