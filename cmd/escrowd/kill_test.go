@@ -139,7 +139,7 @@ func (s *shop) client(ctx context.Context, id int, closing *atomic.Bool) (settle
 		r := loopback.Request{Counter: a.name, Amount: 1 + rand.Int64N(3), Key: fmt.Sprint(id, "-", n)}
 		if a == &s.scarce && id < 8 && n%2 == 0 {
 			r.Deposit = true
-			r.Amount *= 80
+			r.Amount *= 24
 		}
 		switch kind := rand.IntN(3); {
 		case !r.Deposit && kind == 0:
@@ -227,7 +227,7 @@ func TestKillsAndPartitions(t *testing.T) {
 		s.own[member].name = fmt.Sprint("own/", member)
 		s.place(ctx, member, &s.own[member], loopback.Request{Deposit: true, Amount: plenty, Key: fmt.Sprint("stock-", member)})
 	}
-	s.place(ctx, 0, &s.scarce, loopback.Request{Deposit: true, Amount: 4 * clients, Key: "first"})
+	s.place(ctx, 0, &s.scarce, loopback.Request{Deposit: true, Amount: 2 * clients, Key: "first"})
 	var closing atomic.Bool
 	var settlers [clients]func()
 	for id := range clients {
