@@ -53,6 +53,9 @@ func open(config Config, files vfs.FS) (*Member, error) {
 		return nil, err
 	}
 	settings := config.forCore()
+	if err := settings.CheckPolicy(); err != nil {
+		return nil, err
+	}
 	m := &Member{
 		transport: config.Transport, logger: settings.Logger, maxWaiting: int64(cmp.Or(config.MaxWaiting, 10_000)),
 		stir: make(chan struct{}, 1), ready: make(chan struct{}), drained: make(chan struct{}), done: make(chan struct{}), loopEnded: make(chan struct{}),

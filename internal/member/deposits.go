@@ -29,17 +29,20 @@ type deposits struct {
 	stirred []*bid
 	resends fifo.Queue[*bid]
 	pages   pages
+	buffer  []byte
 }
 
 // bid is a keyed deposit on its way. It outlasts its request, to tell the peers how that ended.
 type bid struct {
 	key     string
 	request *Request // nil once it has ended
+	note    *note    // as last put, which spares reading it again
 	// informed are the peers whose note reflects this member's.
 	informed slots
 	resendAt time.Duration
 	// deadline is that of the request and then, once that has ended, of telling the peers.
 	deadline time.Duration
+	hasTried bool
 	isDue    bool // for a send
 }
 
@@ -66,6 +69,9 @@ func newDeposits(config *Config, round *round, folder *folder, cluster *cluster,
 
 // noteOf returns an empty note for a key that it knows nothing of, or after a fault, which halts the member.
 func (d *deposits) noteOf(key string) *note {
+	if b := d.bids[key]; b != nil && b.note != nil {
+		return b.note
+	}
 	data, err := d.notes.get(key)
 	if err != nil {
 		d.round.halt(err)
@@ -81,7 +87,18 @@ func (d *deposits) noteOf(key string) *note {
 	return n
 }
 
-func (d *deposits) putNote(key string, n *note) { d.notes.put(key, encode(nil, n)) }
+func (d *deposits) putNote(key string, n *note) {
+	if b := d.bids[key]; b != nil {
+		b.note = n
+	}
+	d.notes.put(key, encode(make([]byte, 0, 32), n))
+}
+
+// message is good until the next call.
+func (d *deposits) message(n *note, asks bool) []byte {
+	d.buffer = encode(d.buffer[:0], &noteMessage{*n, asks})
+	return d.buffer
+}
 
 // resendEvery leaves a request several sends within its timeout.
 func (d *deposits) resendEvery() time.Duration { return max(min(longestRetry, d.config.Timeout/4), 1) }
@@ -117,7 +134,7 @@ func (d *deposits) hearNote(from int, key string, body []byte) error {
 	}
 	n := d.merge(key, &theirs.note)
 	if theirs.Asks {
-		d.outbox.post(from, noteItem, key, encode(nil, &noteMessage{note: *n}))
+		d.outbox.post(from, noteItem, key, d.message(n, false))
 	}
 	if b := d.bids[key]; b != nil && theirs.reflects(n, d.cluster.self) {
 		b.informed |= only(from)
@@ -201,9 +218,10 @@ func (d *deposits) pursue(b *bid, decide decider) {
 		if n.close(self) {
 			d.announce(b, n)
 		}
-	case !n.tryOf(self).isOpen():
+	case !b.hasTried || !n.tryOf(self).isOpen(): // one that a crash left open may be about to expire at the peers
+		b.hasTried = true
 		d.folder.Tries++
-		n.raise(try{self, max(2*d.folder.Tries, n.tryOf(self).Step) + 1})
+		n.raise(try{self, max(2*d.folder.Tries, n.tryOf(self).Step+1) | 1})
 		d.announce(b, n)
 	}
 	missing := d.cluster.named&^b.informed | live
@@ -239,7 +257,7 @@ func (d *deposits) inform(b *bid) {
 	b.isDue = false
 	n := d.noteOf(b.key)
 	live, _ := d.rivals(n)
-	body := encode(nil, &noteMessage{note: *n, Asks: true})
+	body := d.message(n, true)
 	for slot := range (d.cluster.peers&^b.informed | live).all {
 		d.outbox.post(slot, noteItem, b.key, body)
 	}

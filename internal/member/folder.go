@@ -62,10 +62,10 @@ func (f *meta) Code(c *varint.Coder) {
 	varint.Numbers(c, &f.Keys.Age)
 	varint.Flag(c, &f.RolledBack)
 	f.Runs.code(c)
-	f.Roster.Code(c)
+	named := f.Roster.code(c)
 	var known slots
 	for slot := range Slots {
-		if f.Heard[slot].Folder != 0 || f.Promises[slot].Folder != 0 {
+		if f.Heard[slot].Folder|f.Promises[slot].Folder != 0 {
 			known |= only(slot)
 		}
 	}
@@ -81,7 +81,7 @@ func (f *meta) Code(c *varint.Coder) {
 		varint.Flag(c, &f.Declared)
 		f.Served.Code(c)
 		varint.Numbers(c, &f.Clock)
-		for slot := range f.Roster.where(isNamed).all {
+		for slot := range named.all {
 			f.Terms[slot].code(c)
 		}
 	}

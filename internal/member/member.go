@@ -60,13 +60,18 @@ func (r *round) halt(why error) {
 	}
 }
 
+// CheckPolicy refuses one that the listed members cannot run.
+func (c *Config) CheckPolicy() error {
+	if _, err := design(c, c.Listed, nil, c.Policy); err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	return nil
+}
+
 // Open reads a folder and begins a run, whose clock starts at 0. It writes only to a folder that
 // it finds out of date, to say so. run and newFolder are random and not 0.
 func Open(config Config, host Host, run, newFolder uint64) (*Member, error) {
 	m := &Member{Config: &config, host: host, tag: hash([]byte(config.Cluster))}
-	if _, err := design(m.Config, m.Listed, nil, m.Policy); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
-	}
 	m.folder = folder{disk: host, stamps: host}
 	if err := m.folder.load(m.Config, newFolder); err != nil {
 		return nil, err
@@ -141,6 +146,7 @@ func (m *Member) Commit() error {
 		return err
 	}
 	m.deposits.postPages()
+	m.peers.nudge(m.outbox.filled &^ m.peers.met)
 	m.peers.planHellos(m.unanswered())
 	m.sendPackets()
 	for i, r := range m.answers {

@@ -1,6 +1,10 @@
 package member
 
-import "github.com/escrowsim/escrowsim/model/node"
+import (
+	"slices"
+
+	"github.com/escrowsim/escrowsim/model/node"
+)
 
 // An item is a byte for its kind, and then a name and a body, each after its length.
 const (
@@ -43,7 +47,8 @@ type outbox struct {
 func (o *outbox) post(slot int, kind byte, name string, body []byte) {
 	batches := o.batches[slot]
 	if n := len(batches); n == 0 || len(batches[n-1])+len(name)+len(body) > batchBytes {
-		batches = append(batches, make([]byte, 0, 256))
+		batches = slices.Grow(batches, 1)[:n+1]
+		batches[n] = batches[n][:0] // which keeps the memory of an earlier round
 	}
 	last := &batches[len(batches)-1]
 	*last = appendPart(appendPart(append(*last, kind), name), body)
@@ -53,7 +58,7 @@ func (o *outbox) post(slot int, kind byte, name string, body []byte) {
 
 func (o *outbox) clear() {
 	for slot := range o.filled.all {
-		o.batches[slot] = nil
+		o.batches[slot] = o.batches[slot][:0]
 	}
 	o.filled = 0
 }

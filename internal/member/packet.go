@@ -122,11 +122,10 @@ func (m *Member) sendPackets() {
 	for _, c := range p.corrections {
 		m.host.Send(c.address, m.helloTo(c.slot, c.asks))
 	}
-	// A peer that has not met this run may not know its folder, and could not store the mark of a batch.
-	unmet := m.outbox.filled &^ p.met
-	for slot := range (p.toTell | p.toAsk | unmet).all {
-		m.host.Send(p.addressOf(slot), m.helloTo(slot, (p.toAsk|unmet).has(slot)))
+	for slot := range (p.toTell | p.toAsk).all {
+		m.host.Send(p.addressOf(slot), m.helloTo(slot, p.toAsk.has(slot)))
 	}
+	// A peer that has not met this run may not know its folder, and could not store the mark of a batch.
 	for slot := range (m.outbox.filled & p.met).all {
 		head := m.batchHead(slot)
 		for _, items := range m.outbox.batches[slot] {

@@ -125,8 +125,10 @@ func (r *roster) names(set slots) string {
 }
 
 // Code lists the fields.
-func (r *roster) Code(c *varint.Coder) {
-	taken := r.where(isNamed)
+func (r *roster) Code(c *varint.Coder) { r.code(c) }
+
+func (r *roster) code(c *varint.Coder) (taken slots) {
+	taken = r.where(isNamed)
 	varint.Numbers(c, &taken)
 	for slot := range taken.all {
 		s := &r[slot]
@@ -136,6 +138,7 @@ func (r *roster) Code(c *varint.Coder) {
 		varint.Numbers(c, &s.Standing)
 		c.Require(s.Name != "" && 0 <= s.Lives && s.Lives <= maxLives && s.Standing <= removed)
 	}
+	return taken
 }
 
 func hash(data []byte) uint64 {

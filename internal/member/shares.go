@@ -117,6 +117,9 @@ func (s shares) hearClock(slot int, clock time.Duration) {
 
 // hear takes what a member with an equal roster tells.
 func (s shares) hear(slot int, h *hello) {
+	if s.folder.joining() { // that roster then lacks this identity
+		return
+	}
 	t := &s.folder.Terms[slot]
 	before := *t
 	if t.Told == 0 && s.folder.Roster[slot].Lives > 1 { // it cannot speak for its earlier folders, which may not have counted this one

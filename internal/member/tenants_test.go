@@ -97,16 +97,18 @@ func (l *ledger) sharingOf(c *machine, start time.Duration) *sharing {
 // It excuses what nobody can know: the share of a member that runs after its removal, of a copy of a folder,
 // and of a folder that was lost while its clock was ahead.
 func (l *ledger) checkPeriod(start time.Duration) {
-	var highest, shared, sold, excused int64
+	var highest, shared, sold int64
+	var isExcused bool
 	for _, s := range l.quotas.byStart[start] {
 		hasEnded := s.machine.removed || s.machine.books != s.books
 		if s.wasRemoved || s.books.isCopy || l.isForked(s.books.identity) || s.wasEarly && hasEnded {
-			excused += s.Shared
+			isExcused = true
+		} else {
+			shared += s.Shared
 		}
 		highest = max(highest, s.Limit)
-		shared += s.Shared
 		sold += s.sold
 	}
-	l.require(shared-excused <= highest, "the shares of the period at %v add up to %d, of %d", start, shared-excused, highest)
-	l.require(excused > 0 || sold <= highest, "the period at %v has sold %d, of %d", start, sold, highest)
+	l.require(shared <= highest, "the shares of the period at %v add up to %d, of %d", start, shared, highest)
+	l.require(isExcused || sold <= highest, "the period at %v has sold %d, of %d", start, sold, highest)
 }

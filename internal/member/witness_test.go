@@ -135,7 +135,7 @@ func (c *machine) checkAdmission() {
 	waited := c.now - c.startedAt
 	var ground string
 	switch {
-	case others&^p.answered == 0 && (others&p.witnesses != 0 || !p.hadPeers):
+	case others&^p.answered == 0 && (p.witnesses != 0 || !p.hadPeers):
 		ground = "all peers"
 	case others&^p.answered == 0 && (p.isStamped || p.isAlone):
 		ground = "a stamp or the operator's word, among strangers"
