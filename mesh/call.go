@@ -101,7 +101,8 @@ func (m *Member) submit(ctx context.Context, batch ...*call) error {
 		places += c.places()
 	}
 	// One that finds nothing waiting is taken whatever its size, or it never could be.
-	if waiting := m.waiting.Add(places); places > 0 && waiting > max(m.maxWaiting, places) {
+	waiting := m.waiting.Add(places)
+	if places > 0 && waiting > max(m.maxWaiting, places) {
 		m.waiting.Add(-places)
 		return errBusy
 	}

@@ -77,7 +77,9 @@ func (c *cluster) crash(h *host, by fault.Sources, how Event) {
 		h.rollback.endExcuse()
 	}
 	c.ledger.Stop(h.page)
-	h.node, h.accountant, h.halter = nil, nil, nil
+	h.node = nil
+	h.accountant = nil
+	h.halter = nil
 	h.toldSynced = 0
 	h.resends = 0
 	h.heard = nil

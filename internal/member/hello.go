@@ -101,9 +101,12 @@ func (m *Member) receiveHello(from string, slot int, body []byte) error {
 		m.hearJoiner(slot, h)
 	case !h.Listens:
 		m.hearRestart(from, slot, h)
-	case m.follow(slot, h):
-		m.hearMember(from, slot, h, bytes.Equal(encodedRoster, m.cluster.encoded))
-		return nil
+	default:
+		followed := m.follow(slot, h)
+		if followed {
+			m.hearMember(from, slot, h, bytes.Equal(encodedRoster, m.cluster.encoded))
+			return nil
+		}
 	}
 	if h.Asks {
 		m.peers.correct(from, slot, false)

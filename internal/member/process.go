@@ -132,7 +132,11 @@ func (cs *counters) giveAway(p *process) {
 	for slot := range heirs.all {
 		share := p.replica.Balance() / left
 		left--
-		if share > 0 && cs.askAtOnce(p, node.Request{Type: node.Grant, Amount: share, To: slot}).Reason == "overflow" {
+		if share <= 0 {
+			continue
+		}
+		answer := cs.askAtOnce(p, node.Request{Type: node.Grant, Amount: share, To: slot})
+		if answer.Reason == "overflow" {
 			cs.overflow = fmt.Errorf("%w: the drain cannot end, as the member holds more of counter %q than it can still pass on", ErrLimit, p.counter.id.name)
 		}
 	}

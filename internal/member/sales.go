@@ -240,7 +240,8 @@ func (s *sales) tryFor(sale *sale, units int64) {
 	want := sale.want
 	atHand := s.counters.withinReach(idAt(want.Name, want.Period, s.folder.Clock), want.Limit, 0)
 	sale.isLastTry = atHand >= units
-	if units = min(max(units, atHand), want.Amount); units <= 0 {
+	units = min(max(units, atHand), want.Amount)
+	if units <= 0 {
 		s.took(sale, 0)
 		return
 	}

@@ -90,7 +90,8 @@ func (s shares) follow(before *roster, wasJoining bool) {
 	f := s.folder
 	next := f.Clock + 1
 	for slot := range f.Roster.where(isNamed).all {
-		was, is, t := &before[slot], &f.Roster[slot], &f.Terms[slot]
+		was, is := &before[slot], &f.Roster[slot]
+		t := &f.Terms[slot]
 		if was.Name == "" && !wasJoining {
 			t.From = next
 			t.Newest = next

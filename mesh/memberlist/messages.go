@@ -100,7 +100,8 @@ func (t *Transport) take(sealed []byte, source net.Addr) bool {
 		t.dropped(source, err)
 		return false
 	}
-	if message := t.pieces.add(piece); message != nil {
+	message := t.pieces.add(piece)
+	if message != nil {
 		t.handle(message, k)
 	}
 	return true

@@ -96,7 +96,11 @@ func (t *Transport) readStream(stream *bufio.Reader, source net.Addr, took func(
 		if err := binary.Read(stream, binary.LittleEndian, &size); err != nil || size > maxSealed {
 			return
 		}
-		if _, err := io.ReadFull(stream, buffer[:size]); err != nil || !t.take(buffer[:size], source) {
+		if _, err := io.ReadFull(stream, buffer[:size]); err != nil {
+			return
+		}
+		opened := t.take(buffer[:size], source)
+		if !opened {
 			return
 		}
 		took()

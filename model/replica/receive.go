@@ -195,7 +195,10 @@ func (r *replica) mergeCells(cells []model.Cell, source *link) error {
 
 // noteIdentity learns that an identity exists, and reports whether that is news to the scope.
 func (r *replica) noteIdentity(id model.ID) bool {
-	return int(id) >= len(r.Budgets) && r.noteSuccessor(id)
+	if int(id) < len(r.Budgets) {
+		return false
+	}
+	return r.noteSuccessor(id)
 }
 
 // noteSuccessor also turns a link to the new identity, however word of it has come:

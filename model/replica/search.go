@@ -10,6 +10,8 @@ import (
 
 // search finds budget for the first in the [line], and decides when to give up.
 //
+// [replica.serveLine] calls [search.pursue] after each input that leaves someone waiting.
+//
 // A replica asks only its neighbours. One that holds too little gives what it has, and
 // relays the ask: it searches for the rest in the same way, by its own view. A relay never
 // waits. If it sees no way on, it declines, since its asker may know another.
@@ -21,12 +23,17 @@ import (
 //	retrying   the view shows budget that did not come, so it asks again in rounds
 //	hopeless   the view is up to date, and shows too little: the spend is refused
 //
+// Under gossip.scope: neighbours, the view of all that lies further off is signposts, which say
+// which way budget is but not how much. Two rounds on those alone that bring nothing are hopeless too.
+// A link is in doubt once its peer has let a reply fall overdue.
+//
 // Fetching ends by itself, since each ask is met, is declined or times out with its link.
 // Polling and retrying end at the search's one deadline. That is one patience after the spend
-// arrived, and only progress, which is budget coming in, extends it. Whatever the phase, the
-// request's own timeout ends the wait.
+// arrived, and only progress, which is any grant to this replica, extends it. Whatever the phase,
+// the request's own timeout ends the wait.
 //
-// A round ends because its asks cannot go on for ever. An ask that has come round in a circle
+// An ask carries a ticket, which names the spend that it is for, and a landmark, which is one replica
+// that it has passed. So the asks of a round cannot go on for ever. An ask that has come round in a circle
 // is declined ([search.cameRound]), and so is one that comes to a relay which has done all that it
 // can in this round ([search.isExhausted]). So a round visits each link about once.
 //
@@ -75,7 +82,7 @@ func (a *ourAsk) isOpen() bool { return a.Number != 0 }
 // patienceOf returns how long a search goes on without progress. It is counted in round trips on
 // the slowest link: enough to tell a cut from heavy loss and, where asks are relayed, two
 // for each replica and each link, which cover a poll and a round on a clock that runs fast.
-// The other half of the timeout is left for the budget to come.
+// It is at most half the timeout, so that a refusal comes before the client gives up.
 func patienceOf(c *cluster) time.Duration {
 	const fewestTrips = 32
 	var slowest time.Duration
@@ -116,14 +123,16 @@ func (s *search) pursue(first *waiter, held int64) bool {
 
 // advance does what can be done now for one of the replica's own spends.
 func (s *search) advance(first *waiter, held, coming int64) phase {
-	if s.askOnGoodRoutes(first, held) || first.need <= held+coming {
+	asked := s.askOnGoodRoutes(first, held)
+	if asked || first.need <= held+coming {
 		return fetching
 	}
 	outlook := s.outlook(first, held)
 	if outlook != nothing {
 		s.peers.probeIfInDoubt()
 		s.beginRoundIfDue(first)
-		if s.askOnAnyRoute(first, held) {
+		asked = s.askOnAnyRoute(first, held)
+		if asked {
 			return fetching
 		}
 	}
@@ -211,14 +220,16 @@ func (s *search) relay(first *waiter, held, coming int64) bool {
 	if s.isExhausted(first.attempt) {
 		return coming > 0
 	}
-	if s.askOnGoodRoutes(first, held) || first.need <= held+coming {
+	asked := s.askOnGoodRoutes(first, held)
+	if asked || first.need <= held+coming {
 		return true
 	}
 	if s.scope.plan(s.newNeed(first, 1)).Outcome != route.Routed {
 		return coming > 0
 	}
 	s.peers.probeIfInDoubt()
-	return s.askOnAnyRoute(first, held) || coming > 0
+	asked = s.askOnAnyRoute(first, held)
+	return asked || coming > 0
 }
 
 // giveUp declines the first in line, a neighbour's ask, for the rest of its round.

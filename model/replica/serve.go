@@ -14,8 +14,12 @@ func (r *replica) serveLine() {
 			continue
 		}
 		first := r.line.oldest(r.search.round)
-		hasLeft := r.serve(first) || r.expireOne()
-		if hasLeft {
+		served := r.serve(first)
+		if served {
+			continue
+		}
+		expired := r.expireOne()
+		if expired {
 			continue
 		}
 		waits := r.search.pursue(first, r.Balance())

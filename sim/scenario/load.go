@@ -72,8 +72,11 @@ func (r *reader) read(text string) {
 		return
 	}
 	// The keys of another version would only add noise.
-	if version := r.root.Get("version"); version != nil && !r.try(version, func() { versionForm.read(r, version, r.s) }) {
-		return
+	if version := r.root.Get("version"); version != nil {
+		known := r.try(version, func() { versionForm.read(r, version, r.s) })
+		if !known {
+			return
+		}
 	}
 	r.try(r.root, func() { scenarioKeys.read(r, r.root, r.s) })
 	if r.root.Get("network") == nil {

@@ -14,7 +14,11 @@ func (m *minimiser) dropKinds() {
 	dropAll := func(drop func(scenario.Step) bool) {
 		m.try(func(sc *scenario.Scenario) { sc.Script = slices.DeleteFunc(sc.Script, drop) })
 	}
-	for action := scenario.Corrupt; action > scenario.Spend; action-- {
+	var last scenario.Action
+	for _, step := range m.best.Script {
+		last = max(last, step.Action)
+	}
+	for action := last; action > scenario.Spend; action-- {
 		dropAll(func(step scenario.Step) bool { return step.Action == action })
 	}
 	dropAll(func(step scenario.Step) bool { return step.Traffic == scenario.GossipTraffic })

@@ -88,8 +88,10 @@ func asOutage(step scenario.Step) scenario.Step {
 
 // withoutOutages returns the faults that a history does not play.
 func withoutOutages(f scenario.Faults) scenario.Faults {
-	var none scenario.Outage
-	f.Partitions, f.Cuts, f.Crashes, f.Pauses = none, none, none, none
+	f.Partitions = scenario.Outage{}
+	f.Cuts = scenario.Outage{}
+	f.Crashes = scenario.Outage{}
+	f.Pauses = scenario.Outage{}
 	f.ClockDrifts = scenario.ClockDrifts{}
 	f.Outages = nil
 	return f

@@ -45,7 +45,9 @@ func (s *swarm) drawAmbushes() {
 // addOnLinks adds a step for both directions of a few links, or for all that leave one replica, or reach it.
 func (s *swarm) addOnLinks(step scenario.Step) {
 	const most = 12 // each message is compared with every step that waits
-	replica, everywhere, leaving := s.Below(len(s.sc.Replicas)), s.oneIn(2), s.oneIn(2)
+	replica := s.Below(len(s.sc.Replicas))
+	everywhere := s.oneIn(2)
+	leaving := s.oneIn(2)
 	added := 0
 	for _, link := range s.sc.Network.Links {
 		for _, from := range [...]int{link.A, link.B} {

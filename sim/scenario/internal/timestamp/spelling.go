@@ -63,7 +63,11 @@ func splitSpelling(text string) (s spelling, ok bool) {
 			return s, false
 		}
 	}
-	return s, s.hasDate() && s.applyAmPm()
+	if !s.hasDate() {
+		return s, false
+	}
+	valid := s.applyAmPm()
+	return s, valid
 }
 
 func (s *spelling) hasDate() bool { return len(s.numbers)+min(int(s.month), 1) == 3 }
