@@ -137,6 +137,9 @@ func (m *Member) checkHeard(slot int, h *heard) {
 		}
 	}
 	*checked = *h
+	if !m.peers.met.has(slot) && !m.folder.Runs.covers(h.Current) {
+		m.peers.toAsk |= only(slot) // the next hello can show it the runs that it has missed
+	}
 }
 
 // follow stores the marks of a run that serves, and reports whether it is the current one of its slot's folder.
