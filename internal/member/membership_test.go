@@ -84,6 +84,9 @@ func (c *machine) secede() {
 			c.insistOnRemoval()
 			return
 		}
+		if c.member == nil || !c.member.admission.serves {
+			return // one that has yet to be sure of its folder may remove only some, and so win the rest to its side
+		}
 		c.tally["sides that removed each other"]++
 		for _, other := range c.machines {
 			c.call(Request{Kind: ForceRemove, Name: other.name}, ignore)

@@ -74,6 +74,16 @@ func (w *world) overrule() {
 	}
 }
 
+// clockLeads adds up how far members have seen their peers' clocks ahead. A hello that is quicker than all before may show more.
+func (w *world) clockLeads() (sum time.Duration) {
+	for _, c := range w.members() {
+		for _, term := range c.meta().Terms {
+			sum += term.Ahead
+		}
+	}
+	return sum
+}
+
 // idle checks that a cluster at rest costs a heartbeat and no more, and lets its keys go.
 func (w *world) idle() {
 	const beats = 5
@@ -82,7 +92,9 @@ func (w *world) idle() {
 	})
 	w.runFor(10 * time.Second)
 	before := w.traffic
+	leads := w.clockLeads()
 	w.runFor(beats * w.config.Heartbeat)
+	timeTells = timeTells || w.clockLeads() > leads
 	hellos := w.traffic.hellos - before.hellos
 	pairs := len(w.machines) * (len(w.machines) - 1)
 	w.require(hellos <= 2*(beats+1)*pairs, "an idle cluster sends %d hellos in %d heartbeats", hellos, beats)
