@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -113,9 +114,18 @@ func (f *fleet) followMessage(message *task, messages int64) {
 		old.answeredBy = from.replica
 		old.writtenAtAnswer = to.disk.Written()
 	}
-	if to.page.Heeded() {
+	if to.page.Heeded() && !f.isStranger(from, to) {
 		from.rollback.noteHeard(message, to, messages)
 	}
+}
+
+// isStranger reports that a new identity has yet to learn who the others are, and so may drop what one sends.
+func (f *fleet) isStranger(from, to *host) bool {
+	viewer, hasView := to.node.(node.Viewer)
+	if !hasView || int(to.page.Identity()) < len(f.hosts) {
+		return false
+	}
+	return !slices.ContainsFunc(viewer.AppendView(nil), func(held node.Holding) bool { return held.Identity == from.page.Identity() })
 }
 
 // witnessesOf returns the running neighbours that know of a change which the replica's backup

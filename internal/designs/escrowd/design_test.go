@@ -52,6 +52,43 @@ script: [`+script+`]`)
 	}
 }
 
+func TestAMemberThatRestartedOftenBehindACutIsMetInTime(t *testing.T) {
+	run(t, escrowd.Design, `
+initial: 0
+replicas: [a, b]
+policy: diffuse
+duration: 1m
+gossip: {every: 10ms}
+disk: {sync: 5ms}
+network:
+  links:
+    - {between: [a, b], latency: [10ms, 0s]}
+script:
+  - {at: 0s, replica: a, deposit: 1}
+  - {at: 0s, replica: a, deposit: 1}
+  - {at: 0s, restart: a}
+  - {at: 0s, replica: a, deposit: 1}
+  - {at: 70ms, retry: a}
+  - {at: 110ms, partition: [[a], [b]]}
+  - {at: 1s, restart: b}
+  - {at: 2s, restart: b}
+  - {at: 3s, restart: b}
+  - {at: 4s, restart: b}
+probe: early`)
+}
+
+func TestANewFolderThatDroppedTheNewsIsNoWitness(t *testing.T) {
+	run(t, escrowd.Design, `
+initial: 1
+replicas: {a: 0, b: 1}
+disk: {sync: 20ms}
+script:
+  - {at: 1s, backup: b}
+  - {at: 1s, replica: b, spend: 1}
+  - {at: 1.1s, restore: a}
+  - {at: 1.13s, restore: b, announced: false, witnessed: true}`)
+}
+
 func TestMembersWithOnePlaceEachStillTrade(t *testing.T) {
 	run(t, escrowd.Design, `
 initial: 10
