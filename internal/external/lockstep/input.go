@@ -66,6 +66,12 @@ func AppendStep(line []byte, replica int, in *node.Input, opaque []byte) []byte 
 		if r.Type == node.Grant {
 			line = appendNumber(line, `,"to":`, r.To)
 		}
+		if r.Holds {
+			line = append(line, `,"holds":true`...)
+		}
+		if r.Releases != 0 {
+			line = appendNumber(appendNumber(line, `,"releases":`, r.Releases), `,"kept":`, r.Kept)
+		}
 	case node.Received:
 		line = append(append(appendNumber(line, `,"from":`, in.From), `,"message":`...), opaque...)
 	case node.TimerFired:
@@ -95,6 +101,9 @@ type input struct {
 	Amount   int64         `json:"amount"`
 	Oldest   node.Op       `json:"oldest"`
 	To       int           `json:"to"`
+	Holds    bool          `json:"holds"`
+	Releases node.Op       `json:"releases"`
+	Kept     int64         `json:"kept"`
 	From     int           `json:"from"`
 	Message  []byte        `json:"message"`
 	ID       uint64        `json:"id,string"`

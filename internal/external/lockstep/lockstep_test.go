@@ -52,6 +52,7 @@ func TestEveryFieldOfAConfigArrives(t *testing.T) {
 func TestEveryFieldOfAnInputArrives(t *testing.T) {
 	sent := nonzero.New[node.Input]()
 	sent.Identity = 3
+	sent.Request.Insists, sent.Request.Waited = false, 0 // which a member sets, and the simulator never
 	sent.Now, sent.Timer, sent.Message, sent.Request.Type = math.MaxInt64, math.MaxUint64, new(number(5)), node.Grant
 	packed, _ := new(spy).AppendMessage(nil, sent.Message)
 	message, _ := json.Marshal(packed)

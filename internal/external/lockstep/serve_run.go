@@ -80,7 +80,7 @@ func (r *run) decode(receiver node.Node, in *input) (step *node.Input, err error
 	step = &r.input
 	*step = node.Input{
 		Kind: node.Kind(kind), Now: in.Now, Wall: in.Wall, Identity: in.Identity, Disk: in.Disk, From: in.From, Timer: in.ID, Synced: in.Count,
-		Request: node.Request{Op: in.Op, Amount: in.Amount, To: in.To, Oldest: in.Oldest},
+		Request: node.Request{Op: in.Op, Amount: in.Amount, To: in.To, Oldest: in.Oldest, Holds: in.Holds, Releases: in.Releases, Kept: in.Kept},
 	}
 	switch known := false; {
 	case kind < 0:
