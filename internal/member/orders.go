@@ -15,6 +15,7 @@ type placed struct {
 	id           counterID
 	units, limit int64
 	isDeposit    bool
+	insists      bool
 	arrived      time.Duration // its request
 	// sale and line say what it is for, and mean nothing to the counters.
 	sale *sale
@@ -44,7 +45,7 @@ func (cs *counters) submit(o *placed) {
 	}
 	p.lastArrival = max(p.lastArrival, o.arrived)
 	cs.lastOp++
-	request := node.Request{Op: cs.lastOp, Type: node.Spend, Amount: o.units, Waited: cs.round.now - p.lastArrival}
+	request := node.Request{Op: cs.lastOp, Type: node.Spend, Amount: o.units, Insists: o.insists, Waited: cs.round.now - p.lastArrival}
 	if o.isDeposit {
 		request.Type = node.Deposit
 	}
@@ -75,6 +76,8 @@ func (cs *counters) takeAnswer(p *process, a *node.Answer) {
 		cs.endOrder(o, ErrSoldOut)
 	case a.Reason == "overflow":
 		cs.endOrder(o, errOverflow)
+	case a.Reason == "scarce":
+		cs.endOrder(o, fmt.Errorf("%w: demand outruns what is deposited, so the budget is rationed (scarce)", ErrUnavailable))
 	default:
 		cs.endOrder(o, fmt.Errorf("%w: the budget is with other members (%s)", ErrUnavailable, a.Reason))
 	}

@@ -75,11 +75,12 @@ func (s *sales) newTimed(r *Request, lines int) *sale {
 	return sale
 }
 
-// place gives an order for some units of a line to its counter's replica.
+// place gives an order for some units of a line to its counter's replica. Only a plain spend is rationed: a write-off
+// would end short, and a basket would give back its other lines, which feeds the rationing that refused it.
 func (s *sales) place(sale *sale, index int, line *Request, units int64, o *placed) {
 	*o = placed{
 		id: idAt(line.Name, line.Period, s.folder.Clock), limit: line.Limit, units: units, isDeposit: line.Kind == Deposit,
-		arrived: sale.request.arrived, sale: sale, line: index,
+		insists: sale.want != nil || sale.request.Kind == Basket, arrived: sale.request.arrived, sale: sale, line: index,
 	}
 	sale.orders[index] = o
 	s.counters.submit(o)
@@ -217,7 +218,11 @@ func (s *sales) giveUp(sale *sale) {
 // takeUpTo tries for all that is wanted, then for what the view shows within reach, and last for what is at hand.
 func (s *sales) takeUpTo(sale *sale, want *Request) {
 	sale.want = want
-	s.place(sale, 0, want, want.Amount, new(placed))
+	units := want.Amount
+	if want.Period != 0 {
+		units = min(units, MaxLimit) // a replica refuses far more as an overflow, and does not ask its peers for their shares
+	}
+	s.place(sale, 0, want, units, new(placed))
 }
 
 func (s *sales) hearTry(sale *sale, o *placed) {

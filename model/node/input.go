@@ -49,8 +49,10 @@ type Request struct {
 	Op   Op
 	Type Type
 	// Holds marks a spend that its client will give back, in whole or in part, if it is served.
-	Holds  bool
-	Amount int64
+	Holds bool
+	// Insists marks a spend that rationing must not turn away, since its host would take that for a lack of budget.
+	Insists bool
+	Amount  int64
 	// Releases is set on the deposit that gives such a spend back, if this identity served that: it is
 	// the spend's op, and Kept is the rest of its amount. A node may ignore all three.
 	Releases Op

@@ -78,7 +78,7 @@ func (r *replica) handleSpend(request *node.Request, wall time.Duration) {
 	}
 	admitted := r.rationing == nil || r.rationing.admit(amount)
 	switch {
-	case !admitted:
+	case !admitted && !request.Insists:
 		r.refuseSpend(request, reasonScarce)
 	case amount <= r.Balance() && !r.line.reserved, !r.policy.Wait:
 		r.conclude(request, r.spend(amount))
