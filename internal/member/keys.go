@@ -3,6 +3,7 @@ package member
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -20,6 +21,8 @@ type order struct {
 type terms struct {
 	IsHold, UpTo bool
 	Period       Period
+	// Basket is a hash of all lines of the one that it is part of, or 0.
+	Basket uint64
 }
 
 // Code lists the fields.
@@ -27,10 +30,29 @@ func (t *terms) Code(c *varint.Coder) {
 	varint.Flag(c, &t.IsHold)
 	varint.Flag(c, &t.UpTo)
 	varint.Numbers(c, &t.Period)
+	varint.Numbers(c, &t.Basket)
 }
 
 func orderOf(r *Request) order {
-	return order{r.Kind, r.Amount, r.Name, terms{r.Hold > 0, r.UpTo, r.Period}}
+	return order{r.Kind, r.Amount, r.Name, terms{r.Hold > 0, r.UpTo, r.Period, r.basket}}
+}
+
+// bindLines ties the keys of a basket to all its lines, in any order, since the answer to one is that of all.
+func bindLines(r *Request) {
+	if !slices.ContainsFunc(r.Lines, func(line Request) bool { return line.Key != "" }) {
+		return
+	}
+	var sum uint64
+	for i := range r.Lines {
+		line := &r.Lines[i]
+		line.basket = 0
+		receipt := receiptOf(line)
+		receipt.Taken = 0
+		sum += hash(append(appendPart(nil, receipt.encode()), line.Key...))
+	}
+	for i := range r.Lines {
+		r.Lines[i].basket = sum | 1
+	}
 }
 
 // receipt is the final answer that an idempotency key has had. On disk it is a byte for the kind and two flags,

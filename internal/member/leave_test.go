@@ -111,3 +111,17 @@ func TestASilentPeerIsNoticed(t *testing.T) {
 		t.Fatal("the heal is not noticed")
 	}
 }
+
+func TestADrainStrandsNothingThoughItsLastGrantsAreNotYetKnownToAll(t *testing.T) {
+	s, all := newScript(t, 3, func(c *Config) { c.GossipEvery = time.Second })
+	a, b := all[0], all[1]
+	s.gets(nil, a, deposit(90, ""))
+	s.takes(6, a, held(6, "cart", 3*time.Second))
+	s.gets(nil, a, Request{Kind: Drain})
+	for s.await(b, Request{Kind: Remove, Name: a.name}).Err != nil {
+		s.runFor(ms)
+	}
+	if stranded := b.member.counters.stranded; stranded != (Stranded{}) {
+		t.Errorf("got %+v", stranded)
+	}
+}

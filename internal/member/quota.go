@@ -118,9 +118,11 @@ func (cs *counters) topUp(p *process, limit int64) {
 }
 
 // used returns what has been taken from a quota and not given back, as far as the view shows. Deposits
-// beyond a member's share are what it has given back.
+// beyond a member's share are what it has given back. A member that has no share, as it joined within
+// the period, does not know how the others divided the limit, but only that their shares add up to no more.
 func (cs *counters) used(c *counter) (units int64) {
 	counted := cs.shares.counted(c.id.start)
+	var deposited, beyondShares int64 // by the others
 	for _, cell := range c.Cells {
 		switch {
 		case cell.Column == model.Spent:
@@ -128,7 +130,25 @@ func (cs *counters) used(c *counter) (units int64) {
 		case cell.Column == model.Deposited && cell.Owner == cs.cluster.self:
 			units -= cell.Total - c.Shared
 		case cell.Column == model.Deposited:
-			units -= max(cell.Total-cs.shares.of(identity.Replica(cell.Owner, Slots), counted, c.Limit), 0)
+			deposited += cell.Total
+			beyondShares += max(cell.Total-cs.shares.of(identity.Replica(cell.Owner, Slots), counted, c.Limit), 0)
+		}
+	}
+	if cs.shares.own(c.id.start, c.Limit) == 0 {
+		return units - max(deposited-c.Limit, 0)
+	}
+	return units - beyondShares
+}
+
+// undeposited returns the shares of a quota that members have yet to deposit, and still can.
+func (cs *counters) undeposited(c *counter) int64 {
+	f := cs.folder
+	counted := cs.shares.counted(c.id.start)
+	units := max(cs.shares.own(c.id.start, c.Limit)-c.Shared, 0)
+	for slot := range (cs.cluster.peers &^ f.Drained).all {
+		if c.id.start >= f.Terms[slot].Newest {
+			deposited := c.total(f.Roster[slot].identity(slot), model.Deposited)
+			units += max(cs.shares.of(slot, counted, c.Limit)-deposited, 0)
 		}
 	}
 	return units

@@ -43,6 +43,7 @@ type Request struct {
 	Result
 
 	arrived time.Duration
+	basket  uint64     // of a line: see [terms]
 	repeats []*Request // under the same key, which came while this one waited
 	single  single
 }
@@ -80,6 +81,7 @@ func (r *Request) lines(yield func(*Request) bool) {
 // Request takes a request, which a later Commit hands back within the timeout, whatever it has waited for.
 func (m *Member) Request(r *Request) {
 	r.arrived = m.round.now
+	bindLines(r)
 	m.take(r)
 }
 

@@ -82,6 +82,37 @@ func TestAWriteOffTakesWhatIsWithinReach(t *testing.T) {
 	s.takes(33, all[0], writeOff)
 }
 
+func TestRationingTurnsAwayNoWriteOffAndNoBasket(t *testing.T) {
+	for _, last := range []Request{{Name: "stock", Amount: 1e6, UpTo: true}, {Kind: Basket, Lines: []Request{{Name: "stock", Amount: 100}}}, {Kind: Basket, Lines: []Request{{Name: "stock", Amount: 60}}}} {
+		s, all := newScript(t, 3, func(c *Config) { c.Policy.Name = "diffuse" })
+		s.gets(nil, all[0], deposit(100, ""))
+		for i := range 9 {
+			s.takes(10, all[i%3], held(10, fmt.Sprint(i), time.Minute))
+			s.takes(0, all[i%3], settlement(0, fmt.Sprint(i)))
+			s.runFor(50 * ms)
+		}
+		for i := range 9 {
+			s.await(all[i%3], s.allow(all[i%3], spend(150, "")))
+			s.runFor(50 * ms)
+		}
+		if got := s.gets(nil, all[0], last); last.UpTo && got.Taken != 100 {
+			t.Errorf("the write-off took %d of 100", got.Taken)
+		}
+	}
+}
+
+func TestAKeyIsBoundToItsWholeBasket(t *testing.T) {
+	s, all := newScript(t, 1)
+	a := all[0]
+	s.gets(nil, a, deposit(30, ""))
+	s.gets(ErrSoldOut, a, basketOf("order", "stock", "none"))
+	s.gets(ErrSoldOut, a, basketOf("order", "none", "stock"))
+	s.gets(ErrKeyReused, a, basketOf("order", "stock"))
+
+	s.gets(nil, a, spend(1, "alone"))
+	s.gets(ErrKeyReused, a, Request{Kind: Basket, Lines: []Request{spend(1, "alone"), {Name: "none", Amount: 9}}})
+}
+
 func basketOf(key string, counters ...string) Request {
 	r := Request{Kind: Basket}
 	for _, name := range counters {
@@ -192,6 +223,49 @@ func TestAQuotaNeedsNoDepositAndItsLimitMayChange(t *testing.T) {
 			t.Errorf("%s keeps %q", c.name, left)
 		}
 	}
+}
+
+func TestALateSettlementKeepsToTheLimitOfItsNewPeriod(t *testing.T) {
+	s, all := newScript(t, 1)
+	a := all[0]
+	s.quotas.highest = 900
+	s.nextPeriod()
+	s.takes(10, a, Request{Name: tenant, Amount: 10, Limit: 900, Period: 60, Key: "estimate", Hold: time.Hour})
+	s.nextPeriod()
+	s.takes(25, a, Request{Name: tenant, Amount: 25, Limit: 30, Period: 60})
+	s.takes(15, a, settlement(500, "estimate"))
+}
+
+func TestAWriteOffOfAnySizeTakesAWholeQuota(t *testing.T) {
+	s, all := newScript(t, 3)
+	s.quotas.highest = 900
+	s.nextPeriod()
+	s.takes(900, all[0], Request{Name: tenant, Amount: math.MaxInt64, UpTo: true, Limit: 900, Period: 60})
+}
+
+func TestAQuotaShowsWhatCanStillBeSpentAsMembersComeAndGo(t *testing.T) {
+	s, all := newScript(t, 3)
+	a := all[0]
+	shows := func(want int64, c *machine) {
+		t.Helper()
+		s.runFor(time.Second)
+		if got := s.gets(nil, c, Request{Kind: Status, Name: tenant, Period: 60}).Value; got != want {
+			t.Errorf("%s shows %d, want %d", c.name, got, want)
+		}
+	}
+	s.quotas.highest = 900
+	s.nextPeriod()
+	s.takes(601, a, Request{Name: tenant, Amount: 601, Limit: 900, Period: 60})
+	d := s.addMachine()
+	s.start(d)
+	shows(299, d)
+	s.gets(ErrSoldOut, d, Request{Name: tenant, Amount: 100, Limit: 500, Period: 60})
+
+	s.nextPeriod()
+	s.kill(d)
+	s.forceOut(a, d)
+	s.takes(5, a, Request{Name: tenant, Amount: 5, Limit: 900, Period: 60})
+	shows(670, a)
 }
 
 func TestSharesFollowTheMembersFromTheNextPeriod(t *testing.T) {

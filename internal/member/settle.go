@@ -19,7 +19,16 @@ func (s *sales) beginSettling(r *Request) {
 	sale.settles = h
 	h.isSettling = true
 	s.holds.expiries.cancel(h)
-	s.takeUpTo(sale, &Request{Name: h.Counter, Amount: r.Amount - h.Taken, Limit: h.Limit, Period: h.Period})
+	s.takeUpTo(sale, &Request{Name: h.Counter, Amount: r.Amount - h.Taken, Limit: s.currentLimit(h), Period: h.Period})
+}
+
+// currentLimit returns that of a hold's quota. The one that the hold named does not carry into a later period that has its own.
+func (s *sales) currentLimit(h *hold) int64 {
+	current := s.counters.find(idAt(h.Counter, h.Period, s.folder.Clock))
+	if current == nil || current.id == h.counter() {
+		return h.Limit
+	}
+	return current.Limit
 }
 
 // settle keeps what is asked of a hold, and some further units that have been taken for it.

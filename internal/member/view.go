@@ -68,7 +68,8 @@ func (cs *counters) status(id counterID) (value, local int64) {
 	case c == nil:
 		return 0, 0
 	case id.isQuota():
-		return cs.leftOf(id, c.Limit), cs.heldBy(c, 0)
+		spendable := cs.heldBy(c, cs.cluster.peers) + cs.undeposited(c)
+		return min(cs.leftOf(id, c.Limit), spendable), cs.heldBy(c, 0)
 	}
 	return cs.heldBy(c, cs.cluster.peers), cs.heldBy(c, 0)
 }
@@ -121,10 +122,17 @@ func (cs *counters) strandedRows(c *counter) (rows []Row) {
 	}
 	slices.Sort(ids)
 	for _, id := range slices.DeleteFunc(slices.Compact(ids), cs.folder.Roster.isLive) {
-		rows = append(rows, Row{
-			Counter: c.id.name, Member: cs.folder.Roster[identity.Replica(id, Slots)].Name, Life: identity.Life(id, Slots) + 1,
-			Value: BalanceOf(id, c.Cells), Spent: c.total(id, model.Spent), Deposited: c.total(id, model.Deposited),
-		})
+		slot := identity.Replica(id, Slots)
+		seat := &cs.folder.Roster[slot]
+		row := Row{
+			Counter: c.id.name, Member: seat.Name, Life: identity.Life(id, Slots) + 1,
+			Spent: c.total(id, model.Spent), Deposited: c.total(id, model.Deposited),
+		}
+		// One whose drain has ended holds nothing, though the view may lack its last grants to others.
+		if hasDrained := cs.folder.Drained.has(slot) && row.Life == seat.Lives; !hasDrained {
+			row.Value = BalanceOf(id, c.Cells)
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }
