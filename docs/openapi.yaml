@@ -5,6 +5,7 @@ info:
   description: |
     Escrow counters over HTTP. server.md says how to retry, and what each answer promises.
     Any other path gets 404 `not_found`, and any other method 405 `method_not_allowed`.
+    Under /v1, any other query parameter gets 400 `invalid`.
 servers:
   - url: http://127.0.0.1:8001
 security:
@@ -172,6 +173,7 @@ paths:
         "200":
           description: How they stand.
           content: {application/json: {schema: {$ref: "#/components/schemas/Membership"}}}
+        "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
   /v1/members/{name}:

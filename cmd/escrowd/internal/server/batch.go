@@ -90,7 +90,7 @@ func parseOperation(text []byte, op *mesh.Operation) error {
 		return errors.New("the type must be spend, deposit or settle")
 	case given.Type == mesh.Settle && (given.Key == nil || given.Counter != ""):
 		return errors.New("a settlement has the key of its hold, and no counter")
-	case given.Key != nil && *given.Key == "":
+	case given.Key != nil && bareKey(*given.Key) == "":
 		return errors.New("give a key that is not empty, or none")
 	case !isName(given.Counter):
 		return errors.New(nameRule)
@@ -98,7 +98,7 @@ func parseOperation(text []byte, op *mesh.Operation) error {
 	op.Type = given.Type
 	op.Counter = given.Counter
 	if given.Key != nil {
-		op.Key = *given.Key
+		op.Key = bareKey(*given.Key)
 	}
 	return given.fill(op)
 }

@@ -145,15 +145,21 @@ func (u *units) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// parseKey takes a key as it is, or in quotes, as the IETF's draft of the header spells it.
+// bareKey takes a key as it is, or in quotes, as the IETF's draft of the header spells it. Every place
+// that gives a key goes through it, so that the same text is the same key.
+func bareKey(text string) string {
+	if bare, err := strconv.Unquote(text); err == nil && text[0] == '"' {
+		return bare
+	}
+	return text
+}
+
+// parseKey reads the values of the header.
 func parseKey(values []string) (string, error) {
 	if len(values) == 0 {
 		return "", nil
 	}
-	key := values[0]
-	if bare, err := strconv.Unquote(key); err == nil && key[0] == '"' {
-		key = bare
-	}
+	key := bareKey(values[0])
 	if len(values) > 1 || key == "" {
 		return "", errors.New("send one Idempotency-Key that is not empty, or none")
 	}

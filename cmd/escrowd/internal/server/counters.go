@@ -17,7 +17,7 @@ func (h *handler) deposit(w http.ResponseWriter, r *http.Request, counter string
 
 // settle needs no key but the hold's. It ignores the header, which some clients put on every request.
 func (h *handler) settle(w http.ResponseWriter, r *http.Request, key string) answer {
-	return h.change(w, r, mesh.Operation{Type: mesh.Settle, Key: key})
+	return h.change(w, r, mesh.Operation{Type: mesh.Settle, Key: bareKey(key)})
 }
 
 // change completes an operation from its request, and makes it.

@@ -2,15 +2,11 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 
-	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
@@ -20,17 +16,8 @@ type page struct {
 	limit         int
 }
 
-// parsePage takes an empty parameter for one that is left out. It refuses an unknown one, as a misspelt filter would list everything.
-func parsePage(query string, known ...string) (page, error) {
-	values, err := url.ParseQuery(query)
-	if err != nil {
-		return page{}, errors.New("the query cannot be read; percent-encode its values")
-	}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if !slices.Contains(known, name) || len(values[name]) > 1 {
-			return page{}, fmt.Errorf("%s is unknown, or given twice; the parameters are %s", wording.Quote(name), wording.List(known))
-		}
-	}
+// parsePage takes an empty parameter for one that is left out.
+func parsePage(values url.Values) (_ page, err error) {
 	p := page{prefix: values.Get("prefix"), after: values.Get("after"), limit: mesh.MaxPage}
 	if text := values.Get("limit"); text != "" {
 		p.limit, err = strconv.Atoi(text)
@@ -52,7 +39,7 @@ type counterPage struct {
 }
 
 func (h *handler) counters(_ http.ResponseWriter, r *http.Request, _ string) answer {
-	p, err := parsePage(r.URL.RawQuery, "prefix", "after", "limit")
+	p, err := parsePage(r.URL.Query())
 	if err != nil {
 		return invalid(err.Error())
 	}
@@ -84,7 +71,7 @@ type strandedPage struct {
 }
 
 func (h *handler) stranded(_ http.ResponseWriter, r *http.Request, _ string) answer {
-	p, err := parsePage(r.URL.RawQuery, "after", "limit")
+	p, err := parsePage(r.URL.Query())
 	if err != nil {
 		return invalid(err.Error())
 	}

@@ -112,6 +112,15 @@ func TestTheSpecHasTheRoutes(t *testing.T) {
 		if op := operationOf(&r); op == nil || (op["security"] != nil) != r.open {
 			t.Errorf("%s is missing, or differs in whether it needs the token", r.label)
 		}
+		var inQuery []string
+		for _, item := range operationOf(&r).list("parameters") {
+			if parameter := (specNode{"": item}).at(""); parameter["in"] == "query" {
+				inQuery = append(inQuery, fmt.Sprint(parameter["name"]))
+			}
+		}
+		if !slices.Equal(inQuery, r.parameters) {
+			t.Errorf("%s has the query %v, and the server takes %v", r.label, inQuery, r.parameters)
+		}
 	}
 	operations := 0
 	for path := range readSpec().at("paths") {

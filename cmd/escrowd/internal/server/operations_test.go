@@ -154,3 +154,26 @@ func TestLists(t *testing.T) {
 		r.expect(bad, "GET /v1/stranded?"+query, "")
 	}
 }
+
+func TestAQueryIsNeverIgnored(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{})
+	r.expect("200", deposit, one)
+	for _, route := range []string{
+		spend + "?period=1m&limit=5", deposit + "?x", status + "?perod=1d", status + "?period=1d&period=1m", "GET /v1/members?all=1", "POST /v1/holds/k/settle?amount=1",
+	} {
+		r.expect(bad, route, one)
+	}
+	r.expect(bad, batch+"?atomic=true", batchOf(false, line("spend", "a", 1, "")))
+	r.expect("200", "GET /healthz?probe=1", "")
+	r.expect(holds(1), status+"?", "")
+}
+
+func TestTheSameTextIsTheSameKeyEverywhere(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{})
+	r.expect("200", deposit, `{"amount": 9}`)
+	r.expect("200", spend, `{"amount": 2, "hold": "1h"}`, under(`"k"`))
+	r.expect(`200 {"results":[{"status":200,"replayed":true}]}`, batch, batchOf(false, line("spend", "a", 2, `, "hold": "1h", "key": "\"k\""`)))
+	r.expect(kept(1), "POST /v1/holds/%22k%22/settle", one)
+	r.expect(bad, batch, batchOf(false, line("spend", "a", 1, `, "key": "\"\""`)))
+	r.expect(holds(8), status, "")
+}

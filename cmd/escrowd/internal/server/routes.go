@@ -1,13 +1,18 @@
 package server
 
 import (
+	"errors"
+	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
@@ -25,6 +30,7 @@ func newHandler(member *mesh.Member, options Options) *handler {
 type route struct {
 	label, method, start, end string
 	named, open               bool
+	parameters                []string // of its query
 	serve                     func(h *handler, w http.ResponseWriter, r *http.Request, name string) answer
 }
 
@@ -32,14 +38,14 @@ type route struct {
 var routes = []route{
 	{label: "spend", method: http.MethodPost, start: "/v1/counters/", end: "/spend", named: true, serve: (*handler).spend},
 	{label: "deposit", method: http.MethodPost, start: "/v1/counters/", end: "/deposit", named: true, serve: (*handler).deposit},
-	{label: "status", method: http.MethodGet, start: "/v1/counters/", named: true, serve: (*handler).status},
-	{label: "counters", method: http.MethodGet, start: "/v1/counters", serve: (*handler).counters},
+	{label: "status", method: http.MethodGet, start: "/v1/counters/", named: true, parameters: []string{"period"}, serve: (*handler).status},
+	{label: "counters", method: http.MethodGet, start: "/v1/counters", parameters: []string{"prefix", "after", "limit"}, serve: (*handler).counters},
 	{label: "settle", method: http.MethodPost, start: "/v1/holds/", end: "/settle", named: true, serve: (*handler).settle},
 	{label: "batch", method: http.MethodPost, start: "/v1/batch", serve: (*handler).batch},
-	{label: "stranded", method: http.MethodGet, start: "/v1/stranded", serve: (*handler).stranded},
+	{label: "stranded", method: http.MethodGet, start: "/v1/stranded", parameters: []string{"after", "limit"}, serve: (*handler).stranded},
 	{label: "drain", method: http.MethodPost, start: "/v1/drain", serve: (*handler).drain},
 	{label: "members", method: http.MethodGet, start: "/v1/members", serve: (*handler).members},
-	{label: "remove", method: http.MethodDelete, start: "/v1/members/", named: true, serve: (*handler).remove},
+	{label: "remove", method: http.MethodDelete, start: "/v1/members/", named: true, parameters: []string{"force"}, serve: (*handler).remove},
 	{label: "healthz", method: http.MethodGet, start: "/healthz", open: true, serve: (*handler).healthz},
 	{label: "livez", method: http.MethodGet, start: "/livez", open: true, serve: (*handler).livez},
 }
@@ -57,6 +63,26 @@ func findRoute(r *http.Request) (_ *route, escapedName string) {
 		}
 	}
 	return &noRoute, ""
+}
+
+// checkQuery refuses what would be ignored, as a misplaced period would spend from another counter. A probe may add anything.
+func (r *route) checkQuery(query string) error {
+	if query == "" || r.open {
+		return nil
+	}
+	if len(r.parameters) == 0 {
+		return errors.New("this route takes no query; the terms of a change go in its body")
+	}
+	values, err := url.ParseQuery(query)
+	if err != nil {
+		return errors.New("the query cannot be read; percent-encode its values")
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if !slices.Contains(r.parameters, name) || len(values[name]) > 1 {
+			return fmt.Errorf("%s is unknown, or given twice; this route takes %s", wording.Quote(name), wording.List(r.parameters))
+		}
+	}
+	return nil
 }
 
 var noRoute = route{label: "other"}
@@ -96,6 +122,9 @@ func (h *handler) answer(w http.ResponseWriter, r *http.Request, route *route, e
 		return refusal(http.StatusMethodNotAllowed, "method_not_allowed", "this path takes "+route.method+"; a change is a POST to /v1/counters/NAME/spend or /deposit")
 	case err != nil || !isName(name):
 		return invalid(nameRule)
+	}
+	if err := route.checkQuery(r.URL.RawQuery); err != nil {
+		return invalid(err.Error())
 	}
 	conn := connOf(r)
 	conn.Busy()
