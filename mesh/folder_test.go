@@ -68,7 +68,7 @@ func TestAnUndeclaredRestoreHaltsBeforeItSells(t *testing.T) {
 	backup := spendAfterBackup(r)
 	r.stop("us", "eu") // eu must not forget
 	r.copyDir(backup, r.dir("us"))
-	r.reboot("us")
+	r.reboot()
 	for range 45 { // so that its count of runs passes the one that eu has heard
 		r.must(r.open(r.config("us")).Close())
 	}
@@ -222,7 +222,7 @@ func TestAFullDiskStopsTheMemberAndLosesNoAnswer(t *testing.T) {
 		r.is(us.Spend(t.Context(), "stock", 1, ""), ErrUnavailable, ErrClosed)
 		r.awaitFault(us, syscall.ENOSPC)
 
-		r.reboot("us")
+		r.reboot()
 		r.members["us"], err = open(r.config("us"), disk.CrashClone(vfs.CrashCloneCfg{}))
 		r.must(err)
 		if left := r.status("us").Local; left != 7 && left != 5 {

@@ -89,10 +89,10 @@ func (l *loop) load() error {
 
 // WriteStamp also has the folder say where the stamp is.
 func (l *loop) WriteStamp(folder uint64, mark member.Mark) error {
-	if err := l.Book.WriteStamp(folder, mark); err != nil || l.storedRuntime == l.Book.Dir() {
+	if err := l.Book.WriteStamp(folder, mark); err != nil || l.storedRuntime == l.Dir() {
 		return err
 	}
-	l.storedRuntime = l.Book.Dir()
+	l.storedRuntime = l.Dir()
 	l.Put(runtimeKey, []byte(l.storedRuntime))
 	return l.Commit()
 }

@@ -30,7 +30,7 @@ func TestAMemberThatIsNotListedIsAskedAfterARestart(t *testing.T) {
 	r.stop("us")
 
 	r.copyDir(r.dir("backup"), r.dir("us"))
-	r.reboot("us")
+	r.reboot()
 	configs[2].PeerWait = time.Second
 	us := r.open(configs[2])
 	r.is(us.Spend(t.Context(), "stock", 100, ""), ErrUnavailable, ErrRolledBack)
@@ -170,7 +170,7 @@ func TestAStampThatIsDeletedOrDamagedHarmsNoFolder(t *testing.T) {
 	t.Parallel()
 	r := started(t, "us", "eu")
 	r.deposit("us", 10)
-	r.reboot("us")
+	r.reboot()
 	var stamps []string
 	r.eventually("the stamp is back", func() bool {
 		stamps, _ = filepath.Glob(filepath.Join(r.runtimes, "us", "????????????????"))

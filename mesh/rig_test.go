@@ -87,7 +87,7 @@ func (r *rig) config(name string) Config {
 }
 
 // reboot loses a member's stamps, as a move to another machine does too.
-func (r *rig) reboot(name string) { r.must(os.RemoveAll(filepath.Join(r.runtimes, name))) }
+func (r *rig) reboot() { r.must(os.RemoveAll(filepath.Join(r.runtimes, "us"))) }
 
 func (r *rig) declareRestored(name string) error {
 	return Restore{Dir: r.dir(name), RuntimeDir: filepath.Join(r.runtimes, name)}.Declare()

@@ -95,7 +95,7 @@ func (m *Member) receiveHello(from string, slot int, body []byte) error {
 	}
 	switch {
 	case m.round.halted != nil:
-		return nil
+		return nil //nolint:nilerr // the packet was sound
 	case f.Roster[slot].Standing == removed:
 	case h.Claim > 0:
 		m.hearJoiner(slot, h)

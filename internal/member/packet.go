@@ -104,7 +104,7 @@ func (m *Member) receiveItem(slot int, it item) error {
 	switch it.kind {
 	case counterItem, askingItem, transferItem:
 		return m.counters.deliver(slot, counterID{name: string(name)}, 0, body)
-	case quotaBit | counterItem, quotaBit | askingItem, quotaBit | transferItem:
+	case quotaBit + counterItem, quotaBit + askingItem, quotaBit + transferItem:
 		return m.counters.deliverQuota(slot, name, body)
 	case noteItem:
 		return m.deposits.hearNote(slot, string(name), body)

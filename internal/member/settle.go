@@ -45,7 +45,7 @@ func (s *sales) endHold(h *hold, back int64) {
 	s.holds.close(h)
 	s.counters.giveBack(h.counter(), back)
 	if key, isOfClient := strings.CutPrefix(h.key, ofClient); isOfClient {
-		s.keys.receipts.put(key, h.receipt.encode())
+		s.keys.receipts.put(key, h.encode())
 	}
 }
 
