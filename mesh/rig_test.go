@@ -86,7 +86,7 @@ func (r *rig) config(name string) Config {
 	return config
 }
 
-// reboot loses a member's stamps, as a move to another machine does too.
+// reboot loses the stamps of us, as a move to another machine does too.
 func (r *rig) reboot() { r.must(os.RemoveAll(filepath.Join(r.runtimes, "us"))) }
 
 func (r *rig) declareRestored(name string) error {

@@ -22,6 +22,7 @@ func (c *machine) checkStoredMeta() {
 
 // checkWrite comes before the changes are written.
 func (c *machine) checkWrite(written *meta) {
+	c.require(c.member.counters.ended.Len() == 0 || c.member.Halted(), "%s writes before it has acted on an order that has ended", c.address)
 	if c.hasSpoken {
 		c.fail("%s writes after it has spoken", c.address)
 	}

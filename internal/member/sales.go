@@ -93,6 +93,7 @@ func (s *sales) advance() []*Request {
 	for s.timed.Len() > 0 && ((*s.timed.At(0)).request == nil || s.wakeAt() <= s.round.now) {
 		if sale := s.timed.Pop(); sale.request != nil {
 			s.giveUp(sale)
+			s.hearOrders() // what it gave back may have served others, whose receipts belong in the same write
 		}
 	}
 	ended := s.ended

@@ -157,6 +157,23 @@ func TestABasketFetchesItsLinesTogetherAndFailsWhole(t *testing.T) {
 	s.gets(ErrKeyReused, b, basketOf("second", "sku0", "another"))
 }
 
+// The ledger holds each write to its receipts.
+func TestWhatABasketGivesBackAtItsDeadlineIsSoldWithItsReceipt(t *testing.T) {
+	const latency = 600 * ms // one line is fetched within the timeout, but not two in turn
+	s, all := newScript(t, 2, func(c *Config) { c.Latency = func(string, string) time.Duration { return latency } })
+	a, b := all[0], all[1]
+	s.gets(nil, b, Request{Kind: Deposit, Name: "sku0", Amount: 20})
+	s.gets(nil, a, Request{Kind: Deposit, Name: "sku1", Amount: 10})
+	s.gets(nil, b, Request{Kind: Deposit, Name: "sku1", Amount: 10})
+	s.runFor(5 * time.Second)
+	s.latency = latency
+	a.call(s.allow(a, basketOf("late", "sku0", "sku1")), ignore)
+	s.runFor(5 * ms)
+	s.gets(nil, a, Request{Name: "sku1", Amount: 10}) // so the second line waits past the basket's deadline
+	s.runFor(1900 * ms)
+	s.gets(nil, a, Request{Name: "sku0", Amount: 10, Key: "next"})
+}
+
 func TestACrashLeavesNoneOfABasket(t *testing.T) {
 	s, all := newScript(t, 2)
 	a := all[0]
