@@ -26,6 +26,8 @@ type assents struct {
 	clearUnder  [Slots]uint64
 	knowDrained slots
 	isDrained   bool
+	// beganDrained says that an earlier run ended the drain, perhaps in a write that it did not live to sync.
+	beganDrained bool
 }
 
 func (c *machine) noteAssent(e *envelope) {
@@ -58,7 +60,7 @@ func (c *machine) checkPromises() {
 func (c *machine) checkCleared() {
 	for slot := range c.member.cluster.named.all {
 		isClear := c.assents.clearUnder[slot] == c.member.cluster.digest
-		c.require(isClear, "%s ends its drain, and slot %d has not shown that it has nothing left for it", c.address, slot)
+		c.require(isClear || c.assents.beganDrained, "%s ends its drain, and slot %d has not shown that it has nothing left for it", c.address, slot)
 	}
 }
 

@@ -225,7 +225,7 @@ func (m *Member) hearProgress(slot int, h *hello) {
 	m.agreeWith(slot)
 	m.counters.shares.hear(slot, h)
 	// A new folder may be taking the place of one that has drained. Only that one itself can say otherwise.
-	news := h.Drained &^ m.folder.Drained
+	news := h.Drained &^ m.folder.Drained &^ only(m.Slot) // a peer may have heard that of a copy
 	if news != 0 {
 		news &^= m.folder.beingReplaced() &^ only(slot)
 	}

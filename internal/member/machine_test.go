@@ -73,6 +73,7 @@ func (c *machine) start() {
 	}
 	c.require(!isBehindStamp, "%s has opened a folder that is behind its stamp", c.address)
 	c.member = m
+	c.assents.beganDrained = m.folder.Drained.has(c.slot)
 	c.traffic.starts++
 }
 
