@@ -26,6 +26,10 @@ func (e Entry) Enter(world *scenario.Scenario, seed uint64) *scenario.Scenario {
 	}
 	if e.Name == Server {
 		world.Design.Settings = drawStrain(world, seed)
+		// Its heartbeats stop when it is idle, so that runs end. Members then meet later after an outage than real ones.
+		if world.Probe == scenario.EarlyProbe {
+			world.Probe = scenario.LateProbe
+		}
 	}
 	return world
 }
