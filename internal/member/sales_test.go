@@ -390,3 +390,21 @@ func TestWhatWasStrandedIsListedAndKept(t *testing.T) {
 		t.Errorf("got %+v, and then %+v", page, last)
 	}
 }
+
+func TestAReplacementTakesNoShareOfAPeriodThatItsPredecessorsClockHadReached(t *testing.T) {
+	s, all := newScript(t, 2)
+	a, b := all[0], all[1]
+	s.nextPeriod()
+	s.kill(b)
+	b.skew += time.Minute
+	s.start(b)
+	s.runFor(3 * time.Second)
+	sold := s.uses(12, b)
+	s.kill(b)
+	b.skew -= time.Minute
+	s.replace(b)
+	s.nextPeriod()
+	if sold += s.uses(12, a, b); sold > 12 {
+		t.Errorf("%d sold under a limit of 12", sold)
+	}
+}
