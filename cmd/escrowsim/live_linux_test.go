@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -162,12 +163,15 @@ func TestLive(t *testing.T) {
 	}
 
 	t.Run("nothing outlives it", func(t *testing.T) {
-		for signal, code := range map[syscall.Signal]int{syscall.SIGINT: exitInconclusive, syscall.SIGHUP: exitInconclusive, syscall.SIGKILL: -1} {
+		hangups := make(chan os.Signal, 1)
+		signal.Notify(hangups, syscall.SIGHUP) // or, under nohup, the child would inherit that it is ignored
+		defer signal.Stop(hangups)
+		for sent, code := range map[syscall.Signal]int{syscall.SIGINT: exitInconclusive, syscall.SIGHUP: exitInconclusive, syscall.SIGKILL: -1} {
 			r := startLive(t, fmt.Sprintf(pausing, "1m"), use)
 			r.awaitPause()
-			_ = r.Process.Signal(signal)
+			_ = r.Process.Signal(sent)
 			r.exits(code, "")
-			r.await("all was gone after "+signal.String(), func() bool { return !r.leftOver() })
+			r.await("all was gone after "+sent.String(), func() bool { return !r.leftOver() })
 		}
 	})
 	t.Run("a busy machine", func(t *testing.T) {
