@@ -70,10 +70,16 @@ func (m *Member) Cells(counter string) []model.Cell {
 	return nil
 }
 
-// Identities yields the newest identity of each slot that has had one.
+// Identities yields the newest identity of each slot that the member keeps track of.
 func (m *Member) Identities(yield func(model.ID) bool) {
 	for slot := range (m.cluster.peers | only(m.Slot)).all {
-		if s := &m.folder.Roster[slot]; s.Lives > 0 && !yield(s.identity(slot)) {
+		s := &m.folder.Roster[slot]
+		// A new folder keeps no mark of a peer until it has heard that serve, and so is no witness of it.
+		isStranger := slot != m.Slot && m.LeastLife > 1 && m.folder.Heard[slot].Folder != s.Folder
+		if s.Lives == 0 || isStranger {
+			continue
+		}
+		if !yield(s.identity(slot)) {
 			return
 		}
 	}

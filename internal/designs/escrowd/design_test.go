@@ -89,6 +89,20 @@ script:
   - {at: 1.13s, restore: b, announced: false, witnessed: true}`)
 }
 
+func TestANewFolderThatHeardOnlyARunThatDidNotServeIsNoWitness(t *testing.T) {
+	run(t, escrowd.Design, `
+initial: 1
+replicas: [a, b]
+network: {topology: mesh, latency: 2ms}
+script:
+  - {at: 0s, delay: gossip, from: a, to: b, by: 2ms}
+  - {at: 100ms, backup: a}
+  - {at: 100ms, replica: a, spend: 1}
+  - {at: 100ms, restore: b}
+  - {at: 102ms, restart: a}
+  - {at: 110ms, restore: a, announced: false, witnessed: true}`)
+}
+
 func TestMembersWithOnePlaceEachStillTrade(t *testing.T) {
 	run(t, escrowd.Design, `
 initial: 10
