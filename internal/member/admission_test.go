@@ -255,6 +255,8 @@ func TestNewFoldersVouchForNoOldOne(t *testing.T) {
 	s.replace(all[1])
 	s.replace(all[2])
 	s.says(s.gets(ErrUnavailable, a, spend(100, "")).Err.Error(), "all peers are newer", "--alone")
+	s.runFor(5 * time.Second) // nor once all have greeted each other again
+	s.gets(ErrUnavailable, a, spend(100, ""))
 }
 
 func TestAFolderThatMayBeOldRemovesNoPeer(t *testing.T) {
@@ -304,17 +306,4 @@ func TestABackupFromBeforeAllMembersBeganAnewJoins(t *testing.T) {
 	}
 	s.start(a)
 	s.gets(nil, a, deposit(1, ""))
-}
-
-func TestPeersThatAreReplacedWhileAnOldFolderWaitsDoNotVouchForIt(t *testing.T) {
-	s, all := newScript(t, 3)
-	a := all[0]
-	sellAfterBackup(s, a)
-	s.kill(all...)
-	s.restore(a)
-	s.start(a)
-	s.replace(all[1])
-	s.replace(all[2])
-	s.runFor(5 * time.Second)
-	s.gets(ErrUnavailable, a, spend(100, ""))
 }
