@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/timestamp"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/internal/text/yamltree"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
 )
 
 // ordersSpec is a workload entry that names a file.

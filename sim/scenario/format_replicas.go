@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/internal/text/yamltree"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 var (

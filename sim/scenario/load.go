@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/charset"
+	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/internal/text/yamltree"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 // Load reads the scenario file at path, and the data files that it names. Its

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/charset"
+	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/netfile"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 // Part names a counter of a catalogue, a period, or both. The parts of a scenario

@@ -3,11 +3,11 @@ package scenario
 import (
 	"fmt"
 
+	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/stock"
+	"github.com/escrowsim/escrowsim/internal/text/table"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/stock"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 )
 
 // stockSpec is the value of the key stock.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 // maxUnknown keeps a column of free text from filling the memory.

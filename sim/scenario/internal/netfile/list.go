@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/escrowsim/escrowsim/internal/text/input"
+	"github.com/escrowsim/escrowsim/internal/text/table"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 )
 
 const placeWord = `(id|name|node|region|site|city|host|zone|dc|replica)?$`

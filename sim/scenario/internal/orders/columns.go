@@ -3,8 +3,8 @@ package orders
 import (
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/text/table"
 	"github.com/escrowsim/escrowsim/internal/text/yamltree"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
 )
 
 // headers returns those of all the columns that the scenario names.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/text/table"
+	"github.com/escrowsim/escrowsim/internal/text/timestamp"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/table"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/timestamp"
 )
 
 // Why a row is skipped.

@@ -11,9 +11,9 @@ import (
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/text/charset"
+	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 // MaxRowBytes is how long a row may be.

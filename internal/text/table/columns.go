@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/internal/text/yamltree"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 // columnsNamed returns the columns with that header or, if none, with one that folds to it.

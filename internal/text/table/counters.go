@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 // Counters reads a column that names counters.

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
-	"github.com/escrowsim/escrowsim/sim/scenario/internal/input"
 )
 
 func (c *Column) count(text string, unit time.Duration) (int64, *wording.Mistake) {
