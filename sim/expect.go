@@ -32,7 +32,7 @@ func (r *Result) unmet(expect *scenario.Expect) (unmet []string) {
 	}
 	checkShare("avoidable refusals", r.Spends.Refused.Avoidable().Units, r.Spends.Requested.Units, "max_avoidable", expect.MaxAvoidable)
 	checkP99("p99 latency", &r.latencies, "max_p99", expect.MaxP99)
-	checkShare("lost sales", r.Lost.Units, r.Ordered.Units, "max_lost", expect.MaxLost)
+	checkShare("lost sales", r.Lost.Units, r.Ideal.Units, "max_lost", expect.MaxLost)
 	checkP99("the p99 wait for an answer", &r.answers, "max_answer_p99", expect.MaxAnswerP99)
 	return unmet
 }

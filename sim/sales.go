@@ -10,6 +10,7 @@ type Sales struct {
 	Ideal Tally `json:"ideal"`
 	// Lost is Ideal less the part of Ordered that the design sold. It is below zero if
 	// the design sold more, by waiting for a deposit, refusing a large order or overselling.
+	// Wherever it is given as a share, that is of Ideal: an order that nothing could serve does not dilute it.
 	Lost Tally `json:"lost"`
 	// Answer is the time from an order's first attempt to its last answer, served or not.
 	Answer Latency `json:"answer_ms"`

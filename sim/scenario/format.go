@@ -52,7 +52,7 @@ var scenarioKeys = mapping[Scenario]{
 }
 
 var expectKeys = mapping[Expect]{
-	field("max_lost", optional(chanceForm), func(e *Expect) **Chance { return &e.MaxLost }, "the most sales lost against the ideal counter, as a share of the units ordered"),
+	field("max_lost", optional(chanceForm), func(e *Expect) **Chance { return &e.MaxLost }, "the most sales lost, as a share of the units that the ideal counter sells"),
 	field("max_answer_p99", optional(durationForm), func(e *Expect) **time.Duration { return &e.MaxAnswerP99 }, "the highest 99th percentile of the wait for any answer"),
 	field("max_avoidable", optional(chanceForm), func(e *Expect) **Chance { return &e.MaxAvoidable }, "the most avoidable refusals, as a share of the units requested"),
 	field("max_p99", optional(durationForm), func(e *Expect) **time.Duration { return &e.MaxP99 }, "the highest 99th percentile of the latency of served spends"),

@@ -193,7 +193,7 @@ type Expect struct {
 	MaxP99 *time.Duration
 	// Violation names an invariant that must break; the run then passes.
 	Violation string
-	// MaxLost limits the units that the ideal counter sells and the design does not, as a share of those ordered.
+	// MaxLost limits the units that the ideal counter sells and the design does not, as a share of all that it sells.
 	MaxLost *Chance
 	// MaxAnswerP99 limits the 99th percentile of the wait for an order's last answer, served or not.
 	MaxAnswerP99 *time.Duration

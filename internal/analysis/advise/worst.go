@@ -27,8 +27,9 @@ type OutageOptions struct {
 type Outages struct {
 	Header
 	Lasts time.Duration `json:"lasts_ns"`
-	// Ordered is the units that clients asked for, and Baseline those lost with no outage added.
+	// Ordered is the units that clients asked for, Ideal those that the ideal counter sold, and Baseline those lost with no outage added.
 	Ordered  int64 `json:"ordered"`
+	Ideal    int64 `json:"ideal"`
 	Baseline int64 `json:"baseline_lost"`
 	Runs     int   `json:"runs"`
 	// Outages has the worst time that was found for each place, the worst first.
@@ -95,7 +96,7 @@ func (e tooLongError) Error() string {
 
 func (h *hunt) result(baseline *sim.Result) (*Outages, error) {
 	sc := h.Scenario
-	o := &Outages{Lasts: h.Lasts, Ordered: baseline.Ordered.Units, Baseline: baseline.Lost.Units, Runs: h.runs, SeedText: h.Options.Seed}
+	o := &Outages{Lasts: h.Lasts, Ordered: baseline.Ordered.Units, Ideal: baseline.Ideal.Units, Baseline: baseline.Lost.Units, Runs: h.runs, SeedText: h.Options.Seed}
 	fewestTimes := h.runs
 	for _, p := range worstFirst(h.places) {
 		worst := p.trials[0]

@@ -26,7 +26,7 @@ func TestRowsThatDifferByOneUnitLoseAlike(t *testing.T) {
 	r := mustRun(t, simtest.Parse(t, `{initial: 2, replicas: 2, duration: 10s, workload: [{replicas: [r0], rate: 100/s, spend: 1}]}`), 4, 1, "static", "leader")
 	static, leader := r.Rows[0], r.Rows[1]
 	if r.Ideal.Units != 8 || static.Lost.Units != 4 || leader.Shares.Lost.Share != 0 || static.Shares.Avoidable.Share < 0.99 ||
-		static.Shares.Lost.Share != 4/float64(static.Ordered.Units) || r.Recommended.Name != "leader" {
+		static.Shares.Lost.Share != 0.5 || r.Recommended.Name != "leader" {
 		t.Errorf("ideal %v, static %+v, leader %+v, %+v", r.Ideal, static.Shares, leader.Shares, r.Recommended)
 	}
 }
@@ -186,5 +186,21 @@ func TestWhatOthersCanSpendIsNotStranded(t *testing.T) {
 	r := mustRun(t, simtest.Parse(t, `{initial: 90, replicas: 3, script: [{at: 1s, wipe: r1}]}`), 1, 1, "optimistic", "escrow")
 	if r.Rows[0].Stranded != 0 || r.Rows[1].Stranded != 30 {
 		t.Errorf("optimistic stranded %d, and escrow %d", r.Rows[0].Stranded, r.Rows[1].Stranded)
+	}
+}
+
+func TestAnOrderThatNothingCouldServeDoesNotDiluteTheLoss(t *testing.T) {
+	sc := simtest.Parse(t, `
+		initial: 10
+		replicas: [a, b]
+		policy: static
+		script: [{at: 1s, replica: a, spend: 80995}, {at: 2s, replica: a, spend: 5}, {at: 3s, replica: a, spend: 5}]
+		expect: {max_lost: 49%}`)
+	r := mustRun(t, sc, 1, 1, "static")
+	if shares := r.Rows[0].Shares; shares.Lost.Share != 0.5 || shares.LostOrders.Share != 0.5 || r.Verdict != sim.Fail {
+		t.Errorf("%s, with %+v", r.Verdict, shares)
+	}
+	if unmet := simtest.Record(t, sc, replica.Design, 1).Unmet; len(unmet) != 1 || !strings.Contains(unmet[0], "5 of 10 units (50%)") {
+		t.Errorf("a run missed %q", unmet)
 	}
 }

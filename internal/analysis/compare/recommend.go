@@ -56,7 +56,7 @@ func (r *Report) recommend() *Recommendation {
 	if slices.ContainsFunc(r.Rows, func(row Row) bool { return row.CutShort > 0 }) {
 		among += " that ran to their end"
 	}
-	sentences := []string{fmt.Sprintf("%s, %s lost least: %s of the units ordered. Its clients waited %s. It sent %s messages for each order.",
+	sentences := []string{fmt.Sprintf("%s, %s lost least: %s of what could be sold. Its clients waited %s. It sent %s messages for each order.",
 		among, best.Label, figures.Percent(best.Shares.Lost.Share), best.waits(), figures.Brief(float64(best.Messages)/float64(best.Ordered.Count)))}
 	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
 	perRun := func(units int64) string { return figures.Brief(float64(units) / float64(r.Seeds)) }

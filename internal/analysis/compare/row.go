@@ -60,7 +60,7 @@ type Loss struct {
 }
 
 // seedLoss is in units.
-type seedLoss struct{ lost, ordered int64 }
+type seedLoss struct{ lost, ideal int64 }
 
 // Shares says how the units requested ended. Avoidable is the sum of Partition,
 // Late and Down, and Failed adds Unanswered to that.
@@ -73,7 +73,8 @@ type Shares struct {
 	Down       Share `json:"down"`
 	Unanswered Share `json:"unanswered"`
 	Failed     Share `json:"failed"`
-	// Lost is what the ideal counter sold and the row did not, by units, and LostOrders by count. Each may be below zero.
+	// Lost is the share of what the ideal counter sold that the row did not, by units, and LostOrders by count.
+	// Each may be below zero.
 	Lost       Share `json:"lost"`
 	LostOrders Share `json:"lost_orders"`
 }
@@ -124,9 +125,9 @@ func (s *sums) add(r *sim.Result) {
 	for i, outcome := range Outcomes {
 		s.ratios[i].add(outcome.units(&r.Spends), r.Spends.Requested.Units)
 	}
-	s.lost.add(r.Lost.Units, r.Ordered.Units)
-	s.lostOrders.add(r.Lost.Count, r.Ordered.Count)
-	s.bySeed = append(s.bySeed, seedLoss{r.Lost.Units, r.Ordered.Units})
+	s.lost.add(r.Lost.Units, r.Ideal.Units)
+	s.lostOrders.add(r.Lost.Count, r.Ideal.Count)
+	s.bySeed = append(s.bySeed, seedLoss{r.Lost.Units, r.Ideal.Units})
 	s.latencies.Add(r)
 	if r.Limit != "" {
 		s.cutShort++
@@ -196,7 +197,7 @@ func (s *sums) greatestLosses() (losses []Loss) {
 func (row *Row) LostBeyond(other *Row) Share {
 	var gap ratio
 	for i, seed := range other.bySeed {
-		gap.add(row.bySeed[i].lost-seed.lost, seed.ordered)
+		gap.add(row.bySeed[i].lost-seed.lost, seed.ideal)
 	}
 	return gap.signedShare()
 }
@@ -209,7 +210,7 @@ func (row *Row) check(expect scenario.Expect, unmetInASeed []string) {
 	if row.CutShort > 0 {
 		return
 	}
-	row.checkShare("lost sales", row.Lost.Units, row.Ordered.Units, "max_lost", expect.MaxLost)
+	row.checkShare("lost sales", row.Lost.Units, row.Ideal.Units, "max_lost", expect.MaxLost)
 	row.checkShare("avoidable refusals", row.Spends.Refused.Avoidable().Units, row.Spends.Requested.Units, "max_avoidable", expect.MaxAvoidable)
 	row.checkWait("the p99 wait for an answer", row.Answer.P99, "max_answer_p99", expect.MaxAnswerP99)
 	row.checkWait("p99 latency", row.Latency.P99, "max_p99", expect.MaxP99)

@@ -7,7 +7,8 @@ import (
 	"gonum.org/v1/gonum/mathext"
 )
 
-// Share is a part of the units requested, over all seeds together, from 0 to 1; or from -1, for what was lost.
+// Share is a part of the units requested, over all seeds together, from 0 to 1.
+// What was lost is a part of what the ideal counter sold, and has no lower bound.
 type Share struct {
 	Share float64 `json:"share"`
 	// Interval is the 95% confidence interval of the share that endless seeds would
@@ -88,7 +89,7 @@ func (r *ratio) signedShare() Share {
 		return Share{Share: p}
 	}
 	half := float64(studentT(r.seeds-1) * math.Sqrt(variance))
-	return Share{p, &[2]float64{max(p-half, -1), min(p+half, 1)}}
+	return Share{p, &[2]float64{p - half, min(p+half, 1)}}
 }
 
 // studentT returns the 97.5th percentile, rounded so that all architectures agree.

@@ -107,10 +107,10 @@ func certainty(gain compare.Share, seeds int64) string {
 	case gain.Interval == nil:
 		return ""
 	case gain.Interval[0] <= 0 && gain.Interval[1] >= 0:
-		return fmt.Sprintf(" These seeds do not show which loses less: the pick gains %s to %s of the units ordered, with 95%% confidence.",
+		return fmt.Sprintf(" These seeds do not show which loses less: the pick gains %s to %s of what could be sold, with 95%% confidence.",
 			figures.Percent(gain.Interval[0]), figures.Percent(gain.Interval[1]))
 	}
-	return fmt.Sprintf(" The pick gains %s to %s of the units ordered, with 95%% confidence.", figures.Percent(gain.Interval[0]), figures.Percent(gain.Interval[1]))
+	return fmt.Sprintf(" The pick gains %s to %s of what could be sold, with 95%% confidence.", figures.Percent(gain.Interval[0]), figures.Percent(gain.Interval[1]))
 }
 
 func (s *search) warnings(ctx context.Context, r *Result) ([]string, error) {

@@ -34,8 +34,8 @@ var lossColumns = []column{
 	{"local", localText},
 }
 
-const lossTerms = "Lost is what an ideal counter (one that is reached at once and is never down) sold and the row did not, as a share " +
-	"of the units ordered; orders lost counts orders instead. It is below zero if the row sold more. The interval covers the luck of the seeds; " +
+const lossTerms = "Lost is the share of what an ideal counter (one that is reached at once and is never down) sold that the row did not, " +
+	"by units; orders lost counts orders instead. It is below zero if the row sold more. The interval covers the luck of the seeds; " +
 	"there is none if all agreed. The wait is from an order's first attempt to its last answer, served or not: half waited no longer than p50, " +
 	"and 99 in 100 no longer than p99. Local is the share of served orders that waited for no message."
 

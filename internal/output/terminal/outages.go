@@ -19,11 +19,11 @@ func (t *Text) Outages(o *advise.Outages) {
 	}
 	t.Linef("%s (%s, %s), seed %s: outages of %s at %s, in %s\n", subject, o.Design, o.Policy, fmt.Sprint(o.Seed),
 		quantity.FormatDuration(o.Lasts), figures.Count(int64(len(o.Outages)), "place"), figures.Count(int64(o.Runs), "run"))
-	rows := [][]string{{"", "worst at", "units lost", "of those ordered"}}
+	rows := [][]string{{"", "worst at", "units lost", "of the ideal's sales"}}
 	for _, outage := range o.Outages[:min(len(o.Outages), mostShown)] {
-		rows = append(rows, []string{outageName(outage), quantity.FormatDuration(outage.At), figures.Grouped.Sprint(outage.Lost), figures.Share(outage.Lost, o.Ordered)})
+		rows = append(rows, []string{outageName(outage), quantity.FormatDuration(outage.At), figures.Grouped.Sprint(outage.Lost), figures.Share(outage.Lost, o.Ideal)})
 	}
-	t.table(append(rows, []string{"no outage added", "", figures.Grouped.Sprint(o.Baseline), figures.Share(o.Baseline, o.Ordered)}))
+	t.table(append(rows, []string{"no outage added", "", figures.Grouped.Sprint(o.Baseline), figures.Share(o.Baseline, o.Ideal)}))
 	if len(o.Outages) > mostShown {
 		t.Linef("\nThese %d lose most; --json lists all.", mostShown)
 	}

@@ -48,8 +48,8 @@ func counts(tally sim.Tally) int64 { return tally.Count }
 
 func (t *Text) sales(s *sim.Sales, spends sim.Spends) {
 	if s.Ordered.Count > 0 {
-		t.Linef("lost       %s of the units (%d) and %s of the orders (%d), against an ideal counter that sells %s",
-			figures.Share(s.Lost.Units, s.Ordered.Units), s.Lost.Units, figures.Share(s.Lost.Count, s.Ordered.Count), s.Lost.Count, figures.Count(s.Ideal.Units, "unit"))
+		t.Linef("lost       %s of what an ideal counter sells: %d of %s, and %d of %s",
+			figures.Share(s.Lost.Units, s.Ideal.Units), s.Lost.Units, figures.Count(s.Ideal.Units, "unit"), s.Lost.Count, figures.Count(s.Ideal.Count, "order"))
 	}
 	t.Linef("answer     %s, served or not", percentiles(s.Answer))
 	if s.Attempts > spends.Requested.Count {
