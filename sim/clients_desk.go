@@ -41,6 +41,9 @@ func (r *request) isRelease() bool { return r.releases != nil }
 
 func (r *request) event(kind EventKind) Event {
 	e := Event{Kind: kind, Request: r.Request, Probe: r.probe, Release: r.isRelease(), HeldFor: r.heldFor, GivenBack: r.givenBack}
+	if e.Release {
+		e.Hold = r.releases.op
+	}
 	if r.order != nil {
 		e.Order = r.order.first.Op
 		e.Attempt = int(r.attempt)

@@ -74,6 +74,9 @@ func (c *cluster) stepNode(h *host) {
 	}
 	r.inNode = false
 	r.note(uint64(balance)<<16 ^ uint64(h.replica))
+	if r.observer != nil && h.leader != nil {
+		c.followLead(h)
+	}
 
 	// What a process says is entered whole when the ledger first heeds it, and from then on as it changes.
 	whole := c.input.Kind == node.Start

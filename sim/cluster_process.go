@@ -42,6 +42,9 @@ func (c *cluster) build(h *host) {
 	h.node = c.newNode()
 	h.accountant, _ = h.node.(node.Accountant)
 	h.halter, _ = h.node.(node.Halter)
+	if c.run.observer != nil {
+		h.leader, _ = h.node.(node.Leader)
+	}
 	c.claims = claimsOf(h.node)
 	if pooler, ok := h.node.(node.Pooler); ok && !c.ledger.HasPool() {
 		keepers, quorum := pooler.Pool()
@@ -51,6 +54,22 @@ func (c *cluster) build(h *host) {
 		}
 	}
 	c.run.inNode = false
+}
+
+// followLead tells the observer if a node has begun or ceased to lead.
+func (c *cluster) followLead(h *host) {
+	c.run.inNode = true
+	leads := h.leader.Leads()
+	c.run.inNode = false
+	if leads == h.leads {
+		return
+	}
+	h.leads = leads
+	if leads {
+		c.run.emitAt(h, Event{Kind: EventLead})
+	} else {
+		c.run.emitAt(h, Event{Kind: EventStepDown})
+	}
 }
 
 // crash ends the process, if there is one, and keeps the replica down until by lets go. how says
@@ -80,6 +99,8 @@ func (c *cluster) crash(h *host, by fault.Sources, how Event) {
 	h.node = nil
 	h.accountant = nil
 	h.halter = nil
+	h.leader = nil
+	h.leads = false
 	h.toldSynced = 0
 	h.resends = 0
 	h.heard = nil

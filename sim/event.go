@@ -56,8 +56,12 @@ type Event struct {
 	Order      node.Op
 	Attempt    int
 	Superseded bool
-	// Release marks the events of a deposit that gives a hold back.
+	// Release marks the events of a deposit that gives a hold back. Hold is the op under which that was served.
 	Release bool
+	Hold    node.Op
+	// Lifted marks a heal, mend, restart or resume that comes only because all faults end. After
+	// a period, the outage may well go on in the next.
+	Lifted bool
 	// Replaces marks a write that takes the place of the whole file, and so cannot be torn.
 	Replaces bool
 	// Part is the counter and the period, where there are several. Their events come one part
@@ -70,6 +74,10 @@ type Event struct {
 
 // EventKind is the kind of an [Event], as a trace spells it.
 type EventKind string
+
+func (k EventKind) endsOutage() bool {
+	return k == EventHeal || k == EventMend || k == EventRestart || k == EventResume
+}
 
 // Clients.
 const (
@@ -107,6 +115,9 @@ const (
 	EventLose   EventKind = "lose"        // after its crash, if it was running
 	EventJump   EventKind = "clock_jump"  // By
 	EventDrift  EventKind = "clock_drift" // Amount: parts per billion
+	// A [node.Leader] leads from the one to the other, or to its crash. Two may at once, if one has not heard of the other.
+	EventLead     EventKind = "lead"
+	EventStepDown EventKind = "step_down"
 )
 
 // The world.

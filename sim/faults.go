@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/model/node"
@@ -47,8 +48,7 @@ func (f *faults) apply(step *scenario.Step, by fault.Sources) (applied bool) {
 	case scenario.Cut:
 		f.cut(step.Replica, step.To, by)
 	case scenario.Heal:
-		f.partition(by, nil)
-		f.mend(by)
+		f.heal(by)
 	case scenario.Drop, scenario.Duplicate, scenario.Delay:
 		f.post.fates.Await(step, f.run.now, by)
 	case scenario.JumpClock:
@@ -104,10 +104,15 @@ func (f *faults) partition(by fault.Sources, groups [][]int) {
 	wasPartitioned := links.Partitioned()
 	r.situations.Notice(situation.OutageOfHours, wasPartitioned && r.now-f.regroupedAt >= 2*time.Hour)
 	f.regroupedAt = r.now
+	var before [][]int
+	if r.observer != nil && r.sc.Part.Period > 0 && wasPartitioned {
+		before = links.Groups()
+	}
 	links.Partition(by, groups)
 	f.fleet.reachChanged()
 	switch {
 	case r.observer == nil:
+	case before != nil && links.Partitioned() && slices.EqualFunc(before, links.Groups(), slices.Equal): // it was only restated
 	case links.Partitioned():
 		r.emit(Event{Kind: EventPartition, Groups: links.Groups()})
 	case wasPartitioned:
@@ -123,12 +128,37 @@ func (f *faults) cut(from, to int, by fault.Sources) {
 	}
 }
 
-// mend ends the cuts of some sources.
-func (f *faults) mend(by fault.Sources) {
+// heal ends the partition and the cuts of some sources. A period's script can end one outage
+// only by ending all and restating the rest at once, so those go on with no event.
+func (f *faults) heal(by fault.Sources) {
+	var groups [][]int
+	var cuts []scenario.Step
+	if f.run.sc.Part.Period > 0 {
+		for _, step := range f.run.sc.Script[f.nextStep:] {
+			if step.At > f.run.now || step.Action != scenario.Partition && step.Action != scenario.Cut {
+				break
+			}
+			if step.Action == scenario.Partition {
+				groups = step.Groups
+			} else {
+				cuts = append(cuts, step)
+			}
+		}
+	}
+	f.partition(by, groups)
+	f.mend(by, cuts...)
+}
+
+// mend ends the cuts of some sources, but for those that some steps state.
+func (f *faults) mend(by fault.Sources, kept ...scenario.Step) {
 	mended := f.fleet.links.Mend(by)
 	f.fleet.reachChanged()
 	for _, cut := range mended {
-		f.run.emit(Event{Kind: EventMend, Replica: cut.From, Peer: cut.To})
+		if slices.ContainsFunc(kept, func(step scenario.Step) bool { return step.Replica == cut.From && step.To == cut.To }) {
+			f.fleet.links.Cut(cut.From, cut.To, by)
+		} else {
+			f.run.emit(Event{Kind: EventMend, Replica: cut.From, Peer: cut.To})
+		}
 	}
 }
 
@@ -154,6 +184,7 @@ func (f *faults) endOutage(h *host, kind fault.Kind, by fault.Sources) {
 // endAll ends every fault, but a replica that is lost stays down.
 func (f *faults) endAll() {
 	f.run.faultsEnded = true
+	f.run.lifting = true
 	f.run.noteWork()
 	f.run.emit(Event{Kind: EventSettle})
 	for _, step := range f.post.fates.EndFaults() {
@@ -175,4 +206,5 @@ func (f *faults) endAll() {
 		f.cluster.letRestart(&hosts[i], fault.ByAny)
 		f.cluster.check()
 	}
+	f.run.lifting = false
 }

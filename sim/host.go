@@ -43,6 +43,9 @@ type host struct {
 	heard      []node.Identity
 	firstEpoch uint32 // of its current identity
 
+	leader node.Leader // the node, if it is one and the run is observed
+	leads  bool        // as the observer was last told
+
 	pausedAt time.Duration
 	backlog  []func() // what came during a pause
 	backup   backup

@@ -48,6 +48,7 @@ type run struct {
 
 	faultsEnd   time.Duration
 	faultsEnded bool
+	lifting     bool // the faults that were in force at that end are just being ended
 	over        bool
 	limit       string // why the run was cut short, if it was
 
@@ -59,6 +60,8 @@ type run struct {
 	ambusher   fault.Ambusher
 
 	queue *queue.Queue[task]
+	// told is the event that the observer is given. A local one would escape, at an allocation each.
+	told Event
 }
 
 // maxWaiting bounds the memory of a run whose design answers too slowly.
@@ -108,24 +111,32 @@ func (r *run) note(fact uint64) {
 // emit tells the observer, if any.
 func (r *run) emit(e Event) {
 	if r.observer != nil {
-		r.tell(e)
+		r.told = e
+		r.tell()
 	}
 }
 
 // emitAt is emit for an event of one replica.
 func (r *run) emitAt(h *host, e Event) {
 	if r.observer != nil {
-		e.Replica = h.replica
-		e.Identity = h.page.Identity()
-		r.tell(e)
+		r.told = e
+		r.tellAt(h)
 	}
 }
 
-func (r *run) tell(e Event) {
+func (r *run) tellAt(h *host) {
+	r.told.Replica = h.replica
+	r.told.Identity = h.page.Identity()
+	r.tell()
+}
+
+func (r *run) tell() {
+	e := &r.told
 	e.Step = r.step
 	e.Time = r.now
 	e.Part = r.sc.Part
-	r.observer(&e)
+	e.Lifted = r.lifting && e.Kind.endsOutage()
+	r.observer(e)
 }
 
 // judge takes what a check returned: how an invariant broke, or "" if it holds.

@@ -23,7 +23,7 @@ type Mirror struct {
 	Slack int64
 	// Depositing is the units of the deposits that await an answer, and Unanswered of those that were left without one.
 	Depositing, Unanswered int64
-	// Stranded is what identities held when they halted, were lost, or had their disks replaced.
+	// Stranded is what the identities held whose disks were replaced.
 	Stranded int64
 }
 
@@ -32,6 +32,8 @@ type Replica struct {
 	*Page
 	// Each lasts until a restart, and a pause also until a crash or its end.
 	Crashed, Halted, Paused bool
+	// Lost is for good. Leads is by the replica's own word.
+	Lost, Leads bool
 }
 
 // Down reports that the replica serves nothing until it is restarted.
@@ -42,6 +44,7 @@ func (r *Replica) Down() bool { return r.Crashed || r.Halted }
 type Page struct {
 	Identity node.Identity
 	Balance  int64
+	Frozen   int64          // what it held when it halted or was lost, which is no longer in Balance
 	Accounts []node.Account // in order of peer
 	// Deposited counts a deposit from when it is asked for, unless it is refused.
 	Deposited, Served int64
@@ -58,22 +61,27 @@ func New(sc *scenario.Scenario) *Mirror {
 
 // Observe takes the next event.
 func (m *Mirror) Observe(e *sim.Event) {
-	switch e.Kind {
+	switch r := &m.Replicas[e.Replica]; e.Kind {
 	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
 		m.enterRequest(e)
 	case sim.EventBalance:
 		m.follow(e)
-		m.Replicas[e.Replica].Balance = e.Amount
+		r.Balance = e.Amount
+		if !r.Halted && !r.Lost { // damage may pass, as when a bit flips back
+			r.Frozen = 0
+		}
 	case sim.EventAccounts:
-		p := m.Replicas[e.Replica].Page
-		p.Accounts = append(p.Accounts[:0], e.Accounts...)
+		r.Accounts = append(r.Accounts[:0], e.Accounts...)
 	case sim.EventCrash, sim.EventRestart, sim.EventPause, sim.EventResume:
 		m.enterProcess(e)
 	case sim.EventHalt:
-		m.Replicas[e.Replica].Halted = true
-		m.Stranded += m.Replicas[e.Replica].Balance
+		r.Halted = true
+		r.Frozen += r.Balance
 	case sim.EventLose:
-		m.Stranded += m.Replicas[e.Replica].Balance
+		r.Lost = true
+		r.Frozen += r.Balance
+	case sim.EventLead, sim.EventStepDown:
+		r.Leads = e.Kind == sim.EventLead
 	case sim.EventPartition:
 		m.Groups = e.Groups
 	case sim.EventHeal:
@@ -89,7 +97,7 @@ func (m *Mirror) Observe(e *sim.Event) {
 func (m *Mirror) follow(e *sim.Event) {
 	r := &m.Replicas[e.Replica]
 	if r.Identity != e.Identity {
-		m.Stranded += r.Balance
+		m.Stranded += r.Balance + r.Frozen
 		r.Page = &Page{Identity: e.Identity}
 	}
 }
@@ -101,6 +109,7 @@ func (m *Mirror) enterProcess(e *sim.Event) {
 	}
 	r.Crashed = e.Kind == sim.EventCrash
 	r.Paused = e.Kind == sim.EventPause
+	r.Leads = r.Leads && !r.Crashed
 	if r.Crashed || r.Paused {
 		m.Out++
 	}

@@ -41,6 +41,13 @@ type Pooler interface {
 	Pool() (keepers []int, quorum int)
 }
 
+// Leader is a [Node] of a design in which one replica decides for the others. Traces,
+// stories and timelines then show who does. No check depends on it.
+type Leader interface {
+	// Leads reports that the node leads now, as far as it knows.
+	Leads() bool
+}
+
 // Describer is a message that can say what it means, for the story of a run.
 type Describer interface {
 	// Describe returns a phrase that follows the sender's and receiver's names,

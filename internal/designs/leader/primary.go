@@ -24,6 +24,8 @@ func newPrimary(g *pool.Group, self node.Identity, post pool.Post[*note]) *prima
 	return p
 }
 
+func (*primary) Leads() bool { return true }
+
 func (p *primary) Decide(commands []pool.Command) bool {
 	for _, m := range commands {
 		verdict, settled := p.state.Recall(m)

@@ -149,6 +149,9 @@ func (p *Process[T, N]) Balance() (units int64) {
 	return units
 }
 
+// Leads implements [node.Leader].
+func (p *Process[T, N]) Leads() bool { return p.keeper != nil && p.Halted() == nil && p.keeper.Leads() }
+
 // Claims implements [node.Claimer].
 func (*Process[T, N]) Claims() node.Claims { return node.Quiet | node.DetectsDamage }
 

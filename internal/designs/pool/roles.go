@@ -39,6 +39,8 @@ type Keeper[N any] interface {
 	Stored
 	// Start follows the loading of the file.
 	Start()
+	// Leads is as for a [node.Leader].
+	Leads() bool
 	// Decide takes commands, and reports whether it leads. If not, it ignores them.
 	Decide(commands []Command) (leads bool)
 	// Sought says that a replica has lost the leader, and has these commands in doubt.

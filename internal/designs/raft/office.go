@@ -54,7 +54,7 @@ func (v *voter) leaveOffice() {
 }
 
 func (v *voter) Decide(commands []pool.Command) bool {
-	if !v.leads() {
+	if !v.Leads() {
 		return false
 	}
 	for _, command := range commands {
@@ -96,7 +96,7 @@ func (v *voter) advanceAsLeader() {
 	if (len(o.batch) > 0 || o.mustShow) && !v.post.DiskIsBusy() && !v.isTransferringLead() {
 		v.propose()
 	}
-	if v.leads() {
+	if v.Leads() {
 		v.clock.WakeAt(o.tickAt)
 	}
 }

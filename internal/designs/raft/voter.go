@@ -88,7 +88,7 @@ func (v *voter) found() {
 
 func (v *voter) step(from int, n *note) { pool.Must(v.raw.Step(n.message(from, v.here, v.voters))) }
 
-func (v *voter) leads() bool { return v.role == etcd.StateLeader }
+func (v *voter) Leads() bool { return v.role == etcd.StateLeader }
 
 func (*voter) Balance() int64 { return 0 }
 
@@ -110,7 +110,7 @@ func (v *voter) Hear(from int, n *note) {
 	if v.retired {
 		return
 	}
-	if v.leads() {
+	if v.Leads() {
 		v.hearAsLeader(from, n)
 	}
 	if n.kind == wake || !v.hearAsElector(from, n) || v.holdIfEarly(from, n) {
@@ -126,10 +126,10 @@ func (v *voter) Advance() {
 	}
 	v.drain()
 	v.releaseEarly()
-	if !v.leads() {
+	if !v.Leads() {
 		v.campaignIfDue()
 	}
-	if v.leads() {
+	if v.Leads() {
 		v.advanceAsLeader()
 	}
 }
@@ -140,11 +140,11 @@ func (v *voter) drain() {
 		ready := v.raw.Ready()
 		v.keep(&ready)
 		if soft := ready.SoftState; soft != nil {
-			led := v.leads()
+			led := v.Leads()
 			v.leader = replicaOf(soft.Lead)
 			v.role = soft.RaftState
 			switch {
-			case v.leads():
+			case v.Leads():
 				v.takeOffice()
 			case led:
 				v.leaveOffice()
@@ -163,11 +163,11 @@ func (v *voter) drain() {
 func (v *voter) apply(e *pb.Entry) {
 	v.applied = e.GetIndex()
 	for _, command := range commandsOf(e) {
-		if verdict := v.state.Apply(command); v.leads() {
+		if verdict := v.state.Apply(command); v.Leads() {
 			v.post.Announce(verdict)
 		}
 	}
-	if v.leads() { // and a majority has just shown that it agrees
+	if v.Leads() { // and a majority has just shown that it agrees
 		for _, seeker := range v.seekers {
 			v.post.Confirm(seeker.Replica)
 		}

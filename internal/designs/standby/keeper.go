@@ -51,24 +51,24 @@ func newKeeper(g *pool.Group, self node.Identity, clock *pool.Clock, post pool.P
 	return k
 }
 
-func (k *keeper) leads() bool { return k.epoch > 0 && k.epoch%2 == k.parity }
+func (k *keeper) Leads() bool { return k.epoch > 0 && k.epoch%2 == k.parity }
 
 // Start has a leader that has run before find out whether it was replaced.
 func (k *keeper) Start() {
-	if k.leads() && k.version != (version{epoch: 1}) {
+	if k.Leads() && k.version != (version{epoch: 1}) {
 		k.replicate()
 	}
 }
 
 func (k *keeper) Balance() int64 {
-	if !k.leads() {
+	if !k.Leads() {
 		return 0
 	}
 	return k.state.Left
 }
 
 func (k *keeper) Decide(commands []pool.Command) bool {
-	if !k.leads() {
+	if !k.Leads() {
 		return false
 	}
 	for _, m := range commands {
@@ -115,7 +115,7 @@ func (k *keeper) Hear(_ int, n *note) {
 	switch {
 	case n.kind == update:
 		k.follow(n)
-	case !k.leads():
+	case !k.Leads():
 	case n.kind == wake:
 		k.post.Reply(k.partner, k.update())
 	case n.epoch == k.epoch && n.applied <= k.applied && k.applied-n.applied <= int64(len(k.backlog)):
@@ -135,8 +135,8 @@ func (k *keeper) Hear(_ int, n *note) {
 // follow takes an update. A leader of an earlier epoch thereby loses all that it decided since.
 func (k *keeper) follow(n *note) {
 	switch {
-	case n.epoch < k.epoch || n.epoch == k.epoch && k.leads():
-		if k.leads() {
+	case n.epoch < k.epoch || n.epoch == k.epoch && k.Leads():
+		if k.Leads() {
 			k.diverged = true
 			k.replicate()
 		}
@@ -159,12 +159,12 @@ func (k *keeper) update() *note {
 }
 
 func (k *keeper) Advance() {
-	if k.clock.Now >= k.dueAt && !k.leads() && k.wakes == wakesBeforeTakeover {
+	if k.clock.Now >= k.dueAt && !k.Leads() && k.wakes == wakesBeforeTakeover {
 		k.takeOver()
 	}
 	switch {
 	case k.clock.Now < k.dueAt:
-	case !k.leads():
+	case !k.Leads():
 		k.wakes++
 		k.tell(&note{kind: wake, version: k.version}, k.wakes > 1)
 	case k.resends > 0:

@@ -102,6 +102,10 @@ func weigh(e *sim.Event, tellsDisk bool) weight {
 		return heading
 	case sim.EventStart, sim.EventSettle:
 		return noise
+	case sim.EventLead:
+		if e.Step == 0 { // the first leader is no change
+			return noise
+		}
 	case sim.EventViolation:
 		return verdict
 	}

@@ -13,6 +13,9 @@ import (
 
 // Phrase puts an event into words. It returns "" for one that the balances already show.
 func Phrase(sc *scenario.Scenario, e *sim.Event) string {
+	if phrase := edgePhrase(sc, e); phrase != "" {
+		return phrase
+	}
 	switch e.Kind {
 	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
 		return clientPhrase(sc, e)
@@ -32,6 +35,34 @@ func Phrase(sc *scenario.Scenario, e *sim.Event) string {
 		return fmt.Sprintf("✗ %s breaks", e.Violation.Invariant)
 	}
 	return processPhrase(sc, e)
+}
+
+// edgePhrase is for what happens only because a period runs alone: the outages in which it begins
+// are brought about, and those that outlast it are ended. It returns "" for any other event.
+func edgePhrase(sc *scenario.Scenario, e *sim.Event) string {
+	begins := e.Part.Period > 1 && e.Time == 0
+	isOver := e.Part.Period > 0 && (e.Lifted || e.Kind == sim.EventSettle)
+	if !begins && !isOver {
+		return ""
+	}
+	name, peer := sc.Replicas[e.Replica].Name, sc.Replicas[e.Peer].Name
+	if isOver {
+		return "the period is over; to check that it settles, the simulator " + map[sim.EventKind]string{
+			sim.EventSettle: "ends all faults", sim.EventHeal: "lifts the partition", sim.EventMend: "mends the link from " + name + " to " + peer,
+			sim.EventRestart: "restarts " + name, sim.EventResume: "resumes " + name,
+		}[e.Kind]
+	}
+	switch e.Kind {
+	case sim.EventPartition:
+		return "the period begins in a partition: " + groupNames(sc, e.Groups)
+	case sim.EventCut:
+		return fmt.Sprintf("the period begins with messages from %s to %s cut off", name, peer)
+	case sim.EventCrash:
+		return "the period begins with " + name + " down"
+	case sim.EventPause:
+		return "the period begins with " + name + " paused"
+	}
+	return ""
 }
 
 var causePhrases = map[sim.Cause]string{

@@ -14,6 +14,7 @@ var plainPhrases = map[sim.EventKind]string{
 	sim.EventStart: " starts", sim.EventStore: " writes to its disk", sim.EventSync: "'s write is now durable",
 	sim.EventTimer: "'s timer fires", sim.EventPause: " is paused", sim.EventResume: " resumes",
 	sim.EventBackup: "'s disk is backed up", sim.EventLose: " is lost for good",
+	sim.EventLead: " now leads", sim.EventStepDown: " no longer leads",
 }
 
 func processPhrase(sc *scenario.Scenario, e *sim.Event) string {

@@ -3,27 +3,37 @@
 package trace
 
 import (
-	"bufio"
 	"encoding/json"
 	"io"
 	"strconv"
+	"time"
 
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
+// flushAt is the size of a write.
+const flushAt = 1 << 18
+
 // Writer turns events into lines.
 type Writer struct {
-	out   *bufio.Writer
-	sc    *scenario.Scenario
-	names [][]byte // as JSON strings
-	line  []byte
+	out    io.Writer
+	err    error // the first that out gave
+	sc     *scenario.Scenario
+	names  []string          // as JSON strings
+	quoted map[string]string // the same for the first reasons, which recur
+	lines  text              // that are yet to be written
+
+	// A step has several lines, and each begins with head. Digits are much of a trace's cost.
+	head text
+	step int64
+	time time.Duration
 }
 
 // NewWriter returns a Writer for runs of a scenario.
 func NewWriter(out io.Writer, sc *scenario.Scenario) *Writer {
-	w := &Writer{out: bufio.NewWriterSize(out, 1<<16), sc: sc}
+	w := &Writer{out: out, sc: sc, quoted: map[string]string{}, step: -1}
 	for _, replica := range sc.Replicas {
 		w.names = append(w.names, quote(replica.Name))
 	}
@@ -31,153 +41,161 @@ func NewWriter(out io.Writer, sc *scenario.Scenario) *Writer {
 }
 
 // Flush writes what is buffered, and returns the first error of all writes.
-func (w *Writer) Flush() error { return w.out.Flush() }
+func (w *Writer) Flush() error {
+	if w.err == nil && len(w.lines) > 0 {
+		_, w.err = w.out.Write(w.lines)
+	}
+	w.lines = w.lines[:0]
+	return w.err
+}
 
 // Observe writes one event.
 func (w *Writer) Observe(e *sim.Event) {
-	w.line = strconv.AppendInt(append(w.line[:0], `{"step":`...), e.Step, 10)
-	w.number("time_ns", int64(e.Time))
+	if e.Kind == sim.EventAccounts {
+		return
+	}
+	if e.Step != w.step || e.Time != w.time {
+		w.step = e.Step
+		w.time = e.Time
+		w.head = w.head[:0].number(`{"step":`, e.Step).number(`,"time_ns":`, int64(e.Time)).raw(`,"kind":"`, "")
+	}
+	t := append(w.lines, w.head...)
 	switch e.Kind {
 	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
-		w.client(e)
+		t = w.client(t, e)
 	case sim.EventSend, sim.EventDuplicate, sim.EventDeliver, sim.EventDrop:
-		w.word("kind", string(e.Kind))
-		w.number("msg", e.Msg)
-		w.name("from", e.Replica)
-		w.name("to", e.Peer)
-		w.word("class", e.Class.String())
-		w.text("reason", e.Reason)
+		t = append(t, e.Kind...).number(`","msg":`, e.Msg).raw(`,"from":`, w.names[e.Replica]).raw(`,"to":`, w.names[e.Peer])
+		t = t.word(`,"class":"`, e.Class.String()).word(`,"reason":"`, e.Reason)
 	case sim.EventPartition, sim.EventHeal, sim.EventCut, sim.EventMend, sim.EventSettle, sim.EventViolation:
-		w.world(e)
-	case sim.EventAccounts:
-		return
+		t = w.world(t, e)
 	default:
-		w.process(e)
+		t = w.process(t, e)
 	}
+	t = t.flag(`,"lifted":true`, e.Lifted)
 	if e.Part.Period > 0 {
-		w.number("period", e.Part.Period)
+		t = t.number(`,"period":`, e.Part.Period)
 	}
-	w.line = append(w.line, "}\n"...)
-	_, _ = w.out.Write(w.line) // Flush reports it
+	w.lines = append(t, "}\n"...)
+	if len(w.lines) >= flushAt {
+		_ = w.Flush() // the last call reports it
+	}
 }
 
-func (w *Writer) client(e *sim.Event) {
+func (w *Writer) client(t text, e *sim.Event) text {
 	// A grant is an operator's act, so it stays apart from what clients ask and are told.
 	// So does a probe.
-	kind, isGrant := string(e.Kind), e.Request.Type == node.Grant
+	isGrant := e.Request.Type == node.Grant
+	t = t.flag("grant_", isGrant).flag("probe_", e.Probe)
+	t = append(t, e.Kind...).number(`","op":`, int64(e.Request.Op)).raw(`,"replica":`, w.names[e.Replica])
 	if isGrant {
-		kind = "grant_" + kind
-	} else if e.Probe {
-		kind = "probe_" + kind
+		t = t.raw(`,"to":`, w.names[e.Request.To])
 	}
-	w.word("kind", kind)
-	w.number("op", int64(e.Request.Op))
-	w.name("replica", e.Replica)
-	if isGrant {
-		w.name("to", e.Request.To)
-	}
-	w.word("type", e.Request.Type.String())
-	w.number("amount", e.Request.Amount)
+	t = t.word(`,"type":"`, e.Request.Type.String()).number(`,"amount":`, e.Request.Amount)
 	if e.Kind == sim.EventAnswer {
-		w.word("outcome", e.Outcome.String())
-		w.word("cause", string(e.Cause))
-		w.text("reason", e.Reason)
+		t = t.word(`,"outcome":"`, e.Outcome.String()).word(`,"cause":"`, string(e.Cause))
+		t = w.free(t, `,"reason":`, e.Reason)
 	}
 	if e.Attempt > 0 {
-		w.number("order", int64(e.Order))
-		w.number("attempt", int64(e.Attempt))
+		t = t.number(`,"order":`, int64(e.Order)).number(`,"attempt":`, int64(e.Attempt))
 	}
-	w.flag("superseded", e.Superseded)
-	w.flag("release", e.Release)
+	t = t.flag(`,"superseded":true`, e.Superseded)
+	if e.Release {
+		t = t.number(`,"release":true,"hold":`, int64(e.Hold))
+	}
+	if e.GivenBack > 0 {
+		t = t.number(`,"gives_back":`, e.GivenBack).number(`,"after_ns":`, int64(e.HeldFor))
+	}
+	return t
 }
 
-func (w *Writer) world(e *sim.Event) {
-	w.word("kind", string(e.Kind))
+func (w *Writer) world(t text, e *sim.Event) text {
+	t = append(append(t, e.Kind...), '"')
 	switch e.Kind {
 	case sim.EventPartition, sim.EventHeal:
-		w.key("groups")
+		t = append(t, `,"groups":`...)
 		for i, group := range e.Groups {
-			w.line = append(w.line, "[,"[min(i, 1)])
+			t = append(t, "[,"[min(i, 1)])
 			for j, replica := range group {
-				w.line = append(append(w.line, "[,"[min(j, 1)]), w.names[replica]...)
+				t = append(append(t, "[,"[min(j, 1)]), w.names[replica]...)
 			}
-			w.line = append(w.line, ']')
+			t = append(t, ']')
 		}
-		w.line = append(w.line, ']')
+		return append(t, ']')
 	case sim.EventCut, sim.EventMend:
-		w.name("from", e.Replica)
-		w.name("to", e.Peer)
+		return t.raw(`,"from":`, w.names[e.Replica]).raw(`,"to":`, w.names[e.Peer])
 	case sim.EventViolation:
-		w.word("invariant", string(e.Violation.Invariant))
-		w.text("detail", e.Violation.Detail)
+		return w.free(t.word(`,"invariant":"`, string(e.Violation.Invariant)), `,"detail":`, e.Violation.Detail)
 	}
+	return t
 }
 
-func (w *Writer) process(e *sim.Event) {
-	w.word("kind", string(e.Kind))
-	w.name("replica", e.Replica)
+func (w *Writer) process(t text, e *sim.Event) text {
+	t = append(t, e.Kind...).raw(`","replica":`, w.names[e.Replica])
 	switch e.Kind {
 	case sim.EventStart:
-		w.number("version", sim.ResultVersion)
-		w.text("counter", e.Part.Counter)
+		return w.free(t.number(`,"version":`, sim.ResultVersion), `,"counter":`, e.Part.Counter)
 	case sim.EventBalance:
-		w.number("balance", e.Amount)
+		return t.number(`,"balance":`, e.Amount)
 	case sim.EventStore:
-		w.number("bytes", e.Amount)
+		return t.number(`,"bytes":`, e.Amount)
 	case sim.EventCrash:
-		w.number("writes_lost", e.Amount)
+		return t.number(`,"writes_lost":`, e.Amount)
 	case sim.EventRestart:
-		w.text("identity", sim.IdentityName(w.sc, e.Identity))
-		w.word("disk", e.Reason)
+		return w.free(t, `,"identity":`, sim.IdentityName(w.sc, e.Identity)).word(`,"disk":"`, e.Reason)
 	case sim.EventDamage:
-		w.word("damage", e.Reason)
+		return t.word(`,"damage":"`, e.Reason)
 	case sim.EventHalt:
-		w.text("reason", e.Reason)
+		return w.free(t, `,"reason":`, e.Reason)
 	case sim.EventJump:
-		w.number("by_ns", int64(e.By))
+		return t.number(`,"by_ns":`, int64(e.By))
 	case sim.EventDrift:
-		w.number("parts_per_billion", e.Amount)
+		return t.number(`,"parts_per_billion":`, e.Amount)
 	}
+	return t
 }
 
-func (w *Writer) key(key string) {
-	w.line = append(append(append(w.line, ',', '"'), key...), '"', ':')
-}
-
-func (w *Writer) number(key string, value int64) {
-	w.key(key)
-	w.line = strconv.AppendInt(w.line, value, 10)
-}
-
-func (w *Writer) flag(key string, set bool) {
-	if set {
-		w.key(key)
-		w.line = append(w.line, "true"...)
+// free appends text that may need escaping, unless it is empty.
+func (w *Writer) free(t text, key, value string) text {
+	const mostKept, longestKept = 256, 64
+	if value == "" {
+		return t
 	}
-}
-
-func (w *Writer) name(key string, replica int) {
-	w.key(key)
-	w.line = append(w.line, w.names[replica]...)
-}
-
-// word writes one of the simulator's own words, which need no escaping. Like
-// text, it leaves an empty value out.
-func (w *Writer) word(key, value string) {
-	if value != "" {
-		w.key(key)
-		w.line = append(append(append(w.line, '"'), value...), '"')
+	quoted, known := w.quoted[value]
+	if !known {
+		quoted = quote(value)
+		if len(w.quoted) < mostKept && len(value) <= longestKept {
+			w.quoted[value] = quoted
+		}
 	}
+	return t.raw(key, quoted)
 }
 
-func (w *Writer) text(key, value string) {
-	if value != "" {
-		w.key(key)
-		w.line = append(w.line, quote(value)...)
+func quote(value string) string {
+	quoted, _ := json.Marshal(value) // a string always encodes
+	return string(quoted)
+}
+
+// text is JSON that is being written. Its methods take a key with all the punctuation
+// around it, so that once they are inlined, the key is one move of a known size.
+type text []byte
+
+func (t text) raw(key, value string) text { return append(append(t, key...), value...) }
+
+func (t text) number(key string, value int64) text {
+	return strconv.AppendInt(append(t, key...), value, 10)
+}
+
+func (t text) flag(words string, set bool) text {
+	if !set {
+		return t
 	}
+	return append(t, words...)
 }
 
-func quote(text string) []byte {
-	quoted, _ := json.Marshal(text) // a string always encodes
-	return quoted
+// word appends one of the simulator's own words, which need no escaping, unless it is empty.
+func (t text) word(key, value string) text {
+	if value == "" {
+		return t
+	}
+	return append(t.raw(key, value), '"')
 }

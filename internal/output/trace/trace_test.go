@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -49,6 +51,17 @@ const claimedKinds = `
 	replicas: [a, b]
 	probe: late
 	script: [{at: 1s, corrupt: a}]`
+
+// leaderKinds has a leader that is cut off, and later hears of its successor.
+const leaderKinds = `
+	initial: 20
+	replicas: [a, b, c]
+	design: raft
+	script:
+	  - {at: 1s, partition: [[a]]}
+	  - {at: 2s, replica: b, spend: 1}
+	  - {at: 9s, heal: true}
+	  - {at: 10s, replica: a, spend: 1}`
 
 type line map[string]any
 
@@ -99,7 +112,7 @@ func documentedFields(t *testing.T) map[string][]string {
 
 func TestKindsAndFieldsAreThoseDocumented(t *testing.T) {
 	written := map[string][]string{}
-	for _, l := range append(traceOf(t, everyKind), traceOf(t, claimedKinds)...) {
+	for _, l := range slices.Concat(traceOf(t, everyKind), traceOf(t, claimedKinds), traceOf(t, leaderKinds)) {
 		kind := l["kind"].(string)
 		written[kind] = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(written[kind], maps.Keys(l)))))
 	}
@@ -130,6 +143,75 @@ func TestValues(t *testing.T) {
 	} {
 		if !slices.Contains(got, want) {
 			t.Errorf("no line %s", want)
+		}
+	}
+}
+
+func TestAReleaseNamesItsHold(t *testing.T) {
+	holds, released := map[any]line{}, 0
+	for _, l := range traceOf(t, `
+		initial: 50
+		replicas: [a, b]
+		duration: 20s
+		clients: {retries: 2, failover: nearest}
+		workload: [{rate: 2/s, spend: 1..3, hold: {lasts: 1s..3s, released: 70%}}]
+		script: [{at: 5s, crash: a, lasts: 4s}]`) {
+		switch {
+		case l["outcome"] == "served" && l["gives_back"] != nil:
+			holds[l["op"]] = l
+		case l["release"] == true && l["kind"] == "request" && l["attempt"] == 1.0:
+			hold := holds[l["hold"]]
+			if hold == nil || l["amount"] != hold["gives_back"] || l["time_ns"] != hold["time_ns"].(float64)+hold["after_ns"].(float64) {
+				t.Fatalf("%v is not the release of %v", l, hold)
+			}
+			released++
+		}
+	}
+	if released == 0 || released != len(holds) {
+		t.Errorf("%d releases of %d holds", released, len(holds))
+	}
+}
+
+// A period's script ends one outage by ending all and restating the rest.
+func TestAPeriodHasOnlyTheChangesThatHappened(t *testing.T) {
+	var got []string
+	for _, l := range traceOf(t, `
+		initial: 9
+		replicas: [a, b, c]
+		period: 1m
+		duration: 3m
+		workload: [{rate: 1/m, spend: 1}]
+		script:
+		  - {at: 30s, partition: [[a]]}
+		  - {at: 70s, cut: b, to: c}
+		  - {at: 80s, partition: [[b]]}
+		  - {at: 170s, heal: true}`) {
+		if l["period"] == 2.0 && (l["groups"] != nil || l["kind"] == "cut" || l["kind"] == "mend") {
+			got = append(got, fmt.Sprint(l["kind"], " ", l["lifted"] == true))
+		}
+	}
+	if want := []string{"partition false", "cut false", "partition false", "heal true", "mend true"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// BenchmarkTrace does what run --trace does, on a busy mesh.
+func BenchmarkTrace(b *testing.B) {
+	sc := simtest.Parse(b, `
+		initial: 3_000_000_000
+		replicas: {r0: 1_000_000_000, r1: 0, r2: 1_000_000_000, r3: 0, r4: 1_000_000_000}
+		policy: on-demand
+		duration: 100s
+		gossip: {every: 10ms}
+		network: {latency: 1ms, jitter: 39ms, loss: 1%}
+		disk: {sync: 0s}
+		workload: [{rate: 200/s, spend: 1..8}]`)
+	entry, _ := designs.Find(sc.Design.Name)
+	b.ReportAllocs()
+	for b.Loop() {
+		w := trace.NewWriter(io.Discard, sc)
+		if _, err := sim.Run(b.Context(), sc, entry.Design, sim.Options{Observe: w.Observe, CountBytes: true}); errors.Join(err, w.Flush()) != nil {
+			b.Fatal(err)
 		}
 	}
 }
