@@ -26,6 +26,7 @@ var scenarioKeys = mapping[Scenario]{
 		func(s *Scenario) *string { return &s.Name }, "the name in reports; by default the file's"),
 	field("initial", wholeForm, func(s *Scenario) *int64 { return &s.Initial }, "the first value of the counter, or of each that has no row in stock").mustUnless("stock"),
 	field("floor", wholeForm, func(s *Scenario) *int64 { return &s.Floor }, "the value that the counter must never fall below"),
+	section("names", namesForm, "whether counters' names match whatever their case, or exactly, as in escrowd"),
 	section("stock", stockForm, "a file with the first value of each counter"),
 	section("replicas", replicasForm, "a count or a list of names, for an even split, or each name with its budget"),
 	field("period", durationForm, func(s *Scenario) *time.Duration { return &s.Period }, "the counter starts again this often, and what is left expires"),

@@ -6,6 +6,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/table"
 	"github.com/escrowsim/escrowsim/internal/text/timestamp"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/internal/text/yamltree"
@@ -24,7 +25,8 @@ var ordersKeys = mapping[ordersSpec]{
 	field("file", nodeForm, func(o *ordersSpec) **node { return &o.file }, "a table of orders, one in a row").must(),
 	field("columns", columnKeys.form(orders.Columns{}), func(o *ordersSpec) *orders.Columns { return &o.Columns },
 		"the headers of the columns to read, such as {time: Date, amount: Quantity, replica: Region}").must(),
-	field("where", entriesOf(listOf(textForm)), func(o *ordersSpec) *[]yamltree.Named[[]string] { return &o.Where }, "keep only the rows with such a value in each of these columns"),
+	field("where", matchForm, func(o *ordersSpec) *table.Match { return &o.Selection.Where }, whereDoc),
+	field("except", exceptForm, func(o *ordersSpec) *[]table.Match { return &o.Selection.Except }, exceptDoc),
 	field("map", entriesOf(replicaForm), func(o *ordersSpec) *[]yamltree.Named[int] { return &o.Map }, "the replica for each value of the replica column"),
 	field("otherwise", optional(replicaForm), func(o *ordersSpec) **int { return &o.Otherwise }, "the replica for any other value"),
 	field("weights", entriesOf(weightForm), func(o *ordersSpec) *[]yamltree.Named[int64] { return &o.weights }, "each replica's share of the rows, where no column names one"),

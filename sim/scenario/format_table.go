@@ -5,8 +5,10 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/table"
 	"github.com/escrowsim/escrowsim/internal/text/timestamp"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
+	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 )
 
 // The settings that several kinds of data file share.
@@ -14,7 +16,24 @@ const (
 	scaleDoc    = "the units in an amount of 1; with 100, 19.99 is 1999 units"
 	encodingDoc = "the encoding of a file that is not UTF-8, such as windows-1252"
 	zoneDoc     = "the zone of times that have no offset, such as America/Los_Angeles"
+	whereDoc    = "keep only the rows with such a value in each of these columns"
+	exceptDoc   = "skip the rows with such a value in each of these columns; or a list of such"
 )
+
+var matchForm = entriesOf(form[[]string]{schema: listOf(textForm).schema, read: func(r *reader, n *node, into *[]string) {
+	if r.try(n, func() { listOf(textForm).read(r, n, into) }) && len(*into) == 0 {
+		r.fail(n, "this names no value", `give one, or "" for an empty cell; a value that starts with # needs quotes`)
+	}
+}})
+
+var exceptForm = form[[]table.Match]{schema: listOf(matchForm).schema, read: func(r *reader, n *node, into *[]table.Match) {
+	if n.Kind == yamltree.Map {
+		*into = make([]table.Match, 1)
+		matchForm.read(r, n, &(*into)[0])
+	} else {
+		listOf(matchForm).read(r, n, into)
+	}
+}}
 
 var encodingForm = scalar(schema{"type": "string", "examples": []string{"windows-1252"}}, "windows-1252", input.ParseEncoding, nil)
 

@@ -37,7 +37,7 @@ func Parse(name string, data []byte) (*Scenario, error) {
 
 	s := defaults
 	s.Name = defaultName(name)
-	r := reader{file: name, s: &s, failed: map[*node]bool{}}
+	r := reader{file: name, s: &s, failed: map[*node]bool{}, counters: input.Index{Fold: input.FoldName}}
 	r.read(text)
 	if r.errors.count > 0 {
 		return nil, r.report(text)

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 )
@@ -97,4 +98,12 @@ func utf16LE(text string) string {
 		encoded = append(encoded, byte(r), byte(r>>8))
 	}
 	return string(encoded)
+}
+
+func utc(text string) time.Time {
+	date, err := time.Parse("2006-01-02 15:04", text)
+	if err != nil {
+		panic(err)
+	}
+	return date
 }

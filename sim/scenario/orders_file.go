@@ -38,6 +38,7 @@ func (r *reader) ordersOptions(spec *ordersSpec) orders.Options {
 	o.Amounts.Max = MaxTotal
 	o.MaxSpan = maxTime
 	o.Counters = noCounters
+	o.Counters.Fold = r.counters.Fold
 	if r.durationGiven && r.s.Duration >= 0 {
 		o.Duration = &r.s.Duration
 	}
@@ -51,7 +52,7 @@ func (r *reader) joinOrders(n *node, hold *Hold, file *orders.File[Order]) {
 	}
 	counters := make([]int32, max(len(file.Counters), 1))
 	for i, name := range file.Counters {
-		counters[i] = r.counters.Add(name)
+		counters[i] = r.addCounter(name)
 	}
 	var held uint8
 	if hold != nil {
@@ -89,6 +90,7 @@ func (r *reader) keepOrders(name string, file *orders.File[Order]) {
 
 func (r *reader) ordersSource(name string, file *orders.File[Order]) Source {
 	source := Source{File: name, Kind: "orders", RowsKept: len(file.Orders), Start: file.Start, Span: file.Orders[len(file.Orders)-1].At}
+	source.setDates(file.Date)
 	source.Counters = len(file.Counters)
 	source.Baskets = int(file.Baskets)
 	for _, count := range file.Skipped {

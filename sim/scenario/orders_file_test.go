@@ -86,7 +86,7 @@ func TestSourceSaysWhatWasRead(t *testing.T) {
 	equal(t, s.Sources, []Source{{
 		File: "data", Kind: "orders", RowsKept: 3, RowsSkipped: 3,
 		Skipped: []RowCount{{"where", 1}, {"zero", 1}, {"past duration", 1}},
-		Start:   "2011-04-03 08:00:00", Span: 24 * time.Hour,
+		Start:   "2011-04-03 08:00:00", Span: 24 * time.Hour, From: utc("2011-04-03 08:00"), Until: utc("2011-04-04 08:00"),
 		Demand:    []Demand{{"a", 1, 5, 0, 0}, {"b", 1, 1200, 0, 0}, {"c", 0, 0, 1, 3}},
 		Otherwise: []RowCount{{"France", 1}},
 	}})
@@ -146,7 +146,9 @@ func TestBadOrders(t *testing.T) {
 		{cakes(), swapInOrders("ñ", "\xf1"), `data:3:31: …save the file as UTF-8`},
 		{cakes(), swapInOrders("tea", `"Best, pot`), `data:4: a quoted cell of this row does not end at a quote`},
 		{cakes(), withTimes("24/04/03", "24/04/04", "24/04/13"), `data:5:1: …"24/04/04" may have the year first or last; add times: year-first`},
-		{cakes(), cleanOrders + ",cake,1,France", `data:7:1: in the column "When", the cell is empty; …columns.basket`},
+		{cakes(), "When,Item,Qty,Country\n,cake,1,France", `s.yaml:4:9: data: no order has a time under "When"`},
+		{cakes(), "Order ID,When,Item,Qty,Country\n7,0s,cake,1,France\n7,,cake,1,", `data:3:3: …a later line of the order "7"; add basket: Order ID`},
+		{cakes("except: {Item: cake}"), cleanOrders, `s.yaml:4:9: data: no order is left after except`},
 		{cakes(), cleanOrders + "2011-04-14 08:", `data:7:1: the row "2011-04-14 08:" ends before`},
 		{cakes(), cleanOrders + "Apr 14 2011;cake;1;France", `data:7:1: the row …ends before`},
 		{cakes(), cleanOrders + "2011-04-14,cake,1", `data:7:17: the row "2011-04-14" ends before the column "Country"`},

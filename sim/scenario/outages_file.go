@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/input"
@@ -23,6 +24,8 @@ var outagesKeys = mapping[outagesSpec]{
 	field("file", nodeForm, func(o *outagesSpec) **node { return &o.file }, "a table of incidents, one in a row").must(),
 	field("columns", incidentColumnKeys.form(incidents.Columns{}), func(o *outagesSpec) *incidents.Columns { return &o.Columns },
 		"the headers of the columns to read, such as {start: Began, end: Ended, replica: Regions}").must(),
+	field("where", matchForm, func(o *outagesSpec) *table.Match { return &o.Selection.Where }, whereDoc),
+	field("except", exceptForm, func(o *outagesSpec) *[]table.Match { return &o.Selection.Except }, exceptDoc),
 	field("as", oneOf[Action]([]string{Partition: "partition", Crash: "crash"}...), func(o *outagesSpec) *Action { return &o.as }, "what an incident does to each of its replicas"),
 	field("start", nodeForm, func(o *outagesSpec) **node { return &o.Start }, "the time in the log that is time 0; by default each seed draws one"),
 	field("map", entriesOf(replicaForm), func(o *outagesSpec) *[]yamltree.Named[int] { return &o.Map }, "the replica for a name in the log"),
@@ -62,13 +65,9 @@ func (r *reader) readOutages(spec *outagesSpec, f *Faults) {
 		r.fail(spec.file, "there are more logs than the limit of "+formatWhole(maxLogs), "join some into one file")
 		return
 	}
-	file, inFile, inOptions := incidents.Read(r.dataPath(spec.file), o)
-	if inFile != nil {
-		r.failInData(spec.file, inFile)
-		return
-	}
-	if inOptions != nil {
-		r.failAt(Position{r.file, inOptions.Line, inOptions.Column}, inOptions.Cause, inOptions.Remedy)
+	file, mistakes := incidents.Read(r.dataPath(spec.file), o)
+	r.failInTable(spec.file, mistakes)
+	if file == nil {
 		return
 	}
 	log := IncidentLog{Name: wording.Printable(o.File), As: spec.as, Start: Range[time.Duration]{file.Start, file.Start}}
@@ -81,17 +80,12 @@ func (r *reader) readOutages(spec *outagesSpec, f *Faults) {
 	f.Outages = new(append(f.Logs(), log))
 	r.s.Sources = append(r.s.Sources, incidentsSource(o.File, file))
 	r.noteAbout(o.File, file.Notes)
-	if len(file.Unknown) > 0 {
-		r.note("%s: these names are no replica, and are left out: %s", o.File, wording.List(file.Unknown))
-	}
-	if file.NoIncident > 0 {
-		r.note("%s: %s: %d", o.File, table.NoData, file.NoIncident)
-	}
 }
 
 func incidentsSource(name string, file *incidents.Log) Source {
 	source := Source{File: name, Kind: "incidents", RowsKept: file.Kept, Start: file.First, Span: file.Span}
-	source.skip(RowCount{"no replica", file.Elsewhere}, RowCount{"no length", file.Instant}, RowCount{"no incident", file.NoIncident})
+	source.setDates(file.Date)
+	source.skip(RowCount{"where", file.ByWhere}, RowCount{"except", file.ByExcept}, RowCount{"no replica", file.Elsewhere}, RowCount{"no length", file.Instant}, RowCount{"no incident", file.NoIncident})
 	return source
 }
 
@@ -106,7 +100,16 @@ func (r *reader) fitOutages() {
 			log.Period = 0
 		default:
 			log.Start.Max = log.Period - 1
+			log.endWithPeriod()
 			r.note("%s: the log spans %s, which is less than the duration, so it repeats; give it a start to play it once", log.Name, quantity.FormatDuration(log.Period))
 		}
 	}
+}
+
+// endWithPeriod ends what has not ended where the log begins again.
+func (log *IncidentLog) endWithPeriod() {
+	for i := range log.Incidents {
+		log.Incidents[i].Until = min(log.Incidents[i].Until, log.Period)
+	}
+	log.Incidents = slices.DeleteFunc(log.Incidents, func(incident Incident) bool { return incident.From == incident.Until })
 }

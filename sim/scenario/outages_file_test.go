@@ -28,6 +28,7 @@ func TestALogIsSortedMergedAndAccountedFor(t *testing.T) {
 	}})
 	equal(t, s.Sources, []Source{{
 		File: "data", Kind: "incidents", RowsKept: 3, RowsSkipped: 3, Start: "2022-06-01T00:00Z", Span: 10 * h,
+		From: utc("2022-06-01 00:00"), Until: utc("2022-06-01 10:00"),
 		Skipped: []RowCount{{"no replica", 1}, {"no length", 1}, {"no incident", 1}},
 	}})
 	equal(t, s.Notes[0], "data: these names are no replica, and are left out: mars, venus")
@@ -57,7 +58,11 @@ func TestMistakesInLogsAndClients(t *testing.T) {
 		{withLog(""), "start,ended,regions\n", "s.yaml:6", `has no column "began"`},
 		{withLog(""), header, "s.yaml:6", "holds no incident"},
 		{withLog(""), header + "1s,2s,eu\n5s,4s,eu\n", "data:3", "is before the start"},
-		{withLog(""), header + "1s,,eu\n", "data:2", "the cell is empty"},
+		{withLog(""), header + ",1s,eu\n", "data:2", `no start; give it one, or skip such rows with except: {began: ""}`},
+		{withLog(", where: {regions: us}"), header + "1s,2s,eu\n", "s.yaml:6", "no incident is left after where"},
+		{withLog(", except: {regions: eu}"), header + "1s,2s,eu\n", "s.yaml:6", "no incident is left after except"},
+		{withLog(", except: {status: x}"), header + "1s,2s,eu\n", "s.yaml:6", `has no column "status"`},
+		{withLog(", except: {ended: }"), header + "1s,2s,eu\n", "s.yaml:6", `names no value`},
 		{withLog(""), header + "1s,soon,eu\n", "data:2", "is not a time"},
 		{withLog(""), header + "1s,2s,eu,us\n", "data:2", "4 cells"},
 		{withLog(""), header + "01/02/2022,03/02/2022,eu\n", "data:2", "the day or the month first"},
@@ -87,4 +92,66 @@ func TestALogBuiltInGoIsValidated(t *testing.T) {
 			t.Errorf("%+v passes", log)
 		}
 	}
+}
+
+func struckBy(t *testing.T, top, cell string) (struck []string, s *Scenario) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	write(t, "rtt", "from,to,rtt\nEU (London) eu-west-2,North Europe,9\nNorth Europe,Asia Pacific (Sydney) ap-southeast-2,200\n")
+	write(t, "data", "began\tended\tregions\n0s\t1s\t"+cell+"\n")
+	s = mustParse(t, "initial: 9\n"+top+"\nfaults: {outages: [{file: data, columns: {start: began, end: ended, replica: regions}}]}")
+	for _, incident := range s.Faults.Logs()[0].Incidents {
+		struck = append(struck, s.Replicas[incident.Replica].Name)
+	}
+	return struck, s
+}
+
+func TestWhomAnIncidentStrikes(t *testing.T) {
+	const listed, labelled = "replicas: [eu-west-1, us-east-1]", "network: {file: rtt}"
+	both, london := []string{"eu-west-1", "us-east-1"}, []string{"EU (London) eu-west-2"}
+	for _, c := range []struct {
+		top, cell string
+		want      []string
+	}{
+		{listed, "Global Accelerator eu-west-1", both[:1]},
+		{listed, "Global Accelerator", nil},
+		{listed, "global, us-east-1", both[1:]},
+		{listed, "GLOBAL", both},
+		{listed, `["global"]`, both},
+		{listed, "Ireland (eu-west-1), N. Virginia (us-east-1)", both},
+		{listed, "{us-east-1,eu-west-1,eu-west-1}", both},
+		{labelled, "Europe (London)", london},
+		{labelled, "EC2 eu-west-2", london},
+		{labelled, "Storage, North Europe", []string{"North Europe"}},
+		{labelled, "West Europe", nil},
+		{labelled, "Asia Pacific (Tokyo)", nil},
+	} {
+		t.Run(c.cell, func(t *testing.T) {
+			struck, _ := struckBy(t, c.top, c.cell)
+			equal(t, struck, c.want)
+		})
+	}
+	_, s := struckBy(t, listed, "West Europe, global")
+	hasNotes(t, s, `are left out: "West Europe"`, "rows with global among other words")
+}
+
+func TestAnIncidentThatHasNotEndedGoesOn(t *testing.T) {
+	const h = time.Hour
+	for _, end := range []string{"", "NULL", "Ongoing", "0001-01-01T00:00:00Z", "9999-12-31"} {
+		s := mustLoadWith(t, withLog(""), "began,ended,regions\n2022-06-01 00:00,2022-06-01 02:00,us\n2022-06-01 05:00,"+end+",eu\n")
+		equal(t, s.Faults.Logs()[0].Incidents, []Incident{{0, 2 * h, 1}, {5 * h, maxTime, 0}})
+		equal(t, s.Sources[0].Span, 5*h)
+		hasNotes(t, s, "incidents that have not ended, and go on to the end: 1, the first on line 3")
+	}
+	repeating := mustLoadWith(t, withLog(""), "began,ended,regions\n0s,,us\n5s,9s,eu\n9s,,São Paulo\n")
+	equal(t, repeating.Faults.Logs()[0].Incidents, []Incident{{0, 9 * time.Second, 1}, {5 * time.Second, 9 * time.Second, 0}})
+}
+
+func TestALogReportsSeveralMistakes(t *testing.T) {
+	_, err := loadWith(t, withLog(""), "began,ended,regions\n0s,soon,us\n1s,2s,eu\n,3s,eu\n1s,2s,eu,us\n")
+	refused(t, err, "data:2:4: …not a time", "data:4:1: …no start", "data:5:10: …4 cells")
+	_, err = loadWith(t, withLog(""), "began,ended,regions\n2s,1s,us\n4s,3s,eu\n")
+	refused(t, err, "data:2:4: …before the start", "data:3:4: …before the start")
+	_, err = loadWith(t, withLog(""), "from,to,regions\n")
+	refused(t, err, `s.yaml:6:…no column "began"`, `s.yaml:6:…no column "ended"`)
 }

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/input"
@@ -44,9 +45,11 @@ func (s *Scenario) Periods() int64 {
 	return int64(last/s.Period) + 1
 }
 
-// FindCounter returns the index of a counter, whatever the case of its name.
+// FindCounter returns the index of the counter with a name, or else of the only one that has it in another case.
 func (s *Scenario) FindCounter(name string) (int, error) {
-	var known input.Index
+	if len(s.Counters) == 0 {
+		return 0, fmt.Errorf("there is no counter %s, as no file of orders has columns.counter", wording.Quote(name))
+	}
 	names := make([]string, len(s.Counters))
 	for i, counter := range s.Counters {
 		names[i] = counter.Name
@@ -54,16 +57,14 @@ func (s *Scenario) FindCounter(name string) (int, error) {
 			return i, nil
 		}
 	}
-	if len(names) == 0 {
-		return 0, fmt.Errorf("there is no counter %s, as no file of orders has columns.counter", wording.Quote(name))
+	alike := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return input.FoldName(other) != input.FoldName(name) })
+	switch len(alike) {
+	case 0:
+		return 0, fmt.Errorf("there is no counter %s; %s", wording.Quote(name), wording.Suggest(name, names))
+	case 1:
+		return slices.Index(names, alike[0]), nil
 	}
-	known.Add(name)
-	for i, other := range names {
-		if _, same := known.Find(other); same {
-			return i, nil
-		}
-	}
-	return 0, fmt.Errorf("there is no counter %s; %s", wording.Quote(name), wording.Suggest(name, names))
+	return 0, fmt.Errorf("there is no counter %s; use one of %s", wording.Quote(name), wording.List(alike))
 }
 
 // ForCounter returns the scenario of one of Counters.

@@ -45,6 +45,8 @@ type reader struct {
 	baskets   int32
 	uncounted *node
 	stock     *stock.File
+	// respelled has the pairs of spellings, from different files, that count as one name.
+	respelled [][2]string
 }
 
 func (r *reader) position(n *node) Position { return Position{r.file, n.Line, n.Column} }

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
@@ -29,7 +30,28 @@ var stockKeys = mapping[stockSpec]{
 
 var stockForm = form[Scenario]{stockKeys.schema(), readStock, func(_, _ *Scenario) string { return "" }}
 
-// noCounters is a column of counters before its first row.
+type naming uint8
+
+const (
+	looseNames naming = iota
+	exactNames
+)
+
+var namingForm = oneOf[naming]("loose", "exact")
+
+var namesForm = form[Scenario]{
+	schema: namingForm.schema,
+	read: func(r *reader, n *node, _ *Scenario) {
+		var names naming
+		namingForm.read(r, n, &names)
+		if names == exactNames {
+			r.counters.Fold = nil
+		}
+	},
+	write: func(_, _ *Scenario) string { return "" },
+}
+
+// noCounters is a column of counters before its first row. Each spelling in it is a counter.
 var noCounters = table.Counters{Max: maxCounters, MaxNameBytes: maxNameBytes}
 
 func readStock(r *reader, n *node, s *Scenario) {
@@ -51,9 +73,41 @@ func readStock(r *reader, n *node, s *Scenario) {
 	}
 	r.noteAbout(spec.File, file.Notes)
 	r.stock = file
+	r.keepApart(spec.File, file.Counters.Names)
 	source := Source{File: spec.File, Kind: "stock", RowsKept: file.Kept, Counters: len(file.Units)}
-	source.skip(RowCount{"no amount", file.NoAmount}, RowCount{"no stock", file.NoStock})
+	source.skip(RowCount{"no amount", file.NoAmount}, RowCount{"no counter", file.NoCounter}, RowCount{"no stock", file.NoStock})
 	s.Sources = append(s.Sources, source)
+}
+
+// keepApart has orders match exactly those names that the stock tells apart only by case or spacing.
+func (r *reader) keepApart(file string, stocked []string) {
+	if r.counters.Fold == nil {
+		return
+	}
+	spellings := map[string]int{}
+	for _, name := range stocked {
+		spellings[input.FoldName(name)]++
+	}
+	alike := slices.DeleteFunc(slices.Clone(stocked), func(name string) bool { return spellings[input.FoldName(name)] == 1 })
+	if len(alike) == 0 {
+		return
+	}
+	r.note("%s: counters whose names differ only in case or spacing, which orders must spell exactly: %d (%s)", file, len(alike), wording.List(alike))
+	r.counters.Fold = func(name string) string {
+		if folded := input.FoldName(name); spellings[folded] < 2 {
+			return folded
+		}
+		return name
+	}
+}
+
+// addCounter returns the number of a counter that a file names, and notes where files spell one differently.
+func (r *reader) addCounter(name string) int32 {
+	number := r.counters.Add(name)
+	if first := r.counters.Names[number]; first != name {
+		r.respelled = append(r.respelled, [2]string{first, name})
+	}
+	return number
 }
 
 // settleCounters gives each counter that the orders or the stock name its first value.
@@ -69,10 +123,15 @@ func (r *reader) settleCounters() {
 		}
 		return
 	}
+	stocked := map[int32]int64{}
 	if r.stock != nil {
-		for _, name := range r.stock.Counters.Names {
-			r.counters.Add(name)
+		for row, name := range r.stock.Counters.Names {
+			stocked[r.addCounter(name)] = r.stock.Units[row]
 		}
+	}
+	if r.respelled != nil {
+		r.note("names that the files spell in two ways, which count as one: %d, such as %s and %s%s",
+			len(r.respelled), wording.Quote(r.respelled[0][0]), wording.Quote(r.respelled[0][1]), table.KeepApart)
 	}
 	if len(r.counters.Names) > maxCounters {
 		r.fail(r.root.Get("workload"), fmt.Sprintf("the files name more counters than the limit of %d", maxCounters), "keep fewer rows")
@@ -82,21 +141,22 @@ func (r *reader) settleCounters() {
 		r.s.Counters = append(r.s.Counters, Counter{name, r.s.Initial})
 	}
 	if r.stock != nil {
-		r.applyStock(n)
+		r.applyStock(n, stocked)
 	}
 }
 
-func (r *reader) applyStock(n *node) {
+// applyStock takes the units of each counter that has a row.
+func (r *reader) applyStock(n *node, stocked map[int32]int64) {
 	var missing, short []string
 	for i := range r.s.Counters {
 		counter := &r.s.Counters[i]
-		row, found := r.stock.Counters.Find(counter.Name)
+		units, found := stocked[int32(i)]
 		if !found {
 			missing = append(missing, counter.Name)
 			continue
 		}
-		counter.Initial = max(r.stock.Units[row], r.s.Floor)
-		if r.stock.Units[row] < r.s.Floor {
+		counter.Initial = max(units, r.s.Floor)
+		if units < r.s.Floor {
 			short = append(short, counter.Name)
 		}
 	}

@@ -39,7 +39,7 @@ func TestOrdersNameCountersBasketsAndHolds(t *testing.T) {
 }
 
 func TestStockGivesFirstValues(t *testing.T) {
-	s, err := loadShop(t, "floor: 1", "sku,on_hand\nbun,-2\nTEA,5\ncake,4\ntea,6\n")
+	s, err := loadShop(t, "floor: 1", "sku,on_hand\nbun,-2\ntea,5\ncake,4\ntea,6\n")
 	equal(t, err, nil)
 	equal(t, s.Counters, []Counter{{"cake", 4}, {"Tea", 11}, {"bun", 1}})
 	equal(t, s.Sources[0], Source{File: "stock.csv", Kind: "stock", RowsKept: 4, Counters: 3})

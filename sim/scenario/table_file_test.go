@@ -123,7 +123,7 @@ func TestOtherFilesAreToldWhatTheyAre(t *testing.T) {
 		{times, "t\n1225202424\n", "data:2:1: …may be a Unix time, or a date"},
 		{times, "t\n2403091015\n", "data:2:1: …may be a Unix time, or a date"},
 		{times, "t\n2024030910150000\n", "data:2:1: …may be a Unix time, or a date"},
-		{times + "  times: year-first", "t\n2024030910\n2024033210\n", "data:3:1: …the rows above hold a date and an hour"},
+		{times + "  times: year-first", "t\n2024030910\n2024033210\n", "data:3:1: …the rows above hold a date in ten digits"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			_, err := loadWith(t, c.scenario, c.data)
@@ -164,7 +164,7 @@ func TestBlankCellsOfLaterLines(t *testing.T) {
 		{Amount: 1, Replica: 1, Basket: 1}, {At: time.Second, Amount: 3, Replica: 1, Basket: 1},
 		{At: 2 * time.Second, Amount: 5, Replica: 1, Basket: 2}, {At: 2 * time.Second, Amount: 6, Replica: 1, Basket: 2}, {At: 2 * time.Second, Amount: 7, Replica: 1, Basket: 2},
 	})
-	equal(t, s.Notes, []string{"data: rows whose empty cells under \"Created\", \"Country\", \"Status\" are filled from the first line of their basket: 4, the first on line 4"})
+	equal(t, s.Notes, []string{"data: rows whose empty cells under \"Created\", \"Country\", \"Status\" are filled from another line of their basket: 4, the first on line 4"})
 }
 
 func TestAColumnThatIsPerLineIsNotFilled(t *testing.T) {
@@ -210,4 +210,33 @@ func TestOnlyOneDocumentIsRead(t *testing.T) {
 		equal(t, mustParse(t, "%YAML 1.2\n---\n"+breaks+base+"floor: 5\n"+breaks).Floor, 5)
 	}
 	equal(t, mustParse(t, `{"$schema": "./scenario.schema.json", "initial": 3, "replicas": 1}`).Initial, 3)
+}
+
+func TestDatesThatAreAllDigits(t *testing.T) {
+	for _, c := range []struct{ style, cells, from, until string }{
+		{"year-first", "1803091030 1803091130", "2018-03-09 10:30", "2018-03-09 11:30"},
+		{"year-first", "1903091000 1903091100", "2019-03-09 10:00", "2019-03-09 11:00"},
+		{"year-first", "2003091000 2003091145", "2020-03-09 10:00", "2020-03-09 11:45"},
+		{"year-first", "0903091030 0903091130", "2009-03-09 10:30", "2009-03-09 11:30"},
+		{"year-first", "2011120910 2011122511", "2011-12-09 10:00", "2011-12-25 11:00"},
+		{"year-first", "190309101500 190309111500", "2019-03-09 10:15", "2019-03-09 11:15"},
+		{"year-first", "14102100 14102223", "2014-10-21 00:00", "2014-10-22 23:00"},
+		{"year-first", "180309 180310", "2018-03-09 00:00", "2018-03-10 00:00"},
+		{"yymmdd", "2003091000 2003091100", "2020-03-09 10:00", "2020-03-09 11:00"},
+		{"seconds", "1803091020 1803091140", "2027-02-20 02:37", "2027-02-20 02:39"},
+		{"days", "45361 45362.5", "2024-03-10 00:00", "2024-03-11 12:00"},
+	} {
+		s := mustLoadWith(t, ordersWith("columns: {time: t}", "times: "+c.style), "t\n"+strings.ReplaceAll(c.cells, " ", "\n"))
+		equal(t, []time.Time{s.Sources[0].From, s.Sources[0].Until}, []time.Time{utc(c.from), utc(c.until)})
+	}
+	hasNotes(t, mustLoadWith(t, ordersWith("columns: {time: t}", "times: year-first"), "t\n2003091000\n2003091100"), "if it has two, add times: yymmdd")
+
+	for _, c := range []struct{ setting, cells string }{
+		{"", "1803091030 1803091130"}, {"", "1125181030"}, {"", "903091030"}, {"", "190309101500"}, {"times: day-first", "1303451030"},
+	} {
+		_, err := loadWith(t, ordersWith("columns: {time: t}", c.setting), "t\n"+strings.ReplaceAll(c.cells, " ", "\n"))
+		refused(t, err, "data:2:1: …may be a Unix time, or a date")
+	}
+	equal(t, mustLoadWith(t, ordersWith("columns: {time: t}"), "t\n1803091030\n1803091075").Duration, 45*time.Second)
+	equal(t, mustLoadWith(t, ordersWith("columns: {time: t}", "times: seconds"), "t\n5\n7").Sources[0].From, time.Time{})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/timestamp"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -88,6 +89,9 @@ func (t *Text) source(s scenario.Source) {
 	}
 	if s.Start != "" {
 		t.Linef("  span       %s from %s", quantity.FormatDuration(s.Span), wording.Printable(s.Start))
+	}
+	if !s.From.IsZero() {
+		t.Linef("  dates      %s to %s", timestamp.Format(s.From), timestamp.Format(s.Until))
 	}
 	if len(s.Otherwise) > 0 {
 		t.Linef("  otherwise  %s", describeValues(s.Otherwise))

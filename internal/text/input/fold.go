@@ -15,7 +15,7 @@ func Tidy(name string) string { return norm.NFC.String(strings.Join(strings.Fiel
 
 // Fold is like [Tidy], and also ignores case, the width of letters, and the accents that a keyboard may lack.
 func Fold(name string) string {
-	if !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) { // most codes, and much faster
+	if isPlain(name) {
 		return strings.ToLower(name)
 	}
 	return Tidy(strings.Map(func(r rune) rune {
@@ -28,8 +28,22 @@ func Fold(name string) string {
 
 // FoldValue is like [Fold], and also takes 12.0 for 12: exports write whole
 // numbers so where a column has a gap. 12.000 may be thousands, and stays.
-func FoldValue(cell string) string {
-	cell = Fold(cell)
+func FoldValue(cell string) string { return withoutZeroFraction(Fold(cell)) }
+
+// FoldName is like [FoldValue] for the name of a counter, where an accent makes another word.
+func FoldName(name string) string {
+	if !isPlain(name) {
+		name = Tidy(width.Fold.String(name))
+	}
+	return withoutZeroFraction(strings.ToLower(name))
+}
+
+// isPlain reports ASCII with no spaces, as most codes are, which is much faster to fold.
+func isPlain(name string) bool {
+	return !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' })
+}
+
+func withoutZeroFraction(cell string) string {
 	switch fraction := strings.TrimLeft(cell, "0123456789"); fraction {
 	case ".0", ",0", ".00", ",00":
 		return cmp.Or(strings.TrimSuffix(cell, fraction), cell)

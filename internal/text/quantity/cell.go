@@ -1,6 +1,7 @@
 package quantity
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -84,3 +85,9 @@ func ungroup(whole string) (digits string, ok bool) {
 	}
 	return strings.Join(groups, ""), 1 <= at && at <= 3 && whole[0] != '0'
 }
+
+// gaps is how exports spell a cell with no value.
+var gaps = []string{"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", `\n`}
+
+// IsGap reports a cell with no value.
+func IsGap(cell string) bool { return len(cell) <= 4 && slices.Contains(gaps, strings.ToLower(cell)) }

@@ -30,9 +30,9 @@ type File struct {
 	// Units has the sum of the rows of each of Counters.
 	Counters input.Index
 	Units    []int64
-	// The rows that were kept, that have no amount, and that are no stock.
-	Kept, NoAmount, NoStock int
-	Notes                   []string
+	// The rows that were kept, that have no amount, that name no counter, and that are no stock.
+	Kept, NoAmount, NoCounter, NoStock int
+	Notes                              []string
 }
 
 type scan struct {
@@ -42,24 +42,26 @@ type scan struct {
 	counter int
 	amounts []int
 
-	units                      []int64
-	repeats, noAmount, noStock table.Tally
+	units                                 []int64
+	repeats, noAmount, noCounter, noStock table.Tally
 }
 
-// Read returns the file, or else nil and its first mistakes.
+// Read returns the file, or else nil and its first few mistakes.
 func Read(path string, options Options) (*File, table.Mistakes) {
 	s := scan{Options: options}
 	s.Refuse(s.Scan(path, append(table.Headers(s.Columns.Amount...), s.Columns.Counter.Text), s.readRows))
 	if !s.Failed() && len(s.units) == 0 {
-		s.Refuse(wording.Wrong("the table holds no stock", "check that this is the right file and column of amounts"))
+		s.Refuse(wording.Wrong("the table holds no stock", "check that this is the right file, and the right columns of counters and amounts"))
 	}
 	if s.Failed() {
 		return nil, s.Mistakes
 	}
 	return &File{
-		Counters: s.Counters.Index, Units: s.units, Kept: len(s.units) + s.repeats.Rows, NoAmount: s.noAmount.Rows, NoStock: s.noStock.Rows,
+		Counters: s.Counters.Index, Units: s.units, Kept: len(s.units) + s.repeats.Rows,
+		NoAmount: s.noAmount.Rows, NoCounter: s.noCounter.Rows, NoStock: s.noStock.Rows,
 		Notes: slices.Concat(s.repeats.Note("rows that repeat a counter, and add to its stock"), s.noAmount.Note(table.NoAmount),
-			s.noStock.Note(table.NoData), s.Amounts.Notes(), s.Counters.Notes(), s.rows.Notes()),
+			s.noCounter.Note(s.rows.BlankUnder(s.counter)+", which are skipped"), s.noStock.Note(table.NoData),
+			s.Amounts.Notes(), s.Counters.Notes(), s.rows.Notes()),
 	}, s.Mistakes
 }
 
@@ -69,22 +71,36 @@ func (s *scan) readRows(rows *table.Reader) {
 	for _, name := range s.Columns.Amount {
 		s.amounts = append(s.amounts, s.Column(rows, name, s.File))
 	}
-	for !s.Failed() {
+	for !s.HasEnough() {
 		cells, mistake := rows.Next()
 		if s.Refuse(mistake) || cells == nil {
 			return
 		}
-		if mistake = s.readRow(cells); mistake != nil && rows.IsNoData(cells, s.counter) {
+		mistake = s.readRow(cells)
+		if mistake != nil && s.isNoStock(cells) {
 			s.noStock.Add(rows.Line())
-		} else if !s.Refuse(mistake) {
-			s.Refuse(s.Counters.Overflow())
+		} else {
+			s.Refuse(mistake)
+		}
+		if s.Refuse(s.Counters.Overflow()) {
+			return
 		}
 	}
 }
 
+func (s *scan) isNoStock(cells []string) bool { return s.rows.IsNoData(cells, s.counter) }
+
 func (s *scan) readRow(cells []string) *wording.Mistake {
 	if mistake := s.rows.CheckWidth(cells, max(s.counter, slices.Max(s.amounts))+1); mistake != nil {
 		return mistake
+	}
+	if table.IsNoName(cells[s.counter]) {
+		if s.isNoStock(cells) {
+			s.noStock.Add(s.rows.Line())
+		} else {
+			s.noCounter.Add(s.rows.Line())
+		}
+		return nil
 	}
 	units, given, mistake := s.Amounts.Sum(s.rows, cells, s.amounts)
 	switch {

@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/input"
@@ -22,17 +21,11 @@ type Amounts struct {
 	partial Tally
 }
 
-// gaps is how exports spell a cell with no value.
-var gaps = []string{"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", `\n`}
-
-// IsGap reports a cell with no value.
-func IsGap(cell string) bool { return len(cell) <= 4 && slices.Contains(gaps, strings.ToLower(cell)) }
-
 // Sum adds up some cells of the last row of t. It may be below zero, and is not given if all are gaps.
 func (a *Amounts) Sum(t *Reader, cells []string, columns []int) (sum int64, given bool, mistake *wording.Mistake) {
 	gap := false
 	for _, column := range columns {
-		if IsGap(cells[column]) {
+		if quantity.IsGap(cells[column]) {
 			gap = true
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/input"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
 
@@ -16,6 +17,12 @@ type Counters struct {
 	respelled int
 	example   string
 }
+
+// KeepApart ends a note about spellings that were taken for one name.
+const KeepApart = "; to keep them apart, as escrowd does, add names: exact"
+
+// IsNoName reports a cell that names no counter. NA may be North America.
+func IsNoName(cell string) bool { return quantity.IsGap(cell) && !strings.EqualFold(cell, "na") }
 
 // Read returns the number of the counter that a cell names.
 func (c *Counters) Read(cell string) (int32, *wording.Mistake) {
@@ -55,5 +62,5 @@ func (c *Counters) Notes() []string {
 	if c.respelled == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("rows that spell an earlier row's counter in another way, and count as that one: %d, such as %s", c.respelled, c.example)}
+	return []string{fmt.Sprintf("rows that spell an earlier row's counter in another way, and count as that one: %d, such as %s", c.respelled, c.example) + KeepApart}
 }

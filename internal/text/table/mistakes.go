@@ -22,6 +22,12 @@ func (m *Mistakes) Refuse(mistake *wording.Mistake) bool {
 // Failed reports whether there is any.
 func (m *Mistakes) Failed() bool { return m.InFile != nil || m.InNames != nil }
 
+// EnoughMistakes is how many bad rows are reported, since the rest are likely the same.
+const EnoughMistakes = 5
+
+// HasEnough reports that there is no use in reading on.
+func (m *Mistakes) HasEnough() bool { return m.InNames != nil || len(m.InFile) >= EnoughMistakes }
+
 // Column returns the column that the scenario names, if it does and the table has it.
 func (m *Mistakes) Column(t *Reader, name *yamltree.Node, file string) int {
 	if name == nil {

@@ -28,6 +28,11 @@ func (t *Reader) InCell(column int, m *wording.Mistake) *wording.Mistake {
 	return m.At(t.Place(column))
 }
 
+// BlankUnder is what notes call the rows with no value in a column.
+func (t *Reader) BlankUnder(column int) string {
+	return "rows with nothing under " + wording.Quote(t.Header[column])
+}
+
 // Overhang refuses a row with a filled cell beyond width, since its cells may have shifted.
 func Overhang(cells []string, width int) *wording.Mistake {
 	for _, cell := range cells[min(width, len(cells)):] {

@@ -139,3 +139,12 @@ func (t Tally) Note(what string) []string {
 	}
 	return []string{fmt.Sprintf("%s: %d, the first on line %d", what, t.Rows, t.firstLine)}
 }
+
+// Advise is like Note, with advice at its end.
+func (t Tally) Advise(what, advice string) []string {
+	notes := t.Note(what)
+	if notes != nil {
+		notes[0] += advice
+	}
+	return notes
+}

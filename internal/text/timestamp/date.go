@@ -3,7 +3,6 @@ package timestamp
 import (
 	"fmt"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/wording"
@@ -30,8 +29,15 @@ func inRange(t time.Time) bool {
 
 // isCompactDate reports a spelling such as 20111209, 201112090839 or 20111209083900.
 func isCompactDate(text string) bool {
-	return (len(text) == 8 || len(text) == 12 || len(text) == 14) && (strings.HasPrefix(text, "19") || strings.HasPrefix(text, "20")) &&
-		strings.Trim(text, "0123456789") == ""
+	return (len(text) == 8 || len(text) == 12 || len(text) == 14) && hasLongYear(text) && isDigits(text)
+}
+
+// hasLongYear reports digits that start with a year in which there were such files. 1903 is March 2019.
+func hasLongYear(digits string) bool { return "1970" <= digits && digits < "21" }
+
+func isDigits(text string) bool {
+	_, rest := cutDigits(text)
+	return rest == ""
 }
 
 var clockOnly = regexp.MustCompile(`^\d\d?:[\d:.,]+ ?(?i:[ap]m)?$`)
@@ -55,6 +61,7 @@ func (c *Column) date(text string) (nanos int64, kind string, mistake *wording.M
 	case !inRange(t):
 		return 0, "", wording.Wrong(wording.Quote(text)+" is not in the years 1700 to 2200", "write the year in full")
 	case s.hasOffset || s.utc && s.zone == "":
+		c.offsets.add(int(s.offset / time.Second))
 	case s.zone == "":
 		t = c.inZone(t)
 	case c.Zone == nil: // it is read as UTC, which does no harm while all rows have it
@@ -70,7 +77,7 @@ func (c *Column) order(text string, s *spelling) (year string, month, day int, m
 	first := s.numbers[0]
 	second := number(s.numbers[1])
 	last := s.numbers[len(s.numbers)-1]
-	yearFirst := len(first) == 4 || c.Style == YearFirst
+	yearFirst := len(first) == 4 || c.isYearFirst()
 	switch {
 	case s.month != 0 && yearFirst:
 		return first, int(s.month), number(last), nil

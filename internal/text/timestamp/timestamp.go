@@ -3,6 +3,7 @@ package timestamp
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,12 +14,14 @@ import (
 // Style settles what a column's cells leave open.
 type Style uint8
 
-// The styles: three orders of a date such as 03/04/11, and the units of a number.
+// The styles: the orders of a date such as 03/04/11, and the units of a number.
+// ShortYearFirst is YearFirst where a date that is all digits has only two for its year.
 const (
 	Unknown Style = iota
 	DayFirst
 	MonthFirst
 	YearFirst
+	ShortYearFirst
 	Days
 	Seconds
 	Milliseconds
@@ -27,7 +30,7 @@ const (
 )
 
 // StyleNames spells each Style.
-var StyleNames = []string{"", "day-first", "month-first", "year-first", "days", "seconds", "milliseconds", "microseconds", "nanoseconds"}
+var StyleNames = []string{"", "day-first", "month-first", "year-first", "yymmdd", "days", "seconds", "milliseconds", "microseconds", "nanoseconds"}
 
 const maxBytes = 100
 
@@ -47,6 +50,12 @@ type Column struct {
 	firsts, lasts twoDigits
 	// dateLike is by how many the numbers that may be dates outnumber those that may not.
 	dateLike int
+	// runTogether says what the numbers so far could be instead of Unix times.
+	runTogether runTogether
+	// longYear says what the dates that are all digits have shown of their years.
+	longYear evidence
+	// offsets are those that cells have had.
+	offsets offsets
 	// kind is what the first cell was, which all must be.
 	kind     string
 	lastText string
@@ -55,15 +64,17 @@ type Column struct {
 
 // InDoubt reports that the times so far may mean something else than they were read as.
 func (c *Column) InDoubt() bool {
-	return c.dateLike > 0 || c.guessed && c.Style == Unknown || c.Style == DayFirst && c.lasts.count > c.firsts.count
+	return c.mayBeDates() || c.guessed && c.Style == Unknown || c.Style == DayFirst && c.lasts.count > c.firsts.count
 }
 
 // Misread reports that a guess has proved wrong: read the column again, with its Style.
-func (c *Column) Misread() bool { return c.guessed && c.Style == DayFirst }
+func (c *Column) Misread() bool {
+	return c.guessed && c.Style == DayFirst || c.longYear != unseen && c.Style == ShortYearFirst
+}
 
 // Doubt is the mistake of the cell that left a column in doubt.
 func (c *Column) Doubt(text string) *wording.Mistake {
-	if c.dateLike > 0 {
+	if c.mayBeDates() {
 		return numberDoubt(text)
 	}
 	if c.proved {
@@ -74,6 +85,25 @@ func (c *Column) Doubt(text string) *wording.Mistake {
 
 func yearDoubt(text string) *wording.Mistake {
 	return wording.Wrong(wording.Quote(text)+" may have the year first or last", "add times: year-first, day-first or month-first")
+}
+
+// Notes tells of another way in which the times so far could be read.
+func (c *Column) Notes() []string {
+	if c.longYear != possible {
+		return nil
+	}
+	return []string{"times such as " + c.lastText + " are read with a year of four digits; if it has two, add times: yymmdd"}
+}
+
+// noTimes starts what programs write for a time that is not set.
+var noTimes = []string{"0000-00-00", "0001-01-01", "9999-12-31"}
+
+// IsNone reports a cell that says that there is no time, as of an order that is not paid.
+func IsNone(cell string) bool {
+	if len(cell) >= len(time.DateOnly) {
+		return slices.Contains(noTimes, cell[:len(time.DateOnly)])
+	}
+	return quantity.IsGap(cell) || strings.EqualFold(cell, "NaT") || strings.EqualFold(cell, "None")
 }
 
 // Read returns nanoseconds from an origin that the column's cells share.
@@ -116,8 +146,14 @@ func (c *Column) parse(text string) (nanos int64, kind string, mistake *wording.
 	if t, ok := parseISO(text); ok {
 		if text[len(time.DateOnly)] != 'T' { // the other spelling has an offset
 			t = c.inZone(t)
+		} else {
+			_, offset := t.Zone()
+			c.offsets.add(offset)
 		}
 		return t.UnixNano(), calendar, nil
+	}
+	if t, kind, ok := c.yearFirstDigits(text); ok {
+		return c.inZone(t).UnixNano(), kind, nil
 	}
 	if !strings.ContainsAny(text, ":/") {
 		if _, isNumber := quantity.ParseDecimal(strings.Replace(text, ",", ".", 1)); isNumber && !isCompactDate(text) {

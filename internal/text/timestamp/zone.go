@@ -6,6 +6,7 @@ import (
 	"time"
 	_ "time/tzdata" // for a machine that has no rules of its own
 
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
 
@@ -45,4 +46,56 @@ func (c *Column) inNamedZone(text string, wall time.Time, name string) (time.Tim
 	}
 	return t, wording.Wrong(fmt.Sprintf("%s is in %s, which is no time of the zone %s", wording.Quote(text), name, c.Zone),
 		"correct zone, or write times of several zones with offsets such as -05:00")
+}
+
+// offsets sums up those from UTC that cells have, in seconds.
+type offsets struct {
+	first        int
+	seen, differ bool
+}
+
+func (o *offsets) add(offset int) {
+	if !o.seen {
+		o.first = offset
+		o.seen = true
+	}
+	o.differ = o.differ || offset != o.first
+}
+
+// LacksZone reports that the cells have several offsets, and no Zone says whose calendar counts.
+func (c *Column) LacksZone() bool { return c.Zone == nil && c.offsets.differ }
+
+// Date returns the moment that a result of Read stands for, unless the column holds elapsed times.
+// It is in the column's Zone, or else at the offset that its cells share, or else in UTC.
+func (c *Column) Date(nanos int64) (date time.Time, ok bool) {
+	// Smaller numbers count from the start of a trace. These are March 1973 and June 1968.
+	const leastUnix, leastDays = int64(1e8 * time.Second), int64(25_000 * quantity.Day)
+	switch {
+	case c.Style == Days:
+		date = spreadsheetEpoch.Add(time.Duration(nanos))
+		ok = nanos >= leastDays
+	case c.Style > Days:
+		date = time.Unix(0, nanos)
+		ok = nanos >= leastUnix
+	default:
+		date = time.Unix(0, nanos)
+		ok = c.kind != elapsed
+	}
+	switch {
+	case !ok:
+		return time.Time{}, false
+	case c.Zone != nil:
+		return date.In(c.Zone), true
+	case c.offsets.first != 0 && !c.offsets.differ:
+		return date.In(time.FixedZone("", c.offsets.first)), true
+	}
+	return date.UTC(), true
+}
+
+// Format writes a date for people, with its zone.
+func Format(date time.Time) string {
+	if date.Second() == 0 {
+		return date.Format("2006-01-02 15:04 MST")
+	}
+	return date.Format("2006-01-02 15:04:05 MST")
 }

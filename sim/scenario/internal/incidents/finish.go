@@ -6,29 +6,73 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/table"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
 
-// finish finds what only the end of the file shows, and makes times count from the earliest.
-func (s *scan) finish() {
+// checkWhole finds what only the end of the file shows.
+func (s *scan) checkWhole() {
 	switch {
 	case s.times.InDoubt():
-		s.inFile = s.doubt
+		s.Refuse(s.doubt)
 	case s.backwards != nil:
-		s.inFile = s.backwards
+		s.InFile = s.backwards
 	case s.log.First == "":
-		s.inFile = wording.Wrong("the table holds no incident", "check that this is the right file")
+		s.Refuse(cmp.Or(s.filter.NoneLeft("incident"), wording.Wrong("the table holds no incident", "check that this is the right file")))
 	case s.tooFar(s.latest):
-		s.inFile = wording.Wrong("the log goes on for more than the limit of "+quantity.FormatDuration(s.MaxSpan)+" from "+wording.Quote(s.log.First),
-			"correct or remove its earliest or its latest row")
-	case s.Start != nil:
+		s.Refuse(wording.Wrong("the log goes on for more than the limit of "+quantity.FormatDuration(s.MaxSpan)+" from "+wording.Quote(s.log.First),
+			"correct its earliest or its latest row, or skip it with except"))
+	default:
+		s.coverSkipped()
 		if mistake := s.readStart(); mistake != nil {
-			s.inOptions = mistake.At(s.Start.Line, s.Start.Column)
+			s.InNames = append(s.InNames, mistake.At(s.Start.Line, s.Start.Column))
 		}
 	}
-	s.log.Span = time.Duration(s.latest - s.earliest)
-	s.log.Unknown = s.names.unknown
-	s.log.Incidents = merge(s.log.Incidents, time.Duration(s.earliest), len(s.Replicas))
+}
+
+// coverSkipped lets the rows that the filter skips show how long the log was kept. Without them, the one
+// incident that is left would fill a whole log. They may have been skipped for being wrong, so none is a mistake.
+func (s *scan) coverSkipped() {
+	for _, text := range s.skippedTimes {
+		times := s.times
+		nanos, mistake := times.Read(text)
+		isSure := mistake == nil && !times.InDoubt() && !times.Misread()
+		if isSure && uint64(max(nanos, s.latest)-min(nanos, s.earliest)) <= uint64(s.MaxSpan) {
+			s.cover(nanos, text)
+		}
+	}
+}
+
+// finish makes times count from the earliest.
+func (s *scan) finish() *Log {
+	log := &s.log
+	for i := range log.Incidents {
+		incident := &log.Incidents[i]
+		incident.From -= time.Duration(s.earliest)
+		if incident.Until == notEnded {
+			incident.Until = s.MaxSpan
+		} else {
+			incident.Until -= time.Duration(s.earliest)
+		}
+	}
+	log.Incidents = merge(log.Incidents, len(s.Replicas))
+	log.Span = time.Duration(s.latest - s.earliest)
+	log.Date, _ = s.times.Date(s.earliest)
+	log.ByWhere = s.filter.ByWhere
+	log.ByExcept = s.filter.ByExcept
+	log.NoIncident = s.noIncident.Rows
+	log.Notes = s.notes()
+	return log
+}
+
+func (s *scan) notes() (notes []string) {
+	if len(s.names.unknown) > 0 {
+		notes = append(notes, "these names are no replica, and are left out: "+wording.List(s.names.unknown))
+	}
+	return slices.Concat(notes,
+		s.partlyGlobal.Advise("rows with global among other words, which strike only the replicas that they name", "; alone in its cell, it strikes all"),
+		s.open.Note("incidents that have not ended, and go on to the end"),
+		s.noIncident.Note(table.NoData), s.filter.Notes(""), s.times.Notes(), s.rows.Notes())
 }
 
 func (s *scan) tooFar(nanos int64) bool {
@@ -37,6 +81,9 @@ func (s *scan) tooFar(nanos int64) bool {
 
 // readStart reads it as one more cell, so that it is spelled as the log's times may be.
 func (s *scan) readStart() *wording.Mistake {
+	if s.Start == nil {
+		return nil
+	}
 	nanos, mistake := s.times.Read(s.Start.Text)
 	switch {
 	case mistake != nil:
@@ -50,13 +97,11 @@ func (s *scan) readStart() *wording.Mistake {
 	return nil
 }
 
-func merge(incidents []Incident, origin time.Duration, replicas int) []Incident {
+func merge(incidents []Incident, replicas int) []Incident {
 	slices.SortFunc(incidents, func(a, b Incident) int { return cmp.Or(cmp.Compare(a.From, b.From), a.Replica-b.Replica) })
 	merged := incidents[:0]
 	last := make([]*Incident, replicas)
 	for _, next := range incidents {
-		next.From -= origin
-		next.Until -= origin
 		if earlier := last[next.Replica]; earlier != nil && next.From <= earlier.Until {
 			earlier.Until = max(earlier.Until, next.Until)
 		} else {

@@ -3,6 +3,8 @@ package incidents
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,9 +19,10 @@ import (
 // Options is what the scenario says about the file, and its limits.
 type Options struct {
 	table.Source
-	Columns Columns
-	Times   timestamp.Style
-	Zone    *time.Location
+	Columns   Columns
+	Selection table.Selection
+	Times     timestamp.Style
+	Zone      *time.Location
 	// Start, if set, is the time in the log that is time 0 of a run.
 	Start *yamltree.Node
 	// A name in the replica column is looked up in Map, then in Replicas, then in Labels.
@@ -34,7 +37,7 @@ type Options struct {
 // Columns has the header of each column to read.
 type Columns struct{ Start, End, Replica *yamltree.Node }
 
-// Incident is a time for which one replica is out.
+// Incident is a time for which one replica is out. One that has not ended lasts until MaxSpan.
 type Incident = struct {
 	From, Until time.Duration
 	Replica     int
@@ -45,129 +48,177 @@ type Log struct {
 	// Incidents is in order of From. Those of one replica that overlap are merged.
 	Incidents []Incident
 	First     string
-	// Span is the latest end, and Start the time that the options name.
+	// Date is what First was read as, if it is a date.
+	Date time.Time
+	// Span is the latest time, and Start the time that the options name.
 	Span, Start time.Duration
-	// The rows that were kept, that name no replica, that take no time, and that are no incident.
-	Kept, Elsewhere, Instant, NoIncident int
-	// Unknown holds the first names that are no replica.
-	Unknown []string
-	Notes   []string
+	// The rows that were kept, that the selection skips, that name no replica, that take no time, and that are no incident.
+	Kept, ByWhere, ByExcept, Elsewhere, Instant, NoIncident int
+	Notes                                                   []string
 }
 
-// Read returns the log, or else its first mistake: in the file, or in what the scenario says of it.
-func Read(path string, options Options) (log *Log, inFile, inOptions *wording.Mistake) {
+// Read returns the log, or else nil and its first few mistakes.
+func Read(path string, options Options) (*Log, table.Mistakes) {
 	s := scanFile(path, options)
 	if s.times.Misread() {
 		options.Times = s.times.Style
 		s = scanFile(path, options)
 	}
-	if s.inFile == nil && s.inOptions == nil {
-		s.finish()
+	if !s.Failed() {
+		s.checkWhole()
 	}
-	if s.inFile != nil || s.inOptions != nil {
-		return nil, s.inFile, s.inOptions
+	if s.Failed() {
+		return nil, s.Mistakes
 	}
-	return &s.log, nil, nil
+	return s.finish(), table.Mistakes{}
 }
 
 // scan is the state of one pass over a log. Until it is finished, times are the file's own.
 type scan struct {
 	Options
-	inFile, inOptions *wording.Mistake
-	rows              *table.Reader
-	times             timestamp.Column
-	names             *names
+	table.Mistakes
+	rows   *table.Reader
+	filter *table.Filter
+	times  timestamp.Column
+	names  *names
 
 	start, end, replica int // the columns
-	log                 Log
-	earliest, latest    int64
-	doubt, backwards    *wording.Mistake
+	// cellsNeeded is how long a row must be to have all that are read.
+	cellsNeeded int
+
+	log              Log
+	earliest, latest int64
+	// skippedTimes has the times of the rows that the filter skips.
+	skippedTimes []string
+	doubt        *wording.Mistake
+	// backwards is reported last, as a later row may show that its dates were misread.
+	backwards                      []*wording.Mistake
+	open, noIncident, partlyGlobal table.Tally
 }
+
+// notEnded stands for the end of an incident that has none.
+const notEnded = math.MaxInt64
 
 func scanFile(path string, options Options) *scan {
 	s := &scan{Options: options, names: newNames(&options)}
-	if mistake := s.Scan(path, table.Headers(s.Columns.Start, s.Columns.End, s.Columns.Replica), s.readRows); mistake != nil {
-		s.inFile = mistake
-	}
+	headers := append(table.Headers(s.Columns.Start, s.Columns.End, s.Columns.Replica), s.Selection.Headers()...)
+	s.Refuse(s.Scan(path, headers, s.readRows))
 	return s
 }
 
 func (s *scan) readRows(rows *table.Reader) {
-	c := s.Columns
 	s.times = timestamp.Column{Style: s.Times, Zone: s.Zone, Mark: rows.Mark(quantity.UnknownMark)}
 	s.rows = rows
-	s.start = s.findColumn(c.Start)
-	s.end = s.findColumn(c.End)
-	s.replica = s.findColumn(c.Replica)
-	for s.inFile == nil && s.inOptions == nil && !s.times.Misread() {
-		var cells []string
-		cells, s.inFile = s.rows.Next()
-		if cells == nil {
-			break
+	s.start = s.findColumn(s.Columns.Start)
+	s.end = s.findColumn(s.Columns.End)
+	s.replica = s.findColumn(s.Columns.Replica)
+	s.filter = table.NewFilter(rows, s.Selection, s.findColumn)
+	for !s.HasEnough() && !s.times.Misread() {
+		cells, mistake := rows.Next()
+		if s.Refuse(mistake) || cells == nil {
+			return
 		}
-		s.inFile = s.readRow(cells)
-		if s.inFile != nil && s.rows.IsNoData(cells, s.start) {
-			s.inFile = nil
-			s.log.NoIncident++
+		mistake = s.readRow(cells)
+		if mistake != nil && rows.IsNoData(cells, s.start) {
+			s.noIncident.Add(rows.Line())
+		} else {
+			s.Refuse(mistake)
+		}
+		if len(s.log.Incidents) > s.MaxIncidents {
+			cause := fmt.Sprintf("there are more incidents than the limit of %d, counting one for each replica", s.MaxIncidents)
+			s.Refuse(wording.Wrong(cause, "keep fewer with where").At(rows.Place(0)))
+			return
 		}
 	}
-	s.log.Notes = rows.Notes()
 }
 
 func (s *scan) findColumn(name *yamltree.Node) int {
-	column, mistake := s.rows.Column(name.Text, s.File)
-	if mistake != nil && s.inOptions == nil {
-		s.inOptions = mistake.At(name.Line, name.Column)
-	}
+	column := s.Column(s.rows, name, s.File)
+	s.cellsNeeded = max(s.cellsNeeded, column+1)
 	return column
 }
 
 func (s *scan) readRow(cells []string) *wording.Mistake {
-	if mistake := s.rows.CheckWidth(cells, 1+max(s.start, s.end, s.replica)); mistake != nil {
+	if mistake := s.rows.CheckWidth(cells, s.cellsNeeded); mistake != nil {
 		return mistake
 	}
-	from, mistake := s.readTime(cells, s.start)
+	if keep, mistake := s.filter.Keeps(cells, s.start); !keep {
+		s.skippedTimes = append(s.skippedTimes, cells[s.start], cells[s.end])
+		return mistake
+	}
+	from, until, mistake := s.readTimes(cells)
 	if mistake != nil {
 		return mistake
-	}
-	until, mistake := s.readTime(cells, s.end)
-	if mistake != nil {
-		return mistake
-	}
-	if until < from && s.backwards == nil { // reported last, as a later row may show that its dates were misread
-		s.backwards = s.rows.InCell(s.end, wording.Wrong(wording.Quote(cells[s.end])+" is before the start, "+wording.Quote(cells[s.start]), "correct the row, or remove it"))
-	}
-	if s.log.First == "" {
-		s.earliest, s.latest = from, until
-	}
-	s.latest = max(s.latest, until)
-	if from <= s.earliest {
-		s.earliest = from
-		s.log.First = strings.Clone(cells[s.start])
 	}
 	replicas, mistake := s.names.in(cells[s.replica])
-	switch {
-	case mistake != nil:
+	if mistake != nil {
 		return s.rows.InCell(s.replica, mistake)
+	}
+	if len(replicas) < len(s.Replicas) && mentionsEverywhere(cells[s.replica]) && !strings.EqualFold(cells[s.replica], everywhere) {
+		s.partlyGlobal.Add(s.rows.Line())
+	}
+	switch {
 	case len(replicas) == 0:
 		s.log.Elsewhere++
 	case until == from:
 		s.log.Instant++
-	case len(s.log.Incidents)+len(replicas) > s.MaxIncidents:
-		return wording.Wrong(fmt.Sprintf("there are more incidents than the limit of %d, counting one for each replica", s.MaxIncidents), "use a shorter log").At(s.rows.Place(0))
 	default:
-		s.log.Kept++
-		for _, replica := range replicas {
-			s.log.Incidents = append(s.log.Incidents, Incident{time.Duration(from), time.Duration(until), replica})
-		}
+		s.keep(from, until, replicas)
 	}
 	return nil
 }
 
-func (s *scan) readTime(cells []string, column int) (int64, *wording.Mistake) {
-	if cells[column] == "" {
-		return 0, s.rows.InCell(column, wording.Wrong("the cell is empty", "give every incident a start and an end, or remove the row"))
+func (s *scan) keep(from, until int64, replicas []int) {
+	s.log.Kept++
+	if until == notEnded {
+		s.open.Add(s.rows.Line())
 	}
+	for _, replica := range replicas {
+		s.log.Incidents = append(s.log.Incidents, Incident{time.Duration(from), time.Duration(until), replica})
+	}
+}
+
+// stillOpen is what status pages write for the end of an incident that has none.
+var stillOpen = []string{"ongoing", "open", "active", "unresolved"}
+
+func (s *scan) readTimes(cells []string) (from, until int64, mistake *wording.Mistake) {
+	if timestamp.IsNone(cells[s.start]) {
+		skip := "except: {" + yamltree.Quote(s.rows.Header[s.start]) + ": " + wording.Quote(cells[s.start]) + "}"
+		return 0, 0, s.rows.InCell(s.start, wording.Wrong("the incident has no start", "give it one, or skip such rows with "+skip))
+	}
+	from, mistake = s.readTime(cells, s.start)
+	if mistake != nil {
+		return 0, 0, mistake
+	}
+	s.cover(from, cells[s.start])
+	if timestamp.IsNone(cells[s.end]) || slices.Contains(stillOpen, strings.ToLower(cells[s.end])) {
+		return from, notEnded, nil
+	}
+	until, mistake = s.readTime(cells, s.end)
+	if mistake != nil {
+		return 0, 0, mistake
+	}
+	s.latest = max(s.latest, until)
+	if until < from && len(s.backwards) < table.EnoughMistakes {
+		cause := wording.Quote(cells[s.end]) + " is before the start, " + wording.Quote(cells[s.start])
+		s.backwards = append(s.backwards, s.rows.InCell(s.end, wording.Wrong(cause, "correct the row, or skip it with except")))
+	}
+	return from, until, nil
+}
+
+// cover widens the log to a time.
+func (s *scan) cover(nanos int64, text string) {
+	if s.log.First == "" {
+		s.earliest, s.latest = nanos, nanos
+	}
+	s.latest = max(s.latest, nanos)
+	if nanos <= s.earliest {
+		s.earliest = nanos
+		s.log.First = strings.Clone(text)
+	}
+}
+
+func (s *scan) readTime(cells []string, column int) (int64, *wording.Mistake) {
 	nanos, mistake := s.times.Read(cells[column])
 	if mistake != nil {
 		return 0, s.rows.InCell(column, mistake)

@@ -12,9 +12,13 @@ import (
 // maxUnknown keeps a column of free text from filling the memory.
 const maxUnknown = 200
 
+// everywhere, as a whole cell, stands for all replicas. Among other words it is part of a name, as in Global Accelerator.
+const everywhere = "global"
+
 // names finds the replicas that a cell lists.
 type names struct {
-	labels input.Labels
+	replicas []string
+	labels   input.Labels
 	// exact and folded index the keys of map and the replicas' names. A folded spelling that two share has -1.
 	exact, folded map[string]int
 	all           []int
@@ -22,7 +26,7 @@ type names struct {
 }
 
 func newNames(o *Options) *names {
-	n := &names{labels: o.Labels, exact: map[string]int{}, folded: map[string]int{}}
+	n := &names{replicas: o.Replicas, labels: o.Labels, exact: map[string]int{}, folded: map[string]int{}}
 	for replica, name := range o.Replicas {
 		n.exact[name] = replica
 		n.all = append(n.all, replica)
@@ -37,48 +41,106 @@ func newNames(o *Options) *names {
 	return n
 }
 
-// in tries the whole cell first, and then its parts between commas, since a name may hold spaces.
+// in tries the whole cell first, then its parts between commas, and then their words, since a name may hold spaces.
 func (n *names) in(cell string) (replicas []int, mistake *wording.Mistake) {
 	if mistake := input.Garbled(cell); mistake != nil {
 		return nil, mistake
 	}
-	for _, part := range n.split(cell, func(r rune) bool { return strings.ContainsRune(",;|\n[]\"'", r) }) {
-		for _, name := range n.split(strings.TrimSpace(part), unicode.IsSpace) {
-			switch replica, found := n.find(name); {
-			case found && replica < 0:
-				return nil, wording.Wrong(wording.Quote(name)+" matches more than one replica", "add it to map")
-			case found:
-				replicas = append(replicas, replica)
-			case strings.EqualFold(name, "global"):
-				return n.all, nil
-			case len(n.unknown) < maxUnknown && !slices.Contains(n.unknown, name):
-				n.unknown = append(n.unknown, strings.Clone(name))
-			}
-		}
+	parts := []string{cell}
+	if _, isWhole := n.find(cell); !isWhole {
+		parts = partsOf(cell)
 	}
-	return replicas, nil
+	for _, part := range parts {
+		found := n.inPart(part)
+		switch {
+		case slices.Contains(found, -1):
+			return nil, wording.Wrong(wording.Quote(part)+" matches more than one replica", "add it to map")
+		case found == nil && len(parts) == 1 && strings.EqualFold(part, everywhere):
+			return n.all, nil
+		}
+		replicas = append(replicas, found...)
+	}
+	slices.Sort(replicas)
+	return slices.Compact(replicas), nil
 }
 
-func (n *names) split(text string, separates func(rune) bool) []string {
-	if _, whole := n.find(text); whole {
-		return []string{text}
+func partsOf(cell string) (parts []string) {
+	for part := range strings.FieldsFuncSeq(cell, func(r rune) bool { return strings.ContainsRune(",;|\n[]{}\"'", r) }) {
+		part = strings.TrimSpace(part)
+		if part != "" {
+			parts = append(parts, part)
+		}
 	}
-	return strings.FieldsFunc(text, separates)
+	return parts
+}
+
+func (n *names) inPart(part string) (replicas []int) {
+	if replica, found := n.find(part); found {
+		return []int{replica}
+	}
+	var others []string
+	for word := range strings.FieldsSeq(part) {
+		if replica, found := n.findWord(word); found {
+			replicas = append(replicas, replica)
+		} else {
+			others = append(others, word)
+		}
+	}
+	if replicas == nil && !slices.ContainsFunc(others, isCode) {
+		others = []string{part} // a name such as West Europe
+	}
+	for _, name := range others {
+		if len(n.unknown) < maxUnknown && !slices.Contains(n.unknown, name) && !strings.EqualFold(name, everywhere) {
+			n.unknown = append(n.unknown, strings.Clone(name))
+		}
+	}
+	return replicas
+}
+
+// findWord takes one of several words. It names a label only if it is a code, or stands in the label's
+// brackets as a city does: West Europe is not North Europe.
+func (n *names) findWord(word string) (replica int, found bool) {
+	bare := strings.Trim(word, "().:")
+	for _, name := range []string{word, bare} {
+		if replica, found := n.findListed(name); found {
+			return replica, true
+		}
+	}
+	return onlyOf(slices.DeleteFunc(slices.Clone(n.labels.Match(bare)), func(replica int) bool {
+		return !isCode(bare) && !strings.Contains(input.Fold(n.replicas[replica]), "("+input.Fold(bare)+")")
+	}))
+}
+
+// isCode reports a word such as eu-west-2 or nyc3.
+func isCode(word string) bool {
+	return strings.ContainsAny(word, "0123456789-_") && strings.ContainsFunc(word, unicode.IsLetter)
 }
 
 func (n *names) find(name string) (replica int, found bool) {
-	replica, found = n.exact[name]
-	if found {
-		return replica, true
-	}
-	replica, found = n.folded[input.FoldValue(name)]
-	if found || strings.EqualFold(name, "global") {
+	replica, found = n.findListed(name)
+	if found || strings.EqualFold(name, everywhere) {
 		return replica, found
 	}
-	if matches := n.labels.Match(name); len(matches) == 1 {
-		return matches[0], true
-	} else if len(matches) > 1 {
-		return -1, true
+	return onlyOf(n.labels.Match(name))
+}
+
+func (n *names) findListed(name string) (replica int, found bool) {
+	replica, found = n.exact[name]
+	if !found {
+		replica, found = n.folded[input.FoldValue(name)]
 	}
-	return 0, false
+	return replica, found
+}
+
+// onlyOf returns -1 for several.
+func onlyOf(matches []int) (replica int, found bool) {
+	if len(matches) == 1 {
+		return matches[0], true
+	}
+	return -1, len(matches) > 1
+}
+
+// mentionsEverywhere reports a cell with the word global.
+func mentionsEverywhere(cell string) bool {
+	return slices.ContainsFunc(input.Words(cell), func(word string) bool { return strings.EqualFold(word, everywhere) })
 }

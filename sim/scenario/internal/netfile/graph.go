@@ -7,7 +7,6 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
-	"github.com/escrowsim/escrowsim/internal/text/table"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
 
@@ -231,7 +230,9 @@ func (g *graph) latency(edge graphEdge, a, b graphNode) (time.Duration, origin, 
 	return fibreLatency(here, there), fromCoordinates, mistake
 }
 
-func (n *graphNode) located() bool { return !table.IsGap(n.latitude) && !table.IsGap(n.longitude) }
+func (n *graphNode) located() bool {
+	return !quantity.IsGap(n.latitude) && !quantity.IsGap(n.longitude)
+}
 
 func (n *graphNode) point() (point, *wording.Mistake) {
 	latitude, latitudeFits := parseDegrees(n.latitude, 90)

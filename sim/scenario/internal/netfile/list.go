@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/escrowsim/escrowsim/internal/text/input"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/table"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
@@ -52,7 +53,7 @@ type list struct {
 }
 
 func readList(rows *table.Reader, options Options) (*Network, *wording.Mistake) {
-	l := &list{graph: newGraph(options), rows: rows, listed: map[[2]string]bool{}}
+	l := &list{graph: newGraph(options), rows: rows, names: input.Index{Fold: input.FoldValue}, listed: map[[2]string]bool{}}
 	l.Mark = rows.Mark(options.Mark)
 	if mistake := l.readHeader(); mistake != nil {
 		return nil, mistake.At(rows.HeaderLine, 0)
@@ -125,7 +126,7 @@ func (l *list) readRow(cells []string) *wording.Mistake {
 		}
 	}
 	value := cells[l.latency]
-	if mistake != nil || table.IsGap(value) {
+	if mistake != nil || quantity.IsGap(value) {
 		l.gaps.Add(line)
 		return mistake
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/text/input"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/table"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
@@ -115,7 +116,7 @@ func (m *matrix) readRow(cells []string) (cell int, mistake *wording.Mistake) {
 	}
 	m.oneWay[own] = slices.Repeat([]time.Duration{unmeasured}, len(m.Labels))
 	for column, value := range values {
-		if column == own || table.IsGap(value) {
+		if column == own || quantity.IsGap(value) {
 			continue
 		}
 		if m.oneWay[own][column], mistake = m.parseLatency(value, m.unit, m.Mark, m.ways); mistake != nil {

@@ -28,7 +28,7 @@ func headerRating(data []byte) func(cells []string) int {
 	lines := bufio.NewScanner(bytes.NewReader(data))
 	for i := 0; i < enoughRows && lines.Scan(); i++ {
 		line := strings.TrimLeft(lines.Text(), ",;\t| \"")
-		if end := strings.IndexAny(line, ",;\t|\""); end > 0 && !table.IsGap(line[:end]) {
+		if end := strings.IndexAny(line, ",;\t|\""); end > 0 && !quantity.IsGap(line[:end]) {
 			rowLabels[input.Fold(line[:end])] = true
 		}
 	}
@@ -40,7 +40,7 @@ func headerRating(data []byte) func(cells []string) int {
 			}
 			switch {
 			case i == 0 || cell == "" || strings.ContainsAny(cell, ";\t"):
-			case table.IsGap(cell) || startsWithDigit(cell):
+			case quantity.IsGap(cell) || startsWithDigit(cell):
 				rating++
 			default:
 				rating += 2
@@ -88,7 +88,7 @@ func (s *survey) add(cells []string) {
 		last = i
 		if i < len(s.numeric) {
 			s.numeric[i] = s.numeric[i] || startsWithDigit(cell)
-			s.worded[i] = s.worded[i] || !startsWithDigit(cell) && !table.IsGap(cell)
+			s.worded[i] = s.worded[i] || !startsWithDigit(cell) && !quantity.IsGap(cell)
 		}
 		if number, _ := cutUnit(cell); i > first && strings.Trim(number, "0123456789.,") == "" {
 			s.marks[quantity.MarkOf(number)] = true

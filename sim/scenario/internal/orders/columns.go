@@ -1,20 +1,21 @@
 package orders
 
 import (
+	"regexp"
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/table"
 	"github.com/escrowsim/escrowsim/internal/text/yamltree"
 )
 
+// productHeader shows that a column says what was ordered, and so is not shared by the lines of a basket.
+var productHeader = regexp.MustCompile(`(?i)(sku|item|product|article|variant)(\PL|id|name|code|$)|stock.?code`)
+
 // headers returns those of all the columns that the scenario names.
 func (o *Options) headers() []string {
 	c := o.Columns
-	wanted := slices.Concat(c.Time, c.Amount, []*yamltree.Node{c.Replica, c.Counter, c.Basket})
-	for _, where := range o.Where {
-		wanted = append(wanted, where.Key)
-	}
-	return table.Headers(wanted...)
+	return append(table.Headers(slices.Concat(c.Time, c.Amount, []*yamltree.Node{c.Replica, c.Counter, c.Basket})...), o.Selection.Headers()...)
 }
 
 func (s *scan) findColumns() {
@@ -27,20 +28,26 @@ func (s *scan) findColumns() {
 	s.replicaColumn = s.findColumn(s.Columns.Replica)
 	s.counterColumn = s.findColumn(s.Columns.Counter)
 	s.basketColumn = s.findColumn(s.Columns.Basket)
+	s.filter = table.NewFilter(s.rows, s.Selection, s.findColumn)
+	if s.Failed() {
+		return
+	}
 	shared := append(slices.Clone(s.timeColumns), s.replicaColumn)
-	for _, where := range s.Where {
-		column := s.findColumn(where.Key)
-		s.filters = append(s.filters, newFilter(column, where.Value))
-		if column != table.NoColumn && !productHeader.MatchString(s.rows.Header[column]) {
+	for _, column := range s.filter.Columns() {
+		switch {
+		case column == s.counterColumn:
+			s.filter.CompareAsNames(column, s.Counters.Key)
+		case !productHeader.MatchString(s.rows.Header[column]):
 			shared = append(shared, column)
+		case s.counterColumn != table.NoColumn:
+		case s.Counters.Fold == nil: // the filter picks the one counter
+			s.filter.CompareAsNames(column, s.Counters.Key)
+		default:
+			s.filter.CompareAsNames(column, input.FoldValue)
 		}
 	}
-	s.baskets.numbers = map[string]int32{}
-	perLine := slices.Concat([]int{table.NoColumn, s.counterColumn}, s.amountColumns, s.perLine)
-	for _, column := range shared {
-		if !slices.Contains(perLine, column) {
-			s.baskets.shared = append(s.baskets.shared, sharedColumn{index: column})
-		}
+	if s.baskets == nil {
+		s.baskets = s.newBaskets(shared)
 	}
 }
 

@@ -1,6 +1,7 @@
 package orders
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -16,15 +17,16 @@ func (s *scan) checkWhole() *wording.Mistake {
 	switch {
 	case s.times.InDoubt():
 		return s.doubt
-	case s.kept == 0 && s.skipped[byWhere] > 0:
-		return wording.Wrong(fmt.Sprintf("no order is left after where, which skips %d rows", s.skipped[byWhere]),
-			"check its values; the first row that it skips has "+s.firstFiltered)
+	case s.kept == 0 && s.noTime.Rows > 0:
+		return wording.Wrong("no order has a time under "+wording.Quote(s.rows.Header[s.timeColumns[0]]), "name another column in columns.time")
+	case s.kept == 0 && s.noCounter.Rows > 0:
+		return wording.Wrong("no order names a counter under "+wording.Quote(s.rows.Header[s.counterColumn]), "name another column in columns.counter")
 	case s.kept == 0:
-		return wording.Wrong("the table holds no order", "check that this is the right file and column of amounts")
+		return cmp.Or(s.filter.NoneLeft("order"), wording.Wrong("the table holds no order", "check that this is the right file and column of amounts"))
 	case uint64(s.latest.nanos-s.earliest.nanos) > uint64(s.MaxSpan):
 		return wording.Wrong(fmt.Sprintf("%s is more than the limit of %s before %s on line %d",
 			wording.Quote(s.earliest.text), quantity.FormatDuration(s.MaxSpan), wording.Quote(s.latest.text), s.latest.line),
-			"correct or remove one of the two rows").At(s.earliest.line, 0)
+			"correct one of the two rows, or skip it with except").At(s.earliest.line, 0)
 	}
 	return nil
 }
@@ -48,8 +50,14 @@ func finish[O ~Order](s *scan, orders []O) *File[O] {
 		spread(orders, s.Weights)
 	}
 	f := &File[O]{Orders: orders, Start: s.earliest.text, Origin: s.earliest.nanos, Otherwise: s.places.unmappedCounts(), Notes: s.notes()}
+	f.Date, _ = s.times.Date(s.earliest.nanos)
 	f.Counters, f.Baskets = renumber(s, orders)
-	s.skipped[byNoOrder], s.skipped[byNoAmount] = s.noOrder.Rows, s.noAmount.Rows
+	s.skipped[byWhere] = s.filter.ByWhere
+	s.skipped[byExcept] = s.filter.ByExcept
+	s.skipped[byNoOrder] = s.noOrder.Rows
+	s.skipped[byNoAmount] = s.noAmount.Rows
+	s.skipped[byNoTime] = s.noTime.Rows
+	s.skipped[byNoCounter] = s.noCounter.Rows
 	for reason, rows := range s.skipped {
 		if rows > 0 {
 			f.Skipped = append(f.Skipped, Count{skipReasons[reason], rows})
@@ -72,24 +80,18 @@ func (s *scan) notes() (notes []string) {
 	if unused := s.places.unusedKeys(); len(unused) > 0 {
 		notes = append(notes, "no row has these values of map: "+wording.List(unused))
 	}
-	for _, f := range s.filters {
-		if unmet := f.unmet(); len(unmet) > 0 {
-			notes = append(notes, "no row that is kept has these values of where: "+wording.List(unmet))
-		}
-	}
-	return append(notes, s.Counters.Notes()...)
+	return slices.Concat(notes, s.filter.Notes(s.basketAdvice()), s.times.Notes(), s.Counters.Notes())
 }
 
 func (s *scan) blankNotes() (notes []string) {
-	blankIn := func(column int, fate string, rows table.Tally) {
+	blankIn := func(column int, rows table.Tally, fate, advice string) {
 		if rows.Rows > 0 {
-			notes = append(notes, rows.Note("rows with nothing under " + wording.Quote(s.rows.Header[column]) + ", which " + fate)[0]+s.basketAdvice())
+			notes = append(notes, rows.Advise(s.rows.BlankUnder(column)+", which "+fate, advice)...)
 		}
 	}
-	for _, f := range s.filters {
-		blankIn(f.index, "where skips", f.blank)
-	}
-	blankIn(s.replicaColumn, "go to otherwise", s.blankPlace)
-	blankIn(s.basketColumn, "are in no basket", s.baskets.none)
-	return append(notes, s.filledNote()...)
+	blankIn(s.timeColumns[0], s.noTime, "are skipped", s.basketAdvice())
+	blankIn(s.counterColumn, s.noCounter, "are skipped", "")
+	blankIn(s.replicaColumn, s.blankPlace, "go to otherwise", s.basketAdvice())
+	blankIn(s.basketColumn, s.noBasket, "are in no basket", "")
+	return append(notes, s.basketNotes()...)
 }

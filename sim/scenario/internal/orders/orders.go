@@ -15,14 +15,13 @@ import (
 // Options is what the scenario says about the file, and its limits.
 type Options struct {
 	table.Source
-	Columns Columns
-	// Where has, for some columns, the values with which a row is kept.
-	Where    []yamltree.Named[[]string]
-	Negative Negative
-	Times    timestamp.Style
-	Zone     *time.Location
-	Amounts  table.Amounts
-	Counters table.Counters
+	Columns   Columns
+	Selection table.Selection
+	Negative  Negative
+	Times     timestamp.Style
+	Zone      *time.Location
+	Amounts   table.Amounts
+	Counters  table.Counters
 	// A cell of the replica column is looked up in Map or, if that is nil, in Replicas and
 	// Labels; any other goes to Otherwise. With no such column, rows are spread by Weights, or evenly.
 	Replicas  []string
@@ -35,9 +34,6 @@ type Options struct {
 	// MaxOrders includes the EarlierOrders of other files.
 	MaxOrders, EarlierOrders int
 	MaxSpan                  time.Duration
-
-	// perLine is the columns that have been seen to differ within a basket.
-	perLine []int
 }
 
 // Columns has the header of each column to read. All but Time may be nil. Those of Amount add up.
@@ -75,6 +71,8 @@ type File[O ~Order] struct {
 	// Start is the cell that became time 0, and Origin its value in nanoseconds.
 	Start  string
 	Origin int64
+	// Date is what Start was read as, if it is a date.
+	Date time.Time
 	// Skipped counts rows by reason, and Otherwise by the value that fell to it.
 	Skipped, Otherwise []Count
 	Notes              []string
@@ -93,18 +91,18 @@ type Count struct {
 func Read[O ~Order](path string, options Options) (*File[O], table.Mistakes) {
 	var orders []O
 	keep := func(order Order) { orders = append(orders, O(order)) }
-	s := scanFile(path, options, keep)
-	for s.misread() {
+	s := scanFile(path, options, nil, keep)
+	for s.misreadOn > 0 {
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-			s.Refuse(wording.Wrong("this row changes how those above are read, and a pipe cannot be read again", "save it as a file").At(s.rows.Line(), 0))
+			s.Refuse(wording.Wrong("this row changes how those above are read, and a pipe cannot be read again", "save it as a file").At(s.misreadOn, 0))
 			break
 		}
 		if s.times.Misread() {
 			options.Times = s.times.Style
 		}
-		options.perLine = s.perLine
+		s.baskets.rewind()
 		orders = orders[:0]
-		s = scanFile(path, options, keep)
+		s = scanFile(path, options, s.baskets, keep)
 	}
 	if s.Failed() || s.Refuse(s.checkWhole()) {
 		return nil, s.Mistakes
@@ -112,9 +110,9 @@ func Read[O ~Order](path string, options Options) (*File[O], table.Mistakes) {
 	return finish(s, orders), table.Mistakes{}
 }
 
-// scanFile reads the rows once.
-func scanFile(path string, options Options, keep func(Order)) *scan {
-	s := &scan{Options: options, places: newPlacer(&options), keep: keep}
+// scanFile reads the rows once. known is what earlier passes have learned, if there were any.
+func scanFile(path string, options Options, known *baskets, keep func(Order)) *scan {
+	s := &scan{Options: options, places: newPlacer(&options), baskets: known, keep: keep}
 	s.Refuse(s.Scan(path, s.headers(), func(rows *table.Reader) {
 		s.times = timestamp.Column{Style: s.Times, Zone: s.Zone, Mark: rows.Mark(s.Amounts.Decimal)}
 		s.rows = rows

@@ -8,7 +8,7 @@ func renumber[O ~Order](s *scan, orders []O) (counters []string, baskets int32) 
 	}
 	// These hold the new numbers from 1.
 	newCounter := make([]int32, len(s.Counters.Names))
-	newBasket := make([]int32, len(s.baskets.firstLines)+1)
+	newBasket := make([]int32, len(s.baskets.values)+1)
 	for i := range orders {
 		order := Order(orders[i])
 		if s.Columns.Counter != nil {

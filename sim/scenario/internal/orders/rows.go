@@ -1,6 +1,7 @@
 package orders
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -12,14 +13,17 @@ import (
 // Why a row is skipped.
 const (
 	byWhere = iota
+	byExcept
 	byNegative
 	byZero
 	byDuration
 	byNoOrder
 	byNoAmount
+	byNoTime
+	byNoCounter
 )
 
-var skipReasons = [...]string{"where", "negative", "zero", "past duration", "no order", "no amount"}
+var skipReasons = [...]string{"where", "except", "negative", "zero", "past duration", "no order", "no amount", "no time", "no counter"}
 
 // scan is the state of one pass over a file of orders.
 type scan struct {
@@ -28,24 +32,29 @@ type scan struct {
 	rows    *table.Reader
 	times   timestamp.Column
 	places  *placer
-	baskets baskets
+	baskets *baskets
+	filter  *table.Filter
 
 	timeColumns, amountColumns                 []int
 	replicaColumn, counterColumn, basketColumn int
-	filters                                    []filter
 	// cellsNeeded is how long a row must be to have all those columns.
 	cellsNeeded int
 
 	// keep takes the orders in the file's order, at the file's own times.
-	keep              func(Order)
-	kept              int
-	skipped           [len(skipReasons)]int
-	earliest, latest  timeCell
-	doubt             *wording.Mistake
-	firstFiltered     string
-	noOrder, noAmount table.Tally
-	// blankPlace counts the rows that fell to otherwise with no value.
-	blankPlace table.Tally
+	keep             func(Order)
+	kept             int
+	skipped          [len(skipReasons)]int
+	earliest, latest timeCell
+	doubt            *wording.Mistake
+	// misreadOn is the first line that showed those above to mean something else, or 0.
+	misreadOn int
+	// basketAbove is that of the row above, and timedOrder the first cell of the last row with a time.
+	basketAbove int32
+	timedOrder  string
+
+	noOrder, noAmount, noTime, noCounter table.Tally
+	// These count the rows that fell to otherwise with no value, that have no basket, and that theirs filled.
+	blankPlace, noBasket, filled table.Tally
 }
 
 type timeCell struct {
@@ -54,41 +63,53 @@ type timeCell struct {
 	line  int
 }
 
-// readRows stops early at a few bad rows, since the rest are likely the same, and
-// where the file has to be read again.
+// readRows stops at a few bad rows, and where the file has to be read again. With baskets it then
+// goes on to learn their values, which may mend those rows.
 func (s *scan) readRows() {
-	const enoughBadRows = 5
-	for badRows := 0; badRows < enoughBadRows && !s.misread(); {
+	for s.basketColumn != table.NoColumn || s.wantsOrders() {
 		cells, mistake := s.rows.Next()
-		if cells != nil && s.EarlierOrders+s.kept == s.MaxOrders {
-			mistake = wording.Wrong(fmt.Sprintf("there are more orders than the limit of %d", s.MaxOrders), "keep fewer with where")
-		}
-		if len(s.baskets.firstLines) > s.MaxOrders {
-			mistake = wording.Wrong(fmt.Sprintf("there are more baskets than the limit of %d", s.MaxOrders), "use a part of the file")
-		}
-		if s.Refuse(mistake) || s.Refuse(s.Counters.Overflow()) || cells == nil {
+		if s.Refuse(cmp.Or(mistake, s.overflow(cells))) || cells == nil {
 			return
 		}
-		switch mistake := s.readRow(cells); {
-		case mistake == nil:
-		case !s.rows.IsNoData(cells, s.timeColumns[0]):
-			s.Refuse(mistake)
-			badRows++
-		default:
-			s.noOrder.Add(s.rows.Line())
+		if s.wantsOrders() {
+			s.takeRow(cells)
+		} else if s.rows.CheckWidth(cells, s.cellsNeeded) == nil {
+			s.readBasket(cells)
+		}
+		if s.misreadOn == 0 && (s.times.Misread() || s.baskets.stale) {
+			s.misreadOn = s.rows.Line()
 		}
 	}
 }
 
-// misread reports that a row has shown those above to mean something else.
-func (s *scan) misread() bool { return s.times.Misread() || s.baskets.misfilled }
+func (s *scan) wantsOrders() bool { return s.misreadOn == 0 && !s.HasEnough() }
+
+// overflow refuses to go on to the next row, if there is one, beyond a limit.
+func (s *scan) overflow(next []string) *wording.Mistake {
+	switch {
+	case next != nil && s.EarlierOrders+s.kept == s.MaxOrders:
+		return wording.Wrong(fmt.Sprintf("there are more orders than the limit of %d", s.MaxOrders), "keep fewer with where")
+	case len(s.baskets.values) > s.MaxOrders:
+		return wording.Wrong(fmt.Sprintf("there are more baskets than the limit of %d", s.MaxOrders), "use a part of the file")
+	}
+	return s.Counters.Overflow()
+}
+
+func (s *scan) takeRow(cells []string) {
+	mistake := s.readRow(cells)
+	if mistake != nil && s.rows.IsNoData(cells, s.timeColumns[0]) {
+		s.noOrder.Add(s.rows.Line())
+	} else {
+		s.Refuse(mistake)
+	}
+}
 
 func (s *scan) readRow(cells []string) *wording.Mistake {
 	if mistake := s.rows.CheckWidth(cells, s.cellsNeeded); mistake != nil {
 		return mistake
 	}
 	basket := s.readBasket(cells)
-	if keep, mistake := s.filter(cells); !keep {
+	if keep, mistake := s.selects(cells); !keep {
 		return mistake
 	}
 	order, mistake := s.readAmount(cells)
@@ -96,11 +117,11 @@ func (s *scan) readRow(cells []string) *wording.Mistake {
 		return mistake
 	}
 	if order.At, mistake = s.readTime(cells); mistake != nil {
-		return s.inSharedCell(cells, s.timeColumns[0], mistake)
+		return s.rows.InCell(s.timeColumns[0], mistake)
 	}
 	if s.replicaColumn != table.NoColumn {
 		if order.Replica, mistake = s.places.place(cells[s.replicaColumn]); mistake != nil {
-			return s.inSharedCell(cells, s.replicaColumn, mistake)
+			return s.inReplicaCell(cells, mistake)
 		}
 		if cells[s.replicaColumn] == "" && s.places.isBlankUnmapped() {
 			s.blankPlace.Add(s.rows.Line())
@@ -114,7 +135,7 @@ func (s *scan) readRow(cells []string) *wording.Mistake {
 	if s.basketColumn != table.NoColumn && !order.Deposit {
 		order.Basket = basket
 		if basket == 0 {
-			s.baskets.none.Add(s.rows.Line())
+			s.noBasket.Add(s.rows.Line())
 		}
 	}
 	s.keep(order)
@@ -122,15 +143,35 @@ func (s *scan) readRow(cells []string) *wording.Mistake {
 	return nil
 }
 
-// inSharedCell places a mistake at a cell that the lines of a basket share.
-func (s *scan) inSharedCell(cells []string, column int, mistake *wording.Mistake) *wording.Mistake {
-	if cells[column] == "" {
-		mistake = wording.Wrong("the cell is empty", "fill it, or remove the row"+s.basketAdvice())
-		if column == s.replicaColumn {
-			mistake.Remedy = "give such rows a replica with otherwise" + s.basketAdvice()
-		}
+// selects skips what the filter does, an order that has no time yet, and a line that is for no counter, such as a fee.
+func (s *scan) selects(cells []string) (keep bool, mistake *wording.Mistake) {
+	hasTime := !timestamp.IsNone(cells[s.timeColumns[0]])
+	if hasTime {
+		s.timedOrder = cells[0]
 	}
-	return s.rows.InCell(column, mistake)
+	if keep, mistake := s.filter.Keeps(cells, s.timeColumns[0]); !keep {
+		return false, mistake
+	}
+	hasCounter := s.counterColumn == table.NoColumn || !table.IsNoName(cells[s.counterColumn])
+	switch {
+	case hasTime && hasCounter:
+		return true, nil
+	case s.rows.IsNoData(cells, s.timeColumns[0]):
+		s.noOrder.Add(s.rows.Line())
+	case !hasCounter:
+		s.noCounter.Add(s.rows.Line())
+	default:
+		s.noTime.Add(s.rows.Line())
+		return false, s.refuseLaterLine(cells)
+	}
+	return false, nil
+}
+
+func (s *scan) inReplicaCell(cells []string, mistake *wording.Mistake) *wording.Mistake {
+	if cells[s.replicaColumn] == "" {
+		mistake = wording.Wrong("the cell is empty", "give such rows a replica with otherwise"+s.basketAdvice())
+	}
+	return s.rows.InCell(s.replicaColumn, mistake)
 }
 
 // readAmount returns an order of no amount for a row that is skipped, or has a mistake.
