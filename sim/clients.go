@@ -231,8 +231,10 @@ func (c *clients) report(r *Result) {
 	}
 	c.stats.report(r, c.holds.released)
 	r.Unconfirmed = c.holds.unconfirmed
-	// Attempts of unknown effect count only as far as budget is missing.
-	r.ChargedTwice = saturatingSum(c.orders.twice, min(c.orders.perhapsTwice, c.ledger.Missing()))
+	charged, told := c.orders.debits.twice(c.ledger.Missing())
+	r.ChargedTwice = charged
+	r.Value.Final -= max(charged-told, 0) // the ledger has what clients were told
+	r.Value.Lowest = min(r.Value.Lowest, r.Value.Final)
 	r.Unmet = c.outcomes.unmet(c.run.sc)
 	c.run.situations.Notice(situation.ManyRequests, c.lastOp > 1<<16)
 }

@@ -23,6 +23,7 @@ type order struct {
 	sentAt   time.Duration // when that reached its replica
 	// Attempts that a replica has now, that were served, and that ended with their effect unknown.
 	pending, served, unknown int
+	bill                     bill // of a spend
 
 	// left is the last attempt that may come again under its op, if leftAt is set.
 	left   request
@@ -48,22 +49,15 @@ func (o *order) forgetLeft() {
 type orders struct {
 	all, free []*order
 	begun     uint64
-	// Units of attempts beyond an order's first debit: that were served, and that may have been.
-	twice, perhapsTwice int64
+	debits    debits
 }
 
-// freeIfDone takes back an order that is closed and has no attempt pending, and counts its debits.
+// freeIfDone takes back an order that is closed and has no attempt pending.
 func (s *orders) freeIfDone(o *order) {
 	if o.open || o.pending > 0 {
 		return
 	}
-	for debit := 1; o.first.Type == node.Spend && debit < o.served+o.unknown; debit++ {
-		if debit < o.served {
-			s.twice = saturatingSum(s.twice, o.first.Amount)
-		} else {
-			s.perhapsTwice = saturatingSum(s.perhapsTwice, o.first.Amount)
-		}
-	}
+	s.debits.close(o)
 	s.free = append(s.free, o)
 }
 
@@ -71,7 +65,7 @@ func (s *orders) freeIfDone(o *order) {
 func (c *clients) beginOrder(r *request) {
 	s := &c.orders
 	if len(s.free) == 0 {
-		o := &order{place: len(s.all)}
+		o := newOrder(len(s.all))
 		s.all = append(s.all, o)
 		s.free = append(s.free, o)
 		c.run.waiting++
@@ -85,8 +79,9 @@ func (c *clients) beginOrder(r *request) {
 	r.attempt = 1
 	*o = order{
 		first: *r, place: o.place, open: true, backoffs: random.New(c.run.partSeed, seeds.FirstOrder+s.begun),
-		attempts: 1, trip: trip{replica: int(r.home)}, sentAt: c.run.now, pending: 1,
+		attempts: 1, trip: trip{replica: int(r.home)}, sentAt: c.run.now, pending: 1, bill: o.bill,
 	}
+	s.debits.watch(o, r.Op)
 }
 
 // endAttempt takes an answer to the client, and reports whether that ends its order.
@@ -98,6 +93,8 @@ func (c *clients) endAttempt(h *host, r *request, end ending, soldOut bool) (end
 		o.served++
 	case node.Unknown:
 		o.unknown++
+	default:
+		c.orders.debits.refuse(r.Op)
 	}
 	if r.abandoned {
 		c.orders.freeIfDone(o)
@@ -182,6 +179,7 @@ func (c *clients) attempt(place int) (*host, *request) {
 	*r = o.first
 	r.Op = op
 	r.attempt = int32(o.attempts)
+	c.orders.debits.watch(o, op)
 	reached := c.open(h, r)
 	if !reached {
 		return h, nil

@@ -77,6 +77,9 @@ func (c *cluster) stepNode(h *host) {
 	if r.observer != nil && h.leader != nil {
 		c.followLead(h)
 	}
+	if len(c.effects.Debits) > 0 {
+		c.clients.orders.debits.take(h, c.effects.Debits, h.disk.Written()+int64(len(c.effects.Writes)))
+	}
 
 	// What a process says is entered whole when the ledger first heeds it, and from then on as it changes.
 	whole := c.input.Kind == node.Start

@@ -45,6 +45,7 @@ func (c *cluster) build(h *host) {
 	if c.run.observer != nil {
 		h.leader, _ = h.node.(node.Leader)
 	}
+	_, c.clients.orders.debits.listed = h.node.(node.Debtor)
 	c.claims = claimsOf(h.node)
 	if pooler, ok := h.node.(node.Pooler); ok && !c.ledger.HasPool() {
 		keepers, quorum := pooler.Pool()
@@ -79,11 +80,14 @@ func (c *cluster) crash(h *host, by fault.Sources, how Event) {
 	if h.node == nil {
 		return
 	}
-	wrote := h.disk.Written() > 0
+	written := h.disk.Written()
 	how.Kind = EventCrash
 	how.Unsynced, how.Amount = h.disk.Crash(how.Unsynced, how.Amount, &c.diskDraws)
 	c.run.note(uint64(len(h.disk.File().Bytes())))
 	c.run.emitAt(h, how)
+	if how.Amount > 0 {
+		c.clients.orders.debits.loseWrites(h, written-how.Amount)
+	}
 
 	seen := &c.run.situations
 	outgoing, incoming := c.ledger.OpenTransfers(h.page)
@@ -92,7 +96,7 @@ func (c *cluster) crash(h *host, by fault.Sources, how Event) {
 	seen.Notice(situation.TornWrite, how.Unsynced == scenario.UnsyncedTorn)
 
 	// A halt that is on its disk needs no more excuse. One for damage does: a bit may flip back.
-	if h.rollback.excused() && h.page.Halted() && wrote && how.Amount == 0 {
+	if h.rollback.excused() && h.page.Halted() && written > 0 && how.Amount == 0 {
 		h.rollback.endExcuse()
 	}
 	c.ledger.Stop(h.page)

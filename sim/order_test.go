@@ -102,7 +102,7 @@ func TestWhatIsChargedTwice(t *testing.T) {
 			replicas: [a, b]
 			clients: {failover: %s}
 			script: [{at: 1s, %s}, {at: 1s, replica: a, %s: 3, expect: served}]`, c.failover, c.fault, c.request))
-		if held := run.Replicas[0].Avail + run.Replicas[1].Avail; run.ChargedTwice != c.twice || held != c.held || run.Spends.Served.Count > 1 {
+		if held := run.Replicas[0].Avail + run.Replicas[1].Avail; run.ChargedTwice != c.twice || held != c.held || run.Value.Final != held || run.Spends.Served.Count > 1 {
 			t.Errorf("%+v: %d charged twice, and %d held, after %q", c, run.ChargedTwice, held, attemptsOf(run))
 		}
 	}

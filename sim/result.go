@@ -99,8 +99,9 @@ type Loss struct {
 	Lost    int64  `json:"lost"`
 }
 
-// Value is the counter as clients know it: initial + deposits − served spends. Of several
-// parts, Final is the sum of the counters in the last period, and Lowest the least of any.
+// Value is the counter as orders left it: initial + deposits − served spends − what was charged
+// twice. An order that stayed unanswered may have taken more. Of several parts,
+// Final is the sum of the counters in the last period, and Lowest the least of any.
 type Value struct {
 	Final  int64 `json:"final"`
 	Lowest int64 `json:"lowest"`

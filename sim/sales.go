@@ -17,7 +17,7 @@ type Sales struct {
 	// Attempts counts the first attempts at spends and those that followed.
 	Attempts int64 `json:"attempts"`
 	// ChargedTwice is the units debited beyond an order's own, by its other attempts. It is
-	// an upper bound where balances cannot tell which unanswered attempts took effect.
+	// exact for a design whose nodes are each a [node.Debtor], as all built-in ones are, and else an upper bound.
 	ChargedTwice int64 `json:"charged_twice"`
 	// Released is the units of the holds that were served and then given back. They count
 	// as sold by neither the design nor the ideal counter.

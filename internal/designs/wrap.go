@@ -17,6 +17,7 @@ type escrow interface {
 	node.Viewer
 	node.Codec
 	node.Halter
+	node.Debtor
 }
 
 func wrap(around func(escrow, *node.Config) node.Node) node.Design {
@@ -68,6 +69,7 @@ func stepAgain(inner node.Node, in *node.Input, out *node.Effects) {
 	out.Sends = append(out.Sends, more.Sends...)
 	out.Answers = append(out.Answers, more.Answers...)
 	out.Timers = append(out.Timers, more.Timers...)
+	out.Debits = append(out.Debits, more.Debits...)
 }
 
 func accountWith(inner escrow, peer model.ID) node.Account {

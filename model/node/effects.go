@@ -12,6 +12,8 @@ type Effects struct {
 	Sends   []Send
 	Answers []Answer
 	Timers  []Timer
+	// Debits ask nothing of the host. A [Debtor] lists them for the simulator.
+	Debits []Debit
 }
 
 // Reset empties e, and keeps its memory for the next step.
@@ -20,6 +22,7 @@ func (e *Effects) Reset() {
 	e.Sends = e.Sends[:0]
 	e.Answers = e.Answers[:0]
 	e.Timers = e.Timers[:0]
+	e.Debits = e.Debits[:0]
 }
 
 // Write adds to the node's one file. Writes become durable in order, and a

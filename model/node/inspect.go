@@ -48,6 +48,20 @@ type Leader interface {
 	Leads() bool
 }
 
+// Debtor is a [Node] that lists in its effects each spend that it lets take effect, if clients may
+// retry. Without it, the simulator can only bound what was charged twice.
+type Debtor interface{ ListsDebits() }
+
+// Debit says that a spend has taken effect, unless a crash loses a write of this step or an earlier
+// one. It may be listed again, by any node.
+type Debit struct {
+	Op Op
+	// Epoch and Place are for a design whose new leader may lack the last changes: they number the
+	// leader and the change. A leader that takes over lists a Debit with no Op, and with the last
+	// Place that it has. That undoes all debits of earlier epochs at later places.
+	Epoch, Place int64
+}
+
 // Describer is a message that can say what it means, for the story of a run.
 type Describer interface {
 	// Describe returns a phrase that follows the sender's and receiver's names,

@@ -98,6 +98,7 @@ func (r *replica) conclude(request *node.Request, err error) {
 	case err == nil:
 		if r.Retries {
 			r.file.addServed(request)
+			r.listDebit(request)
 		}
 		r.noteAnswer(request, true)
 		r.out.Answers = append(r.out.Answers, node.Answer{Op: op, Outcome: node.Served})
@@ -109,6 +110,15 @@ func (r *replica) conclude(request *node.Request, err error) {
 		r.refuse(op, reasonUnreachable)
 	default:
 		r.refuse(op, reasonInvalid)
+	}
+}
+
+// ListsDebits implements [node.Debtor].
+func (*replica) ListsDebits() {}
+
+func (r *replica) listDebit(request *node.Request) {
+	if request.Type == node.Spend {
+		r.out.Debits = append(r.out.Debits, node.Debit{Op: request.Op})
 	}
 }
 

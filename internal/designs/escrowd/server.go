@@ -217,6 +217,9 @@ func (s *server) Answer(r *member.Request) {
 	switch {
 	case r.Err == nil:
 		answer.Outcome = node.Served
+		if r.Kind == member.Spend && s.replicas.Retries {
+			s.out.Debits = append(s.out.Debits, node.Debit{Op: op})
+		}
 	case errors.Is(r.Err, member.ErrSoldOut):
 		answer.Reason = "sold-out"
 		answer.SoldOut = true
@@ -228,6 +231,9 @@ func (s *server) Answer(r *member.Request) {
 	out := s.output()
 	out.Answers = append(out.Answers, answer)
 }
+
+// ListsDebits implements [node.Debtor].
+func (*server) ListsDebits() {}
 
 // Halted implements [node.Halter].
 func (s *server) Halted() error { return s.halted }

@@ -36,6 +36,9 @@ func (p *primary) Decide(commands []pool.Command) bool {
 			verdict = p.state.Apply(m)
 			p.unstored = append(p.unstored, m)
 		}
+		if verdict.IsDebit() {
+			p.post.Debit(node.Debit{Op: m.Op})
+		}
 		verdict.Generation = p.generation
 		p.post.Announce(verdict)
 	}

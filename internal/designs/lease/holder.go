@@ -64,6 +64,7 @@ func (h *holder) Request(r node.Request) {
 
 func (h *holder) spend(r node.Request) {
 	h.demand.add(h.Now, r.Amount)
+	h.Debit(node.Debit{Op: r.Op})
 	h.serve(r, -r.Amount)
 }
 

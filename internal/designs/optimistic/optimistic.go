@@ -132,6 +132,9 @@ func (r *replica) handle(request node.Request) node.Answer {
 		return node.Answer{Op: request.Op, Outcome: node.Refused, Reason: "insufficient", SoldOut: true}
 	default:
 		own.spent += request.Amount
+		if r.Retries {
+			r.out.Debits = append(r.out.Debits, node.Debit{Op: request.Op})
+		}
 	}
 	r.merge(own)
 	if r.Retries {
@@ -140,6 +143,9 @@ func (r *replica) handle(request node.Request) node.Answer {
 	}
 	return node.Answer{Op: request.Op, Outcome: node.Served}
 }
+
+// ListsDebits implements [node.Debtor].
+func (*replica) ListsDebits() {}
 
 // merge takes in a row, and if that changes the view, stores it and makes it news.
 func (r *replica) merge(heard row) {

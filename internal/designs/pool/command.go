@@ -104,6 +104,9 @@ type Verdict struct {
 	Generation int
 }
 
+// IsDebit reports a spend that was served.
+func (v Verdict) IsDebit() bool { return v.Kind == Spend && v.Outcome == node.Served }
+
 func (v *Verdict) code(c *varint.Coder) {
 	codeKind(c, &v.Kind, &v.Generation)
 	varint.Numbers(c, &v.Origin)

@@ -84,7 +84,7 @@ func (p *Process[T, N]) start(in *node.Input) {
 	g := p.group
 	p.here = g.Replica(in.Identity)
 	p.router = relay.NewRouter[message[T, N]](g.Map, p.here, in.Wall)
-	p.front = p.newFront(Desk{g, &p.clock, in.Identity, g.Usual(p.here, g.Keepers[0]) == nil, p.submit, p.answer})
+	p.front = p.newFront(Desk{g, &p.clock, in.Identity, g.Usual(p.here, g.Keepers[0]) == nil, p.submit, p.answer, p.Debit})
 	p.courier = courier{Group: g, clock: &p.clock, wire: p, front: p.front, doubtAt: Never}
 	p.courier.follow(g.Keepers[0])
 	p.file = file{self: in.Identity, parts: []Stored{p.front}}
@@ -106,6 +106,16 @@ func (p *Process[T, N]) submit(m Command, sent bool) {
 }
 
 func (p *Process[T, N]) answer(a node.Answer) { p.out.Answers = append(p.out.Answers, a) }
+
+// Debit implements [Post].
+func (p *Process[T, N]) Debit(debit node.Debit) {
+	if p.group.Retries {
+		p.out.Debits = append(p.out.Debits, debit)
+	}
+}
+
+// ListsDebits implements [node.Debtor].
+func (*Process[T, N]) ListsDebits() {}
 
 func (p *Process[T, N]) receive(from int, m *message[T, N]) {
 	switch {

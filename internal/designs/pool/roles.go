@@ -32,6 +32,8 @@ type Desk struct {
 	// Submit has a command taken to the leader. sent says that an earlier process may have done so.
 	Submit func(m Command, sent bool)
 	Answer func(node.Answer)
+	// Debit lists a spend that has taken effect at the front itself.
+	Debit func(node.Debit)
 }
 
 // Keeper is the part of a replica that keeps a copy of the pool. N is a note between keepers.
@@ -68,6 +70,8 @@ type Post[N any] interface {
 	Confirm(replica int)
 	// Decline tells a replica that this one does not lead.
 	Decline(replica int)
+	// Debit lists a spend that has taken effect, or a takeover.
+	Debit(node.Debit)
 	// DiskIsBusy reports that a write is under way, and that this step does not end one.
 	DiskIsBusy() bool
 }

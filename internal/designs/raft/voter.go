@@ -8,6 +8,7 @@ import (
 	pb "go.etcd.io/raft/v3/raftpb"
 
 	"github.com/escrowsim/escrowsim/internal/designs/pool"
+	"github.com/escrowsim/escrowsim/model/node"
 )
 
 // voter drives the library at one replica.
@@ -163,7 +164,11 @@ func (v *voter) drain() {
 func (v *voter) apply(e *pb.Entry) {
 	v.applied = e.GetIndex()
 	for _, command := range commandsOf(e) {
-		if verdict := v.state.Apply(command); v.Leads() {
+		verdict := v.state.Apply(command)
+		if verdict.IsDebit() {
+			v.post.Debit(node.Debit{Op: command.Op})
+		}
+		if v.Leads() {
 			v.post.Announce(verdict)
 		}
 	}

@@ -159,9 +159,15 @@ func (r *replica) apply(op node.Op, amount int64) {
 	r.changed = true
 	if r.Retries {
 		r.served = append(r.served, op)
+		if amount < 0 {
+			r.out.Debits = append(r.out.Debits, node.Debit{Op: op})
+		}
 	}
 	r.out.Answers = append(r.out.Answers, node.Answer{Op: op, Outcome: node.Served})
 }
+
+// ListsDebits implements [node.Debtor].
+func (*replica) ListsDebits() {}
 
 func (r *replica) refuse(op node.Op, reason string) {
 	r.out.Answers = append(r.out.Answers, node.Answer{Op: op, Outcome: node.Refused, Reason: reason})

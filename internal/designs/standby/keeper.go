@@ -78,6 +78,9 @@ func (k *keeper) Decide(commands []pool.Command) bool {
 			k.backlog = append(k.backlog, m)
 			k.replicate()
 		}
+		if !settled && verdict.IsDebit() {
+			k.post.Debit(node.Debit{Op: m.Op, Epoch: k.epoch, Place: k.applied})
+		}
 		k.post.Announce(verdict)
 	}
 	if len(k.backlog) > longestBacklog {
@@ -186,6 +189,7 @@ func (k *keeper) tell(n *note, inDoubt bool) {
 
 func (k *keeper) takeOver() {
 	k.epoch++
+	k.post.Debit(node.Debit{Epoch: k.epoch, Place: k.applied})
 	k.replaced = true
 	k.diverged = true
 	k.replicate()

@@ -44,10 +44,13 @@ func (t *Text) Run(sc *scenario.Scenario, r *sim.Result) {
 	for _, extra := range []struct {
 		name  string
 		units int64
-	}{{"deposited", r.Deposited}, {"oversold", r.Oversold}, {"stranded", r.Stranded}} {
+	}{{"deposited", r.Deposited}, {"charged twice", r.ChargedTwice}, {"oversold", r.Oversold}, {"stranded", r.Stranded}} {
 		if extra.units != 0 {
 			value += figures.Grouped.Sprintf("; %s %d", extra.name, extra.units)
 		}
+	}
+	if unanswered := r.Spends.Unanswered.Units; unanswered > 0 {
+		value += figures.Grouped.Sprintf("; unanswered orders may have taken up to %d more", unanswered)
 	}
 	t.Linef("%s", value)
 	messages := figures.Count(r.Messages, "message")
