@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -74,7 +73,7 @@ func (r *oneRun) addFlags(cmd *cobra.Command) {
 	r.addPartFlags(cmd)
 	cmd.Flags().StringVar(&r.tracePath, "trace", "", "write every event to this `file`, as JSON lines")
 	cmd.Flags().StringVar(&r.htmlPath, "html", "", "draw the run as a timeline in this `file`, a page that works offline")
-	cmd.Flags().Var(&r.window, "window", "the times that --html shows in detail, as in 12s..14s; or refusal:OP, or violation:INVARIANT (default: all that fits, around the violation or from the start)")
+	cmd.Flags().Var(&r.window, "window", "the times that --html shows in detail, as in 12s..14s; or refusal:OP, order:OP or violation:INVARIANT (default: all that fits, around the violation or from the start)")
 }
 
 func (r *oneRun) run(cmd *cobra.Command, args []string) (*scenario.Scenario, *sim.Result, error) {
@@ -111,7 +110,7 @@ func (r *oneRun) simulate(cmd *cobra.Command, sc *scenario.Scenario) (*sim.Resul
 	if err != nil || r.tracePath == "" {
 		return result, err
 	}
-	chosen := scenario.Part{Counter: story.Subject{Result: result, Violation: story.Choose(result, "")}.Focus().Counter}
+	chosen := scenario.Part{Counter: story.Subject{Scenario: sc, Result: result, Violation: story.Choose(result, "")}.Focus().Counter}
 	erase()
 	cmd.PrintErrf("note: the trace is of %s; --counter picks another\n", chosen)
 	if sc, err = sim.PartOf(cmd.Context(), sc, r.seed, chosen); err == nil {
@@ -128,47 +127,4 @@ func (r *oneRun) trace(ctx context.Context, sc *scenario.Scenario, options sim.O
 		return cmp.Or(err, lines.Flush())
 	})
 	return result, err
-}
-
-// focus narrows a run to one counter and one period, and draws that if a timeline is asked for.
-func (r *oneRun) focus(cmd *cobra.Command, whole story.Subject) (story.Subject, error) {
-	part := whole.Focus()
-	why := "which lost most"
-	switch {
-	case whole.Violation != nil:
-		why = "where " + string(whole.Violation.Invariant) + " broke"
-	case whole.Result.Lost.Units <= 0 || len(whole.Result.Unmet) > 0:
-		why = "as one of several"
-	}
-	if part.Period > 0 {
-		if number := r.window.IntoPeriod(whole.Scenario.Period); number > 0 && number != part.Period {
-			part.Period = number
-			why = "where --window begins"
-		}
-	}
-	if flags := partWords(part); flags != nil {
-		cmd.PrintErrf("note: what is shown step by step is %s, %s; it is picked by %s\n", part, why, strings.TrimPrefix(commandLine(flags...), "escrowsim "))
-	}
-	one, err := whole.Narrow(cmd.Context(), part, r.design, r.options())
-	if err != nil || r.htmlPath == "" {
-		return one, err
-	}
-	return one, r.draw(cmd, one.Scenario, one.Result, one.Violation, partWords(part))
-}
-
-func (r *oneRun) draw(cmd *cobra.Command, sc *scenario.Scenario, result *sim.Result, violation *sim.Violation, flags []string) error {
-	if violation != nil && cmd.Flags().Changed("invariant") {
-		flags = append(flags, "--invariant", string(violation.Invariant))
-	}
-	timeline := html.Timeline{
-		Scenario: sc, Design: r.design, Run: r.options(), Result: result, Violation: violation,
-		Window: r.window, Command: r.command(cmd.Name(), r.seed, flags...),
-	}
-	return atomicfile.Write(r.htmlPath, func(file io.Writer) error {
-		note, err := timeline.Write(cmd.Context(), file)
-		if note != "" {
-			cmd.PrintErrln("note:", note)
-		}
-		return err
-	})
 }

@@ -30,6 +30,7 @@ type subject struct {
 
 	path   string
 	file   *scenario.Scenario // nil for the swarm
+	whole  *scenario.Scenario // the file with all its parts, if the flags picked one
 	entry  designs.Entry
 	design node.Design
 	swarm  sim.Worlds // if there is no file

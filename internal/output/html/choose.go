@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/output/story"
+	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -15,6 +16,14 @@ type plan struct {
 	firstStep, lastStep int64
 	// only is the one replica to follow, or -1.
 	only int
+	// ops, if it is set, has the only requests to follow.
+	ops map[node.Op]bool
+}
+
+// around plans for the time between two others, and a little before and after.
+func around(from, to time.Duration) plan {
+	margin := max((to-from)/8, 250*time.Millisecond)
+	return plan{from: max(from-margin, 0), to: to + margin, only: -1}
 }
 
 // wait is a refused spend, from its request to its answer.
@@ -28,6 +37,8 @@ func (t *Timeline) chooseDetail(ctx context.Context, c capacity, refusal *wait) 
 	switch {
 	case refusal != nil:
 		return t.recordWait(ctx, c, refusal)
+	case t.Window.order != 0:
+		return t.recordCourse(ctx, c, t.Window.order)
 	case t.Window.hasTimes():
 		return t.record(ctx, c, plan{from: t.Window.From, to: t.Window.To, only: -1}, nil)
 	case t.Violation != nil:
@@ -38,8 +49,7 @@ func (t *Timeline) chooseDetail(ctx context.Context, c capacity, refusal *wait) 
 
 // recordWait takes in a little before and after the wait if that fits, and otherwise follows its replica alone.
 func (t *Timeline) recordWait(ctx context.Context, c capacity, w *wait) (*recorder, error) {
-	margin := max((w.refused.Time-w.time)/8, 250*time.Millisecond)
-	p := plan{from: max(w.time-margin, 0), to: w.refused.Time + margin, only: -1}
+	p := around(w.time, w.refused.Time)
 	if r, err := t.record(ctx, c, p, nil); err != nil || r.takesIn(w.refused.Step) {
 		return r, err
 	}

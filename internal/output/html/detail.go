@@ -19,6 +19,8 @@ type extent struct {
 	Full bool `json:"full"`
 	// Only is the one replica that it follows, or -1 if it has them all.
 	Only int `json:"only"`
+	// OneOrder says that it has only the requests and answers of one order, and faults.
+	OneOrder bool `json:"oneOrder"`
 	// Before is the state that its first moment found.
 	Before state `json:"before"`
 }
@@ -28,7 +30,7 @@ type recorder struct {
 	extent
 	sc     *scenario.Scenario
 	plan   plan
-	lens   *lens // nil unless it follows one replica
+	lens   *lens // nil unless it follows one replica or order
 	truth  *truth
 	views  *views
 	disks  *story.Disks                // nil until the window begins
@@ -57,7 +59,7 @@ func (r *recorder) observe(e *sim.Event) {
 			r.end(e)
 			return
 		}
-		r.open = &moment{Step: e.Step, Time: e.Time, At: laneOf(e), Kind: kindOf(e)}
+		r.open = &moment{Step: e.Step, Time: e.Time, At: laneOf(e), Kind: kindOf(e), Lifted: e.Lifted}
 		r.To, r.LastStep = e.Time, e.Step
 	}
 	slack := r.truth.Slack
@@ -82,8 +84,9 @@ func (r *recorder) begin(e *sim.Event) {
 		r.From = r.plan.from
 	}
 	r.Only = r.plan.only
-	if r.Only >= 0 {
-		r.lens = &lens{r.Only, r.truth.snapshot()}
+	r.OneOrder = r.plan.ops != nil
+	if r.Only >= 0 || r.OneOrder {
+		r.lens = &lens{r.Only, r.plan.ops, r.truth.snapshot()}
 	}
 	r.To = r.From
 	r.Before = r.truth.snapshot()
@@ -157,9 +160,7 @@ func (r *recorder) add(e *sim.Event) {
 			m.Balance, m.Major = &balance, true
 		}
 	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
-		m.Op = e.Request.Op
-		m.Type = e.Request.Type.String()
-		m.Amount = amount(e.Request.Amount)
+		m.attempt = attemptOf(e)
 		if e.Whereabouts != nil {
 			m.Refusal = explainRefusal(r.sc, r.truth, e)
 		}
@@ -187,7 +188,8 @@ func (r *recorder) add(e *sim.Event) {
 
 func (r *recorder) letter(e *sim.Event, peer int) letter {
 	l := letter{ID: e.Msg, Peer: peer, Class: e.Class.String(), Lost: e.Reason}
-	if describer, ok := e.Message.(node.Describer); ok && e.Class != node.Gossip {
+	// A reply to an ask may be gossip. Its words are kept where a refusal may come to list it.
+	if describer, ok := e.Message.(node.Describer); ok && (e.Class != node.Gossip || r.truth.waitingAt[r.open.At] > 0) {
 		l.Says = describer.Describe(func(id node.Identity) string { return sim.IdentityName(r.sc, id) })
 	}
 	return l

@@ -4,11 +4,13 @@ import (
 	"slices"
 
 	"github.com/escrowsim/escrowsim/internal/mirror"
+	"github.com/escrowsim/escrowsim/model/node"
 )
 
-// lens narrows the detail to what concerns one replica, so that a long wait in a busy cluster fits on a page.
+// lens narrows the detail to what concerns one replica or one order, so that a long wait or hold in a busy cluster fits on a page.
 type lens struct {
-	replica int
+	replica int              // or -1
+	ops     map[node.Op]bool // or nil
 	// shown is the state as the moments that were kept have left it.
 	shown state
 }
@@ -20,7 +22,7 @@ func (l *lens) keeps(m *moment, now *mirror.Mirror) bool {
 		m.Sends = slices.DeleteFunc(m.Sends, func(sent letter) bool { return sent.Peer != l.replica })
 		m.Inherits = nil // that write may have been dropped
 		isFault := m.Op == 0 && m.Got == nil && m.Kind != chore
-		if !isFault && len(m.Sends) == 0 && (m.Got == nil || m.Got.Peer != l.replica) {
+		if !isFault && !l.ops[m.Op] && len(m.Sends) == 0 && (m.Got == nil || m.Got.Peer != l.replica) {
 			return false
 		}
 	}

@@ -33,9 +33,7 @@ type moment struct {
 	// Blind says that the replica has no view to show.
 	Blind bool `json:"blind,omitempty"`
 
-	Op      node.Op  `json:"op,omitempty"`
-	Type    string   `json:"type,omitempty"`
-	Amount  amount   `json:"amount,omitempty"`
+	attempt
 	Refusal *refusal `json:"refusal,omitempty"`
 
 	Got   *letter  `json:"got,omitempty"`
@@ -44,6 +42,7 @@ type moment struct {
 	// Inherits is the moment of the last write that a restart found on its disk.
 	Inherits  *int          `json:"inherits,omitempty"`
 	Disk      string        `json:"disk,omitempty"`
+	Lifted    bool          `json:"lifted,omitempty"`
 	Groups    [][]int       `json:"groups,omitempty"`
 	Link      []int         `json:"link,omitempty"`
 	Invariant sim.Invariant `json:"invariant,omitempty"`
@@ -51,6 +50,27 @@ type moment struct {
 	// Led and Concurrent are its part in the violations that the page explains, as in a [story.Role].
 	Led        uint `json:"led,omitempty"`
 	Concurrent bool `json:"concurrent,omitempty"`
+}
+
+// attempt is the request that a moment makes or answers. The fields are those of a [sim.Event].
+type attempt struct {
+	Op         node.Op       `json:"op,omitempty"`
+	Type       string        `json:"type,omitempty"`
+	Amount     amount        `json:"amount,omitempty"`
+	Probe      bool          `json:"probe,omitempty"`
+	Order      node.Op       `json:"order,omitempty"`
+	Attempt    int           `json:"attempt,omitempty"`
+	Superseded bool          `json:"superseded,omitempty"`
+	Hold       node.Op       `json:"hold,omitempty"`
+	HeldFor    time.Duration `json:"heldFor,omitempty"`
+	GivenBack  amount        `json:"givenBack,omitempty"`
+}
+
+func attemptOf(e *sim.Event) attempt {
+	return attempt{
+		Op: e.Request.Op, Type: e.Request.Type.String(), Amount: amount(e.Request.Amount), Probe: e.Probe,
+		Order: e.Order, Attempt: e.Attempt, Superseded: e.Superseded, Hold: e.Hold, HeldFor: e.HeldFor, GivenBack: amount(e.GivenBack),
+	}
 }
 
 // A replica that writes to hundreds of peers would fill the page with one moment's lines.

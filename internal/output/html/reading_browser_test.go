@@ -8,8 +8,6 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-
-	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 func TestPlacesAddUpToTheTrueValue(t *testing.T) {
@@ -59,10 +57,42 @@ func TestNamesCanBeToldApart(t *testing.T) {
 	}
 }
 
-func TestTheHeadingNamesTheCounterAndThePeriod(t *testing.T) {
-	timeline := timelineOf(t, "initial: 1\nreplicas: [a]")
-	timeline.Result.Part = scenario.Part{Counter: "mug", Period: 3}
-	open(t, timeline.html(t, pageCapacity)).shows("h1", "mug", "period 3")
+func TestEveryLaneShowsItsBalance(t *testing.T) {
+	for _, c := range []struct{ replicas, each int64 }{{3, 1000}, {20, 10_000}, {20, 400_000_000_000_000}} {
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
+			var names []string
+			for i := range c.replicas {
+				names = append(names, fmt.Sprintf("production-checkout-inventory-%03d", i))
+			}
+			p := openTimeline(t, fmt.Sprintf("initial: %d\nreplicas: [%s]", c.replicas*c.each, strings.Join(names, ", ")))
+			for _, width := range []int64{360, 800, 1280} {
+				p.do(chromedp.EmulateViewport(width, 800))
+				p.do()
+				// The lanes that are scrolled out of sight get theirs as they come into it.
+				shown := ask[[]string](p, `[...document.querySelectorAll("#names li")].filter(row => row.offsetTop < scroller.clientHeight).map(row => {
+					const [text, bounds] = [new Range(), row.getBoundingClientRect()];
+					text.selectNodeContents(row.lastChild);
+					const {width, right, bottom} = text.getBoundingClientRect();
+					return width > 0 && right <= bounds.right && bottom <= bounds.bottom + 1 ? row.lastChild.innerText.replace("holds ", "") : "hidden";
+				})`)
+				if !slices.Equal(slices.Compact(shown), []string{spelled(c.each)}) {
+					t.Errorf("at %d px, the lanes show %q", width, shown)
+				}
+			}
+		})
+	}
+}
+
+func TestThePanelClosesOnAPhone(t *testing.T) {
+	p := openTimeline(t, fourRefusals)
+	p.do(chromedp.EmulateViewport(390, 700))
+	p.click("#next-refusal")
+	ask[int](p, "inspector.scrollTop = 300")
+	button := ask[box](p, `(({x: X, y: Y, width: Width, height: Height}) => ({X, Y, Width, Height}))(document.querySelector("aside .close").getBoundingClientRect())`)
+	p.do(chromedp.MouseClickXY(button.centre()))
+	if p.shows("#inspector", "This run"); ask[bool](p, `inspector.getBoundingClientRect().top < legend.getBoundingClientRect().bottom - 1`) {
+		t.Error("the panel still lies over the drawing")
+	}
 }
 
 func TestTheAnswerToAClickIsInSight(t *testing.T) {

@@ -19,11 +19,40 @@ type survey struct {
 	End    time.Duration `json:"end"`
 	Slices []slice       `json:"slices"`
 
-	truth *truth
-	limit time.Duration // the last slice takes in all that comes later
+	Attempts attempts `json:"attempts"`
+	Flows    flows    `json:"flows"`
+	// Leaders has the first few replicas to lead, each other than the one before.
+	Leaders       []reign `json:"leaders"`
+	LeaderChanges int64   `json:"leaderChanges"`
+
+	leader int // the last to take the lead, or -1
+	truth  *truth
+	limit  time.Duration // the last slice takes in all that comes later
 }
 
-const maxSlices = 1024
+const maxSlices, maxLeaders = 1024, 8
+
+// attempts counts those at spends, where a [sim.Result] counts orders.
+type attempts struct {
+	Made       int64              `json:"made"`
+	Served     int64              `json:"served"`
+	Refused    [len(causes)]int64 `json:"refused"`
+	Unanswered int64              `json:"unanswered"`
+}
+
+// flows is the units by which the true value has changed. A deposit counts unless it is refused.
+type flows struct {
+	Deposited amount `json:"deposited"`
+	Released  amount `json:"released"`
+	Served    amount `json:"served"`
+	Probed    amount `json:"probed"`
+}
+
+type reign struct {
+	Replica int           `json:"replica"`
+	Step    int64         `json:"step"`
+	Time    time.Duration `json:"time"`
+}
 
 type slice struct {
 	// Low and High bound the true value less the floor.
@@ -37,12 +66,14 @@ type slice struct {
 	// Split and Out say that a link, or a replica, did not work at some time in it.
 	Split bool `json:"split"`
 	Out   bool `json:"out"`
+	// NewLeader says that the leader changed in it.
+	NewLeader bool `json:"newLeader,omitempty"`
 }
 
 var causes = [...]sim.Cause{sim.SoldOut, sim.Partition, sim.Late, sim.Down}
 
 func newSurvey(t *truth) *survey {
-	v := &survey{Width: time.Microsecond, truth: t, limit: forever}
+	v := &survey{Width: time.Microsecond, leader: -1, truth: t, limit: forever}
 	v.Slices = append(v.Slices, v.present())
 	return v
 }
@@ -59,16 +90,62 @@ func (v *survey) observe(e *sim.Event) {
 	for len(v.Slices) <= int(v.Span/v.Width) {
 		v.Slices = append(v.Slices, v.present())
 	}
+	before := v.truth.Slack
 	v.truth.observe(e)
+	v.Flows.add(e, amount(v.truth.Slack-before))
 	now := v.present()
-	if e.Kind == sim.EventAnswer && e.Request.Type == node.Spend && !e.Probe {
-		if e.Outcome == node.Served {
-			now.Served++
-		} else if cause := slices.Index(causes[:], e.Cause); cause >= 0 {
-			now.Refused[cause], now.First[cause] = 1, e.Request.Op
+	switch e.Kind {
+	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
+		if e.Request.Type == node.Spend && !e.Probe {
+			v.countSpend(e, &now)
 		}
+	case sim.EventLead:
+		v.countLeader(e, &now)
 	}
 	v.Slices[len(v.Slices)-1].add(&now)
+}
+
+func (f *flows) add(e *sim.Event, change amount) {
+	switch {
+	case e.Release:
+		f.Released += change
+	case e.Probe:
+		f.Probed -= change
+	case e.Request.Type == node.Deposit:
+		f.Deposited += change
+	default:
+		f.Served -= change
+	}
+}
+
+func (v *survey) countSpend(e *sim.Event, now *slice) {
+	switch cause := slices.Index(causes[:], e.Cause); {
+	case e.Kind != sim.EventAnswer:
+		v.Attempts.Made++
+	case e.Outcome == node.Served:
+		v.Attempts.Served++
+		now.Served++
+	case cause >= 0:
+		v.Attempts.Refused[cause]++
+		now.Refused[cause]++
+		now.First[cause] = e.Request.Op
+	default:
+		v.Attempts.Unanswered++
+	}
+}
+
+func (v *survey) countLeader(e *sim.Event, now *slice) {
+	if e.Replica == v.leader {
+		return
+	}
+	if v.leader >= 0 {
+		v.LeaderChanges++
+		now.NewLeader = true
+	}
+	v.leader = e.Replica
+	if len(v.Leaders) < maxLeaders {
+		v.Leaders = append(v.Leaders, reign{e.Replica, e.Step, e.Time})
+	}
 }
 
 func (v *survey) present() slice {
@@ -94,6 +171,7 @@ func (s *slice) add(other *slice) {
 	s.Served += other.Served
 	s.Split = s.Split || other.Split
 	s.Out = s.Out || other.Out
+	s.NewLeader = s.NewLeader || other.NewLeader
 	for i, count := range other.Refused {
 		s.Refused[i] += count
 		s.First[i] = cmp.Or(s.First[i], other.First[i])

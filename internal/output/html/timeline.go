@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/output/story"
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -26,6 +26,8 @@ type Timeline struct {
 	Window Window
 	// Command repeats the run.
 	Command string
+	// Whole is nil unless the run is one counter or period of several.
+	Whole *Whole
 }
 
 // heading is all that the page knows but the moments. web/data.js has the same fields.
@@ -33,12 +35,21 @@ type heading struct {
 	Command    string          `json:"command"`
 	Names      []string        `json:"names"`
 	Budgets    []amount        `json:"budgets"`
+	Initial    amount          `json:"initial"`
 	Floor      amount          `json:"floor"`
 	Events     int64           `json:"events"`
 	Spends     sim.Spends      `json:"spends"`
 	Violations []sim.Violation `json:"violations"`
-	// The page opens on the refusal of the request Refusal, or else on the violation of Foremost.
+	// Ordered counts the spends that clients made, and Lost is in units, as in [sim.Sales].
+	Ordered int64 `json:"ordered"`
+	Lost    int64 `json:"lost"`
+	// These are set for one part of a scenario.
+	Counter string `json:"counter"`
+	Period  *span  `json:"period"`
+	Ways    []way  `json:"ways"`
+	// The page opens on the refusal of the request Refusal, on the request Order, or else on the violation of Foremost.
 	Refusal  node.Op       `json:"refusal"`
+	Order    node.Op       `json:"order"`
 	Foremost sim.Invariant `json:"foremost"`
 	// Explanations covers the violations within the detail.
 	Explanations []explanation `json:"explanations"`
@@ -76,20 +87,30 @@ func (t *Timeline) write(ctx context.Context, to io.Writer, c capacity) (note st
 	}
 	h.Detail = r.extent
 	if r.FirstStep > 0 || r.ended {
-		note = fmt.Sprintf("the page has an overview of all %s, and detail from %s to %s; --window chooses another part",
-			h.Overview.End.Round(time.Millisecond), r.From.Round(time.Microsecond), r.To.Round(time.Microsecond))
+		within := ""
+		if h.Period != nil {
+			within = fmt.Sprintf(" of period %d (%s)", t.Scenario.Part.Period, placePeriod(t.Scenario, t.Scenario.Part.Period))
+		}
+		note = fmt.Sprintf("the page has an overview of all %s, and detail from %s to %s%s; --window chooses another part",
+			h.Overview.End.Round(time.Millisecond), r.From.Round(time.Microsecond), r.To.Round(time.Microsecond), within)
 	}
 	head := newPack(c)
 	head.add(h)
-	return note, render(to, "timeline", map[string]any{
-		"Result": t.Result, "Seed": strconv.FormatUint(t.Result.Seed, 10), "Expected": t.Scenario.Expect.Violation, "Violation": t.Violation,
-		"Heading": head.finish(), "Moments": r.moments.finish(),
-	})
+	page := t.banner()
+	page.Heading = head.finish()
+	page.Moments = r.moments.finish()
+	return note, render(to, "timeline", page)
 }
 
 func (t *Timeline) heading() *heading {
-	h := &heading{Command: t.Command, Floor: amount(t.Scenario.Floor), Events: t.Result.Events, Spends: t.Result.Spends, Violations: t.Result.Violations}
-	h.Refusal = t.Window.refusal
+	sc, r := t.Scenario, t.Result
+	h := &heading{
+		Command: t.Command, Initial: amount(sc.Initial), Floor: amount(sc.Floor), Events: r.Events, Spends: r.Spends, Violations: r.Violations,
+		Ordered: r.Ordered.Count, Lost: r.Lost.Units, Counter: sc.Part.Counter, Period: t.period(), Refusal: t.Window.refusal, Order: t.Window.order,
+	}
+	if t.Whole != nil {
+		h.Ways = t.Whole.ways(sc.Part)
+	}
 	if t.Violation != nil {
 		h.Foremost = t.Violation.Invariant
 	}
@@ -115,6 +136,10 @@ func (t *Timeline) surveyRun(ctx context.Context) (whole *survey, refusal *wait,
 		return nil, nil, err
 	case again.Digest != t.Result.Digest:
 		return nil, nil, errors.New("the seed gave another run the second time, so it cannot be drawn; the design must depend on nothing but its inputs")
+	case t.Window.From > whole.End && t.period() != nil:
+		period := t.period()
+		return nil, nil, fmt.Errorf("--window %s does not begin in period %d, which lasts from %s to %s of the run; give times within that, or counted from its start",
+			&t.Window, t.Scenario.Part.Period, quantity.FormatDuration(period.Start), quantity.FormatDuration(period.Start+min(period.Length, whole.End.Round(time.Millisecond))))
 	case t.Window.From > whole.End:
 		return nil, nil, fmt.Errorf("--window %s begins after the run, which ends at %s; choose an earlier time", &t.Window, whole.End)
 	case t.Window.refusal != 0 && refusal == nil:
@@ -125,10 +150,10 @@ func (t *Timeline) surveyRun(ctx context.Context) (whole *survey, refusal *wait,
 
 // followWindow makes the violation that the window names the one to open on.
 func (t *Timeline) followWindow() error {
-	if t.Window.violation == "" {
+	if t.Window.Violation == "" {
 		return nil
 	}
-	t.Violation = story.Choose(t.Result, t.Window.violation)
+	t.Violation = story.Choose(t.Result, t.Window.Violation)
 	if t.Violation == nil {
 		return fmt.Errorf("--window %s names no invariant that this run broke; leave it out", &t.Window)
 	}

@@ -79,19 +79,21 @@ func checkTotals(t *testing.T, r *sim.Result, h *heading, moments []moment) {
 }
 
 func checkRefusal(t *testing.T, m *moment, slack amount, safe bool) {
-	sum := func(places []place) (units amount) {
-		for _, p := range places {
-			if units += p.Units; safe && p.Units < 0 && p.Note == "" {
-				t.Errorf("step %d: %s is %d", m.Step, p.Name, p.Units)
-			}
-		}
-		return units
-	}
-	isNegative := func(p place) bool { return p.Units < 0 }
 	r := m.Refusal
-	near, enough := sum(r.Near), r.Existed >= m.Amount
-	follows := map[sim.Cause]bool{sim.SoldOut: r.Least < m.Amount && r.Least <= r.Existed, sim.Down: enough, sim.Partition: enough && near < m.Amount, sim.Late: enough && near >= m.Amount}
-	if near+sum(r.Far) != r.Existed || r.Existed+sum(r.Open) != slack || slices.ContainsFunc(r.Open, isNegative) || !follows[r.Cause] || r.Arrived > m.Time {
+	for _, p := range slices.Concat(r.Near, r.Far, r.Open, r.Excess) {
+		if p.Units <= 0 || p.Name == "" {
+			t.Errorf("step %d: %q is %d", m.Step, p.Name, p.Units)
+		}
+	}
+	if safe && slices.ContainsFunc(r.Excess, func(p place) bool { return p.Name != "counted twice" }) {
+		t.Errorf("step %d: a safe design has an excess of %v", m.Step, r.Excess)
+	}
+	near, excess, enough := sumOf(r.Near), sumOf(r.Excess), r.Existed >= m.Amount
+	follows := map[sim.Cause]bool{
+		sim.SoldOut: r.Least < m.Amount && r.Least <= r.Existed, sim.Down: enough,
+		sim.Partition: enough && near-excess < m.Amount, sim.Late: enough && near >= m.Amount,
+	}
+	if near+sumOf(r.Far)-excess != r.Existed || r.Existed+sumOf(r.Open) != slack || !follows[r.Cause] || r.Arrived > m.Time {
 		t.Errorf("step %d: a spend of %d is explained as %+v", m.Step, m.Amount, r)
 	}
 }
@@ -108,7 +110,7 @@ func TestRefusalFindsBudgetInNobodysHands(t *testing.T) {
 		  - {at: 3s, pause: d}
 		  - {at: 4s, replica: a, spend: 60}`).html(t, pageCapacity))
 	r := moments[slices.IndexFunc(moments, func(m moment) bool { return m.Refusal != nil })].Refusal
-	far := []place{{"b", "across the partition", 30}, {"d", "paused", 15}, {"in transit", "", 20}, {"stranded", "on a disk that was replaced or lost", 30}}
+	far := []place{{"b", "across the partition", 30}, {"d", "paused", 15}, {"in transit", "", 20}, {"stranded", "on a disk that was replaced", 30}}
 	if !slices.Equal(r.Near, []place{{"a", "", 5}}) || !slices.Equal(r.Far, far) || r.Held != 5 || r.Arrived != 4*time.Second {
 		t.Errorf("got %+v", r)
 	}
@@ -242,7 +244,7 @@ func TestWindowSpellings(t *testing.T) {
 		}
 	}
 	for text, cause := range map[string]string{"": "give times", "..": "give times", "-1s": "give times", "12..14s": "no unit", "2s..1s": "ends before", "1s-2s": "not a duration",
-		"refusal:0": "give the op", "refusal": "give the op", "violation:flor": "one of floor",
+		"refusal:0": "give the op", "refusal": "give the op", "order:x": "give the op", "violation:flor": "one of floor",
 	} {
 		if err := new(Window).Set(text); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gave %v; want %q", text, err, cause)

@@ -17,6 +17,8 @@ type state struct {
 	Balances []amount `json:"balances"`
 	Down     []bool   `json:"down"`
 	Paused   []bool   `json:"paused"`
+	Halted   []bool   `json:"halted"`
+	Leads    []bool   `json:"leads"`
 	// Groups is the partition, if there is one. Cuts holds each cut's sender and receiver.
 	Groups [][]int  `json:"groups,omitempty"`
 	Cuts   [][2]int `json:"cuts,omitempty"`
@@ -25,7 +27,8 @@ type state struct {
 // truth is the mirror of a run, with how things stood when each open spend came.
 type truth struct {
 	*mirror.Mirror
-	waiting map[node.Op]arrival
+	waiting   map[node.Op]arrival
+	waitingAt []int // how many of those each replica has
 }
 
 type arrival struct {
@@ -35,7 +38,7 @@ type arrival struct {
 }
 
 func newTruth(sc *scenario.Scenario) *truth {
-	return &truth{Mirror: mirror.New(sc), waiting: map[node.Op]arrival{}}
+	return &truth{Mirror: mirror.New(sc), waiting: map[node.Op]arrival{}, waitingAt: make([]int, len(sc.Replicas))}
 }
 
 func (t *truth) snapshot() state {
@@ -44,18 +47,23 @@ func (t *truth) snapshot() state {
 		s.Balances = append(s.Balances, amount(r.Balance))
 		s.Down = append(s.Down, r.Crashed)
 		s.Paused = append(s.Paused, r.Paused)
+		s.Halted = append(s.Halted, r.Halted)
+		s.Leads = append(s.Leads, r.Leads)
 	}
 	return s
 }
 
 func (t *truth) observe(e *sim.Event) {
 	t.Observe(e)
+	if e.Request.Type != node.Spend {
+		return
+	}
 	switch e.Kind {
 	case sim.EventRequest, sim.EventRetry:
-		if e.Request.Type == node.Spend {
-			t.waiting[e.Request.Op] = arrival{e.Step, e.Time, amount(t.Replicas[e.Replica].Balance)}
-		}
+		t.waiting[e.Request.Op] = arrival{e.Step, e.Time, amount(t.Replicas[e.Replica].Balance)}
+		t.waitingAt[e.Replica]++
 	case sim.EventAnswer:
 		delete(t.waiting, e.Request.Op)
+		t.waitingAt[e.Replica]--
 	}
 }

@@ -13,15 +13,16 @@ import (
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // Window is the part of a run to show in detail. It is a flag's value.
 type Window struct {
 	From, To time.Duration // both included
 	text     string
-	// In place of times, it may name the op of a refused spend, or an invariant that broke.
-	refusal   node.Op
-	violation sim.Invariant
+	// In place of times, it may name an invariant that broke, the op of a refused spend, or that of any request in an order.
+	Violation      sim.Invariant
+	refusal, order node.Op
 }
 
 const forever = time.Duration(1<<63 - 1)
@@ -29,7 +30,9 @@ const forever = time.Duration(1<<63 - 1)
 // IsSet reports whether the window was chosen.
 func (w *Window) IsSet() bool { return w.text != "" }
 
-func (w *Window) hasTimes() bool { return w.IsSet() && w.refusal == 0 && w.violation == "" }
+func (w *Window) hasTimes() bool {
+	return w.IsSet() && w.refusal == 0 && w.order == 0 && w.Violation == ""
+}
 
 func (w *Window) String() string { return w.text }
 
@@ -37,7 +40,7 @@ func (w *Window) String() string { return w.text }
 func (w *Window) Type() string { return "from..to" }
 
 // Set reads FROM..TO, either of which may be left out. FROM alone has no end.
-// It also reads refusal:OP and violation:INVARIANT.
+// It also reads refusal:OP, order:OP and violation:INVARIANT.
 func (w *Window) Set(text string) error {
 	kind, name, _ := strings.Cut(strings.ToLower(text), ":")
 	name = strings.TrimSpace(name)
@@ -49,11 +52,18 @@ func (w *Window) Set(text string) error {
 		}
 		*w = Window{text: text, refusal: node.Op(op)}
 		return nil
+	case "order":
+		op, err := strconv.ParseInt(name, 10, 64)
+		if err != nil || op <= 0 {
+			return errors.New("give the op of a request, from a page or a trace, as in order:120")
+		}
+		*w = Window{text: text, order: node.Op(op)}
+		return nil
 	case "violation":
 		if !slices.Contains(sim.Invariants(), sim.Invariant(name)) {
 			return fmt.Errorf("after violation: give one of %s", wording.Join(sim.Invariants(), ", "))
 		}
-		*w = Window{text: text, violation: sim.Invariant(name)}
+		*w = Window{text: text, Violation: sim.Invariant(name)}
 		return nil
 	}
 	from, to, _ := strings.Cut(text, "..")
@@ -79,16 +89,30 @@ func parseTime(text string, into *time.Duration) (err error) {
 	return err
 }
 
-// IntoPeriod makes the times count from the start of the period in which they begin, and
-// returns its number. It returns 0 for a window with no times.
-func (w *Window) IntoPeriod(length time.Duration) (number int64) {
-	if !w.hasTimes() {
-		return 0
+// IntoPeriod makes the times count from the start of a period. In a scenario with all its periods
+// they are the run's, and it returns the number of the period in which they begin. Otherwise it returns 0.
+//
+// In a scenario that is one period, times that would lie within it count from its start already.
+// Later ones are the run's, unless they would then come before it. web/links.js has the same rule.
+func (w *Window) IntoPeriod(sc *scenario.Scenario) (number int64) {
+	switch {
+	case !w.hasTimes():
+	case sc.Periods() > 0:
+		number = min(int64(w.From/sc.Period)+1, sc.Periods())
+		start, _ := periodSpan(sc, number)
+		w.moveBack(start)
+	case sc.Part.Period > 0:
+		start, end := periodSpan(sc, sc.Part.Period)
+		if w.From >= max(start, end-start) {
+			w.moveBack(start)
+		}
 	}
-	start := w.From / length * length
-	w.From -= start
+	return number
+}
+
+func (w *Window) moveBack(by time.Duration) {
+	w.From -= by
 	if w.To != forever {
-		w.To -= start
+		w.To -= by
 	}
-	return int64(start/length) + 1
 }

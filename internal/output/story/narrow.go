@@ -1,8 +1,8 @@
 package story
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
@@ -22,7 +22,14 @@ func (s Subject) Focus() scenario.Part {
 	if s.Violation != nil {
 		return s.Violation.Part
 	}
-	return s.Result.Worst
+	part := s.Result.Worst // which is zero if a limit came before any part ran
+	if len(s.Scenario.Counters) > 0 {
+		part.Counter = cmp.Or(part.Counter, s.Scenario.Counters[0].Name)
+	}
+	if s.Scenario.Periods() > 0 {
+		part.Period = max(part.Period, 1)
+	}
+	return part
 }
 
 // Narrow runs a part alone, since a story or a timeline follows one counter through one period.
@@ -38,8 +45,21 @@ func (s Subject) Narrow(ctx context.Context, part scenario.Part, design node.Des
 	if err != nil || s.Violation == nil {
 		return narrow, err
 	}
-	if i := slices.IndexFunc(narrow.Result.Violations, func(v sim.Violation) bool { return v.Invariant == s.Violation.Invariant }); i >= 0 {
-		narrow.Violation = &narrow.Result.Violations[i]
-	}
+	narrow.Violation = cmp.Or(Choose(narrow.Result, s.Violation.Invariant), Choose(narrow.Result, ""))
 	return narrow, nil
+}
+
+// Why says why the part that [Subject.Focus] gave is worth telling, once it has run alone.
+func (s Subject) Why(part Subject) string {
+	switch {
+	case s.Violation != nil:
+		return "where " + string(s.Violation.Invariant) + " broke"
+	case len(part.Result.Unmet) > 0:
+		return "where a step did not end as expected"
+	case part.Result.Lost.Units <= 0:
+		return "as an example, since none that ran lost a sale"
+	case s.Result.Limit != "":
+		return "which lost most of those that ran"
+	}
+	return "which lost most"
 }

@@ -57,6 +57,7 @@ export function drawAxis(frame) {
     const spots = [0.5, 0.4, 0.6, 0.3, 0.7].map((share) => [x0 + share * (x1 - x0), middle]);
     if (x1 - x0 > 30) labels.push({ text: "partition", spots, rank: -1, colour: "partition", bold: true });
   }
+  if (frame.periodEnd !== null) labels.push({ text: "period ends", spots: [[frame.periodEnd, middle]], rank: 1, colour: "ink", bold: true });
   for (const i of frame.violations()) {
     labels.push({ text: `${moments[i].invariant} breaks`, spots: [[frame.x(i), middle]], rank: i === view.selected ? 3 : 2, colour: "bad", bold: true });
     line(pen, [frame.x(i), bottom - 6, frame.x(i), bottom + 1], "bad", 1.5);

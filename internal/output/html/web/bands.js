@@ -1,7 +1,7 @@
-// Draws outages as bands behind the lanes.
+// Draws outages, and who leads, as bands behind the lanes.
 import { abridged } from "./abridge.js";
-import { heading } from "./data.js";
-import { outages } from "./outages.js";
+import { heading, moments } from "./data.js";
+import { outages, reigns } from "./outages.js";
 import { hatching, line, shade } from "./paint.js";
 
 /** @import { Frame } from "./frame.js" */
@@ -10,12 +10,20 @@ import { hatching, line, shade } from "./paint.js";
 
 const cutNames = abridged((name) => [...name].length <= 16);
 
+/** In a period, the moment from which the simulator lifts the faults that the run itself goes on with; or -1. */
+const checksBegin = heading.period ? moments.findIndex(({ kind }) => kind === "settle") : -1;
+
 /**
  * @param {Pen} pen
  * @param {Frame} frame
  * @param {Label[]} labels
  */
 export function drawBands(pen, frame, labels) {
+  if (checksBegin >= 0 && frame.x(checksBegin) < frame.right) {
+    const [x0, x1] = frame.between({ from: checksBegin, to: -1 });
+    shade(pen, [x0, 0, x1 - x0, frame.height], "lane", 0.25);
+    labels.push({ text: x1 - x0 > 190 ? "checks, with all faults lifted" : "checks", spots: [[(x0 + x1) / 2, frame.height - 10]], rank: 7, bold: true });
+  }
   const stripes = hatching(pen, "quiet");
   for (const outage of outages) {
     const [x0, x1] = frame.between(outage);
@@ -31,10 +39,26 @@ export function drawBands(pen, frame, labels) {
       if (width > 60) labels.push({ text: `${from} → ${to} cut`, spots: [[middle, edge]], rank: 6, colour: "partition" });
     } else {
       const half = Math.min(frame.laneHeight / 2 - 2, 12);
-      drawDowntime(pen, [x0, y - half, width, 2 * half], outage.kind === "down" ? stripes : null);
-      if (width > 60) labels.push({ text: outage.kind, spots: [[middle, y]], rank: 6, colour: "ink", boxed: true });
+      drawDowntime(pen, [x0, y - half, width, 2 * half], outage.kind === "paused" ? null : stripes);
+      if (width > 60) labels.push({ text: outage.kind === "lost" ? "lost for good" : outage.kind, spots: [[middle, y]], rank: 6, colour: "ink", boxed: true });
     }
   }
+  for (const reign of reigns) {
+    const [[x0, x1], y] = [frame.between(reign), frame.y(reign.lane) + Math.min(frame.laneHeight / 2 - 3, 9)];
+    if (x1 < frame.left || x0 > frame.right) continue;
+    drawReign(pen, x0, Math.max(x1 - x0, 1), y);
+    if (x1 - x0 > 60 && frame.laneHeight >= 40) labels.push({ text: "leads", spots: [0.5, 0.3, 0.7].map((share) => [x0 + share * (x1 - x0), y + 9]), rank: 5.5, colour: "transfer", bold: true });
+  }
+}
+
+/**
+ * @param {Pen} pen
+ * @param {number} x
+ * @param {number} width
+ * @param {number} y
+ */
+export function drawReign(pen, x, width, y) {
+  shade(pen, [x, y - 1.5, width, 3], "transfer", 0.6);
 }
 
 /**

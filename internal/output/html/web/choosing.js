@@ -1,7 +1,7 @@
 // Chooses a part of the run on the overview, with the pointer or the keys.
-import { causes, heading } from "./data.js";
+import { causes, hasRetries, heading } from "./data.js";
 import { byId } from "./dom.js";
-import { causeNames, clock, units } from "./format.js";
+import { causeNames, clock, counted, units } from "./format.js";
 import { drawOverview, runLength } from "./overview.js";
 import { valueOf } from "./state.js";
 import { view } from "./view.js";
@@ -12,15 +12,17 @@ import { view } from "./view.js";
 function describeSlice(time) {
   const { slices, width } = heading.overview;
   const index = Math.min(Math.floor(time / width), slices.length - 1);
-  const { low, high, served, refused, split, out } = slices[index];
+  const { low, high, served, refused, split, out, newLeader } = slices[index];
+  const noun = hasRetries ? "attempt" : "order";
   const end = index === slices.length - 1 ? heading.overview.end : (index + 1) * width;
   return [
     `${clock(index * width, width / 10)} to ${clock(end, width / 10)}`,
     `true value ${[...new Set([low, high])].map((slack) => units(valueOf(slack))).join(" to ")}`,
-    served && `${units(served)} served`,
-    ...causes.map((cause, i) => refused[i] && `${units(refused[i])} refused: ${causeNames[cause]}`),
+    served && `${counted(served, noun)} served`,
+    ...causes.map((cause, i) => refused[i] && `${counted(refused[i], noun)} refused: ${causeNames[cause]}`),
     split && "a partition or a cut link",
     out && "a replica down or paused",
+    newLeader && "a new leader",
   ].filter(Boolean).join("\n");
 }
 

@@ -1,5 +1,5 @@
 // Buttons, keys and the pointer.
-import { moments } from "./data.js";
+import { heading, moments } from "./data.js";
 import { byId } from "./dom.js";
 import { momentAt } from "./lanes.js";
 import { hasRefusals, stepToRefusal } from "./refusals.js";
@@ -33,6 +33,15 @@ export function listenToButtons() {
   byId("zoom-in").onclick = () => view.zoom(2);
   byId("zoom-out").onclick = () => view.zoom(1 / 2);
   byId("fit").onclick = () => view.fit();
+  const toWays = document.getElementById("to-ways");
+  if (toWays) {
+    toWays.hidden = heading.ways === null;
+    toWays.onclick = () => {
+      view.select(-1);
+      byId("ways").scrollIntoView({ block: "nearest" });
+      byId("ways").querySelector("button")?.focus();
+    };
+  }
 
   const click = (/** @type {string} */ id) => () => byId(id).click();
   const panBy = (/** @type {number} */ views) => () => view.pan(views * (view.right - view.left));

@@ -5,7 +5,8 @@ import { byId } from "./dom.js";
 /** @typedef {"sold_out" | "partition" | "late" | "down"} Cause */
 /** @typedef {{count: number, units: number}} Tally */
 /** @typedef {{name: string, note?: string, units: Amount}} Place */
-/** @typedef {{cause: Cause, reason: string, arrived: number, held: Amount, existed: Amount, least: Amount, near?: Place[], far?: Place[], unheld: Amount, open?: Place[]}} Refusal */
+/** @typedef {{cause: Cause, reason: string, arrived: number, held: Amount, existed: Amount, least: Amount, halted?: boolean,
+ *   near?: Place[], far?: Place[], unheld: Amount, open?: Place[], excess?: Place[]}} Refusal */
 /** @typedef {{id: number, peer: number, class: "gossip" | "request" | "transfer", says?: string, lost?: string}} Letter */
 
 /**
@@ -25,11 +26,19 @@ import { byId } from "./dom.js";
  * @property {number} [op]
  * @property {string} [type]
  * @property {Amount} [amount]
+ * @property {boolean} [probe]
+ * @property {number} [order]
+ * @property {number} [attempt]
+ * @property {boolean} [superseded]
+ * @property {number} [hold]
+ * @property {number} [heldFor]
+ * @property {Amount} [givenBack]
  * @property {Refusal} [refusal]
  * @property {Letter} [got]
  * @property {Letter[]} [sends]
  * @property {number} [inherits]
  * @property {string} [disk]
+ * @property {boolean} [lifted]
  * @property {number[][]} [groups]
  * @property {[number, number]} [link]
  * @property {string} [invariant]
@@ -37,23 +46,42 @@ import { byId } from "./dom.js";
  * @property {boolean} [concurrent]
  */
 
-/** @typedef {{slack: Amount, balances: Amount[], down: boolean[], paused: boolean[], groups?: number[][], cuts?: [number, number][]}} State */
-/** @typedef {{low: Amount, high: Amount, served: number, refused: number[], first: number[], split: boolean, out: boolean}} Slice */
+/** @typedef {{slack: Amount, balances: Amount[], down: boolean[], paused: boolean[], halted: boolean[], leads: boolean[], groups?: number[][], cuts?: [number, number][]}} State */
+/** @typedef {{low: Amount, high: Amount, served: number, refused: number[], first: number[], split: boolean, out: boolean, newLeader?: boolean}} Slice */
+
+/**
+ * @typedef {object} Survey
+ * @property {number} width
+ * @property {number} span
+ * @property {number} end
+ * @property {Slice[]} slices
+ * @property {{made: number, served: number, refused: number[], unanswered: number}} attempts
+ * @property {{deposited: Amount, released: Amount, served: Amount, probed: Amount}} flows
+ * @property {{replica: number, step: number, time: number}[] | null} leaders
+ * @property {number} leaderChanges
+ */
 
 /**
  * @typedef {object} Heading
  * @property {string} command
  * @property {string[]} names
  * @property {Amount[]} budgets
+ * @property {Amount} initial
  * @property {Amount} floor
  * @property {number} events
  * @property {{requested: Tally, served: Tally, unanswered: Tally, refused: Record<Cause, Tally>}} spends
  * @property {{invariant: string, step: number, time_ns: number, detail: string}[]} violations
+ * @property {number} ordered
+ * @property {number} lost
+ * @property {string} counter
+ * @property {{start: number, length: number} | null} period
+ * @property {{name: string, note?: string, command: string}[] | null} ways
  * @property {number} refusal
+ * @property {number} order
  * @property {string} foremost
  * @property {{invariant: string, sentences: string[]}[]} explanations
- * @property {{width: number, span: number, end: number, slices: Slice[]}} overview
- * @property {{from: number, to: number, firstStep: number, lastStep: number, full: boolean, only: number, before: State}} detail
+ * @property {Survey} overview
+ * @property {{from: number, to: number, firstStep: number, lastStep: number, full: boolean, only: number, oneOrder: boolean, before: State}} detail
  */
 
 /**
@@ -75,3 +103,9 @@ export const heading = (await unpack("heading"))[0];
 
 /** @type {Moment[]} */
 export const moments = await unpack("moments");
+
+/** Whether the detail leaves out events between its ends. */
+export const isThinned = heading.detail.only >= 0 || heading.detail.oneOrder;
+
+/** Whether some order took several attempts. */
+export const hasRetries = heading.overview.attempts.made !== heading.spends.requested.count;

@@ -4,13 +4,13 @@ import { byId } from "./dom.js";
 import { firstWhere } from "./scale.js";
 import { view } from "./view.js";
 
-const [leastLaneHeight, mostLaneHeight, rightMargin] = [18, 180, 16];
+const [mostLaneHeight, rightMargin] = [180, 16];
 
 export class Frame {
-  /** @param {number} gutter The width of the names. */
-  constructor(gutter) {
+  /** @param {{width: number, leastLaneHeight: number}} gutter What the names need. */
+  constructor({ width, leastLaneHeight }) {
     const scroller = byId("scroller");
-    this.left = gutter;
+    this.left = width;
     this.right = scroller.offsetWidth - rightMargin;
     this.height = scroller.clientHeight;
     this.laneHeight = Math.min(Math.max(Math.floor(this.height / heading.names.length), leastLaneHeight), mostLaneHeight);
@@ -24,6 +24,10 @@ export class Frame {
     this.inSight = view.scale.shown.slice(view.scale.firstFrom(view.left - slack), view.scale.firstFrom(view.right + slack));
     /** How many of them fall in 100 pixels of an average lane. */
     this.crowding = (100 * this.inSight.length) / heading.names.length / (this.right - this.left);
+
+    const end = heading.period?.length ?? Infinity;
+    /** Where the period ends, if the detail has that. */
+    this.periodEnd = end >= heading.detail.from && end <= heading.detail.to ? this.xAt(view.scale.placeAt(end)) : null;
   }
 
   /** @param {number} place */
@@ -66,9 +70,9 @@ export class Frame {
     pen.clip();
   }
 
-  /** Returns the first moment that is not left of the frame, shown or not. */
+  /** Returns the first moment that is not left of the frame, shown or not, and comes after all replicas have started. */
   firstMoment() {
-    return firstWhere(moments.length, (i) => view.scale.places[i] >= view.left);
+    return firstWhere(moments.length, (i) => view.scale.places[i] >= view.left && moments[i].step > 0);
   }
 
   /** Returns the violations in sight. */

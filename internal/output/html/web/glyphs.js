@@ -13,6 +13,7 @@ export const glyphs = {
   request: { name: "client asks", colour: "ink", outline: 3.5, hollow: true },
   served: { name: "served", colour: "good", outline: 5.5, strokes: [[-2.6, 0.2, -0.7, 2.1, 2.7, -1.9]] },
   deposit: { name: "deposited", colour: "good", strokes: [[-4.5, 0, 4.5, 0], [0, -4.5, 0, 4.5]] },
+  release: { name: "hold released", colour: "good", strokes: [[4, 5, 4, -2, -4, -2], [-0.5, -5.5, -4.5, -2, -0.5, 1.5]] },
   sold_out: { name: "refused: sold out", colour: "quiet", outline: [-4, -4, 4, -4, 4, 4, -4, 4], hollow: true },
   partition: { name: "refused: partition", colour: "partition", outline: [0, -6.5, 6.5, 5, -6.5, 5] },
   late: { name: "refused: late", colour: "late", outline: [0, -6.5, 6, 0, 0, 6.5, -6, 0] },
@@ -22,6 +23,8 @@ export const glyphs = {
   crash: { name: "crash", colour: "ink", outline: [-5.5, -5.5, 5.5, -5.5, 5.5, 5.5, -5.5, 5.5], strokes: [[-2.6, -2.6, 2.6, 2.6], [-2.6, 2.6, 2.6, -2.6]] },
   restart: { name: "restart", colour: "ink", outline: [-4, -6, 6, 0, -4, 6] },
   fault: { name: "pause, backup or clock fault", colour: "ink", strokes: [[-2, -5, -2, 5], [2, -5, 2, 5]] },
+  lead: { name: "takes the lead", colour: "transfer", outline: [-6.5, 5, -6.5, -5, -3, -1, 0, -6.5, 3, -1, 6.5, -5, 6.5, 5] },
+  stepDown: { name: "steps down", colour: "transfer", outline: [-5, 4, -5, -4, -2.3, -0.8, 0, -5, 2.3, -0.8, 5, -4, 5, 4], hollow: true },
   lost: { name: "message lost", colour: "bad", strokes: [[-3.5, -3.5, 3.5, 3.5], [-3.5, 3.5, 3.5, -3.5]] },
   step: { name: "other step", colour: "quiet", outline: 2.2 },
 };
@@ -29,7 +32,7 @@ export const glyphs = {
 /** @type {Record<string, Glyph>} */
 const glyphsByKind = {
   request: glyphs.request, retry: glyphs.request, unknown: glyphs.unknown, refused: glyphs.declined,
-  crash: glyphs.crash, restart: glyphs.restart, drop: glyphs.lost,
+  crash: glyphs.crash, restart: glyphs.restart, drop: glyphs.lost, lead: glyphs.lead, step_down: glyphs.stepDown,
   pause: glyphs.fault, resume: glyphs.fault, backup: glyphs.fault,
   damage: glyphs.fault, halt: glyphs.crash, lose: glyphs.crash, clock_jump: glyphs.fault, clock_drift: glyphs.fault,
 };
@@ -38,8 +41,9 @@ const glyphsByKind = {
  * @param {Moment} moment
  * @returns {Glyph}
  */
-export function glyphOf({ kind, type, refusal }) {
+export function glyphOf({ kind, type, hold, refusal }) {
   if (refusal) return glyphs[refusal.cause];
+  if (kind === "served" && hold) return glyphs.release;
   if (kind === "served") return type === "deposit" ? glyphs.deposit : glyphs.served;
   return glyphsByKind[kind] ?? glyphs.step;
 }

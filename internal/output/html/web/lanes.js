@@ -5,7 +5,8 @@ import { heading, moments } from "./data.js";
 import { byId } from "./dom.js";
 import { drawLabels } from "./labels.js";
 import { drawMarks, prominence } from "./marks.js";
-import { line, penFor, shade } from "./paint.js";
+import { courseOf } from "./orders.js";
+import { line, penFor, shade, themed } from "./paint.js";
 import { view } from "./view.js";
 
 /** @import { Frame } from "./frame.js" */
@@ -30,10 +31,34 @@ export function drawLanes(frame) {
   }
   drawRules(pen, frame, frame.height);
   const complete = drawArrows(pen, frame, labels);
+  drawCourse(pen, frame);
   drawMarks(pen, frame, labels);
   drawLabels(pen, labels, frame);
   placeCursor(frame);
   return complete;
+}
+
+/**
+ * Threads together the attempts of the selected order, and the release of its hold.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ */
+function drawCourse(pen, frame) {
+  const points = courseOf(view.selected).map((i) => [frame.x(i), frame.y(moments[i].at)]);
+  pen.save();
+  Object.assign(pen, { strokeStyle: themed("good"), lineWidth: 1.5 });
+  pen.beginPath();
+  points.forEach(([x, y], n) => {
+    // A browser is slow to draw a curve that is far wider than the window.
+    const near = (/** @type {number} */ far) => Math.min(Math.max(far, frame.left - 200), frame.right + 200);
+    const [x0, y0] = points[n - 1] ?? [x, y];
+    pen.moveTo(near(x0), y0);
+    pen.quadraticCurveTo((near(x0) + near(x)) / 2, (y0 + y) / 2 - Math.min((near(x) - near(x0)) / 4, frame.laneHeight / 2, 50), near(x), y);
+    pen.moveTo(near(x) + 8, y);
+    pen.arc(near(x), y, 8, 0, 2 * Math.PI);
+  });
+  pen.stroke();
+  pen.restore();
 }
 
 /**
@@ -50,13 +75,14 @@ export function drawPast(pen, x0, x1, y, half) {
 }
 
 /**
- * Rules a line down a drawing at each violation, and at the selection.
+ * Rules a line down a drawing at each violation, at the end of a period, and at the selection.
  * @param {CanvasRenderingContext2D} pen
  * @param {Frame} frame
  * @param {number} height
  */
 export function drawRules(pen, frame, height) {
   for (const i of frame.violations()) line(pen, [frame.x(i), 0, frame.x(i), height], "bad", 1.5);
+  if (frame.periodEnd !== null) line(pen, [frame.periodEnd, 0, frame.periodEnd, height], "ink", 1, [5, 3]);
   if (view.selected >= 0 && !moments[view.selected].invariant) {
     line(pen, [frame.x(view.selected), 0, frame.x(view.selected), height], "quiet", 1, [2, 3]);
   }

@@ -1,12 +1,12 @@
 // The key to the marks that this run has.
-import { drawCut, drawDowntime } from "./bands.js";
+import { drawCut, drawDowntime, drawReign } from "./bands.js";
 import { moments } from "./data.js";
 import { byId, el, fill } from "./dom.js";
 import { arrowStyles, drawArrow, drawGlyph, glyphOf, glyphs } from "./glyphs.js";
 import { drawPast } from "./lanes.js";
 import { drawStar } from "./marks.js";
 import { flights } from "./messages.js";
-import { outages } from "./outages.js";
+import { outages, reigns } from "./outages.js";
 import { hatching, line, penFor, shade } from "./paint.js";
 
 /** @import { Glyph } from "./glyphs.js" */
@@ -52,7 +52,8 @@ export function drawLegend() {
     ...Object.values(glyphs).map((glyph) => used.has(glyph) && el("li", glyphSwatch(glyph), glyph === glyphs.served && moments.length > 400 && ticksSwatch(), glyph.name)),
     has("partition") && entry("partition, into sides A, B…", partitionSwatch),
     has("cut") && entry("one-way cut", (pen) => drawCut(pen, 0, 22, 8)),
-    has("down") && entry("down", (pen) => drawDowntime(pen, [0, 2, 22, 12], hatching(pen, "quiet"))),
+    reigns.length > 0 && entry("leads, as far as it knows", (pen) => drawReign(pen, 0, 22, 8)),
+    (has("down") || has("halted")) && entry(has("halted") ? "down or halted" : "down", (pen) => drawDowntime(pen, [0, 2, 22, 12], hatching(pen, "quiet"))),
     has("paused") && entry("paused", (pen) => drawDowntime(pen, [0, 2, 22, 12], null)),
     moments.some(({ concurrent }) => concurrent) && entry("concurrent write", (pen) => drawStar(pen, 6, 8), 12),
     entry("causal past", (pen) => drawPast(pen, 0, 17, 8, 5)),

@@ -1,6 +1,7 @@
 // Ways from the inspector to another moment, or to another window.
 import { heading } from "./data.js";
 import { commandBox, el } from "./dom.js";
+import { windowFlag } from "./format.js";
 import { view } from "./view.js";
 
 /**
@@ -18,4 +19,16 @@ export function linkTo(index, text) {
  */
 export function windowCommand(part) {
   return commandBox(`${heading.command} --html window.html --window ${part}`);
+}
+
+/**
+ * Returns the command that draws some times of this page in detail.
+ * @param {number} from
+ * @param {number} to
+ */
+export function timesCommand(from, to) {
+  // Times long after a period's start are read as the run's: see Window.IntoPeriod.
+  const { start = 0, length = 0 } = heading.period ?? {};
+  const offset = from >= Math.max(start, length) ? start : 0;
+  return windowCommand(windowFlag(from + offset, to + offset));
 }

@@ -21,13 +21,15 @@ export function prominence(moment) {
 }
 
 /** @param {Moment} moment */
-function caption({ kind, type, amount = 0, refusal, disk }) {
+function caption({ kind, type, amount = 0, probe, attempt = 1, hold, givenBack, refusal, disk, lifted }) {
   if (refusal) return `refused ${units(amount)}: ${causeNames[refusal.cause]}`;
+  if (lifted && heading.period) return "for the checks";
+  const asked = hold ? "release" : givenBack ? "hold" : probe ? "probe" : type;
   /** @type {Record<string, string | undefined>} */
   const captions = {
-    request: `${type} ${units(amount)}?`, retry: `${type} ${units(amount)}, again?`,
-    served: `${{ deposit: "deposited", grant: "granted" }[type ?? ""] ?? "served"} ${units(amount)}`,
-    refused: `${type} refused`, unknown: "unanswered", crash: "crash", restart: disk ? `disk ${disk}` : "restart",
+    request: `${asked} ${units(amount)}${attempt > 1 ? `, attempt ${attempt}` : ""}?`, retry: `${asked} ${units(amount)}, again?`,
+    served: `${{ deposit: "deposited", grant: "granted", release: "released", hold: "on hold" }[asked ?? ""] ?? "served"} ${units(amount)}`,
+    refused: `${asked} refused`, unknown: "unanswered", crash: "crash", restart: disk ? `disk ${disk}` : "restart", lead: "takes the lead", step_down: "steps down",
     backup: "backup", damage: "disk lies", halt: "halts", lose: "lost for good", clock_jump: "clock jumps", clock_drift: "clock drifts",
   };
   return captions[kind];
@@ -63,7 +65,7 @@ export function drawMarks(pen, frame, labels) {
   for (const i of marks) if (prominence(moments[i]) > 0) captioned[moments[i].at]++;
   for (const i of marks) {
     const hasRoom = frame.crowding < 6 && captioned[moments[i].at] * 36 < frame.right - frame.left;
-    if (hasRoom || i === view.selected) labelMark(frame, i, labels);
+    if (hasRoom || i === view.selected || moments[i].kind === "lead") labelMark(frame, i, labels);
     if (moments[i].concurrent && view.past?.has[i]) drawStar(pen, frame.x(i) + 7, frame.y(moments[i].at) - 7);
   }
 }
@@ -95,7 +97,7 @@ function labelMark(frame, index, labels) {
     const lift = side * (selected ? 21 : 17);
     return [lift, ...(tall ? [lift + 14 * side] : []), -lift].map((dy) => [x, y + dy]).filter((spot) => spot[1] > 6 && spot[1] < frame.height - 6);
   };
-  if (text && (roomy || selected)) {
+  if (text && (roomy || selected || moment.kind === "lead")) {
     const rank = selected ? 10 : 4 + prominence(moment);
     labels.push({ text, spots: spotsTo(outward || -1), rank, colour: glyphOf(moment).colour, bold: moment.kind !== "request", faint });
   }

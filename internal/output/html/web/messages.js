@@ -18,6 +18,12 @@ export const flights = [];
 export const flightOf = new Map();
 
 /**
+ * The second copy of each message that was duplicated.
+ * @type {Map<number, Flight>}
+ */
+export const copyOf = new Map();
+
+/**
  * The answer of each request's moment, and the request of each answer's.
  * @type {Map<number, number>}
  */
@@ -32,8 +38,12 @@ moments.forEach((moment, i) => {
     const first = flightOf.get(got.id);
     // Gossip that changes a balance has moved budget, whatever its sender called it.
     const end = { ended: i, lost: got.lost, class: got.class === "gossip" && moment.balance !== undefined ? "transfer" : got.class };
-    if (first?.ended === -1) Object.assign(first, end);
-    else flights.push({ letter: got, from: got.peer, to: moment.at, sent: first?.sent ?? -1, ...end });
+    if (first?.ended === -1) {
+      Object.assign(first, end);
+    } else {
+      flights.push({ letter: got, from: got.peer, to: moment.at, sent: first?.sent ?? -1, ...end });
+      if (first) copyOf.set(got.id, flights[flights.length - 1]);
+    }
     if (first && moment.major) moments[first.sent].major = true;
   }
   for (const letter of moment.sends ?? []) {

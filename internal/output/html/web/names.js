@@ -17,20 +17,31 @@ const nameSize = heading.names.length > 12 ? 11.5 : 13;
 const namePen = Object.assign(penFor(document.createElement("canvas")), { font: font(nameSize, 700) });
 const textWidth = (/** @type {string} */ text) => namePen.measureText(text).width;
 
-/** The padding of a row, as in timeline.css, and the least height at which it has room for two lines. */
-const [rowPadding, twoLines] = [24, 32];
+/** The padding of a row and the gap in it, as in timeline.css, and the least heights for one line and for two. */
+const [rowPadding, rowGap, oneLine, twoLines] = [24, 8, 18, 32];
 
-/** The width that the longest name and the largest balance need, side by side. */
-const roomForNames = (() => {
+/** An abridged name needs about this width to be told from others at a glance. */
+const leastNameWidth = 120;
+
+const balanceWidth = (() => {
   const largest = heading.overview.slices.reduce((most, { high }) => Math.max(most, Number(high)), 0);
-  return heading.names.reduce((most, name) => Math.max(most, textWidth(name)), 0) + textWidth(`${nameSize < 13 ? "" : "holds "}${units(largest)}`) + rowPadding + 12;
+  return Math.ceil((textWidth(units(largest)) * 11) / nameSize) + 4;
 })();
+const [widestName, holdsWidth] = [heading.names.reduce((most, name) => Math.max(most, textWidth(name)), 0), 34];
 
-/** The gutter that the names were last abridged for. */
+/** The room that the names were last abridged for. */
 let namesFit = 0;
 
-export function gutterWidth() {
-  return Math.round(Math.min(Math.max(roomForNames, 120), 0.3 * byId("lanes").clientWidth));
+/** Every lane shows its balance: beside the name if that leaves the name enough, and else below it. */
+export function gutter() {
+  const wanted = widestName + rowGap + (nameSize < 13 ? 0 : holdsWidth) + balanceWidth + rowPadding + 2;
+  const width = Math.ceil(Math.max(Math.min(Math.max(wanted, 120), 0.3 * byId("lanes").clientWidth), balanceWidth + rowPadding));
+  return { width, leastLaneHeight: roomBeside(width) >= Math.min(widestName, leastNameWidth) ? oneLine : twoLines };
+}
+
+/** @param {number} width That of the gutter. */
+function roomBeside(width) {
+  return width - rowPadding - rowGap - balanceWidth;
 }
 
 /** @param {Frame} frame */
@@ -40,15 +51,17 @@ export function fitNames(frame) {
   style.setProperty("--lane-height", `${frame.laneHeight}px`);
   style.setProperty("--name-size", `${nameSize}px`);
   style.paddingTop = `${frame.inset}px`;
-  // Where both do not fit on a line, the name comes first.
-  dataset.balances = Math.round(roomForNames) <= frame.left ? "beside" : frame.laneHeight >= twoLines ? "below" : "none";
-  if (namesFit !== frame.left) {
-    namesFit = frame.left;
-    abridged((name) => textWidth(name) <= frame.left - rowPadding).forEach((name, lane) => (nameRows[lane].children[0].textContent = name));
+  const isBelow = roomBeside(frame.left) < widestName && frame.laneHeight >= twoLines;
+  const room = isBelow ? frame.left - rowPadding : roomBeside(frame.left);
+  const hasWord = frame.laneHeight >= 40 && room - (isBelow ? balanceWidth : widestName) >= holdsWidth;
+  dataset.balances = isBelow ? "below" : "beside";
+  if (namesFit !== room) {
+    namesFit = room;
+    abridged((name) => textWidth(name) <= room).forEach((name, lane) => (nameRows[lane].children[0].textContent = name));
   }
   const { balances } = truthAfter(frame.firstMoment() - 1);
   nameRows.forEach((row, lane) => {
-    if (frame.sees(lane)) row.children[1].textContent = frame.laneHeight < 40 ? units(balances[lane]) : `holds ${units(balances[lane])}`;
+    if (frame.sees(lane)) row.children[1].textContent = (hasWord ? "holds " : "") + units(balances[lane]);
   });
 }
 

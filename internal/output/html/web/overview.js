@@ -1,6 +1,6 @@
 // The strip that shows the whole run, on which a part of it is chosen.
 import { roundTimes } from "./axis.js";
-import { causes, heading } from "./data.js";
+import { causes, heading, isThinned } from "./data.js";
 import { byId } from "./dom.js";
 import { clock } from "./format.js";
 import { drawGlyph, glyphs } from "./glyphs.js";
@@ -20,7 +20,7 @@ export const runLength = Math.max(heading.overview.span, sliceWidth);
 const rows = { times: 11, value: [22, 50], refusals: [57, 76], splits: [80, 84], downtime: [86, 90] };
 
 /** Whether the detail is less than the whole run. */
-export const isPartial = heading.detail.firstStep > 0 || heading.detail.full || heading.detail.only >= 0 || heading.detail.to < heading.overview.end;
+export const isPartial = heading.detail.firstStep > 0 || heading.detail.full || isThinned || heading.detail.to < heading.overview.end;
 
 /** @param {Frame} frame */
 export function drawOverview(frame) {
@@ -38,6 +38,10 @@ export function drawOverview(frame) {
   }
   if (heading.overview.end > runLength) {
     labels.push({ text: `then settling, until ${clock(heading.overview.end, heading.overview.end / 200)}`, spots: [[frame.right, rows.times]], rank: 0.5 });
+  }
+  if (heading.period && heading.period.length <= runLength) {
+    line(pen, [x(heading.period.length), 18, x(heading.period.length), height], "ink", 1, [5, 3]);
+    labels.push({ text: "period ends", spots: [[x(heading.period.length), rows.times]], rank: 1.5, colour: "ink", bold: true });
   }
   drawValue(pen, x);
   drawTrouble(pen, x);
@@ -104,4 +108,5 @@ function drawTrouble(pen, x) {
     if (out) pen.fillRect(left, rows.downtime[0], width, rows.downtime[1] - rows.downtime[0]);
   });
   for (const mark of marks) drawGlyph(pen, glyphs[mark.cause], mark.x, rows.refusals[0] + 2, 0.65);
+  slices.forEach(({ newLeader }, i) => newLeader && drawGlyph(pen, glyphs.lead, x(i * sliceWidth), rows.splits[1], 0.9));
 }

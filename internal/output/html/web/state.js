@@ -6,14 +6,14 @@ import { heading, moments } from "./data.js";
 /** @param {number} index -1 gives the state before the first moment. */
 export function truthAfter(index) {
   const { before } = heading.detail;
-  const truth = { slack: before.slack, balances: [...before.balances], down: [...before.down] };
+  const truth = { slack: before.slack, balances: [...before.balances], down: [...before.down], halted: [...before.halted], leads: [...before.leads] };
   for (let i = 0; i <= index; i++) advance(truth, i);
   return truth;
 }
 
 /**
  * Takes what was true before a moment to what was true after it.
- * @param {Pick<State, "slack" | "balances" | "down">} truth
+ * @param {Pick<State, "slack" | "balances" | "down" | "halted" | "leads">} truth
  * @param {number} index
  */
 export function advance(truth, index) {
@@ -22,6 +22,8 @@ export function advance(truth, index) {
   if (balance !== undefined) truth.balances[at] = balance;
   if (slack !== undefined) truth.slack = slack;
   if (kind === "crash" || kind === "restart") truth.down[at] = kind === "crash";
+  if (kind === "halt" || kind === "restart") truth.halted[at] = kind === "halt";
+  if (kind === "lead" || kind === "step_down" || kind === "crash") truth.leads[at] = kind === "lead";
 }
 
 /**

@@ -1,5 +1,5 @@
 // What the reader is looking at, and the ways to change it.
-import { heading, moments } from "./data.js";
+import { heading, isThinned, moments } from "./data.js";
 import { pastOf } from "./past.js";
 import { Scale, firstWhere } from "./scale.js";
 
@@ -145,7 +145,7 @@ class View extends EventTarget {
     const { detail, overview } = heading;
     this.select(-1);
     if (from < detail.to && to > detail.from) this.showTimes(from, to);
-    if (detail.only >= 0 || from < detail.from - overview.width || to > detail.to + overview.width) this.want(from, to);
+    if (isThinned || from < detail.from - overview.width || to > detail.to + overview.width) this.want(from, to);
   }
 
   /**
