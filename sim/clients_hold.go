@@ -43,7 +43,7 @@ func (c *clients) beginHold(r *request, served *ending) {
 
 // expiresBy reports that units end with their period before a time.
 func (c *clients) expiresBy(due time.Duration) bool {
-	return c.run.sc.Period > 0 && due >= c.run.sc.Period
+	return c.run.sc.Period > 0 && due >= c.run.sc.Expiry()
 }
 
 func (c *clients) scheduleRelease(due time.Duration, t task) {

@@ -58,7 +58,10 @@ func (o *outcomes) note(step *scenario.Step, outcome node.Outcome) {
 // unmet describes the steps that did not end as they expect. It does not return nil.
 func (o outcomes) unmet(sc *scenario.Scenario) []string {
 	unmet := []string{}
-	start := time.Duration(max(sc.Part.Period-1, 0)) * sc.Period
+	var start time.Duration
+	if sc.Part.Period > 0 {
+		start, _ = sc.PeriodSpan(sc.Part.Period)
+	}
 	for i := range sc.Script {
 		step := &sc.Script[i]
 		if step.Expect == scenario.AnyOutcome {

@@ -74,7 +74,7 @@ func (r *partRunner) runAll(ctx context.Context, all iter.Seq[parts.Part]) error
 		batch = batch[:0]
 		if r.options.Progress != nil {
 			counters := int64(max(len(sc.Counters), 1))
-			period := int64(p.Start / max(sc.Period, 1))
+			period := max(p.Scenario.Part.Period-max(sc.Part.Period, 1), 0)
 			r.options.Progress(period*counters+int64(p.Counter), max(sc.Periods(), 1)*counters)
 		}
 	}

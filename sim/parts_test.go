@@ -250,6 +250,37 @@ func TestAPeriodStartsAfreshInTheMiddleOfAnOutage(t *testing.T) {
 	}
 }
 
+func TestPeriodsOfUnequalLengthEachHaveTheirOwnUnits(t *testing.T) {
+	sc := simtest.Parse(t, `
+		initial: 10
+		period: 1mo
+		period_start: 2023-02-01
+		replicas: 1
+		script:
+		  - {at: 27d23h, replica: r0, spend: 10, expect: served}
+		  - {at: 28d, replica: r0, spend: 9, expect: served}
+		  - {at: 58d23h, replica: r0, spend: 2, expect: refused}
+		  - {at: 59d, replica: r0, spend: 10, expect: refused}`)
+	run := simtest.Record(t, sc, replica.Design, 1)
+	if len(run.Unmet) != 1 || !strings.HasPrefix(run.Unmet[0], "in period 3, ") || !strings.Contains(run.Unmet[0], " at 1416h0m0s ") || run.Ideal.Units != 29 {
+		t.Errorf("unmet %q, ideal %d", run.Unmet, run.Ideal.Units)
+	}
+	if march := mustPart(t, sc, 1, scenario.Part{Period: 2}); march.Expiry() != 31*24*time.Hour || march.Script[0].At != 0 {
+		t.Errorf("March lasts %s, and has %+v", march.Expiry(), march.Script)
+	}
+}
+
+func TestAHoldExpiresWithAFirstPeriodThatIsCutShort(t *testing.T) {
+	for start, released := range map[string]int64{"0s": 4, "10s": 0} {
+		sc := simtest.Parse(t, "{initial: 10, replicas: 1, duration: 5s, period: 1m, period_start: "+start+"}")
+		sc.Holds = []scenario.Hold{{Lasts: scenario.Range[time.Duration]{Min: 20 * time.Second, Max: 20 * time.Second}, Released: scenario.Certain}}
+		sc.Orders = []scenario.Order{{Amount: 4, Hold: 1}}
+		if run := simtest.Record(t, sc, replica.Design, 1); run.Value.Final != 6+released {
+			t.Errorf("from %s, it ends at %d", start, run.Value.Final)
+		}
+	}
+}
+
 func TestRaftDoesNotPayForOneElectionInEveryPeriod(t *testing.T) {
 	for _, outage := range []string{"crash: a", "partition: [[a]]"} {
 		sc := simtest.Parse(t, `
@@ -292,6 +323,7 @@ func TestAFailureShrinksToOneCounterInOnePeriod(t *testing.T) {
 
 // The figures were counted from the files by other means.
 func TestTheIdealCounterOnRealWorkloads(t *testing.T) {
+	const tokens = "workload: [{file: %q, columns: {time: TIMESTAMP, amount: [ContextTokens, GeneratedTokens]}}]"
 	for _, c := range []struct {
 		file, text string
 		counters   int
@@ -299,8 +331,8 @@ func TestTheIdealCounterOnRealWorkloads(t *testing.T) {
 	}{
 		{"online-retail-2011-12-09.csv", "initial: 20\nworkload: [{file: %q, negative: skip, columns: {time: InvoiceDate, amount: Quantity, counter: StockCode}}]",
 			1072, sim.Tally{Count: 1404, Units: 5576}},
-		{"AzureLLMInferenceTrace_code.csv", "initial: 400_000\nperiod: 1m\nworkload: [{file: %q, columns: {time: TIMESTAMP, amount: [ContextTokens, GeneratedTokens]}}]",
-			1, sim.Tally{Count: 6042, Units: 12_532_243}},
+		{"AzureLLMInferenceTrace_code.csv", "initial: 400_000\nperiod: 1m\nperiod_start: 0s\n" + tokens, 1, sim.Tally{Count: 6042, Units: 12_532_243}},
+		{"AzureLLMInferenceTrace_code.csv", "initial: 400_000\nperiod: 1m\n" + tokens, 1, sim.Tally{Count: 5997, Units: 12_366_770}},
 	} {
 		sc := simtest.Parse(t, "replicas: 3\n"+fmt.Sprintf(c.text, sharedtest.Path(t, "data/"+c.file)))
 		if run := simtest.Record(t, sc, replica.Design, 1); run.Verdict != sim.Pass || run.Counters != c.counters || run.Ideal != c.ideal {

@@ -69,6 +69,13 @@ func TestInitSaysWhatAPeriodMeans(t *testing.T) {
 	}
 }
 
+func TestInitSaysWhereTheServersMonthsDiffer(t *testing.T) {
+	t.Parallel()
+	_, p := initFrom(t, "initial: 600\nreplicas: 2\nperiod: 1mo\nperiod_start: 2024-03-15")
+	p.exits(0, `"period": "1mo"`)
+	p.exits(0, "period 1 would end at 2024-04-01 00:00 UTC, and not at 2024-04-15 00:00 UTC")
+}
+
 func TestInitRefusesWhatTheServerCannotRun(t *testing.T) {
 	t.Parallel()
 	const three = "replicas: 3\n"
@@ -78,6 +85,7 @@ func TestInitRefusesWhatTheServerCannotRun(t *testing.T) {
 		three + "gossip: {scope: neighbours}":                     "gossip.scope: all",
 		three + "design: raft":                                    "and not raft",
 		three + "policy: greedy":                                  "greedy",
+		three + "period: 13mo":                                    "up to 12mo",
 		three + "period: 1500ms":                                  "whole seconds",
 		three + "period: 1s\nworkload: [{rate: 1/s, deposit: 1}]": "a period and deposits",
 	} {

@@ -24,8 +24,10 @@ type simulated struct {
 	// counters has at least one. If there is a period, they are quotas.
 	counters []stock.Counter
 	period   string
-	isEven   bool
-	floor    int64
+	// otherPeriods says how the server's periods differ from the scenario's, if they do.
+	otherPeriods string
+	isEven       bool
+	floor        int64
 }
 
 // readSimulated refuses a scenario that no cluster of servers can be.
@@ -61,6 +63,7 @@ func translate(sc *scenario.Scenario) (*simulated, error) {
 	}
 	return &simulated{
 		name: sc.Name, members: config.Names, keys: cluster.Keys(), counters: counters, period: period, isEven: escrowd.SplitsEvenly(sc), floor: sc.Floor,
+		otherPeriods: escrowd.OtherPeriods(sc),
 	}, nil
 }
 
@@ -97,6 +100,9 @@ func useMeanBudgets(config *node.Config, counters []stock.Counter) {
 
 func (s *simulated) whatAPeriodMeans() string {
 	text := "The scenario has a period, so a counter is a quota, and needs no stock. Periods follow the calendar, in UTC.\n"
+	if s.otherPeriods != "" {
+		text += s.otherPeriods + "\n"
+	}
 	if !s.isEven {
 		text += "The members share a quota evenly, and the scenario does not: simulate it with split: even to see what they will do.\n"
 	}

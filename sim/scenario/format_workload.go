@@ -76,6 +76,7 @@ func readWorkload(r *reader, n *node, s *Scenario) {
 			r.nodes[inStreams] = append(r.nodes[inStreams], item)
 		}
 	}
+	r.keepWaitingOrders()
 	s.Orders = orders.Sort(s.Orders)
 }
 

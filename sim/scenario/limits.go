@@ -36,10 +36,12 @@ const (
 	maxLogs          = 100
 	maxIncidents     = 1_000_000 // of all logs, counting one for each replica that it strikes
 	maxIncidentBytes = 64 << 20
-	maxPeriods       = 1_000_000
-	maxCounters      = 1_000_000
-	maxStockBytes    = 1 << 30
-	maxHolds         = 255 // different ones, of files
-	maxScale         = 1_000_000_000_000
-	maxErrors        = 20
+	// maxPeriodStart lets periods count from 1970, and keeps every boundary within an int64.
+	maxPeriodStart = 3 * maxTime
+	maxPeriods     = 1_000_000
+	maxCounters    = 1_000_000
+	maxStockBytes  = 1 << 30
+	maxHolds       = 255 // different ones, of files
+	maxScale       = 1_000_000_000_000
+	maxErrors      = 20
 )

@@ -87,6 +87,7 @@ func (r *reader) read(text string) {
 		return
 	}
 	r.settleCounters()
+	r.settleCalendar()
 	r.settleDuration()
 	r.validate()
 	r.settleSplit()

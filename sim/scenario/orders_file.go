@@ -2,9 +2,19 @@ package scenario
 
 import (
 	"slices"
+	"time"
 
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/timestamp"
 	"github.com/escrowsim/escrowsim/sim/scenario/internal/orders"
 )
+
+// ordersFile is an entry of the workload whose rows are read.
+type ordersFile struct {
+	entry *node
+	spec  *ordersSpec
+	rows  *orders.Rows[Order]
+}
 
 // readOrders adds the orders of a workload entry to the scenario.
 func (r *reader) readOrders(n *node) {
@@ -18,12 +28,59 @@ func (r *reader) readOrders(n *node) {
 	if r.failed[n] || r.names == nil || r.errors.overflowed() {
 		return
 	}
-	file, mistakes := orders.Read[Order](r.dataPath(spec.file), r.ordersOptions(&spec))
+	rows, mistakes := orders.Read[Order](r.dataPath(spec.file), r.ordersOptions(&spec))
 	r.failInTable(spec.file, mistakes)
-	r.failed[n] = file == nil
-	if file != nil {
-		r.joinOrders(n, spec.hold, file)
-		r.keepOrders(spec.file.Text, file)
+	r.failed[n] = rows == nil
+	if rows != nil {
+		r.waiting = append(r.waiting, ordersFile{n, &spec, rows})
+	}
+	if !r.followsCalendar() {
+		r.keepWaitingOrders()
+	}
+}
+
+// keepWaitingOrders starts each file at time 0. Where periods follow the calendar, the dated ones share it instead.
+func (r *reader) keepWaitingOrders() {
+	if r.followsCalendar() {
+		r.settleDate()
+	}
+	for _, f := range r.waiting {
+		var delay time.Duration
+		if date := f.rows.Date(); r.followsCalendar() && !date.IsZero() {
+			delay = date.Sub(r.s.Calendar.Date)
+		}
+		if delay > maxTime {
+			r.fail(f.spec.file, f.spec.file.Text+" begins more than the limit of "+quantity.FormatDuration(maxTime)+" after another file", "correct the earliest date")
+			continue
+		}
+		file := f.rows.Finish(delay)
+		r.joinOrders(f.entry, f.spec.hold, file)
+		r.keepOrders(f.spec.file.Text, file)
+	}
+	r.waiting = nil
+}
+
+// settleDate gives time 0 the date of the earliest order, in the zone of the first dated file.
+func (r *reader) settleDate() {
+	date := &r.s.Calendar.Date
+	for _, f := range r.waiting {
+		name, own := f.spec.file.Text, f.rows.Date()
+		if own.IsZero() {
+			continue
+		}
+		if date.IsZero() {
+			*date = own
+			if f.rows.LacksZone() && r.s.Period > time.Hour && r.periodStart == nil {
+				r.note("%s: its times have several offsets, so periods follow UTC; for another midnight add a zone, such as zone: America/New_York", name)
+			}
+		}
+		inFirstZone := own.In(date.Location())
+		if !wallClock(own).Equal(wallClock(inFirstZone)) {
+			r.note("%s: periods follow the zone of the first dated file, in which this one begins at %s", name, timestamp.Format(inFirstZone))
+		}
+		if own.Before(*date) {
+			*date = inFirstZone
+		}
 	}
 }
 
@@ -33,6 +90,9 @@ func (r *reader) ordersOptions(spec *ordersSpec) orders.Options {
 	o.Replicas = r.names
 	o.Labels = r.labels
 	o.EarlierOrders = len(r.s.Orders)
+	for _, f := range r.waiting {
+		o.EarlierOrders += f.rows.Len()
+	}
 	o.MaxOrders = maxOrders
 	o.MaxBytes = maxOrdersBytes
 	o.Amounts.Max = MaxTotal
@@ -47,7 +107,7 @@ func (r *reader) ordersOptions(spec *ordersSpec) orders.Options {
 
 // joinOrders turns the file's own numbers of counters and baskets into the scenario's, and adds the hold.
 func (r *reader) joinOrders(n *node, hold *Hold, file *orders.File[Order]) {
-	if file.Counters == nil {
+	if file.Counters == nil && len(file.Orders) > 0 {
 		r.uncounted = n
 	}
 	counters := make([]int32, max(len(file.Counters), 1))
@@ -83,13 +143,16 @@ func (r *reader) keepOrders(name string, file *orders.File[Order]) {
 		return
 	}
 	r.s.Orders = append(r.s.Orders, file.Orders...)
-	if r.firstOrigin != file.Origin {
+	if r.firstOrigin != file.Origin && (file.Date.IsZero() || !r.followsCalendar()) {
 		r.note("%s: time 0 is its own earliest row, %s, which is not the first file's", name, file.Start)
 	}
 }
 
 func (r *reader) ordersSource(name string, file *orders.File[Order]) Source {
-	source := Source{File: name, Kind: "orders", RowsKept: len(file.Orders), Start: file.Start, Span: file.Orders[len(file.Orders)-1].At}
+	source := Source{File: name, Kind: "orders", RowsKept: len(file.Orders), Start: file.Start}
+	if len(file.Orders) > 0 {
+		source.Span = file.Orders[len(file.Orders)-1].At - file.Orders[0].At
+	}
 	source.setDates(file.Date)
 	source.Counters = len(file.Counters)
 	source.Baskets = int(file.Baskets)

@@ -29,22 +29,6 @@ func (p Part) String() string {
 	return strings.Join(words, ", ")
 }
 
-// Periods returns how many periods a run has, or 0 if the counter never starts again.
-// A period that would begin as the run ends counts only if an order or a step is in it.
-func (s *Scenario) Periods() int64 {
-	if s.Period <= 0 || s.Part.Period > 0 {
-		return 0
-	}
-	last := max(s.Duration-1, 0)
-	if len(s.Orders) > 0 {
-		last = max(last, s.Orders[len(s.Orders)-1].At)
-	}
-	if len(s.Script) > 0 {
-		last = max(last, s.Script[len(s.Script)-1].At)
-	}
-	return int64(last/s.Period) + 1
-}
-
 // FindCounter returns the index of the counter with a name, or else of the only one that has it in another case.
 func (s *Scenario) FindCounter(name string) (int, error) {
 	if len(s.Counters) == 0 {

@@ -37,6 +37,11 @@ type reader struct {
 	split []int64
 
 	durationGiven, linksUnknown bool
+	// periodStart is the value of that key, and ignoresDates says that it is a time in the run.
+	periodStart  *node
+	ignoresDates bool
+	// waiting has the files of orders that are read, while the date of time 0 is not yet known.
+	waiting []ordersFile
 	// firstOrigin is the time 0 of the first file of orders.
 	firstOrigin int64
 

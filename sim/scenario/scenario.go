@@ -55,7 +55,9 @@ type Scenario struct {
 	// Split weighs the replicas' shares in each of Counters that starts at another value than Initial. Nil is an even split.
 	Split []int64
 	// Period, if above zero, is how often every counter starts again from its first value.
-	Period time.Duration
+	// Periods may differ in length: see [Scenario.PeriodSpan].
+	Period   time.Duration
+	Calendar Calendar `json:",omitzero"`
 	// Part is set if this is a part of a larger scenario. Parts differ in all their luck but the outages.
 	Part Part
 }

@@ -51,12 +51,6 @@ func (v *validator) checkSplit() {
 	}
 }
 
-func (v *validator) checkPeriod() {
-	if v.duration(root("period"), v.Period, 0, maxTime) && v.Periods() > maxPeriods {
-		v.fail(root("period"), fmt.Sprintf("there are %d periods, and the limit is %d", v.Periods(), maxPeriods), "lengthen the period, or shorten the duration")
-	}
-}
-
 func (v *validator) checkHolds() {
 	if len(v.Holds) > maxHolds {
 		v.fail(root("workload"), fmt.Sprintf("the files have more different holds than the limit of %d", maxHolds), "give some files the same hold")

@@ -12,7 +12,7 @@ import (
 // defaults left out. [Parse] reads it back to an equal Scenario, but for
 // positions, Sources, Notes and fields that have no effect. Orders come back as
 // script steps, after the other steps of their time. A log of incidents, a catalogue
-// and the holds of Orders cannot be written.
+// and the holds of Orders cannot be written, nor can periods whose lengths follow their dates.
 func (s *Scenario) MarshalYAML() ([]byte, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
@@ -22,6 +22,10 @@ func (s *Scenario) MarshalYAML() ([]byte, error) {
 	}
 	if len(s.Counters)+len(s.Holds) > 0 {
 		return nil, &Error{Cause: "orders with counters or holds need a file of their own", Remedy: "write the scenario without Counters and Holds"}
+	}
+	s, ok := s.withPlainPeriods()
+	if !ok {
+		return nil, &Error{Cause: "periods of unequal length need a file of dated orders", Remedy: "write the scenario without Calendar"}
 	}
 	const shortestStepBytes = len("  - {at: 0s, heal: true}\n")
 	if len(s.Script)+len(s.Orders) <= maxScenarioBytes/shortestStepBytes {

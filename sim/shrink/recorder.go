@@ -149,6 +149,7 @@ func (r *recorder) scenario(world *scenario.Scenario) *scenario.Scenario {
 	sc.Clients = scenario.Clients{}
 	sc.Holds = nil // each attempt and each release is a step
 	sc.Period = 0
+	sc.Calendar = scenario.Calendar{}
 	sc.Part = scenario.Part{}
 	sc.Network = scenario.Network{Links: sc.Network.Links, Margin: sc.Network.Margin + sc.Network.Jitter, Encode: sc.Network.Encode}
 	if !showsAtRest(r.invariant) {

@@ -134,7 +134,7 @@ func lifetimes(sc *scenario.Scenario, from time.Duration, supplies []int64, supp
 	lasts := make([]*time.Duration, len(tanks))
 	end := horizon
 	if sc.Period > 0 {
-		end = max(sc.Period, sc.Duration) - from
+		end = max(sc.Expiry(), sc.Duration) - from
 	}
 	for i := range tanks {
 		tanks[i].advance(end)

@@ -3,7 +3,6 @@ package advise
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
@@ -20,8 +19,8 @@ func (s Subject) narrow(ctx context.Context) (Subject, error) {
 		if s.At < 0 || s.At > sc.Duration {
 			return s, outsideRun(s)
 		}
-		part.Period = min(int64(s.At/sc.Period)+1, periods)
-		s.start = time.Duration(part.Period-1) * sc.Period
+		part.Period = min(sc.PeriodAt(s.At), periods)
+		s.start, _ = sc.PeriodSpan(part.Period)
 	}
 	if part == (scenario.Part{}) {
 		return s, nil

@@ -129,7 +129,8 @@ func (c *clues) edges() (times []time.Duration) {
 		edges = append(edges, stream.From, stream.Until)
 	}
 	for period := range min(c.sc.Periods(), 3) {
-		edges = append(edges, time.Duration(period)*c.sc.Period)
+		start, _ := c.sc.PeriodSpan(period + 1)
+		edges = append(edges, start)
 	}
 	for _, step := range c.sc.Script {
 		edges = append(edges, step.At)

@@ -71,20 +71,22 @@ func (r *Report) Budgets(ctx context.Context, row, most int) (*Budgets, error) {
 // recorder sorts the events of a run into slots, so that its memory does
 // not grow with the run. An outage marks every slot that it touches.
 type recorder struct {
-	sc          *scenario.Scenario
-	end, period time.Duration
-	periods     int64
-	slot        int
-	slots       [][]Slot // by replica
+	sc      *scenario.Scenario
+	end     time.Duration
+	periods int64
+	slot    int
+	slots   [][]Slot // by replica
 
 	// These are of the current period.
-	mirror *mirror.Mirror
-	apart  []bool // by replica: its group is no majority
+	period    int64
+	periodEnd time.Duration
+	mirror    *mirror.Mirror
+	apart     []bool // by replica: its group is no majority
 }
 
 func newRecorder(sc *scenario.Scenario) *recorder {
 	// The margin shows what came of the last requests.
-	rec := &recorder{sc: sc, end: max(sc.Duration+sc.Duration/50, time.Second), period: sc.Period, periods: sc.Periods()}
+	rec := &recorder{sc: sc, end: max(sc.Duration+sc.Duration/50, time.Second), periods: sc.Periods()}
 	for range sc.Replicas {
 		rec.slots = append(rec.slots, make([]Slot, Slots))
 	}
@@ -116,7 +118,11 @@ func (rec *recorder) markOutages(replica, slot int) {
 }
 
 func (rec *recorder) observe(e *sim.Event) {
-	if number := e.Part.Period; number > 0 && number < rec.periods && e.Time >= rec.period*time.Duration(number) {
+	if e.Part.Period != rec.period {
+		rec.period = e.Part.Period
+		_, rec.periodEnd = rec.sc.PeriodSpan(rec.period)
+	}
+	if number := e.Part.Period; number > 0 && number < rec.periods && e.Time >= rec.periodEnd {
 		return // the next period has taken over
 	}
 	rec.advance(int(min(e.Time/(rec.end/Slots), Slots-1)))

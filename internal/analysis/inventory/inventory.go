@@ -35,7 +35,11 @@ type Inventory struct {
 	Baskets   int           `json:"baskets,omitempty"`
 	Period    time.Duration `json:"period_ns,omitempty"`
 	Periods   int64         `json:"periods,omitempty"`
-	Holds     []Hold        `json:"holds,omitempty"`
+	// PeriodName is like 10m or 1mo. FirstPeriodEnd is a time in the run, with its date if periods follow the calendar.
+	PeriodName         string        `json:"period,omitempty"`
+	FirstPeriodEnd     time.Duration `json:"first_period_end_ns,omitempty"`
+	FirstPeriodEndDate time.Time     `json:"first_period_end,omitzero"`
+	Holds              []Hold        `json:"holds,omitempty"`
 }
 
 // Catalogue sums up many counters.
@@ -77,6 +81,11 @@ func Of(sc *scenario.Scenario) *Inventory {
 	}
 	if c := sc.Clients; c.Retries > 0 {
 		inv.Clients = &Clients{c.Retries, c.Backoff.Min, c.Backoff.Max, c.Failover.String()}
+	}
+	if sc.Period > 0 {
+		inv.PeriodName = sc.SpellPeriod()
+		inv.FirstPeriodEnd = sc.Expiry()
+		inv.FirstPeriodEndDate, _ = sc.DateAt(sc.Expiry())
 	}
 	inv.Catalogue = catalogueOf(sc)
 	for _, replica := range sc.Replicas {

@@ -33,6 +33,7 @@ const (
 	onlyReplica    difference = "the design escrowd: it needs a mesh in which all hear of all, so the simulated run is of escrow"
 	evenShares     difference = "split: the server shares a quota evenly, so the simulated run does too"
 	stockedPeriods difference = "the server's quotas: they last whole seconds, have a limit above 0, and take no deposit and no drain, so each period is a counter of its own"
+	distantPeriods difference = "the server's quotas: the run would have to wait for the end of a period in the calendar, so each period is a counter of its own"
 	movedReleases  difference = "the failover of releases: a hold is settled at the member that took it"
 	sharedSetting  difference = "the policy's defaults that follow the first budgets: every counter gets those of the average one"
 )

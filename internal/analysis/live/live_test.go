@@ -82,10 +82,12 @@ func TestPeriodsShareTheOutagesThatTheirRunHad(t *testing.T) {
 func TestPeriodsAreTheServersQuotasWhereTheyCanBe(t *testing.T) {
 	const quota = "initial: 12\nreplicas: [a, b]\nduration: 3s\nworkload: [{rate: 20/s, spend: 4, hold: {lasts: 1ms, kept: 25%}}]\n"
 	for text, want := range map[string][]difference{
-		"period: 1s":                      nil,
-		"period: 1s\nsplit: {a: 3, b: 1}": {evenShares},
-		"period: 1500ms":                  {stockedPeriods},
-		"period: 1s\ndrain: true":         {stockedPeriods},
+		"period: 1s":                                             nil,
+		"period: 1s\nsplit: {a: 3, b: 1}":                        {evenShares},
+		"period: 1s\nperiod_start: 300ms":                        nil,
+		"period: 1d\nperiod_start: 1s":                           {distantPeriods},
+		"period: 1500ms":                                         {stockedPeriods},
+		"period: 1s\ndrain: true":                                {stockedPeriods},
 		"period: 1s\nscript: [{at: 2s, replica: a, deposit: 1}]": {stockedPeriods},
 	} {
 		plan := planOf(t, simtest.Parse(t, quota+text))
@@ -94,7 +96,7 @@ func TestPeriodsAreTheServersQuotasWhereTheyCanBe(t *testing.T) {
 		}
 		f := &performance{Plan: plan}
 		first, last := f.newClient(0, &plan.steps[0]).request(), f.newClient(0, &plan.steps[len(plan.steps)-1]).request()
-		if slices.Contains(want, stockedPeriods) {
+		if slices.Contains(want, stockedPeriods) || slices.Contains(want, distantPeriods) {
 			if first.Period != "" || first.Counter == last.Counter {
 				t.Errorf("%s\nasks %+v, and at last %+v", text, first, last)
 			}

@@ -128,6 +128,10 @@ func (r *recorder) chooseQuotas() {
 		r.note(stockedPeriods, true)
 		return
 	}
+	if waitsLong(r.sc) {
+		r.note(distantPeriods, true)
+		return
+	}
 	r.quotaPeriod = period
 	if period != "" && !escrowd.SplitsEvenly(r.sc) {
 		r.note(evenShares, true)
@@ -135,6 +139,12 @@ func (r *recorder) chooseQuotas() {
 		r.catalogue.Replicas = r.sc.Replicas
 		r.catalogue.Split = r.sc.Split
 	}
+}
+
+// waitsLong reports that the run passes the end of a long period, for which the server would have to wait.
+func waitsLong(sc *scenario.Scenario) bool {
+	const longestWait = time.Minute
+	return sc.Periods() > 1 && sc.Period > longestWait && (sc.Expiry() < sc.Period || sc.Period > maxLength)
 }
 
 // chooseDesign returns one that also keeps what the first of the run's replicas were told.

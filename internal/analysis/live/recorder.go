@@ -88,9 +88,9 @@ func (r *recorder) counterOf(part scenario.Part) int {
 	if known {
 		return index
 	}
-	c := counter{name: strconv.Itoa(len(r.counters)), budgets: r.sc.Replicas, expires: r.sc.Period}
+	c := counter{name: strconv.Itoa(len(r.counters)), budgets: r.sc.Replicas, expires: r.sc.Expiry()}
 	if r.sc.Periods() > 0 {
-		c.expires *= time.Duration(part.Period)
+		_, c.expires = r.sc.PeriodSpan(part.Period)
 	}
 	if r.quotaPeriod != "" {
 		c.name = strconv.Itoa(r.indexes[part.Counter])

@@ -15,8 +15,8 @@ func (p *Plan) config(server string) loopback.Config {
 	return loopback.Config{Server: server, Names: p.servers.Listed[:len(p.sc.Replicas)], Settings: p.servers.Keys()}
 }
 
-// awaitStart returns time 0. The periods of quotas follow the calendar, so it waits for
-// the next to begin, unless the run has only one and fits in what is left of the present one.
+// awaitStart returns time 0. The periods of quotas follow the calendar, so it waits until as much is left
+// of one as the scenario's first lasts, unless the run has only one and fits in what is left of the present one.
 func (p *Plan) awaitStart(ctx context.Context) time.Time {
 	now := time.Now()
 	period, err := member.ParsePeriod(p.quotaPeriod)
@@ -27,8 +27,12 @@ func (p *Plan) awaitStart(ctx context.Context) time.Time {
 	if p.sc.Periods() <= 1 && max(p.Length, p.settleAt)+p.sc.Timeout < next.Sub(now) {
 		return now
 	}
-	sleep(ctx, next.Sub(now))
-	return next
+	start := next
+	if first := p.sc.Expiry(); p.sc.Periods() > 1 && first < p.sc.Period {
+		start = period.End(now.Add(first)).Add(-first)
+	}
+	sleep(ctx, start.Sub(now))
+	return start
 }
 
 // stock deposits the first budgets, and waits until every member has heard of all, as a simulated replica has at time 0.

@@ -45,7 +45,8 @@ func (s *search) fitWorld(ctx context.Context) error {
 		s.world = someCounters(whole, int(parts))
 		s.assume(tooLong, figures.Grouped.Sprintf("%d of the %d counters", len(s.world.Counters), counters))
 	case periods >= 4*parts:
-		s.world = beginning(whole, time.Duration(periods/parts)*whole.Period)
+		_, end := whole.PeriodSpan(periods / parts)
+		s.world = beginning(whole, end)
 		s.assume(tooLong, "the first "+quantity.FormatDuration(s.world.Duration)+", and met no later outage")
 	default:
 		s.world = thin(whole, parts)

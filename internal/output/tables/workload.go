@@ -6,7 +6,6 @@ import (
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
-	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -61,7 +60,7 @@ func counterFact(sc *scenario.Scenario) Fact {
 			filesOf(sc, "stock", "; stock is from ")}
 	}
 	if sc.Period > 0 {
-		fact.Text += "; all starts again every " + quantity.FormatDuration(sc.Period) + ", and what is left expires"
+		fact.Text += "; all starts again every " + sc.SpellPeriod() + ", and what is left expires"
 	}
 	return fact
 }

@@ -30,7 +30,7 @@ func (t *Text) Inventory(inv *inventory.Inventory) {
 	t.Linef("duration   %s, with %s, %s and %s", quantity.FormatDuration(inv.Duration),
 		figures.Count(int64(inv.Streams), "stream"), figures.Count(int64(inv.Orders), "order"), figures.Count(int64(inv.Steps), "script step"))
 	if inv.Period > 0 {
-		t.Linef("period     %s; budgets start again in each of %d", quantity.FormatDuration(inv.Period), inv.Periods)
+		t.Linef("period     %s; budgets start again in each of %d%s", inv.PeriodName, inv.Periods, describeFirstPeriod(inv))
 	}
 	for _, hold := range inv.Holds {
 		t.Linef("holds      %s", hold)
@@ -49,6 +49,17 @@ func (t *Text) Inventory(inv *inventory.Inventory) {
 	if inv.Streams > 0 {
 		t.Linef("Streams are random, and count their mean.")
 	}
+}
+
+func describeFirstPeriod(inv *inventory.Inventory) string {
+	after := quantity.FormatDuration(inv.FirstPeriodEnd)
+	switch {
+	case !inv.FirstPeriodEndDate.IsZero():
+		return "; the first ends at " + timestamp.Format(inv.FirstPeriodEndDate) + ", after " + after
+	case inv.FirstPeriodEnd != inv.Period:
+		return "; the first ends after " + after
+	}
+	return ""
 }
 
 func describeStock(c *inventory.Catalogue) string {

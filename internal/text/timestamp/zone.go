@@ -1,6 +1,7 @@
 package timestamp
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -65,6 +66,18 @@ func (o *offsets) add(offset int) {
 // LacksZone reports that the cells have several offsets, and no Zone says whose calendar counts.
 func (c *Column) LacksZone() bool { return c.Zone == nil && c.offsets.differ }
 
+// Offset returns the one that the cells have, or nil if they have none or several.
+func (c *Column) Offset() *time.Location {
+	switch o := c.offsets; {
+	case !o.seen || o.differ:
+		return nil
+	case o.first == 0:
+		return time.UTC
+	default:
+		return time.FixedZone("", o.first)
+	}
+}
+
 // Date returns the moment that a result of Read stands for, unless the column holds elapsed times.
 // It is in the column's Zone, or else at the offset that its cells share, or else in UTC.
 func (c *Column) Date(nanos int64) (date time.Time, ok bool) {
@@ -81,15 +94,10 @@ func (c *Column) Date(nanos int64) (date time.Time, ok bool) {
 		date = time.Unix(0, nanos)
 		ok = c.kind != elapsed
 	}
-	switch {
-	case !ok:
+	if !ok {
 		return time.Time{}, false
-	case c.Zone != nil:
-		return date.In(c.Zone), true
-	case c.offsets.first != 0 && !c.offsets.differ:
-		return date.In(time.FixedZone("", c.offsets.first)), true
 	}
-	return date.UTC(), true
+	return date.In(cmp.Or(c.Zone, c.Offset(), time.UTC)), true
 }
 
 // Format writes a date for people, with its zone.

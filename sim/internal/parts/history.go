@@ -100,12 +100,11 @@ func withoutOutages(f scenario.Faults) scenario.Faults {
 // Period returns a period with all its counters. They are numbered from 1, and must be asked for in order.
 func (h *History) Period(number int64) Part {
 	whole := h.whole
-	start := time.Duration(number-1) * whole.Period
-	end := start + whole.Period
+	start, end := whole.PeriodSpan(number)
 
 	sc := *whole
 	sc.Part.Period = number
-	sc.Duration = min(end-1, whole.Duration) - start
+	sc.Duration = max(min(end-1, whole.Duration)-start, 0) // a zone may skip a whole day
 	sc.Faults = withoutOutages(whole.Faults)
 	sc.Orders = slices.Clone(ordersBetween(whole, start, end))
 	for i := range sc.Orders {

@@ -46,9 +46,10 @@ func All(sc *scenario.Scenario, h *History) iter.Seq[Part] {
 			eachCounter(Part{Scenario: sc, Last: true}, yield)
 			return
 		}
-		for number := int64(1); number <= sc.Periods() && !h.player.GaveUp(); number++ {
-			start := time.Duration(number-1) * sc.Period
-			if number < sc.Periods() && !isEventful(sc, start, start+sc.Period) {
+		periods := sc.Periods()
+		for number := int64(1); number <= periods && !h.player.GaveUp(); number++ {
+			start, end := sc.PeriodSpan(number)
+			if number < periods && !isEventful(sc, start, end) {
 				continue
 			}
 			more := eachCounter(h.Period(number), yield)

@@ -31,11 +31,12 @@ func (s *scan) checkWhole() *wording.Mistake {
 	return nil
 }
 
-// finish starts the orders at time 0, ends them at the duration, and gives each a replica.
-func finish[O ~Order](s *scan, orders []O) *File[O] {
+// Finish starts the orders at a time, ends them at the duration, and gives each a replica. It may be called once.
+func (r *Rows[O]) Finish(start time.Duration) *File[O] {
+	s, orders := r.scan, r.orders
 	for i := range orders {
 		order := Order(orders[i])
-		order.At -= time.Duration(s.earliest.nanos)
+		order.At = order.At - time.Duration(s.earliest.nanos) + start
 		orders[i] = O(order)
 	}
 	orders = Sort(orders)
@@ -50,7 +51,7 @@ func finish[O ~Order](s *scan, orders []O) *File[O] {
 		spread(orders, s.Weights)
 	}
 	f := &File[O]{Orders: orders, Start: s.earliest.text, Origin: s.earliest.nanos, Otherwise: s.places.unmappedCounts(), Notes: s.notes()}
-	f.Date, _ = s.times.Date(s.earliest.nanos)
+	f.Date = r.Date()
 	f.Counters, f.Baskets = renumber(s, orders)
 	s.skipped[byWhere] = s.filter.ByWhere
 	s.skipped[byExcept] = s.filter.ByExcept

@@ -66,9 +66,9 @@ type Order = struct {
 
 // File is what a file holds.
 type File[O ~Order] struct {
-	// Orders has at least one, in order of time, and starts at time 0.
+	// Orders is in order of time.
 	Orders []O
-	// Start is the cell that became time 0, and Origin its value in nanoseconds.
+	// Start is the earliest time cell, and Origin its value in nanoseconds.
 	Start  string
 	Origin int64
 	// Date is what Start was read as, if it is a date.
@@ -87,8 +87,26 @@ type Count struct {
 	Rows  int
 }
 
-// Read returns the file, or else nil and its first few mistakes.
-func Read[O ~Order](path string, options Options) (*File[O], table.Mistakes) {
+// Rows is a file that has been read, and has yet to be given its place in the run.
+type Rows[O ~Order] struct {
+	scan   *scan
+	orders []O
+}
+
+// Len counts the orders, of which there is at least one.
+func (r *Rows[O]) Len() int { return len(r.orders) }
+
+// Date returns that of the earliest order, or zero if the times are no dates.
+func (r *Rows[O]) Date() time.Time {
+	date, _ := r.scan.times.Date(r.scan.earliest.nanos)
+	return date
+}
+
+// LacksZone reports that the times have several offsets, and that no zone was given.
+func (r *Rows[O]) LacksZone() bool { return r.scan.times.LacksZone() }
+
+// Read returns the rows, or else nil and their first few mistakes.
+func Read[O ~Order](path string, options Options) (*Rows[O], table.Mistakes) {
 	var orders []O
 	keep := func(order Order) { orders = append(orders, O(order)) }
 	s := scanFile(path, options, nil, keep)
@@ -107,7 +125,7 @@ func Read[O ~Order](path string, options Options) (*File[O], table.Mistakes) {
 	if s.Failed() || s.Refuse(s.checkWhole()) {
 		return nil, s.Mistakes
 	}
-	return finish(s, orders), table.Mistakes{}
+	return &Rows[O]{s, orders}, table.Mistakes{}
 }
 
 // scanFile reads the rows once. known is what earlier passes have learned, if there were any.
