@@ -88,6 +88,17 @@ func TestAHoldIsFollowedFromItsFirstAttemptToItsRelease(t *testing.T) {
 	}
 }
 
+func TestWhatWasChargedTwiceIsTold(t *testing.T) {
+	p := openTimeline(t, `
+		initial: 100
+		replicas: [a, b]
+		clients: {retries: 2, failover: nearest}
+		script:
+		  - {at: 1s, replica: a, spend: 7}
+		  - {at: 1.0005s, crash: a, unsynced: kept}`)
+	p.shows("#inspector", "served 1 7 1 unanswered 0 0 1 requested 1 7 2", "at the end 93", "charged twice for 7")
+}
+
 func TestAChangeOfLeaderIsMarked(t *testing.T) {
 	timeline := timelineOfRun(t, shipped(t, "leader-lost", "raft"), sim.Options{Seed: 1, MaxEvents: 1500})
 	p := open(t, timeline.within(t, "9s..").html(t, pageCapacity))

@@ -40,9 +40,10 @@ type heading struct {
 	Events     int64           `json:"events"`
 	Spends     sim.Spends      `json:"spends"`
 	Violations []sim.Violation `json:"violations"`
-	// Ordered counts the spends that clients made, and Lost is in units, as in [sim.Sales].
-	Ordered int64 `json:"ordered"`
-	Lost    int64 `json:"lost"`
+	// Ordered counts the spends that clients made. Lost and ChargedTwice are in units, as in [sim.Sales].
+	ChargedTwice amount `json:"chargedTwice"`
+	Ordered      int64  `json:"ordered"`
+	Lost         int64  `json:"lost"`
 	// These are set for one part of a scenario.
 	Counter string `json:"counter"`
 	Period  *span  `json:"period"`
@@ -106,7 +107,8 @@ func (t *Timeline) heading() *heading {
 	sc, r := t.Scenario, t.Result
 	h := &heading{
 		Command: t.Command, Initial: amount(sc.Initial), Floor: amount(sc.Floor), Events: r.Events, Spends: r.Spends, Violations: r.Violations,
-		Ordered: r.Ordered.Count, Lost: r.Lost.Units, Counter: sc.Part.Counter, Period: t.period(), Refusal: t.Window.refusal, Order: t.Window.order,
+		Ordered: r.Ordered.Count, Lost: r.Lost.Units, ChargedTwice: amount(r.ChargedTwice),
+		Counter: sc.Part.Counter, Period: t.period(), Refusal: t.Window.refusal, Order: t.Window.order,
 	}
 	if t.Whole != nil {
 		h.Ways = t.Whole.ways(sc.Part)

@@ -28,6 +28,7 @@ func (p *tab) panels(button string, most int) []panel {
 		const panels = [], aside = document.getElementById("inspector");
 		const all = (selector, read) => [...aside.querySelectorAll(selector)].map(read);
 		const rows = (selector, column) => all(selector, row => row.cells[0].textContent + " = " + row.cells[Math.min(column, row.cells.length - 1)].textContent);
+		aside.hidden = true; // laying it out would take most of the time
 		for (let before; before !== aside.firstChild && panels.length < %d;) {
 			before = aside.firstChild;
 			document.getElementById(%q).click();
@@ -41,6 +42,7 @@ func (p *tab) panels(button string, most int) []panel {
 				Path: all(".course li", e => e.lastChild.textContent.split(" · ")[0] + " at " + e.querySelector("bdi").textContent + " " + e.childNodes[3].textContent.match(/\w+/)[0]),
 			});
 		}
+		aside.hidden = false;
 		return panels;
 	})()`, most, button)
 }

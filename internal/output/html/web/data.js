@@ -73,6 +73,7 @@ import { byId } from "./dom.js";
  * @property {{invariant: string, step: number, time_ns: number, detail: string}[]} violations
  * @property {number} ordered
  * @property {number} lost
+ * @property {Amount} chargedTwice
  * @property {string} counter
  * @property {{start: number, length: number} | null} period
  * @property {{name: string, note?: string, command: string}[] | null} ways

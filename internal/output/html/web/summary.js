@@ -17,6 +17,7 @@ export function aboutRun() {
     el("p", `${counted(heading.names.length, "replica")} and ${counted(heading.events, "event")} in ${clock(heading.overview.end, 1e6)}.`),
     ...ordersTable(),
     valueTable(),
+    BigInt(heading.chargedTwice) > 0n && el("p", `Retries were charged twice for ${units(heading.chargedTwice)}. The true value has only those that were answered as served.`),
     ...aboutLeaders(),
     ...heading.violations.flatMap(({ invariant, time_ns: time, detail }) => {
       const index = moments.findIndex((moment) => moment.invariant === invariant);
