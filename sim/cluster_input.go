@@ -38,7 +38,7 @@ func (c *cluster) receive(t *task) {
 		c.fleet.followMessage(t, c.run.messages)
 	}
 	if c.run.observer != nil {
-		c.post.emit(t, Event{Kind: EventDeliver})
+		c.post.emit(t, EventDeliver, 0, "")
 	}
 	h.wakeups++
 	c.noteContact(h, t)

@@ -3,6 +3,7 @@ package sim
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/escrowsim/escrowsim/internal/external/guest"
 	"github.com/escrowsim/escrowsim/model/node"
@@ -60,10 +61,12 @@ func (p *post) send(h *host, send *node.Send) {
 	t.setMessage(h, send, r.messages)
 	t.repeated = fate.Repeated
 	if r.observer != nil {
-		p.emit(t, Event{Kind: EventSend, By: fate.Delay})
+		p.emit(t, EventSend, fate.Delay, "")
 	}
 	if fate.Repeated {
-		p.emit(t, Event{Kind: EventDuplicate, By: fate.CopyLags})
+		if r.observer != nil {
+			p.emit(t, EventDuplicate, fate.CopyLags, "")
+		}
 		r.schedule(due+fate.CopyLags, *t)
 	}
 }
@@ -82,7 +85,7 @@ func (p *post) lose(h *host, send *node.Send, why string) {
 	var t task
 	t.setMessage(h, send, p.run.messages)
 	if p.run.observer != nil {
-		p.emit(&t, Event{Kind: EventSend})
+		p.emit(&t, EventSend, 0, "")
 	}
 	p.drop(&t, why)
 }
@@ -90,7 +93,7 @@ func (p *post) lose(h *host, send *node.Send, why string) {
 func (p *post) drop(t *task, why string) {
 	p.run.situations.Notice(situation.LostGrant, t.class == node.Transfer)
 	if p.run.observer != nil {
-		p.emit(t, Event{Kind: EventDrop, Reason: why})
+		p.emit(t, EventDrop, 0, why)
 	}
 	t.recycleMessage()
 }
@@ -101,13 +104,11 @@ func (t *task) recycleMessage() {
 	}
 }
 
-// emit tells of what happened to a message.
-func (p *post) emit(t *task, e Event) {
-	e.Replica, e.Peer = int(t.from), int(t.to)
-	e.Msg = t.value
-	e.Class = t.class
-	e.Message = t.message
-	p.run.emit(e)
+// emit tells the observer, of which there must be one, what happened to a message.
+func (p *post) emit(t *task, kind EventKind, by time.Duration, reason string) {
+	r := p.run
+	r.told = Event{Kind: kind, Replica: int(t.from), Peer: int(t.to), Msg: t.value, Class: t.class, Message: t.message, By: by, Reason: reason}
+	r.tell()
 }
 
 // sizeOf returns 0 for a message that has no encoding.

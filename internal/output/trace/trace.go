@@ -5,7 +5,6 @@ package trace
 import (
 	"encoding/json"
 	"io"
-	"strconv"
 	"time"
 
 	"github.com/escrowsim/escrowsim/model/node"
@@ -173,29 +172,4 @@ func (w *Writer) free(t text, key, value string) text {
 func quote(value string) string {
 	quoted, _ := json.Marshal(value) // a string always encodes
 	return string(quoted)
-}
-
-// text is JSON that is being written. Its methods take a key with all the punctuation
-// around it, so that once they are inlined, the key is one move of a known size.
-type text []byte
-
-func (t text) raw(key, value string) text { return append(append(t, key...), value...) }
-
-func (t text) number(key string, value int64) text {
-	return strconv.AppendInt(append(t, key...), value, 10)
-}
-
-func (t text) flag(words string, set bool) text {
-	if !set {
-		return t
-	}
-	return append(t, words...)
-}
-
-// word appends one of the simulator's own words, which need no escaping, unless it is empty.
-func (t text) word(key, value string) text {
-	if value == "" {
-		return t
-	}
-	return append(t.raw(key, value), '"')
 }
