@@ -85,6 +85,13 @@ var binaryKinds = []struct{ start, name, remedy string }{
 	{"\x1f\x8b", "compressed with gzip twice", "unpack it once"},
 }
 
+// EndAt leaves out what a file that grows has gained since it had a size. One that is zipped does not grow.
+func (f *File) EndAt(size int64) {
+	if !f.zipped {
+		f.bytes = io.LimitReader(f.bytes, size)
+	}
+}
+
 func (f *File) Read(p []byte) (int, error) {
 	n, err := f.bytes.Read(p)
 	f.read += int64(n)

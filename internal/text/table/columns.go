@@ -51,7 +51,30 @@ func Headers(names ...*yamltree.Node) (headers []string) {
 // Ask has the rows fill a column that was not found by [Reader.Column].
 func (t *Reader) Ask(column int) {
 	if j, ok := t.rows.(*jsonLines); ok {
-		j.asked = append(j.asked, column)
+		j.ask(column)
+	}
+}
+
+// Has reports whether any column has a name.
+func (t *Reader) Has(name string) bool { return columnsNamed(t.Header, name) != nil }
+
+// Await returns a column for a key that the first JSON lines lack, and later ones may have. Other tables give NoColumn.
+func (t *Reader) Await(key string) int {
+	j, ok := t.rows.(*jsonLines)
+	if !ok {
+		return NoColumn
+	}
+	j.keys = append(j.keys, key)
+	j.cells = append(j.cells, "")
+	t.Header = j.keys
+	j.ask(len(j.keys) - 1)
+	return len(j.keys) - 1
+}
+
+// KeepSpaces leaves those around the strings of JSON lines, for a file that a program wrote.
+func (t *Reader) KeepSpaces() {
+	if j, ok := t.rows.(*jsonLines); ok {
+		j.keepsSpaces = true
 	}
 }
 

@@ -131,6 +131,8 @@ func (d *delimited) place(cell int) (line, column int) {
 	return line + d.linesAbove, column
 }
 
+func (d *delimited) isUnended() bool { return !bytes.HasSuffix(d.quotes.line, []byte("\n")) }
+
 // bareReturns mends lines that end in \r alone, which encoding/csv does not know.
 type bareReturns struct{ text io.Reader }
 

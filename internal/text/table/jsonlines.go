@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	quickjson "github.com/segmentio/encoding/json"
+
 	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
@@ -26,27 +28,37 @@ var (
 	noObject      = regexp.MustCompile(`^\s*(?:$|` + remark + `)`)
 )
 
-// object leaves its values as text, so that numbers keep every digit.
-type object map[string]json.RawMessage
-
 // jsonLines is the rows of a file with an object on each line. A column is a key, with
 // dots between those that nest. Only the columns that were asked for are filled.
 type jsonLines struct {
 	text  *bufio.Reader
 	line  int
 	keys  []string
-	asked []int
 	cells []string
+	// asked has the column of each key that is wanted, and parents the keys that those nest in.
+	asked   map[string]int
+	parents map[string]bool
+	// known has the last key at each place in a line.
+	known                 []knownKey
+	keepsSpaces, lacksEnd bool
 	// lists has the keys that hold lists of objects, which fit no cell.
 	lists map[string]bool
 }
 
+type knownKey struct {
+	key    string
+	column int
+}
+
 // startJSON takes the header from the keys of the lines in head, the start of text.
 func (t *Reader) startJSON(text *bufio.Reader, head []byte) *wording.Mistake {
-	j := &jsonLines{text: text, lists: map[string]bool{}}
+	j := &jsonLines{text: text, asked: map[string]int{}, parents: map[string]bool{}, lists: map[string]bool{}}
 	keys := map[string]bool{}
 	for line := range bytes.Lines(head) {
-		j.learnKeys(keys, "", line, maxKeyDepth)
+		line = trimLine(line)
+		if isObject(line) { // next reports a bad line
+			j.learnKeys(keys, "", string(line), maxKeyDepth)
+		}
 		if len(keys)+len(j.lists) == 0 && !noObject.Match(line) {
 			break
 		}
@@ -65,19 +77,34 @@ func (t *Reader) startJSON(text *bufio.Reader, head []byte) *wording.Mistake {
 	return nil
 }
 
-func (j *jsonLines) learnKeys(keys map[string]bool, prefix string, text []byte, depth int) {
-	var members object
-	if depth == 0 || json.Unmarshal(text, &members) != nil { // next reports a bad line
-		return
-	}
-	for key, value := range members {
+// isObject takes a line that is trimmed.
+func isObject(line []byte) bool { return len(line) > 0 && line[0] == '{' && quickjson.Valid(line) }
+
+func trimLine(line []byte) []byte {
+	return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))) // files that were joined keep their marks
+}
+
+func (j *jsonLines) learnKeys(keys map[string]bool, prefix, object string, depth int) {
+	for key, value, rest, found := cutMember(object[1:]); found && depth > 0; key, value, rest, found = cutMember(rest) {
 		switch {
 		case value[0] == '{':
 			j.learnKeys(keys, prefix+key+".", value, depth-1)
-		case value[0] == '[' && bytes.TrimSpace(value[1:])[0] == '{':
+		case value[0] == '[' && strings.TrimSpace(value[1:])[0] == '{':
 			j.lists[prefix+key] = true
 		default:
 			keys[prefix+key] = true
+		}
+	}
+}
+
+// ask has the rows fill a column.
+func (j *jsonLines) ask(column int) {
+	key := j.keys[column]
+	j.asked[key] = column
+	j.known = nil
+	for at := range len(key) {
+		if key[at] == '.' {
+			j.parents[key[:at]] = true
 		}
 	}
 }
@@ -94,19 +121,55 @@ func (j *jsonLines) next() ([]string, *wording.Mistake) {
 		case err != nil:
 			return nil, input.Unreadable(err)
 		}
-		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))) // files that were joined keep their marks
-		if noObject.Match(line) {
-			continue
+		j.lacksEnd = line[len(line)-1] != '\n'
+		line = trimLine(line)
+		if isObject(line) {
+			clear(j.cells)
+			j.fill("", string(line))
+			return j.cells, nil
 		}
-		var members object
-		if err := json.Unmarshal(line, &members); err != nil {
-			return nil, notAnObject(err).At(j.line, 0)
+		if !noObject.Match(line) {
+			return nil, notAnObject(json.Unmarshal(line, new(map[string]any))).At(j.line, 0)
 		}
-		for _, column := range j.asked {
-			j.cells[column] = cellOf(members.find(j.keys[column]))
-		}
-		return j.cells, nil
 	}
+}
+
+// fill takes the members of an object. A key may have dots of its own, and then comes before one that nests.
+func (j *jsonLines) fill(prefix, object string) {
+	for place, rest := 0, object[1:]; ; place++ {
+		key, value, after, found := cutMember(rest)
+		if !found {
+			return
+		}
+		rest = after
+		column := NoColumn
+		if prefix == "" {
+			column = j.columnAt(place, key)
+		} else if nested, isAsked := j.asked[prefix+key]; isAsked && j.cells[nested] == "" {
+			column = nested
+		}
+		if column != NoColumn {
+			j.cells[column] = j.cellOf(value)
+		}
+		if value[0] == '{' && j.parents[prefix+key] {
+			j.fill(prefix+key+".", value)
+		}
+	}
+}
+
+// columnAt spares most keys a look-up, as lines mostly have them in the same places.
+func (j *jsonLines) columnAt(place int, key string) int {
+	if place == len(j.known) {
+		j.known = append(j.known, knownKey{})
+	} else if j.known[place].key == key {
+		return j.known[place].column
+	}
+	column, isAsked := j.asked[key]
+	if !isAsked {
+		column = NoColumn
+	}
+	j.known[place] = knownKey{key, column}
+	return column
 }
 
 const oneOnEachLine = "write one whole object on each line, as jq -c does"
@@ -120,29 +183,19 @@ func notAnObject(err error) *wording.Mistake {
 
 func (j *jsonLines) place(int) (line, column int) { return j.line, 0 }
 
-// find returns the value at a dotted key, or nil. A key may have dots of its own.
-func (o object) find(key string) json.RawMessage {
-	if value, ok := o[key]; ok {
-		return value
-	}
-	for at := range len(key) {
-		var inner object
-		if key[at] == '.' && o[key[:at]] != nil && json.Unmarshal(o[key[:at]], &inner) == nil {
-			if value := inner.find(key[at+1:]); value != nil {
-				return value
-			}
-		}
-	}
-	return nil
-}
+func (j *jsonLines) isUnended() bool { return j.lacksEnd }
 
 // cellOf gives a string without its quotes, null as an empty cell, and any other value as it is written.
-func cellOf(value json.RawMessage) string {
-	var text string
-	if len(value) > 0 && (value[0] == '"' || value[0] == 'n') && json.Unmarshal(value, &text) == nil {
-		return strings.TrimSpace(text)
+func (j *jsonLines) cellOf(value string) string {
+	switch {
+	case value == "null":
+		return ""
+	case value[0] != '"':
+		return value
+	case j.keepsSpaces:
+		return unquote(value)
 	}
-	return string(value)
+	return strings.TrimSpace(unquote(value))
 }
 
 // missing explains a name that is no key.

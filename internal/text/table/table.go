@@ -32,6 +32,7 @@ type Reader struct {
 	rows interface {
 		next() ([]string, *wording.Mistake)
 		place(cell int) (line, column int)
+		isUnended() bool
 	}
 	likelyPoint bool
 }
@@ -51,11 +52,16 @@ func (s Source) Scan(path string, wanted []string, read func(*Reader)) *wording.
 		return mistake
 	}
 	defer func() { _ = file.Close() }()
+	return s.ScanOpen(file, wanted, read)
+}
+
+// ScanOpen is [Source.Scan] for a file that is open.
+func (s Source) ScanOpen(file io.Reader, wanted []string, read func(*Reader)) *wording.Mistake {
 	t, mistake := New(s.Encoding.Decode(file), naming(wanted))
 	switch {
 	case mistake != nil:
 		return mistake
-	case t.Foreign != nil && !slices.ContainsFunc(wanted, func(name string) bool { return columnsNamed(t.Header, name) != nil }):
+	case t.Foreign != nil && !slices.ContainsFunc(wanted, t.Has):
 		return t.Foreign
 	}
 	read(t)
@@ -94,6 +100,9 @@ func (t *Reader) Next() ([]string, *wording.Mistake) { return t.rows.next() }
 
 // Place returns where a cell of the last row starts, or its last cell if it is shorter.
 func (t *Reader) Place(cell int) (line, column int) { return t.rows.place(cell) }
+
+// IsUnended reports that the last row, or the one that was refused, ends the file with no line break, and so may be cut short.
+func (t *Reader) IsUnended() bool { return t.rows.isUnended() }
 
 // Line is where the last row starts.
 func (t *Reader) Line() int {
