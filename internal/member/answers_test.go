@@ -10,7 +10,7 @@ import (
 // checkAnswer holds an answer against the truth about the member that gives it.
 func (c *machine) checkAnswer(r *Request) {
 	if waited := c.now - r.Caller.(*caller).since; waited > c.config.Timeout+c.config.DiskSync {
-		c.fail("%s answers after %v", c.address, waited)
+		c.fail("%s answers after %v: %+v", c.address, waited, *r)
 	}
 	isOrder := r.Kind == Spend || r.Kind == Deposit
 	isSoldOut := errors.Is(r.Err, ErrSoldOut)

@@ -67,12 +67,28 @@ func (c *cluster) adopt(config *Config, r *roster) (err error) {
 	c.onlyListed &^= only(own)
 	c.rest = 4 * (slowest + config.GossipEvery + config.Jitter + config.DiskSync)
 	c.retry = min(c.rest/2, longestRetry)
+	key := designKey{c.digest, c.leaving.has(own)}
+	c.newReplica = config.Designs[key]
+	if c.newReplica != nil {
+		return nil
+	}
 	chosen := policyAmong(config.Policy, names[:])
-	if c.leaving.has(own) {
+	if key.isLeaving {
 		chosen = node.Policy{Name: policy.Static}
 	}
 	c.newReplica, err = design(config, names, slices.Collect(c.leaving.all), chosen)
+	if config.Designs != nil {
+		config.Designs[key] = c.newReplica
+	}
 	return err
+}
+
+// Designs holds the makers of replicas, which take most of the time of a simulated start.
+type Designs map[designKey]func(replica.Storage) replica.Hosted
+
+type designKey struct {
+	roster    uint64 // hashed
+	isLeaving bool
 }
 
 // enter adds a slot that is named in the roster, or else listed, to the sets.

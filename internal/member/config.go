@@ -55,6 +55,8 @@ type Config struct {
 	Linger   time.Duration
 
 	Logger *slog.Logger
+	// Designs, if not nil, is shared by members that run on one goroutine and differ only in their slots and flags.
+	Designs Designs
 }
 
 // Defaults returns what package mesh takes for the fields that a user leaves out, or cannot set.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/escrowsim/escrowsim/internal/base/fifo"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"
@@ -46,6 +47,7 @@ type counters struct {
 	out          node.Effects
 	cells        []model.Cell
 	links        []replica.LinkStatus
+	message      wire.Message
 	buffer, head []byte
 }
 
@@ -280,10 +282,10 @@ func (cs *counters) store(c *counter) {
 	var key []byte
 	if c.id.isQuota() {
 		key = quotaKey(cs.buffer[:0], &c.id)
-		cs.buffer = encode(key, &quotaRecord{c.quota, c.record})
+		cs.buffer = cs.round.coder.Write(key, (&quotaRecord{c.quota, c.record}).Code)
 	} else {
 		key = append(append(cs.buffer[:0], counterPrefix), c.id.name...)
-		cs.buffer = encode(key, &c.record)
+		cs.buffer = cs.round.coder.Write(key, c.record.Code)
 	}
 	cs.folder.disk.Put(cs.buffer[:len(key)], cs.buffer[len(key):])
 	cs.folder.change()

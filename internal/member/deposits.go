@@ -76,13 +76,10 @@ func (d *deposits) noteOf(key string) *note {
 	if err != nil {
 		d.round.halt(err)
 	}
-	if data == nil {
-		return new(note)
-	}
-	n := decode[note](data)
-	if n == nil {
+	n := new(note)
+	if data != nil && !d.round.coder.Read(data, n.Code) {
 		d.round.halt(errUnreadableKey(key))
-		return new(note)
+		*n = note{}
 	}
 	return n
 }
@@ -91,12 +88,12 @@ func (d *deposits) putNote(key string, n *note) {
 	if b := d.bids[key]; b != nil {
 		b.note = n
 	}
-	d.notes.put(key, encode(make([]byte, 0, 32), n))
+	d.notes.put(key, d.round.coder.Write(make([]byte, 0, 32), n.Code))
 }
 
 // message is good until the next call.
 func (d *deposits) message(n *note, asks bool) []byte {
-	d.buffer = encode(d.buffer[:0], &noteMessage{*n, asks})
+	d.buffer = d.round.coder.Write(d.buffer[:0], (&noteMessage{*n, asks}).Code)
 	return d.buffer
 }
 
@@ -128,8 +125,8 @@ func (d *deposits) startOver() {
 }
 
 func (d *deposits) hearNote(from int, key string, body []byte) error {
-	theirs := decode[noteMessage](body)
-	if theirs == nil {
+	var theirs noteMessage
+	if !d.round.coder.Read(body, theirs.Code) {
 		return errUnreadable
 	}
 	n := d.merge(key, &theirs.note)

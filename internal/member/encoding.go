@@ -6,6 +6,7 @@ import (
 	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 )
 
+// encode and decode are for what is seldom coded. The rest uses the round's coder, which allocates nothing.
 func encode[T any, M varint.Message[T]](data []byte, value M) []byte {
 	data, _ = varint.Codec[T, M]{}.AppendMessage(data, value) // which fails only for another type
 	return data
@@ -21,24 +22,7 @@ func decode[T any, M varint.Message[T]](data []byte) M {
 // longestText is far more than any name, key or address has.
 const longestText = 1 << 12
 
-// codeText reads only into an empty string.
-func codeText(c *varint.Coder, text *string) {
-	size := len(*text)
-	varint.Numbers(c, &size)
-	if size == len(*text) {
-		for i := range size {
-			letter := (*text)[i]
-			varint.Numbers(c, &letter)
-		}
-		return
-	}
-	c.Require(0 < size && size <= longestText)
-	letters := make([]byte, min(max(size, 0), longestText))
-	for i := range letters {
-		varint.Numbers(c, &letters[i])
-	}
-	*text = string(letters)
-}
+func codeText(c *varint.Coder, text *string) { varint.Text(c, text, longestText) }
 
 // appendPart appends some bytes after their length.
 func appendPart[T string | []byte](data []byte, part T) []byte {

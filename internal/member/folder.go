@@ -101,6 +101,7 @@ type folder struct {
 	isServing              bool
 	stamped                Mark
 	buffer                 []byte
+	coder                  varint.Coder
 }
 
 // change asks for a write that a restored folder must not lose unnoticed.
@@ -125,15 +126,13 @@ func (f *folder) read(newFolder uint64) error {
 	case data[0] > folderVersion:
 		return fmt.Errorf("%w: it has version %d, and this build reads up to %d", ErrLaterRelease, data[0], folderVersion)
 	}
-	stored := decode[meta](data[1:])
-	if data[0] == 1 {
-		stored = decodeMeta1(data[1:])
-	}
-	if stored == nil {
+	f.meta = meta{Version: data[0]}
+	if !f.coder.Read(data[1:], f.meta.Code) {
 		return fmt.Errorf("%w: its record of the member cannot be read", ErrDamaged)
 	}
-	f.meta = *stored
-	f.Version = data[0]
+	if f.Version == 1 {
+		f.inferWhatVersion1Lacks()
+	}
 	return nil
 }
 
@@ -180,8 +179,8 @@ func (f *folder) commit() error {
 		f.disk.Put(runKey(f.Runs[0].Boot), encode(nil, &f.Runs[0]))
 		f.Runs = f.Runs[1:]
 	}
-	f.buffer = encode(append(f.buffer[:0], f.Version), &f.meta)
-	f.disk.Put([]byte{metaPrefix}, f.buffer)
+	f.buffer = f.coder.Write(append(f.buffer[:0], metaPrefix, f.Version), f.meta.Code)
+	f.disk.Put(f.buffer[:1], f.buffer[1:])
 	f.needsWrite = false
 	f.raisesMark = false
 	return f.disk.Commit()

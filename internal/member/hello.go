@@ -61,13 +61,14 @@ func (m *Member) helloTo(slot int, asks bool) []byte {
 		runs = slices.Concat(history{checked.Current, checked.Other}, runs)
 	}
 	debt := &m.counters.debts[slot]
-	m.buffer = encode(appendPart(m.head(helloKind, slot), m.cluster.encoded), &hello{
+	h := hello{
 		Folder: f.Folder, Claim: f.Claim, Runs: runs, Served: f.Served, Drained: f.Drained, Side: m.peers.side(),
 		Heard: f.Heard[slot], Promise: f.Promises[slot], Met: m.peers.each[slot].met,
 		Backlog: debt.overdue, Pending: debt.granting > 0 || f.Uncopied.has(slot),
 		Clock: f.Clock, CountsFrom: f.Terms[slot].Newest, SharesUntil: f.Terms[m.Slot].Until,
 		Listens: m.admission.listens, Asks: asks,
-	})
+	}
+	m.buffer = m.round.coder.Write(appendPart(m.head(helloKind, slot), m.cluster.encoded), h.Code)
 	return slices.Clone(m.buffer)
 }
 
@@ -76,13 +77,14 @@ var errOtherCluster = errors.New("it is of another cluster with the same name")
 func (m *Member) receiveHello(from string, slot int, body []byte) error {
 	f := &m.folder
 	encodedRoster, body := cutPart(body)
-	h := decode[hello](body)
+	h := new(hello)
+	isReadable := m.round.coder.Read(body, h.Code)
 	theirs := &f.Roster
 	if !bytes.Equal(encodedRoster, m.cluster.encoded) {
 		theirs = decode[roster](encodedRoster)
 	}
 	switch {
-	case h == nil || theirs == nil:
+	case !isReadable || theirs == nil:
 		return errUnreadable
 	case theirs != &f.Roster && f.Roster.contradicts(theirs):
 		return errOtherCluster

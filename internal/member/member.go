@@ -16,6 +16,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 )
 
 // Never is the time of what is not scheduled.
@@ -47,10 +49,11 @@ type Member struct {
 	totals       Totals
 }
 
-// round is what all parts share: the time, and whether the member must stop.
+// round is what all parts share: the time, whether the member must stop, and memory for coding.
 type round struct {
 	now, wall time.Duration
 	halted    error
+	coder     varint.Coder
 }
 
 // halt stops the member at the end of the round, none of which takes effect.
@@ -72,7 +75,8 @@ func (c *Config) CheckPolicy() error {
 // it finds out of date, to say so. run and newFolder are random and not 0.
 func Open(config Config, host Host, run, newFolder uint64) (*Member, error) {
 	m := &Member{Config: &config, host: host, tag: hash([]byte(config.Cluster))}
-	m.folder = folder{disk: host, stamps: host}
+	m.folder.disk = host
+	m.folder.stamps = host
 	if err := m.folder.load(m.Config, newFolder); err != nil {
 		return nil, err
 	}
@@ -85,7 +89,7 @@ func Open(config Config, host Host, run, newFolder uint64) (*Member, error) {
 	}
 	m.folder.beginRun(run)
 	m.admission = newAdmission(m.Config, &m.folder, isVouched)
-	m.peers = newPeers(m.Config, &m.round, &m.folder, &m.cluster)
+	m.peers.begin(m.Config, &m.round, &m.folder, &m.cluster)
 	m.peers.trustsRoster = isVouched && !m.folder.joining()
 	m.counters = newCounters(m.Config, &m.round, &m.folder, &m.cluster, &m.outbox)
 	m.keys = newKeys(m.KeyLifetime, &m.folder)
@@ -117,6 +121,7 @@ func (m *Member) Tick(now, wall time.Duration) {
 	m.round.now = now
 	m.round.wall = wall
 	m.counters.endPeriods()
+	m.sales.hearOrders() // so that those of a period that has ended stay ahead of newer ones, whose deadlines they would get
 	m.counters.sleepUnused()
 	if m.admission.serves {
 		m.sales.expireHolds()

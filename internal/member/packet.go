@@ -74,8 +74,8 @@ func isPowerOfTwo(n uint64) bool { return n&(n-1) == 0 }
 
 func (m *Member) receiveBatch(from string, slot int, data []byte) error {
 	head, items := cutPart(data)
-	b := decode[batch](head)
-	if b == nil {
+	var b batch
+	if !m.round.coder.Read(head, b.Code) {
 		return errUnreadable
 	}
 	m.checkHeard(slot, &b.Heard)
@@ -147,7 +147,7 @@ func (m *Member) head(kind byte, to int) []byte {
 func (m *Member) batchHead(to int) []byte {
 	f := &m.folder
 	b := &batch{Folder: f.Folder, Mark: *f.Runs.last(), Roster: m.cluster.digest, Heard: f.Heard[to]}
-	m.part = encode(m.part[:0], b)
+	m.part = m.round.coder.Write(m.part[:0], b.Code)
 	m.buffer = appendPart(m.head(batchKind, to), m.part)
 	return m.buffer
 }

@@ -80,13 +80,12 @@ type correction struct {
 	asks    bool
 }
 
-func newPeers(config *Config, round *round, folder *folder, cluster *cluster) peers {
-	p := peers{config: config, round: round, folder: folder, cluster: cluster}
+func (p *peers) begin(config *Config, round *round, folder *folder, cluster *cluster) {
+	*p = peers{config: config, round: round, folder: folder, cluster: cluster}
 	for slot := range p.each {
 		p.each[slot].askedAt = longAgo
 		p.each[slot].unansweredSince = Never
 	}
-	return p
 }
 
 // others returns the peers that count.

@@ -88,7 +88,7 @@ func (cs *counters) post(c *counter, send *node.Send) {
 	cs.buffer = cs.buffer[:0]
 	if c.id.isQuota() {
 		kind |= quotaBit
-		cs.head = encode(cs.head[:0], &quotaHead{c.id.period, c.id.start, c.Limit})
+		cs.head = cs.round.coder.Write(cs.head[:0], (&quotaHead{c.id.period, c.id.start, c.Limit}).Code)
 		cs.buffer = appendPart(cs.buffer, cs.head)
 	}
 	cs.buffer, _ = wire.Codec{}.AppendMessage(cs.buffer, send.Message) // which fails only for another type
@@ -100,8 +100,8 @@ func (cs *counters) post(c *counter, send *node.Send) {
 
 // deliver drops a message if there is no room to wake its counter. It will come again.
 func (cs *counters) deliver(from int, id counterID, limit int64, encoded []byte) error {
-	decoded, err := wire.Codec{}.DecodeMessage(encoded)
-	if err != nil {
+	message := &cs.message // a replica keeps nothing of it
+	if err := message.Decode(&cs.round.coder, encoded); err != nil {
 		return fmt.Errorf("a message cannot be read: %w", err)
 	}
 	p := cs.wake(id, forMessage)
@@ -113,10 +113,10 @@ func (cs *counters) deliver(from int, id counterID, limit int64, encoded []byte)
 	}
 	p.heard |= only(from)
 	// Every message of a process holds all that is unacknowledged, so any acknowledgement covers what it woke with.
-	if message := decoded.(*wire.Message); message.To.Boot > p.boots && message.Ack > 0 {
+	if message.To.Boot > p.boots && message.Ack > 0 {
 		cs.setOverdue(p.counter, p.counter.overdue&^only(from))
 	}
-	cs.step(p, node.Input{Kind: node.Received, From: from, Message: decoded})
+	cs.step(p, node.Input{Kind: node.Received, From: from, Message: message})
 	cs.giveAway(p)
 	return nil
 }

@@ -92,8 +92,8 @@ const MaxLimit = 1 << 53
 // If the sender's clock is only a little ahead, a later copy gets through.
 func (cs *counters) deliverQuota(from int, name, body []byte) error {
 	part, message := cutPart(body)
-	head := decode[quotaHead](part)
-	if head == nil {
+	var head quotaHead
+	if !cs.round.coder.Read(part, head.Code) {
 		return errUnreadable
 	}
 	id := idAt(string(name), head.Period, cs.folder.Clock)

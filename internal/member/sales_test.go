@@ -253,6 +253,24 @@ func TestALateSettlementKeepsToTheLimitOfItsNewPeriod(t *testing.T) {
 	s.takes(15, a, settlement(500, "estimate"))
 }
 
+func TestASpendKeepsItsDeadlineWhenItsPeriodEnds(t *testing.T) {
+	s, all := newScript(t, 2, func(c *Config) { c.PeerWait = 1950 * ms })
+	a := all[0]
+	s.nextPeriod()
+	s.runFor(time.Minute - a.wall()%time.Minute - 1980*ms)
+	s.isolate(a)
+	s.kill(a)
+	a.start() // so that the spend uses up part of its time before it reaches its counter
+	whole := Request{Name: tenant, Amount: 12, Limit: 12, Period: 60}
+	var answered int
+	a.call(whole, func(Result) { answered++ })
+	s.after(time.Minute-a.wall()%time.Minute, func() { a.call(whole, ignore) }) // in the round that ends the period
+	s.runFor(s.config.Timeout + 2*s.config.DiskSync)
+	if answered != 1 {
+		t.Error("it waits as long as a later one")
+	}
+}
+
 func TestAWriteOffOfAnySizeTakesAWholeQuota(t *testing.T) {
 	s, all := newScript(t, 3)
 	s.quotas.highest = 900

@@ -3,30 +3,16 @@ package member
 import (
 	"strconv"
 	"strings"
-
-	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 )
 
 // Version 1 of a folder has no notes, and lists only its last 32 runs. Its server took an
 // idempotency key in quotes for another than the same key without them.
 
-type meta1 struct{ meta }
-
-// Code lists the fields.
-func (f *meta1) Code(c *varint.Coder) {
-	f.Version = 1
-	f.meta.Code(c)
-}
-
-func decodeMeta1(data []byte) *meta {
-	if f := decode[meta1](data); f != nil {
-		f.Declared = f.joining() && (f.Claim > 1 || f.Roster[f.Slot&(Slots-1)].Lives > 0)
-		if !f.joining() {
-			f.Served = *f.Runs.last()
-		}
-		return &f.meta
+func (f *meta) inferWhatVersion1Lacks() {
+	f.Declared = f.joining() && (f.Claim > 1 || f.Roster[f.Slot&(Slots-1)].Lives > 0)
+	if !f.joining() {
+		f.Served = *f.Runs.last()
 	}
-	return nil
 }
 
 // upgrade makes a note of each deposit that version 1 has a receipt for, so that the peers

@@ -93,6 +93,7 @@ func newWorld(seed uint64, tally map[string]int) *world {
 		MaxAwake:    pick(w, 1, 2, 8, 1000, 1000),
 		Linger:      pick(w, 0, time.Second, time.Hour),
 		Logger:      slog.New(slog.DiscardHandler),
+		Designs:     Designs{},
 	}
 	for i := range pick(w, 1, 1, 3, 3, 6, 20) {
 		w.counters = append(w.counters, fmt.Sprint("counter", i))

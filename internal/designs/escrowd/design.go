@@ -53,6 +53,7 @@ func Design(config *node.Config) (func() node.Node, error) {
 		return nil, err
 	}
 	d.KeyLifetime = member.Never
+	d.Designs = member.Designs{}
 	if err := d.readSettings(config.Settings); err != nil {
 		return nil, err
 	}

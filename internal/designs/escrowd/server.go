@@ -76,11 +76,11 @@ func (s *server) start(in *node.Input) {
 	folder := uint64(in.Identity) + 1
 	err := s.prepareFolder(in, &config, folder)
 	if s.reboots {
-		s.apply(change{kind: remove, key: stampKey})
+		s.values.Delete(stampKey)
 	}
 	if err == nil {
 		draws := random.New(uint64(in.Wall), folder<<32|uint64(crc32.ChecksumIEEE(in.Disk)))
-		s.member, err = member.Open(config, s, draws.Uint64()|1, folder)
+		s.member, err = member.Open(config, s, draws.Uint64()>>32|1, folder) // a shorter number is quicker to code
 	}
 	switch {
 	case errors.Is(err, member.ErrRolledBack):
@@ -100,7 +100,7 @@ func (s *server) prepareFolder(in *node.Input, config *member.Config, folder uin
 		return member.Found(config, &s.store, &s.store, counter, s.replicas.Budgets)
 	case owner >= 0 && owner < in.Identity && s.replicas.Replica(owner) == config.Slot:
 		if err != nil {
-			clear(s.values)
+			s.values.Clear(false)
 		}
 		return member.DeclareRestored(&s.store, &s.store, folder, true)
 	case err == nil && owner > in.Identity:

@@ -1,10 +1,12 @@
 package escrowd
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
-	"maps"
 	"slices"
+
+	"github.com/RaduBerinde/btreemap"
 
 	"github.com/escrowsim/escrowsim/internal/member"
 	"github.com/escrowsim/escrowsim/internal/protocol/journal"
@@ -13,114 +15,109 @@ import (
 
 // store is a [member.Disk] in a node's one file, whose checksums stand in for those of the real store.
 // The file is a journal: a snapshot that starts with the node's identity, and a record for each commit.
-// After that, both are changes: a number that says which, and two strings.
+// After that, both are changes: a byte that says which, a key, and the value that is put or the key at which a drop ends.
 type store struct {
-	values  map[string][]byte
-	sorted  []string // the keys, or nil if one has come or gone since
-	changes []change // since the last commit
+	values  *btreemap.BTreeMap[[]byte, *value]
+	changes []byte // since the last commit
 	// committed says that there has been a commit since the last write.
 	committed bool
 	journal   journal.Writer
 }
 
-type change struct {
-	kind uint64
-	key  string
-	// value is what is put, or the key at which a drop ends.
-	value []byte
-}
+// value is written over in place, as most writes are to a few keys.
+type value struct{ data []byte }
 
 const put, remove, drop = 0, 1, 2
 
+func appendChange(changes []byte, kind byte, key, data []byte) []byte {
+	changes = append(binary.AppendUvarint(append(changes, kind), uint64(len(key))), key...)
+	return append(binary.AppendUvarint(changes, uint64(len(data))), data...)
+}
+
+func cutBytes(data []byte) (part, rest []byte) {
+	size, n := binary.Uvarint(data)
+	return data[n:][:size], data[n:][size:]
+}
+
 // load returns the identity that wrote a file. With an error, that is -1 unless the snapshot is sound.
 func (s *store) load(file []byte) (owner node.Identity, err error) {
-	s.values = map[string][]byte{}
-	records, err := journal.Read(file)
+	s.values = btreemap.New[[]byte, *value](16, bytes.Compare)
+	records, err := journal.Bodies(file)
 	if len(records) == 0 || len(records[0]) == 0 {
 		return -1, err
 	}
-	owner = node.Identity(records[0][0])
-	records[0] = records[0][1:]
-	for _, numbers := range records {
-		for len(numbers) > 0 {
-			c := change{kind: numbers[0]}
-			var key []byte
-			key, numbers = cutBytes(numbers[1:])
-			c.key = string(key)
-			c.value, numbers = cutBytes(numbers)
-			s.apply(c)
-		}
+	number, size := binary.Uvarint(records[0])
+	records[0] = records[0][size:]
+	for _, changes := range records {
+		s.apply(changes)
 	}
 	if err != nil {
 		err = fmt.Errorf("%w: %w", member.ErrDamaged, err)
 	}
-	return owner, err
+	return node.Identity(number), err
 }
 
-func (s *store) Get(key []byte) ([]byte, error) { return s.values[string(key)], nil }
-
-func (s *store) Scan(from, to []byte, visit func(key, value []byte) error) error {
-	keys := s.keys()
-	start, _ := slices.BinarySearch(keys, string(from))
-	for _, key := range keys[start:] {
-		if key >= string(to) {
-			break
-		}
-		if err := visit([]byte(key), s.values[key]); err != nil {
-			return err
-		}
+func (s *store) Get(key []byte) ([]byte, error) {
+	if _, v, isThere := s.values.Get(key); isThere {
+		return v.data, nil
 	}
-	return nil
+	return nil, nil
 }
 
-func (s *store) keys() []string {
-	if s.sorted == nil {
-		s.sorted = slices.Sorted(maps.Keys(s.values))
-	}
-	return s.sorted
+func (s *store) Scan(from, to []byte, visit func(key, value []byte) error) (err error) {
+	s.values.AscendFunc(btreemap.GE(from), btreemap.LT(to), func(key []byte, v *value) bool {
+		err = visit(key, v.data)
+		return err == nil
+	})
+	return err
 }
 
-func (s *store) Put(key, value []byte) {
-	s.changes = append(s.changes, change{put, string(key), slices.Clone(value)})
-}
-
-func (s *store) Delete(key []byte) {
-	s.changes = append(s.changes, change{kind: remove, key: string(key)})
-}
-
-func (s *store) Drop(from, to []byte) {
-	s.changes = append(s.changes, change{drop, string(from), slices.Clone(to)})
-}
+func (s *store) Put(key, data []byte) { s.changes = appendChange(s.changes, put, key, data) }
+func (s *store) Delete(key []byte)    { s.changes = appendChange(s.changes, remove, key, nil) }
+func (s *store) Drop(from, to []byte) { s.changes = appendChange(s.changes, drop, from, to) }
 
 func (s *store) Commit() error {
-	for _, c := range s.changes {
-		s.apply(c)
-		s.record(c)
-	}
+	s.apply(s.changes)
+	s.journal.PutBytes(s.changes)
 	s.changes = s.changes[:0]
 	s.committed = true
 	return nil
 }
 
-func (s *store) apply(c change) {
-	before := len(s.values)
-	switch c.kind {
-	case put:
-		s.values[c.key] = c.value
-	case remove:
-		delete(s.values, c.key)
-	default:
-		maps.DeleteFunc(s.values, func(key string, _ []byte) bool { return c.key <= key && key < string(c.value) })
-	}
-	if len(s.values) != before {
-		s.sorted = nil
+func (s *store) apply(changes []byte) {
+	for len(changes) > 0 {
+		kind := changes[0]
+		key, rest := cutBytes(changes[1:])
+		var data []byte
+		data, changes = cutBytes(rest)
+		switch kind {
+		case put:
+			s.set(key, data)
+		case remove:
+			s.values.Delete(key)
+		default:
+			s.drop(key, data)
+		}
 	}
 }
 
-func (s *store) record(c change) {
-	s.journal.Put(c.kind)
-	putBytes(&s.journal, []byte(c.key))
-	putBytes(&s.journal, c.value)
+func (s *store) set(key, data []byte) {
+	if _, v, isThere := s.values.Get(key); isThere {
+		v.data = append(v.data[:0], data...)
+		return
+	}
+	both := slices.Concat(key, data)
+	s.values.ReplaceOrInsert(both[:len(key)], &value{both[len(key):]})
+}
+
+func (s *store) drop(from, to []byte) {
+	var keys [][]byte
+	for key := range s.values.Ascend(btreemap.GE(from), btreemap.LT(to)) {
+		keys = append(keys, key)
+	}
+	for _, key := range keys {
+		s.values.Delete(key)
+	}
 }
 
 // write makes one write of all that was committed since the last, and reports whether there was any.
@@ -135,49 +132,40 @@ func (s *store) write(owner node.Identity, out *node.Effects) bool {
 	}
 	s.journal.Discard()
 	s.journal.Put(uint64(owner))
-	for _, key := range s.keys() {
-		s.record(change{put, key, s.values[key]})
+	for key, v := range s.values.Ascend(btreemap.Min[[]byte](), btreemap.Max[[]byte]()) {
+		s.record(key, v.data)
 	}
 	s.journal.Replace(out)
 	return true
 }
 
-// putBytes adds a length, and then the bytes, eight to a number.
-func putBytes(w *journal.Writer, data []byte) {
-	w.Put(uint64(len(data)))
-	for len(data) > 0 {
-		var word [8]byte
-		data = data[copy(word[:], data):]
-		w.Put(binary.LittleEndian.Uint64(word[:]))
-	}
-}
-
-func cutBytes(numbers []uint64) (data []byte, rest []uint64) {
-	size := int(numbers[0])
-	words := (size + 7) / 8
-	data = make([]byte, 0, 8*words)
-	for _, word := range numbers[1 : 1+words] {
-		data = binary.LittleEndian.AppendUint64(data, word)
-	}
-	return data[:size], numbers[1+words:]
+// record puts a value in the next write, whatever is yet to be committed.
+func (s *store) record(key, data []byte) {
+	uncommitted := len(s.changes)
+	s.changes = appendChange(s.changes, put, key, data)
+	s.journal.PutBytes(s.changes[uncommitted:])
+	s.changes = s.changes[:uncommitted]
 }
 
 // stampKey is below all of the member's. The stamp is in the file, which a node has no place outside of.
 // So a rollback brings back the stamp too, as a resumed snapshot of a whole machine does.
-const stampKey = "\x00stamp"
+var stampKey = []byte("\x00stamp")
 
 func (s *store) ReadStamp(folder uint64) (mark member.Mark, isFresh bool, err error) {
 	var stamp [4]uint64
-	if _, err := binary.Decode(s.values[stampKey], binary.LittleEndian, stamp[:]); err != nil || stamp[0] != folder {
+	data, _ := s.Get(stampKey)
+	if _, err := binary.Decode(data, binary.LittleEndian, stamp[:]); err != nil || stamp[0] != folder {
 		return mark, false, nil //nolint:nilerr // there is no stamp
 	}
 	return member.Mark{Boot: stamp[1], Run: stamp[2], Writes: stamp[3]}, true, nil
 }
 
 func (s *store) WriteStamp(folder uint64, mark member.Mark) error {
-	data, err := binary.Append(nil, binary.LittleEndian, []uint64{folder, mark.Boot, mark.Run, mark.Writes})
-	c := change{put, stampKey, data}
-	s.apply(c)
-	s.record(c) // for the next write, if this round makes none
-	return err
+	data := make([]byte, 0, 32)
+	for _, number := range [...]uint64{folder, mark.Boot, mark.Run, mark.Writes} {
+		data = binary.LittleEndian.AppendUint64(data, number)
+	}
+	s.set(stampKey, data)
+	s.record(stampKey, data) // for the next write, if this round makes none
+	return nil
 }

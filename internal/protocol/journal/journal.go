@@ -54,6 +54,14 @@ func (w *Writer) Put(values ...uint64) {
 	}
 }
 
+// PutBytes adds bytes as they are, to a record that is read with [Bodies].
+func (w *Writer) PutBytes(data []byte) {
+	if len(w.record) == 0 {
+		w.reserve()
+	}
+	w.record = append(w.record, data...)
+}
+
 func (w *Writer) reserve() {
 	if w.record == nil {
 		w.record = append(append(make([]byte, 0, 64), name...), version, startMark)
@@ -97,10 +105,23 @@ func (w *Writer) seal() []byte {
 // Read returns the records of a file of either version, less a last one that is torn.
 // With an error, it returns those before the damage.
 func Read(file []byte) (records [][]uint64, err error) {
+	bodies, err := Bodies(file)
+	for _, body := range bodies {
+		values, whole := numbers(body)
+		if !whole {
+			return records, fmt.Errorf("%w: a record ends within a number", ErrDamaged)
+		}
+		records = append(records, values)
+	}
+	return records, err
+}
+
+// Bodies is [Read] for records of bytes, which are parts of the file.
+func Bodies(file []byte) (records [][]byte, err error) {
 	rest, named := bytes.CutPrefix(file, []byte(name))
 	switch {
 	case !named:
-		records, err = readVersion1(file)
+		records = readVersion1(file)
 	case len(rest) > 0 && rest[0] != version:
 		return nil, fmt.Errorf("%w, or of a later release: it has version %d, and this build reads up to %d", ErrDamaged, rest[0], version)
 	default:
@@ -112,7 +133,7 @@ func Read(file []byte) (records [][]uint64, err error) {
 	return records, err
 }
 
-func readRecords(file []byte) (records [][]uint64, err error) {
+func readRecords(file []byte) (records [][]byte, err error) {
 	var checksum uint32
 	for offset := recordStart; offset < len(file); {
 		rest := file[offset:]
@@ -124,11 +145,10 @@ func readRecords(file []byte) (records [][]uint64, err error) {
 		}
 		end := headBytes + int(binary.LittleEndian.Uint32(rest[1:]))
 		checksum = crc32.Update(checksum, checksums, rest[headBytes:end])
-		values, whole := numbers(rest[headBytes:end])
-		if !whole || binary.LittleEndian.Uint32(rest[end:]) != checksum || rest[end+tailBytes-1] != endMark {
+		if binary.LittleEndian.Uint32(rest[end:]) != checksum || rest[end+tailBytes-1] != endMark {
 			return records, fmt.Errorf("%w: the record at byte %d fails its checksum", ErrDamaged, offset)
 		}
-		records = append(records, values)
+		records = append(records, rest[headBytes:end])
 		offset += end + tailBytes
 	}
 	return records, nil
@@ -163,18 +183,14 @@ func numbers(body []byte) (values []uint64, whole bool) {
 
 // readVersion1 reads records that are a length, a CRC-32C and a body. It must take
 // any bad one for torn.
-func readVersion1(file []byte) (records [][]uint64, err error) {
+func readVersion1(file []byte) (records [][]byte) {
 	for len(file) >= 8 {
 		size, rest := binary.LittleEndian.Uint32(file), file[8:]
 		if size == 0 || uint64(size) > uint64(len(rest)) || crc32.Checksum(rest[:size], checksums) != binary.LittleEndian.Uint32(file[4:]) {
 			break
 		}
-		values, whole := numbers(rest[:size])
-		if !whole {
-			return records, ErrDamaged
-		}
-		records = append(records, values)
+		records = append(records, rest[:size])
 		file = rest[size:]
 	}
-	return records, nil
+	return records
 }

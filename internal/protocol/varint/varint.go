@@ -12,6 +12,7 @@ import (
 type Coder struct {
 	decoding, failed bool
 	data             []byte
+	read             int // how much of it, while decoding
 }
 
 // Writer returns a Coder that appends to data.
@@ -19,6 +20,20 @@ func Writer(data []byte) Coder { return Coder{data: data} }
 
 // Written returns the data of a [Writer].
 func (c *Coder) Written() []byte { return c.data }
+
+// Write appends what code lists to data. With a Coder that is used again, it allocates nothing.
+func (c *Coder) Write(data []byte, code func(*Coder)) []byte {
+	*c = Coder{data: data}
+	code(c)
+	return c.data
+}
+
+// Read fills in what code lists, which must be zero, and reports whether data was just that, and valid.
+func (c *Coder) Read(data []byte, code func(*Coder)) bool {
+	*c = Coder{decoding: true, data: data}
+	code(c)
+	return !c.failed && c.read == len(c.data)
+}
 
 // Message is a pointer to a T that can list its fields.
 type Message[T any] interface {
@@ -35,19 +50,17 @@ func (Codec[T, M]) AppendMessage(data []byte, message any) ([]byte, error) {
 	if !ok || m == nil {
 		return nil, fmt.Errorf("a %T is not a message of this design", message)
 	}
-	c := Writer(data)
-	m.Code(&c)
-	return c.data, nil
+	return new(Coder).Write(data, m.Code), nil
 }
 
-var errMalformed = errors.New("it is cut short, too long, or has a number out of range")
+// ErrMalformed says why a message could not be read.
+var ErrMalformed = errors.New("it is cut short, too long, or has a number out of range")
 
 // DecodeMessage returns a new message.
 func (Codec[T, M]) DecodeMessage(data []byte) (any, error) {
-	m, c := M(new(T)), Coder{decoding: true, data: data}
-	m.Code(&c)
-	if c.failed || len(c.data) > 0 {
-		return nil, errMalformed
+	m := M(new(T))
+	if !new(Coder).Read(data, m.Code) {
+		return nil, ErrMalformed
 	}
 	return m, nil
 }
@@ -61,15 +74,18 @@ func Numbers[T number](c *Coder, fields ...*T) {
 		read(c, fields)
 		return
 	}
-	data := c.data
 	for _, field := range fields {
-		if *field == 0 { // as most are
-			data = append(data, 0)
-		} else {
-			data = binary.AppendVarint(data, int64(*field))
-		}
+		c.put(int64(*field))
 	}
-	c.data = data
+}
+
+// put is [binary.AppendVarint]. Appending to the field itself stores only its length, and so spares a write barrier.
+func (c *Coder) put(value int64) {
+	bits := uint64(value<<1 ^ value>>63)
+	for ; bits >= 0x80; bits >>= 7 {
+		c.data = append(c.data, byte(bits)|0x80)
+	}
+	c.data = append(c.data, byte(bits))
 }
 
 type number interface {
@@ -78,23 +94,48 @@ type number interface {
 
 func read[T number](c *Coder, fields []*T) {
 	for _, field := range fields {
-		value, size := binary.Varint(c.data)
+		value, size := binary.Varint(c.data[c.read:])
 		*field = T(value)
-		c.data = c.data[max(size, 0):]
+		c.read += max(size, 0)
 		c.Require(size > 0 && int64(*field) == value)
 	}
 }
 
+// Text writes or reads a string of up to so many bytes, each as a number.
+func Text(c *Coder, field *string, longest int) {
+	size := len(*field)
+	Numbers(c, &size)
+	if !c.decoding {
+		for _, letter := range []byte(*field) {
+			c.put(int64(letter))
+		}
+		return
+	}
+	c.Require(0 <= size && size <= longest)
+	var room [64]byte
+	letters := room[:0]
+	for len(letters) < size && !c.failed {
+		var letter uint8
+		Numbers(c, &letter)
+		letters = append(letters, letter)
+	}
+	*field = string(letters)
+}
+
 // Flag writes or reads a bool.
 func Flag(c *Coder, field *bool) {
-	var bit uint8
-	if *field {
-		bit = 1
-	}
-	Numbers(c, &bit)
-	if c.decoding {
-		*field = bit == 1
-		c.Require(bit <= 1)
+	const no, yes = 0, 2 // the varints of 0 and 1
+	switch {
+	case !c.decoding && *field:
+		c.data = append(c.data, yes)
+	case !c.decoding:
+		c.data = append(c.data, no)
+	case c.read == len(c.data):
+		c.failed = true
+	default:
+		*field = c.data[c.read] == yes
+		c.Require(*field || c.data[c.read] == no)
+		c.read++
 	}
 }
 
@@ -111,11 +152,11 @@ func List[S ~[]T, T any](c *Coder, list *S, item func(*T)) {
 	count := len(*list)
 	Numbers(c, &count)
 	if c.decoding && count != 0 {
-		c.Require(0 < count && count <= len(c.data))
+		c.Require(0 < count && count <= len(c.data)-c.read)
 		if c.failed {
 			return
 		}
-		*list = make(S, count)
+		*list = append(*list, make(S, count)...)
 	}
 	for i := range *list {
 		item(&(*list)[i])

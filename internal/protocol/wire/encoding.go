@@ -31,17 +31,25 @@ func (Codec) AppendMessage(data []byte, message any) ([]byte, error) {
 
 // DecodeMessage returns a [*Message].
 func (Codec) DecodeMessage(data []byte) (any, error) {
-	if len(data) == 0 {
-		return nil, fmt.Errorf("%w: it is empty", ErrEncoding)
+	m := new(Message)
+	if err := m.Decode(new(varint.Coder), data); err != nil {
+		return nil, err
 	}
-	if data[0] != encodingVersion {
-		return nil, fmt.Errorf("%w: it has version %d, and this release reads only version %d", ErrEncoding, data[0], encodingVersion)
+	return m, nil
+}
+
+// Decode replaces the message, and uses the memory of its cells again.
+func (m *Message) Decode(c *varint.Coder, data []byte) error {
+	*m = Message{Cells: m.Cells[:0]}
+	switch {
+	case len(data) == 0:
+		return fmt.Errorf("%w: it is empty", ErrEncoding)
+	case data[0] != encodingVersion:
+		return fmt.Errorf("%w: it has version %d, and this release reads only version %d", ErrEncoding, data[0], encodingVersion)
+	case !c.Read(data[1:], m.Code):
+		return fmt.Errorf("%w: %w", ErrEncoding, varint.ErrMalformed)
 	}
-	message, err := varint.Codec[Message, *Message]{}.DecodeMessage(data[1:])
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrEncoding, err)
-	}
-	return message, nil
+	return nil
 }
 
 // Code lists the fields. Those that are zero in most messages come in groups, each behind a flag.
