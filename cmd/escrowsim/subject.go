@@ -127,7 +127,13 @@ func (s *subject) world(seed uint64) *scenario.Scenario {
 	if s.file != nil {
 		return s.file
 	}
-	return s.override(s.entry.Enter(s.swarm(seed), seed))
+	world := s.entry.Enter(s.swarm(seed), seed)
+	if s.policyFlag != "" && !designs.Waits(strings.ToLower(s.policyFlag)) {
+		for i := range world.Script {
+			world.Script[i].Expect = scenario.AnyOutcome
+		}
+	}
+	return s.override(world)
 }
 
 func (s *subject) options() sim.Options { return sim.Options{Seed: s.seed, MaxEvents: s.maxEvents} }

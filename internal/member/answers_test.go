@@ -10,7 +10,7 @@ import (
 // checkAnswer holds an answer against the truth about the member that gives it.
 func (c *machine) checkAnswer(r *Request) {
 	if waited := c.now - r.Caller.(*caller).since; waited > c.config.Timeout+c.config.DiskSync {
-		c.fail("%s answers after %v: %+v", c.address, waited, *r)
+		c.fail("%s answers after %v: %+v", c.address, waited, r.Result)
 	}
 	isOrder := r.Kind == Spend || r.Kind == Deposit
 	isSoldOut := errors.Is(r.Err, ErrSoldOut)
@@ -24,6 +24,25 @@ func (c *machine) checkAnswer(r *Request) {
 		c.checkSoldOut(r)
 	} else if r.Kind == Deposit && r.Key != "" {
 		c.checkTried(r.Key)
+	}
+}
+
+// coveredSpend returns the one input of a round, if that is a spend which the member can pay for, with no other ahead of it.
+func (c *machine) coveredSpend(inbox []input) *Request {
+	if len(inbox) != 1 || len(c.open) != 1 || inbox[0].request == nil || c.member.phase() != Serving || c.config.Policy.Name == "diffuse" {
+		return nil
+	}
+	r := inbox[0].request
+	if r.Kind != Spend || r.Period != 0 || r.Hold > 0 || isShelf(r.Name) || r.Amount > c.books.balance(r.Name) {
+		return nil
+	}
+	return r
+}
+
+// checkServedAtOnce is the point of escrow: whatever has become of the peers, such a spend does not wait.
+func (c *machine) checkServedAtOnce(r *Request) {
+	if r != nil && (slices.Contains(c.open, r) || errors.Is(r.Err, ErrUnavailable) || errors.Is(r.Err, ErrSoldOut) && !r.Replayed) {
+		c.fail("%s could pay %d of %s, and gives %v", c.address, r.Amount, r.Name, r.Err)
 	}
 }
 

@@ -14,8 +14,10 @@ type books struct {
 	accounts map[string]*account // by counter
 	carts    []*cart
 	openedAt time.Duration
-	credited int64 // the amounts of the deliveries
-	isCopy   bool
+	// toldClock is the furthest that the first member has stored its clock to be.
+	toldClock time.Duration
+	credited  int64 // the amounts of the deliveries
+	isCopy    bool
 	// hasServed is set only for a copy.
 	hasServed, hasDrained bool
 }

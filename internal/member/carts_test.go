@@ -21,8 +21,17 @@ type cart struct {
 	books   *books
 	request Request
 	// taken holds what the disk last showed each key to have taken, less what came back.
-	taken    map[string]int64
+	taken map[string]int64
+	// expires holds when each hold that the disk last showed to be open is due, by the wall clock.
+	expires  map[string]time.Duration
 	giveUpAt time.Duration
+}
+
+func (c *machine) newCart(r Request) *cart {
+	k := &cart{machine: c, books: c.books, request: r, taken: map[string]int64{}, expires: map[string]time.Duration{}}
+	k.giveUpAt = c.now + min(c.config.KeyLifetime, 3*time.Second) - 2*c.config.DiskSync
+	c.books.carts = append(c.books.carts, k)
+	return k
 }
 
 func (w *world) shop(number int) {
@@ -31,7 +40,7 @@ func (w *world) shop(number int) {
 		return
 	}
 	key := "cart" + strconv.Itoa(number)
-	k := &cart{machine: c, books: c.books, taken: map[string]int64{}, giveUpAt: w.now + min(w.config.KeyLifetime, 3*time.Second) - 2*w.config.DiskSync}
+	k := c.newCart(Request{})
 	switch w.Below(6) {
 	case 0, 1:
 		k.request = Request{Kind: Deposit, Name: pick(w, shelves...), Amount: 8, Key: key}
@@ -47,7 +56,6 @@ func (w *world) shop(number int) {
 			k.request.Lines = append(k.request.Lines, w.drawLine(key+"/"+strconv.Itoa(i)))
 		}
 	}
-	c.books.carts = append(c.books.carts, k)
 	w.clients.busy++
 	k.attempt()
 }
@@ -87,12 +95,27 @@ func (k *cart) hear(answer Result) {
 			return
 		}
 		k.clients.busy--
+		if isFinal && k.mayGoOn() && k.chance(30) {
+			k.repeat(answer)
+		}
 		for line := range k.request.lines {
 			if answer.Err == nil && line.Hold > 0 && k.chance(70) {
 				k.settleTwice(line.Key, pick[int64](k.world, 0, 1, line.Amount, line.Amount+3))
 			}
 		}
 	})
+}
+
+// repeat sends a request that has had its final answer again, with its lines in another order, and then another under its keys.
+func (k *cart) repeat(first Result) {
+	r := k.request
+	r.Lines = slices.Clone(r.Lines)
+	slices.Reverse(r.Lines)
+	k.call(r, func(again Result) {
+		isSame := again.Replayed && (again.Err == nil) == (first.Err == nil) && (r.Kind == Basket || again.Taken == first.Taken)
+		k.require(isSame || errors.Is(again.Err, ErrUnknown) || errors.Is(again.Err, ErrUnavailable), "%+v got %+v, and then %+v", r, first, again)
+	})
+	k.misuseKeys(k.request)
 }
 
 func (k *cart) checkAnswerIsStored(answer Result) {
@@ -113,14 +136,15 @@ func (k *cart) settleTwice(key string, amount int64) {
 	if !k.mayGoOn() {
 		return
 	}
-	for range 2 {
+	for _, amount := range []int64{amount, amount, amount + 1}[:2+k.Below(2)] {
 		k.call(Request{Kind: Settle, Key: key, Amount: amount}, func(answer Result) {
 			stored, _ := k.storedReceipt(key)
 			switch {
 			case errors.Is(answer.Err, ErrUnavailable), errors.Is(answer.Err, ErrUnknown), !k.mayGoOn():
 			case errors.Is(answer.Err, ErrExpired) && !stored.IsSettled && k.data[ofClient+key] == nil:
 				k.tally["holds expired"]++
-			case answer.Err == nil && stored.IsSettled && stored.Kept == answer.Taken && answer.Taken <= amount && answer.Taken >= min(amount, stored.Taken):
+			case errors.Is(answer.Err, ErrKeyReused) && stored.IsSettled && stored.Asked != amount:
+			case answer.Err == nil && stored.IsSettled && stored.Asked == amount && stored.Kept == answer.Taken && answer.Taken <= amount && answer.Taken >= min(amount, stored.Taken):
 				k.tally["holds settled"]++
 			default:
 				k.fail("settling %s for %d got %+v, and its folder has %+v", key, amount, answer, stored)
@@ -151,11 +175,40 @@ func (k *cart) readDisk(f *disk) (served, lines int) {
 		default:
 			k.taken[line.Key] = stored.Taken
 		}
+		k.checkExpiry(f, line, &stored)
 		if _, wasServed := k.taken[line.Key]; wasServed {
 			served++
 		}
 	}
 	return served, lines
+}
+
+// checkExpiry requires that a hold lasts as long as it was asked to, unless it is settled, and no longer while its member serves.
+func (k *cart) checkExpiry(f *disk, line *Request, stored *receipt) {
+	if line.Hold == 0 {
+		return
+	}
+	c := k.machine
+	expires, wasOpen := k.expires[line.Key]
+	data := f.data[ofClient+line.Key]
+	switch {
+	case data != nil && !wasOpen:
+		k.expires[line.Key] = decode[holdRecord](data).Expires
+		if k.expires[line.Key] != c.wall()+line.Hold && !c.hadUnsynced {
+			c.fail("%s takes a hold of %v until %v, at %v", c.address, line.Hold, k.expires[line.Key], c.wall())
+		}
+	case data != nil && c.wall() > expires && c.member.admission.serves && !c.isSettling(line.Key):
+		c.fail("%s keeps %s, which was due at %v, at %v", c.address, line.Key, expires, c.wall())
+	case data == nil && wasOpen:
+		delete(k.expires, line.Key)
+		if !stored.IsSettled && c.wall() < expires && !c.hadUnsynced {
+			c.fail("%s ends %s, which was due at %v, at %v", c.address, line.Key, expires, c.wall())
+		}
+	}
+}
+
+func (c *machine) isSettling(key string) bool {
+	return slices.ContainsFunc(c.open, func(r *Request) bool { return r.Kind == Settle && r.Key == key })
 }
 
 // auditShelves requires that no basket is served in part, and that every unit which has left a shelf is
@@ -172,6 +225,9 @@ func (l *ledger) auditShelves(c *machine) {
 		for line := range k.request.lines {
 			out[line.Name] += k.taken[line.Key]
 		}
+	}
+	if open := len(c.keysWithin(ofClient, ofClient+"\xff")); open > c.config.MaxHolds && c.config.Policy.Name == "static" { // under which none waits
+		l.fail("%s has %d open holds", c.address, open)
 	}
 	for _, key := range c.keysWithin(ofBasket, ofClient) {
 		parked := decode[holdRecord](c.data[key])

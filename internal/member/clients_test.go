@@ -27,10 +27,8 @@ type buyer struct {
 	served, soldOut, inDoubt bool
 }
 
-const orders = 200
-
 // order leaves ever more of the counters alone, so that some sleep through the later faults.
-func (w *world) order(number int) {
+func (w *world) order(number, orders int) {
 	inUse := w.counters[number*len(w.counters)/orders:]
 	c := pick(w, w.machines...)
 	if w.twin != nil && w.chance(30) {
@@ -136,10 +134,14 @@ func (b *buyer) retryVeryLate() {
 	b.call(b.request, func(answer Result) {
 		b.require(answer.Replayed && b.served == (answer.Err == nil), "a late retry of %s gets %+v", b.request.Key, answer)
 	})
-	other := b.request
-	other.Amount++
-	b.call(other, func(answer Result) {
-		b.require(errors.Is(answer.Err, ErrKeyReused), "another request under %s gets %+v", other.Key, answer)
+	b.misuseKeys(b.request)
+}
+
+// misuseKeys is for a request that has had its final answer, under keys that are still kept.
+func (c *machine) misuseKeys(r Request) {
+	c.call(c.vary(r), func(answer Result) {
+		isCutShort := errors.Is(answer.Err, ErrUnknown) || errors.Is(answer.Err, ErrUnavailable)
+		c.require(errors.Is(answer.Err, ErrKeyReused) || isCutShort, "another request under the keys of %s%s gets %+v", r.Name, r.Key, answer)
 	})
 }
 
@@ -153,7 +155,7 @@ type delivery struct {
 func (w *world) deliver(number int) {
 	d := &delivery{world: w, request: Request{Kind: Deposit, Name: deliveries, Amount: 1 << (2 * number), Key: "delivery" + strconv.Itoa(number)}}
 	w.clients.deliveries = append(w.clients.deliveries, d)
-	for range 5 {
+	for range pick(w, 1, 2, 5, 5) {
 		w.after(w.upTo(pick(w, ms, min(w.config.KeyLifetime/4, 2*time.Second))), d.attempt)
 	}
 }

@@ -11,7 +11,7 @@ import (
 type disk struct {
 	data    map[string][]byte // whose values never change
 	changes []change          // that are yet to be written
-	touched []string          // counters' keys that were written since the last sync
+	touched []string          // the keys of counters and holds that were written since the last sync
 	// synced is what a power cut would leave, while that is not the data.
 	synced  map[string][]byte
 	durable *meta // or nil, if it is yet to be decoded
@@ -82,6 +82,9 @@ func (f *disk) Drop(from, to []byte) {
 
 func (f *disk) write() {
 	for _, c := range f.changes {
+		if c.key[0] == holdPrefix {
+			f.touched = append(f.touched, c.key)
+		}
 		if c.end != "" {
 			maps.DeleteFunc(f.data, func(key string, _ []byte) bool { return c.key <= key && key < c.end })
 			continue
@@ -101,7 +104,7 @@ func (f *disk) writeUnsynced() {
 	f.write()
 }
 
-// sync returns the keys of the counters that it made durable, which are good until the next write.
+// sync returns the keys of the counters and holds that it made durable, which are good until the next write.
 func (f *disk) sync() []string {
 	keys := f.touched
 	f.touched = keys[:0]

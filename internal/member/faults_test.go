@@ -13,7 +13,7 @@ var allFaults = []fault{
 	(*machine).jumpClock,
 	(*machine).cutLinks, (*machine).loseOneKind, (*machine).replayOldPackets,
 	(*machine).wipe, (*machine).restore, (*machine).restoreUndeclared, (*machine).restoreInPlace,
-	(*machine).restoreAmongTheIgnorant, (*machine).copyElsewhere, (*machine).mistype,
+	(*machine).restoreAmongTheIgnorant, (*machine).copyElsewhere, (*machine).mistype, (*machine).declareInVain,
 	(*machine).drain, (*machine).forceOut, (*machine).removeIfSafe, (*machine).secede, (*machine).addAnother,
 }
 

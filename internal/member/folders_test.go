@@ -44,8 +44,17 @@ func (c *machine) restore() {
 
 func (c *machine) declare(old *disk) {
 	c.replaceFolder(old.copy())
-	err := DeclareRestored(c.disk, c.stamps, c.Uint64()|1, true)
+	mustForce := !c.meta().RolledBack
+	err := DeclareRestored(c.disk, c.stamps, c.Uint64()|1, mustForce)
 	c.require(err == nil, "a restore cannot be declared: %v", err)
+}
+
+// declareInVain does so to a copy of a sound folder, which would lose its budget.
+func (c *machine) declareInVain() {
+	if !c.doubted && c.books != nil && c.synced == nil {
+		err := DeclareRestored(c.copy(), c.stamps, 1, false)
+		c.require(errors.Is(err, ErrLosesBudget), "the sound folder of %s is declared restored: %v", c.name, err)
+	}
 }
 
 // restoreInPlace keeps the machine's stamps, and reports nothing to the member.

@@ -86,13 +86,14 @@ func (l *ledger) audit(c *machine, written *meta, keys []string) {
 		if c.books == nil {
 			l.fail("%s stores a counter before it has joined", c.address)
 		}
-		if key[0] == quotaPrefix {
+		switch key[0] {
+		case quotaPrefix:
 			l.auditQuota(c, key)
-		} else {
+		case counterPrefix:
 			l.auditCounter(c, key[1:], decode[record](c.data[key]).Cells)
 		}
 	}
-	if slices.ContainsFunc(keys, func(key string) bool { return key[0] == quotaPrefix || isShelf(key[1:]) }) {
+	if slices.ContainsFunc(keys, func(key string) bool { return key[0] != counterPrefix || isShelf(key[1:]) }) {
 		l.auditShelves(c)
 	}
 }

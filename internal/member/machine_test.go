@@ -23,8 +23,10 @@ type machine struct {
 	open      []*Request
 	fuse      int  // if above 0, it crashes at that write, send or answer from now
 	hasSpoken bool // in this round
-	proof     proof
-	assents   assents
+	// hadUnsynced says that the last write also made durable one from before a crash.
+	hadUnsynced bool
+	proof       proof
+	assents     assents
 
 	replaces, alone bool // the flags of its next starts
 	mistyped        bool // its folder is empty by mistake
@@ -124,6 +126,7 @@ func (c *machine) round(end func() error) {
 	m, inbox := c.member, c.inbox
 	c.inbox = nil
 	c.hasSpoken = false
+	covered := c.coveredSpend(inbox)
 	m.Tick(c.now-c.startedAt, c.wall())
 	for _, in := range inbox {
 		if in.request != nil {
@@ -143,6 +146,8 @@ func (c *machine) round(end func() error) {
 		c.end(ErrUnavailable)
 		c.halted(err)
 	default:
+		c.checkServedAtOnce(covered)
+		c.noteClocks(inbox)
 		c.checkAdmission()
 		c.checkDrainIsKnown()
 		c.roundAt = Never
@@ -173,6 +178,7 @@ func (c *machine) Commit() error {
 	c.checkWrite(written)
 	c.write()
 	c.traffic.countWrite(c.now, written.Epoch != c.meta().Epoch)
+	c.hadUnsynced = c.synced != nil
 	c.ledger.audit(c, written, c.sync())
 	if copied := c.meta().Uncopied &^ written.Uncopied; copied != 0 && !c.member.Halted() {
 		c.checkCopied(copied)

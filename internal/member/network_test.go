@@ -23,6 +23,7 @@ type envelope struct {
 	packet   []byte
 	from, to *machine
 	sentAt   time.Duration
+	wasTaken bool // as a hello of its slot's current run
 	testimony
 	assent
 }

@@ -121,9 +121,12 @@ func (w *world) checkKeys() {
 		for _, c := range w.members() {
 			w.require(c.barsCredit(d.request.Key) || !d.isCredited() || d.isDoubtful() || c.books.isCopy, "%s knows nothing of the credit of %s", c.name, d.request.Key)
 		}
-		d.attempt()
+		err := w.await(pick(w, w.sellers()...), d.request).Err
+		w.require(err == nil && d.isCredited() || errors.Is(err, ErrInDoubt) && w.hasLostAFolder(), "at rest, %s gets %v", d.request.Key, err)
 	}
 }
+
+func (w *world) hasLostAFolder() bool { return len(w.ledger.branches) > len(w.members()) }
 
 // checkLeft returns what the members hold of a counter. All that was granted among them must have
 // arrived, and each must know the sum.
@@ -143,50 +146,4 @@ func (w *world) checkLeft(counter string) (left int64) {
 		})
 	}
 	return left
-}
-
-// sellOut checks that every member knows what is left, and that just so much of a few counters can be spent.
-func (w *world) sellOut() {
-	sellers := slices.DeleteFunc(w.members(), func(c *machine) bool { return c.member.hasDrained })
-	for _, c := range sellers {
-		err := w.await(c, Request{Kind: Deposit, Name: deliveries, Amount: 1 << 30, Key: "the last delivery"}).Err
-		w.require(err == nil, "%s refuses a keyed deposit: %v", c.name, err)
-	}
-	w.settle()
-	left := map[string]int64{}
-	for _, counter := range w.allCounters() {
-		left[counter] = w.checkLeft(counter)
-	}
-	w.runFor(w.config.DiskSync)
-	if policy := w.config.Policy.Name; policy == "static" || policy == "refuse-then-ask" {
-		return // neither waits for budget
-	}
-	for range 2 {
-		counter := pick(w, slices.DeleteFunc(w.allCounters(), isShelf)...)
-		w.spendAll(pick(w, sellers...), counter, left[counter])
-		left[counter] = 0
-	}
-}
-
-func (w *world) spendAll(c *machine, counter string, left int64) {
-	w.settle()
-	err := w.await(c, Request{Name: counter, Amount: left + 1}).Err
-	w.require(errors.Is(err, ErrSoldOut), "%s does not take %s for sold out at %d: %v", c.name, counter, left+1, err)
-	if left == 0 {
-		return
-	}
-	if w.config.Policy.Name == "diffuse" {
-		w.runFor(3 * time.Second) // that refusal may have made stock scarce, until a lull
-	}
-	c.books.account(counter).maybe[Spend] += left
-	err = w.await(c, Request{Name: counter, Amount: left}).Err
-	w.require(err == nil, "%s cannot spend the last %d of %s: %v", c.name, left, counter, err)
-}
-
-func (w *world) await(c *machine, r Request) Result {
-	var answer *Result
-	c.call(r, func(result Result) { answer = &result })
-	isInTime := w.runUntil(w.config.Timeout+2*w.config.DiskSync, func() bool { return answer != nil })
-	w.require(isInTime, "a request is not answered in time")
-	return *answer
 }

@@ -18,11 +18,12 @@ var (
 )
 
 // usualSeeds are enough to draw everything that is expected.
-const usualSeeds = 250
+const usualSeeds = 350
 
 var expected = []string{
 	"served", "served after doubt", "sold out", "sold out replayed", "deliveries replayed", "very late retries",
 	"holds settled", "holds expired", "baskets served", "baskets sold out", "lines parked over a write", "quota served", "quota used up", "jumps of a clock",
+	"rushes", "shelves emptied", "quotas used up at rest",
 	"crashes within a round", "unsynced writes dropped", "losses of one kind", "packets replayed",
 	"wipes", "declared restores", "undeclared restores", "backups from before a join", "mistyped paths refused",
 	"old folders admitted by a stamp", "old folders admitted by a majority", "old folders admitted by the operator's word",
@@ -93,7 +94,7 @@ func run(seed uint64, tally map[string]int) (why violation) {
 		}
 	}()
 	w := newWorld(seed, tally)
-	w.storm(pick(w, 3*time.Second, 6*time.Second))
+	w.storm(pick(w, 1500*ms, 3*time.Second, 6*time.Second))
 	w.settle()
 	w.checkTraffic()
 	if w.config.KeyLifetime == longLifetime {
@@ -113,7 +114,8 @@ func (w *world) storm(span time.Duration) {
 	w.spread(span, 2, func(int) { w.ambush.cause(pick(w, w.machines...)) })
 	w.spread(span, pick(w, 10, 20, 45), func(int) { pick(w, faults...)(pick(w, w.machines...)) })
 	w.clients.keyPadding = pick(w, "", "", strings.Repeat("-", 240))
-	w.spread(pick(w, span, span, span/2), orders, w.order)
+	orders := pick(w, 30, 80, 200)
+	w.spread(pick(w, span, span, span/2), orders, func(number int) { w.order(number, orders) })
 	w.spread(span, 15, w.deliver)
 	if w.chance(50) {
 		w.spread(span, 30, w.shop)

@@ -58,6 +58,15 @@ func (c *machine) jumpClock() {
 	c.skew += c.upTo(4*time.Second) - 2*time.Second
 }
 
+// noteClocks follows a round. The first member outlasts all other folders, and so can speak for them.
+func (c *machine) noteClocks(inbox []input) {
+	for _, in := range inbox {
+		if e := in.envelope; c == c.machines[0] && e != nil && e.isHello() && e.listens && e.wasTaken && e.books != nil {
+			e.books.toldClock = max(e.books.toldClock, e.clock)
+		}
+	}
+}
+
 // auditQuota enters the write of a period's counter, while the machine's meta is still the one before it.
 func (l *ledger) auditQuota(c *machine, key string) {
 	end := time.Duration(binary.BigEndian.Uint64([]byte(key[1:])))
@@ -95,12 +104,12 @@ func (l *ledger) sharingOf(c *machine, start time.Duration) *sharing {
 
 // checkPeriod requires that the shares of a period add up to no more than its highest limit, and so do its sales.
 // It excuses what nobody can know: the share of a member that runs after its removal, of a copy of a folder,
-// and of a folder that was lost while its clock was ahead.
+// and of a folder that was lost while its clock was further ahead than the first member had heard.
 func (l *ledger) checkPeriod(start time.Duration) {
 	var highest, shared, sold int64
 	var isExcused bool
 	for _, s := range l.quotas.byStart[start] {
-		hasEnded := s.machine.removed || s.machine.books != s.books
+		hasEnded := s.machine.removed || s.machine.books != s.books && s.books.toldClock < start
 		if s.wasRemoved || s.books.isCopy || l.isForked(s.books.identity) || s.wasEarly && hasEnded {
 			isExcused = true
 		} else {

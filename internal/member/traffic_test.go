@@ -52,7 +52,7 @@ func (w *world) checkTraffic() {
 
 // checkMeanTraffic can be much stricter than the check of a single seed.
 func checkMeanTraffic(t *testing.T, tally map[string]int) {
-	if 10*tally["items"] > 11*tally["pieces of news"] || 10*tally["hellos"] > 11*tally["occasions for a hello"] {
+	if tally["items"] > tally["pieces of news"] || tally["hellos"] > tally["occasions for a hello"] {
 		t.Error("the members send too much for the work that they do")
 	}
 }

@@ -23,6 +23,7 @@ type testimony struct {
 	digest  uint64 // of its roster
 	listens bool
 	books   *books
+	clock   time.Duration
 
 	heard heard
 	met   uint64
@@ -34,7 +35,7 @@ func (c *machine) testify(slot int) testimony {
 	f := c.meta()
 	return testimony{
 		folder: f.Folder, mark: *f.Runs.last(), digest: c.member.cluster.digest, listens: c.member.admission.listens,
-		books: c.books, heard: f.Heard[slot], met: c.member.peers.each[slot].met, knows: f.Promises[slot].Folder, lives: f.Roster[slot].Lives,
+		books: c.books, clock: c.member.folder.Clock, heard: f.Heard[slot], met: c.member.peers.each[slot].met, knows: f.Promises[slot].Folder, lives: f.Roster[slot].Lives,
 	}
 }
 
@@ -85,8 +86,12 @@ func (c *machine) receive(e *envelope) {
 	if isSeated && e.listens && f.Roster[slot].Folder == e.folder && furthest(&f.Heard[slot]) < e.mark.Writes {
 		c.fail("%s does not keep the mark of %s", c.address, e.from.address)
 	}
+	if known.Folder != f.Heard[slot].Folder && !e.listens && f.Promises[slot].Folder != e.folder {
+		c.fail("%s becomes a witness of %s, and has only its word for its past", c.address, e.from.address)
+	}
 	c.checkFollowed(&known, &f.Heard[slot])
 	if e.isHello() {
+		e.wasTaken = isSeated && f.Roster[slot].Folder == e.folder && f.Heard[slot].Current.Run == e.mark.Run
 		c.proof.noteHello(e, f.Folder, mark.Run)
 	}
 }

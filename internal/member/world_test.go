@@ -89,7 +89,7 @@ func newWorld(seed uint64, tally map[string]int) *world {
 		PeerWait:    pick(w, 0, 300*ms, Never),
 		Heartbeat:   time.Second,
 		MaxCounters: 1000,
-		MaxHolds:    1000,
+		MaxHolds:    pick(w, 3, 1000, 1000),
 		MaxAwake:    pick(w, 1, 2, 8, 1000, 1000),
 		Linger:      pick(w, 0, time.Second, time.Hour),
 		Logger:      slog.New(slog.DiscardHandler),

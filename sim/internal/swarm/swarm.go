@@ -25,8 +25,8 @@ type Subject struct {
 	NeedsMesh bool
 }
 
-// largestMesh bounds the worlds of such a design, whose cost grows with the square of their size.
-const largestMesh = 12
+// The cost of such a design's worlds grows with the square of their size, so few have more replicas than usual.
+const usualMesh, largestMesh = 5, 12
 
 // Draw returns the scenario of a seed, with the faults and the probes that test the subject's claims.
 func Draw(seed uint64, subject Subject) *scenario.Scenario {
@@ -90,8 +90,11 @@ func (s *swarm) drawReplicas() {
 	if s.manyReplicas {
 		s.sc.Replicas = make([]scenario.Replica, pick(s, 12, 17, 24, 33, len(names)))
 	}
-	if s.needsMesh && len(s.sc.Replicas) > largestMesh {
-		s.sc.Replicas = s.sc.Replicas[:largestMesh]
+	if s.needsMesh && len(s.sc.Replicas) > usualMesh {
+		s.sc.Replicas = s.sc.Replicas[:min(len(s.sc.Replicas), pick(s, usualMesh-1, usualMesh, usualMesh, largestMesh))]
+	}
+	if s.marathon { // each of its requests may be news for every replica
+		s.sc.Replicas = s.sc.Replicas[:min(len(s.sc.Replicas), 2)]
 	}
 	if s.hugeTotals || s.manyRestarts {
 		s.unit = 1
@@ -284,6 +287,10 @@ func (s *swarm) drawClients() {
 	}
 	if s.oneIn(6) {
 		hold := &scenario.Hold{Lasts: s.lasts(), Released: pick(s, 50*percent, scenario.Certain)}
+		if s.oneIn(2) {
+			hold.Released = pick(s, 0, 50*percent)
+			hold.Unused = scenario.Range[scenario.Chance]{Max: 80 * percent}
+		}
 		for i := range s.sc.Streams {
 			if stream := &s.sc.Streams[i]; !stream.Deposit {
 				stream.Hold = hold
