@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/base/random"
+	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -13,40 +14,72 @@ import (
 
 // drawRush keeps the cluster of a world that has the timeout of a probe, and replaces all that happens to it.
 func drawRush(world *scenario.Scenario, draws *random.Stream) {
-	calm := scenario.Scenario{
+	*world = scenario.Scenario{
 		Name: world.Name, Initial: world.Initial, Floor: world.Floor, Replicas: world.Replicas, Design: world.Design, Policy: world.Policy,
 		GossipEvery: world.GossipEvery, GossipScope: world.GossipScope, DiskSync: world.DiskSync, Network: world.Network,
 		Timeout: world.Timeout * time.Duration(2+draws.Below(2)), Drain: true,
 	}
-	calm.Network.Loss = 0
-	*world = calm
-
-	stock := world.Initial - world.Floor
-	var start time.Duration
-	if draws.Below(2) == 0 { // which only a poll can find in time
-		deposit := random.Between(draws, 1, 2*stock)
-		world.Script = append(world.Script, scenario.Step{Action: scenario.Deposit, Replica: draws.Below(len(world.Replicas)), Amount: deposit})
-		stock += deposit
-		start = world.DiskSync + time.Millisecond
+	world.Network.Loss = 0
+	r := rush{Scenario: world, draws: draws, stock: world.Initial - world.Floor, first: draws.Below(len(world.Replicas))}
+	r.firstIsEmpty = world.Replicas[r.first].Budget == 0 && world.Policy.Name == policy.OnDemand
+	if draws.Below(2) == 0 {
+		r.depositUnheard()
 	}
-
-	spans := [...]time.Duration{0, world.Timeout / 64, world.Timeout / 8, 2 * world.Timeout}
-	span := spans[draws.Below(len(spans))]
 	spenders := [...]int{1, 1, 2, len(world.Replicas)}[draws.Below(4)]
 	if n := len(world.Replicas); len(world.Network.Links) < n*(n-1)/2 {
 		spenders = 1 // a search cannot plan on budget that is in transit between others, further off
 	}
-	first := draws.Below(len(world.Replicas))
-	amounts := cutUp(stock, draws)
-	for i, amount := range amounts {
-		world.Script = append(world.Script, scenario.Step{
-			At: start + span*time.Duration(i)/time.Duration(len(amounts)), Replica: (first + draws.Below(spenders)) % len(world.Replicas),
-			Amount: amount, Expect: scenario.Served,
-		})
+	span := [...]time.Duration{0, 0, world.Timeout / 64, world.Timeout / 8, 2 * world.Timeout}[draws.Below(5)]
+	r.spendStock(spenders, span)
+	switch {
+	case spenders > 1 || draws.Below(3) == 0:
+	case span == 0 && r.firstIsEmpty:
+		r.pushIn()
+	default: // those ahead of it must not be refused with it
+		r.add(0, scenario.Step{Replica: r.first, Amount: r.stock, Expect: scenario.Refused})
 	}
-	world.Duration = start + span + time.Millisecond
-	if spenders == 1 && draws.Below(2) == 0 { // those ahead of it must not be refused with it
-		world.Script = append(world.Script, scenario.Step{At: start + span, Replica: first, Amount: stock, Expect: scenario.Refused})
+}
+
+// rush is one while it is drawn. Its Duration is the time of its last step.
+type rush struct {
+	*scenario.Scenario
+	draws *random.Stream
+	stock int64
+	// first is a replica that spends. firstIsEmpty says that it holds nothing until it asks.
+	first        int
+	firstIsEmpty bool
+}
+
+func (r *rush) add(after time.Duration, step scenario.Step) {
+	r.Duration += after
+	step.At = r.Duration
+	r.Script = append(r.Script, step)
+}
+
+// depositUnheard brings stock that only a poll can find in time.
+func (r *rush) depositUnheard() {
+	step := scenario.Step{Action: scenario.Deposit, Replica: r.draws.Below(len(r.Replicas)), Amount: random.Between(r.draws, 1, 2*r.stock)}
+	r.add(0, step)
+	r.stock += step.Amount
+	r.firstIsEmpty = r.firstIsEmpty && step.Replica != r.first
+	r.Duration += r.DiskSync
+}
+
+func (r *rush) spendStock(spenders int, span time.Duration) {
+	r.Duration += time.Millisecond
+	amounts := cutUp(r.stock, r.draws)
+	for _, amount := range amounts {
+		replica := (r.first + r.draws.Below(spenders)) % len(r.Replicas)
+		r.add(span/time.Duration(len(amounts)), scenario.Step{Replica: replica, Amount: amount, Expect: scenario.Served})
+	}
+}
+
+// pushIn adds small spends, which must not take the budget that comes in for those ahead of them.
+func (r *rush) pushIn() {
+	const count = 60
+	gap := r.Timeout / count / [...]time.Duration{8, 32}[r.draws.Below(2)]
+	for range count {
+		r.add(gap, scenario.Step{Replica: r.first, Amount: max(r.stock/20, 1)})
 	}
 }
 

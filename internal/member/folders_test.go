@@ -22,6 +22,9 @@ func (c *machine) replaceFolder(with *disk) {
 	c.doubted = false
 	c.replaces = false
 	c.alone = false
+	if !c.calm && c.chance(50) { // on a new machine
+		c.skew = c.machines[0].skew
+	}
 	if c.twin != nil && c.twin.slot == c.slot {
 		c.endTwin()
 	}

@@ -103,7 +103,7 @@ func newWorld(seed uint64, tally map[string]int) *world {
 	}
 	w.quotas.period = pick[Period](w, 1, 2, 60)
 	w.quotas.highest = 0
-	skew := pick(w, 0, 30*ms, 30*ms, 10*time.Second)
+	skew := pick(w, 0, 30*ms, 3*time.Second, 10*time.Second)
 	for _, c := range w.machines {
 		c.skew = w.upTo(skew)
 		w.after(w.upTo(100*ms), c.start)
