@@ -127,13 +127,7 @@ func (s *subject) world(seed uint64) *scenario.Scenario {
 	if s.file != nil {
 		return s.file
 	}
-	world := s.entry.Enter(s.swarm(seed), seed)
-	if s.policyFlag != "" && !designs.Waits(strings.ToLower(s.policyFlag)) {
-		for i := range world.Script {
-			world.Script[i].Expect = scenario.AnyOutcome
-		}
-	}
-	return s.override(world)
+	return s.entry.MayRush(s.override(s.entry.Enter(s.swarm(seed), seed)), seed)
 }
 
 func (s *subject) options() sim.Options { return sim.Options{Seed: s.seed, MaxEvents: s.maxEvents} }

@@ -1,16 +1,29 @@
 package designs
 
 import (
+	"math"
 	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/base/random"
+	"github.com/escrowsim/escrowsim/internal/designs/escrowd"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // A rush is a world with no faults in which many spends compete, and each must be served, since the stock covers
 // them all. The claim "available" speaks only of a lone spend, and under faults any refusal may be right.
+
+// MayRush turns some of the worlds of [Entry.Enter] into rushes, if the design and the world's policy must serve them.
+func (e Entry) MayRush(world *scenario.Scenario, seed uint64) *scenario.Scenario {
+	draws := random.New(seed, math.MaxUint64-2)
+	waits := world.Policy.Name != policy.Static && world.Policy.Name != policy.RefuseThenAsk
+	if e.Safe && e.AllPolicies && waits && world.Probe != scenario.NoProbe && draws.Below(5) == 0 && isConnected(world) {
+		delete(world.Design.Settings, escrowd.PlacesSetting) // a peer with no place free drops what it is asked
+		drawRush(world, &draws)
+	}
+	return world
+}
 
 // drawRush keeps the cluster of a world that has the timeout of a probe, and replaces all that happens to it.
 func drawRush(world *scenario.Scenario, draws *random.Stream) {
@@ -81,10 +94,6 @@ func (r *rush) pushIn() {
 	for range count {
 		r.add(gap, scenario.Step{Replica: r.first, Amount: max(r.stock/20, 1)})
 	}
-}
-
-func isRush(world *scenario.Scenario) bool {
-	return slices.ContainsFunc(world.Script, func(step scenario.Step) bool { return step.Expect != scenario.AnyOutcome })
 }
 
 // cutUp returns amounts that add up to a stock, or to most of it. The first may be far the largest.

@@ -23,9 +23,6 @@ func (e Entry) Enter(world *scenario.Scenario, seed uint64) *scenario.Scenario {
 		if draws.Below(4) == 0 {
 			world.Policy.Settings = drawSettings(world, &draws)
 		}
-		if e.Safe && Waits(world.Policy.Name) && world.Probe != scenario.NoProbe && draws.Below(5) == 0 && isConnected(world) {
-			drawRush(world, &draws)
-		}
 	}
 	if e.Name == Server {
 		world.Design.Settings = drawStrain(world, seed)
@@ -36,9 +33,6 @@ func (e Entry) Enter(world *scenario.Scenario, seed uint64) *scenario.Scenario {
 	}
 	return world
 }
-
-// Waits reports that under a policy a spend waits for budget, as those of a rush must.
-func Waits(name string) bool { return name != policy.Static && name != policy.RefuseThenAsk }
 
 // drawStrain scales the server's waits to a short world, and has its counter sleep, which it else never would.
 func drawStrain(world *scenario.Scenario, seed uint64) map[string]string {
@@ -54,7 +48,7 @@ func drawStrain(world *scenario.Scenario, seed uint64) map[string]string {
 	if draws.Below(3) == 0 {
 		settings[escrowd.LingerSetting] = "0s"
 	}
-	if draws.Below(4) == 0 && !isRush(world) { // a peer with no place free drops what it is asked
+	if draws.Below(4) == 0 {
 		settings[escrowd.PlacesSetting] = pick("1", "2", "4")
 		settings[escrowd.BystandersSetting] = pick("1", "3")
 	}
