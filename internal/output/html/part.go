@@ -10,6 +10,7 @@ import (
 	"github.com/escrowsim/escrowsim/internal/output/story"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/internal/text/timestamp"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -42,15 +43,15 @@ func (w *Whole) Describe(part scenario.Part) string {
 
 // placePeriod says where a period's times count from.
 func placePeriod(sc *scenario.Scenario, number int64) string {
-	start, _ := periodSpan(sc, number)
+	start, _ := sc.PeriodSpan(number)
+	place := "its 0s is " + quantity.FormatDuration(start) + " into the run"
 	if start == 0 {
-		return "its 0s is the start of the run"
+		place = "its 0s is the start of the run"
 	}
-	return "its 0s is " + quantity.FormatDuration(start) + " into the run"
-}
-
-func periodSpan(sc *scenario.Scenario, number int64) (start, end time.Duration) {
-	return time.Duration(number-1) * sc.Period, time.Duration(number) * sc.Period
+	if date, isDated := sc.DateAt(start); isDated {
+		place += ", at " + timestamp.Format(date)
+	}
+	return place
 }
 
 // span is where a period lies in the run.
@@ -64,7 +65,7 @@ func (t *Timeline) period() *span {
 	if t.Scenario.Part.Period == 0 {
 		return nil
 	}
-	start, end := periodSpan(t.Scenario, t.Scenario.Part.Period)
+	start, end := t.Scenario.PeriodSpan(t.Scenario.Part.Period)
 	return &span{start, end - start}
 }
 

@@ -3,6 +3,8 @@ package html
 import (
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -101,6 +103,30 @@ func TestAPeriodLiesWithinItsOutages(t *testing.T) {
 		t.Errorf("the faults are told as %q", faults)
 	}
 	checkStates(t, oracleOf(t, timeline), panels, timeline.heading().Names)
+}
+
+func TestAMonthIsPlacedByTheCalendar(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"orders.csv": "time,amount\n2024-01-31 12:00:00,1\n2024-02-29 23:00:00,2\n2024-03-02 00:00:00,3\n",
+		"s.yaml":     "initial: 9\nreplicas: [a]\nperiod: 1mo\nworkload: [{file: orders.csv, columns: {time: time, amount: amount}}]",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	sc, err := scenario.Load(filepath.Join(dir, "s.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole := timelineOfRun(t, sc, sim.Options{Seed: 1}).within(t, "30d..")
+	timeline := whole.narrowed(t, scenario.Part{Period: whole.Window.IntoPeriod(sc)})
+	timeline.Window = whole.Window
+	p := open(t, timeline.html(t, pageCapacity))
+	p.shows("#part", "period 3 of 3", "its 0s is 29d12h into the run, at 2024-03-01 00:00 UTC")
+	p.shows("#left-out", "Detail from 12h to")
+	p.stepTo("is asked to spend 3")
+	p.shows("#inspector", "· 1d · 30d 12h into the run")
 }
 
 func TestAWindowInAPeriodTakesEitherClock(t *testing.T) {

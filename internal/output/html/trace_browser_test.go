@@ -173,7 +173,7 @@ func checkRefusals(t *testing.T, o oracle, refusals []int, panels []panel) {
 	leads := map[string]string{"sold_out": "Sold out.", "down": "Down.", "partition": "Out of reach.", "late": "Late."}
 	for n, i := range refusals {
 		p, l := panels[n], &o[i]
-		held := fmt.Sprintf("%s held %s when the spend of %d came", l.Replica, spelled(o[o.requestOf(i)].balances[l.Replica]), l.Amount)
+		held := fmt.Sprintf("%s held %s when the spend of %s came", l.Replica, spelled(o[o.requestOf(i)].balances[l.Replica]), spelled(l.Amount))
 		if p.Step != l.Step || !strings.HasPrefix(p.Lead, leads[l.Cause]) || !strings.Contains(p.Text, held) {
 			t.Fatalf("step %d is %s, and %s; the page says:\n%s", l.Step, l.Cause, held, p.Text)
 		}

@@ -98,11 +98,11 @@ func (w *Window) IntoPeriod(sc *scenario.Scenario) (number int64) {
 	switch {
 	case !w.hasTimes():
 	case sc.Periods() > 0:
-		number = min(int64(w.From/sc.Period)+1, sc.Periods())
-		start, _ := periodSpan(sc, number)
+		number = min(sc.PeriodAt(w.From), sc.Periods())
+		start, _ := sc.PeriodSpan(number)
 		w.moveBack(start)
 	case sc.Part.Period > 0:
-		start, end := periodSpan(sc, sc.Part.Period)
+		start, end := sc.PeriodSpan(sc.Part.Period)
 		if w.From >= max(start, end-start) {
 			w.moveBack(start)
 		}
