@@ -8,6 +8,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/designs"
+	"github.com/escrowsim/escrowsim/internal/designs/escrowd"
 	"github.com/escrowsim/escrowsim/internal/output/terminal"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/model/node"
@@ -56,6 +57,17 @@ func (s *subject) check(cmd *cobra.Command, args []string) error {
 		return nil
 	}
 	return s.locate(err)
+}
+
+// noteOtherPeriods warns that the design escrowd is given the scenario's periods, where the server would keep its own.
+func (s *subject) noteOtherPeriods(cmd *cobra.Command) {
+	if s.entry.Name != designs.Server {
+		return
+	}
+	if note := escrowd.OtherPeriods(s.file); note != "" {
+		s.file.Notes = append(s.file.Notes, note)
+		cmd.PrintErrln("note:", note)
+	}
 }
 
 // isOwnDesign reports a name that is neither a built-in design's nor a slip in typing one.

@@ -92,6 +92,7 @@ func (s *subject) load(cmd *cobra.Command, args []string) error {
 	s.design = s.entry.Design
 	if s.file != nil {
 		s.override(s.file)
+		s.noteOtherPeriods(cmd)
 	} else {
 		s.swarm = sim.SwarmFor(s.design)
 	}

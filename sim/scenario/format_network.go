@@ -8,6 +8,7 @@ import (
 	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/yamltree"
+	"github.com/escrowsim/escrowsim/sim/scenario/internal/netfile"
 )
 
 type topology uint8
@@ -51,6 +52,7 @@ type networkSpec struct {
 	topology topology
 	latency  time.Duration
 	file     *node
+	columns  netfile.Columns
 	decimal  quantity.Mark
 	encoding input.Encoding
 }
@@ -60,6 +62,8 @@ var defaultNetwork = networkSpec{latency: 20 * time.Millisecond}
 var networkKeys = mapping[networkSpec]{
 	field("topology", oneOf[topology](topologyNames...), func(n *networkSpec) *topology { return &n.topology }, "how the replicas are joined; the first is the centre of a star"),
 	field("file", nodeForm.writtenIf(never), func(n *networkSpec) **node { return &n.file }, "a matrix of round trips in ms, a list of from,to,rtt, or a graph in GraphML or DOT"),
+	field("columns", linkColumnKeys.form(netfile.Columns{}).writtenIf(never), func(n *networkSpec) *netfile.Columns { return &n.columns },
+		"the headers of a list's columns, such as {rtt: mean}"),
 	field("decimal", markForm, func(n *networkSpec) *quantity.Mark { return &n.decimal }, "the decimal mark of the file, where it is in doubt"),
 	field("encoding", encodingForm.writtenIf(never), func(n *networkSpec) *input.Encoding { return &n.encoding }, encodingDoc),
 	field("latency", durationForm, func(n *networkSpec) *time.Duration { return &n.latency }, "one way, for links that state none"),
@@ -69,6 +73,13 @@ var networkKeys = mapping[networkSpec]{
 	field("duplicate", chanceForm, func(n *networkSpec) *Chance { return &n.Duplicate }, "the share of messages that arrive twice"),
 	field("encode", boolForm, func(n *networkSpec) *bool { return &n.Encode }, "carry each message as bytes, to test the design's encoding"),
 	section("links", form[networkSpec]{arrayOf(linkKeys.schema()), readLinks, writeLinks}, "each link, in place of a topology"),
+}
+
+var linkColumnKeys = mapping[netfile.Columns]{
+	field("from", textForm, func(c *netfile.Columns) *string { return &c.From }, "the column of the places where links start"),
+	field("to", textForm, func(c *netfile.Columns) *string { return &c.To }, "the column of the places where they end"),
+	field("rtt", textForm, func(c *netfile.Columns) *string { return &c.RTT }, "the column of round trips"),
+	field("latency", textForm, func(c *netfile.Columns) *string { return &c.Latency }, "the column of one-way times, in place of rtt"),
 }
 
 func never[T any](*T) bool { return false }
@@ -82,6 +93,12 @@ func readNetwork(r *reader, n *node, s *Scenario) {
 	before := r.mistakes
 	networkKeys.read(r, n, &spec)
 	s.Network = spec.Network
+	if columns := n.Get("columns"); columns != nil {
+		r.atMostOne(columns, "rtt", "latency")
+		if n.Get("file") == nil {
+			r.fail(columns, "columns needs a file", "add file, which names a list of links")
+		}
+	}
 	switch given := r.atMostOne(n, "topology", "links", "file"); {
 	case given == "file" && spec.file != nil:
 		r.readNetworkFile(&spec)

@@ -184,7 +184,7 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 		"initial: 9\nreplicas: a, b":                             `2:11: expected a count, a list or budgets`,
 		"initial: 9\nreplicas:\n- a\n-\n- b":                     `4:1: expected one value, found nothing`,
 		"version: 2\nnovelty: 1":                                 `1:10: the file is of version 2`,
-		"```yaml\n" + base + "```":                               `1:1: not valid YAML: a backtick stands here; remove the code fence`,
+		"```yaml\n" + base + "```":                               `1:1: not valid YAML: a code fence stands here; remove the fence`,
 		"- a":                                                    `1:1: expected keys and values, found a list`,
 		base + "---\n" + base:                                    `4:…a second document`,
 		base + "network:\n\tloss: 1%":                            `4:1: not valid YAML: a tab stands here; indent with spaces`,

@@ -27,8 +27,8 @@ func (r *reader) readNetworkFile(spec *networkSpec) {
 		return
 	}
 	network, mistake := netfile.Read(path, text, netfile.Options{
-		Replicas: r.names,
-		Latency:  spec.latency, Mark: spec.decimal, MaxColumns: maxMeshReplicas, MaxNodes: maxReplicas, MaxLinks: maxLinks, MaxLatency: maxLatency,
+		Replicas: r.names, Columns: spec.columns,
+		Latency: spec.latency, Mark: spec.decimal, MaxColumns: maxMeshReplicas, MaxNodes: maxReplicas, MaxLinks: maxLinks, MaxLatency: maxLatency,
 	})
 	if mistake != nil {
 		r.failInData(spec.file, mistake)

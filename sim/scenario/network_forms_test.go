@@ -29,7 +29,7 @@ func TestListOfLinks(t *testing.T) {
 		"from,rtt\na,1\n":                    "data:1: the header names only one end",
 		"from,to,rtt\n":                      "…the list holds no link",
 		",a,b\n,0,1\n,1,0\n":                 "…the row has no label",
-		"from,to,km\na,b,1\n":                "data:1: this list of links has no column of latencies",
+		"from,to,km\na,b,1\n":                "data:1: this list of links has no column rtt among from, to, km; name the one to read in network.columns",
 		"from,to,rtt_min,rtt_max\na,b,1,2\n": `data:1: "rtt_min" and "rtt_max" may both be the column rtt`,
 		"from,to,rtt\na,b,fast\n":            `data:2: …"fast" is not a latency`,
 		"from,to,rtt\na,,1\n":                "data:2: the row lacks one end",
@@ -110,6 +110,46 @@ func TestSettingsNameReplicasByAWord(t *testing.T) {
 		"policy: {name: diffuse, weights: {London: 1, eu-west-2: 2}}": "s.yaml:3:9: the setting…is given twice",
 	} {
 		_, err := loadWith(t, allOfTheFile+more, regions)
+		refused(t, err, want)
+	}
+}
+
+func TestTheColumnsOfAListCanBeNamed(t *testing.T) {
+	const data = "Probes\nsrc,dst,mean,std,Here,There,max_us\na,b,12,1,b,c,8000\n"
+	load := func(columns, data string) (*Scenario, error) {
+		return loadWith(t, "initial: 2\nnetwork: {file: data, columns: "+columns+"}", data)
+	}
+	for columns, want := range map[string]string{
+		"{rtt: mean}": "a b 6ms", "{latency: MEAN}": "a b 12ms", "{from: here, to: there, rtt: max_us}": "b c 4ms",
+	} {
+		s, err := load(columns, data)
+		equal(t, err, nil)
+		equal(t, fmt.Sprint(s.Replicas[0].Name, " ", s.Replicas[1].Name, " ", s.Network.Links[0].AToB), want)
+	}
+	for _, c := range [][3]string{
+		{"{rtt: maen}", data, `data:2: …has no column "maen"; did you mean "mean"?`},
+		{"{rtt: mean, latency: std}", data, "s.yaml:2:…latency cannot be given together with rtt"},
+		{"{from: dst, rtt: mean}", data, `data:2: the column "dst" would be read twice`},
+		{"{rtt: mean}", "graph { a -- b }", "s.yaml:2:…this is a graph"},
+	} {
+		_, err := load(c[0], c[1])
+		refused(t, err, c[2])
+	}
+}
+
+func TestALabelWithOnlyARowOrAColumnMattersOnlyAsAReplica(t *testing.T) {
+	const data = "Source,Chile,East US,East US 2,West US 2,Oslo\n" +
+		"East US,90,,10,60,100\nEast US 2,91,12,,62,102\nWest US,92,70,72,20,150\nOslo,200,104,106,160,\nEast,1,1,1,1,1\n"
+	s := mustLoadWith(t, allOfTheFile+"replicas: [East US, East US 2, Oslo]", data)
+	equal(t, s.Network.Links, []Link{{0, 1, 5 * ms, 6 * ms}, {0, 2, 50 * ms, 52 * ms}, {1, 2, 51 * ms, 53 * ms}})
+	hasNotes(t, s, `only a column, which are left out: "West US", East, Chile, "West US 2"`)
+	for replicas, want := range map[string]string{
+		"replicas: [Oslo, Chile]":     `data:1: the column "Chile" has no row; give it both`,
+		"replicas: [Oslo, West US 2]": `data:1: the column "West US 2" has no row`,
+		"replicas: [Oslo, West US]":   `data:4:1: the row "West US" has no column of its own`,
+		"":                            `data:4:1: the row "West US" has no column of its own; …list the replicas that you need`,
+	} {
+		_, err := loadWith(t, allOfTheFile+replicas, data)
 		refused(t, err, want)
 	}
 }

@@ -123,6 +123,11 @@ func TestWhomAnIncidentStrikes(t *testing.T) {
 		{labelled, "Europe (London)", london},
 		{labelled, "EC2 eu-west-2", london},
 		{labelled, "Storage, North Europe", []string{"North Europe"}},
+		{labelled, "Storage - North Europe and West Europe.", []string{"North Europe"}},
+		{labelled, "North Europe.", []string{"North Europe"}},
+		{labelled, "North Europe 2", nil},
+		{listed, "eu-west-1/us-east-1", both},
+		{"replicas: [a/1, b/1]", "a/1 b/1", []string{"a/1", "b/1"}},
 		{labelled, "West Europe", nil},
 		{labelled, "Asia Pacific (Tokyo)", nil},
 	} {

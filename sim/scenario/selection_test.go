@@ -106,3 +106,8 @@ func TestABasketOfTwoPlacesLeavesTheOthersFilled(t *testing.T) {
 		hasNotes(t, s, `under "at" are not filled in a basket whose other lines differ`)
 	}
 }
+
+func TestRowsWhoseBasketIsNullShareNothing(t *testing.T) {
+	s := mustLoadWith(t, ordersWith("columns: {time: t, amount: n, basket: id}"), "id,t,n\nNULL,0s,1\nNULL,,2\n")
+	equal(t, s.Orders, []Order{{Amount: 1}})
+}

@@ -18,6 +18,8 @@ const syntaxRemedy = "check the indentation, brackets, quotes and the space afte
 
 var slashComment = regexp.MustCompile(`(?m)^[ \t]*// `)
 
+var codeFence = regexp.MustCompile("(?m)^[ \t]*(```|~~~)")
+
 // plainSpacing also mends the no-break spaces that come with text from a web page.
 var plainSpacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
 
@@ -65,6 +67,9 @@ func (b *builder) parse(text string) (body ast.Node, mistake *wording.Mistake) {
 	if err != nil {
 		if at := slashComment.FindStringIndex(text); at != nil {
 			return nil, wording.Wrong("not valid YAML: a comment starts with // here", "start it with #").At(1+strings.Count(text[:at[1]], "\n"), 1)
+		}
+		if at := codeFence.FindStringIndex(text); at != nil {
+			return nil, wording.Wrong("not valid YAML: a code fence stands here", "remove the fence, and any text around it").At(1+strings.Count(text[:at[1]], "\n"), 1)
 		}
 		return nil, syntaxMistake(err)
 	}
@@ -114,7 +119,7 @@ func syntaxMistake(err error) *wording.Mistake {
 		return wrongAt(syntax.GetToken(), "not valid YAML: a tab stands here", "indent with spaces")
 	}
 	if strings.Contains(syntax.GetMessage(), "'`'") {
-		return wrongAt(syntax.GetToken(), "not valid YAML: a backtick stands here", "remove the code fence, or put the text in quotes")
+		return wrongAt(syntax.GetToken(), "not valid YAML: a backtick stands here", "remove it, or put the text in quotes")
 	}
 	message := strings.Join(strings.Fields(wording.Shorten(syntax.GetMessage(), 120)), " ")
 	return wrongAt(syntax.GetToken(), "not valid YAML: "+message, syntaxRemedy)

@@ -1,6 +1,7 @@
 package incidents
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -74,16 +75,29 @@ func partsOf(cell string) (parts []string) {
 	return parts
 }
 
+// phraseBreak sets a name of several words apart from other text, as in "Storage - East US and West Europe."
+var phraseBreak = regexp.MustCompile(` (?:[-–&]|and|in) |[/()]|[.:](?: |$)`)
+
 func (n *names) inPart(part string) (replicas []int) {
 	if replica, found := n.find(part); found {
 		return []int{replica}
 	}
+	phrases := strings.Fields(part)
+	if !slices.ContainsFunc(phrases, n.hasBreakInName) {
+		phrases = phraseBreak.Split(part, -1)
+	}
 	var others []string
-	for word := range strings.FieldsSeq(part) {
-		if replica, found := n.findWord(word); found {
+	for _, phrase := range phrases {
+		if replica, found := n.findListed(strings.TrimSpace(phrase)); found && strings.TrimSpace(phrase) != "" {
 			replicas = append(replicas, replica)
-		} else {
-			others = append(others, word)
+			continue
+		}
+		for word := range strings.FieldsSeq(phrase) {
+			if replica, found := n.findWord(word); found {
+				replicas = append(replicas, replica)
+			} else {
+				others = append(others, word)
+			}
 		}
 	}
 	if replicas == nil && !slices.ContainsFunc(others, isCode) {
@@ -97,17 +111,20 @@ func (n *names) inPart(part string) (replicas []int) {
 	return replicas
 }
 
+// hasBreakInName reports a name such as eu/1, which is not to be cut.
+func (n *names) hasBreakInName(word string) bool {
+	_, isName := n.findListed(word)
+	return isName && phraseBreak.MatchString(word)
+}
+
 // findWord takes one of several words. It names a label only if it is a code, or stands in the label's
 // brackets as a city does: West Europe is not North Europe.
 func (n *names) findWord(word string) (replica int, found bool) {
-	bare := strings.Trim(word, "().:")
-	for _, name := range []string{word, bare} {
-		if replica, found := n.findListed(name); found {
-			return replica, true
-		}
+	if replica, found := n.findListed(word); found {
+		return replica, true
 	}
-	return onlyOf(slices.DeleteFunc(slices.Clone(n.labels.Match(bare)), func(replica int) bool {
-		return !isCode(bare) && !strings.Contains(input.Fold(n.replicas[replica]), "("+input.Fold(bare)+")")
+	return onlyOf(slices.DeleteFunc(slices.Clone(n.labels.Match(word)), func(replica int) bool {
+		return !isCode(word) && !strings.Contains(input.Fold(n.replicas[replica]), "("+input.Fold(word)+")")
 	}))
 }
 

@@ -32,11 +32,57 @@ func columnsLike(header []string, pattern *regexp.Regexp) (columns []int) {
 	return columns
 }
 
-func rateListHeader(cells []string) int {
-	if columnsLike(cells, fromHeader) == nil || columnsLike(cells, toHeader) == nil {
-		return 0
+// role is what a column of a list is for.
+type role struct {
+	key string
+	// given is the header that the scenario names, if any, and usual matches those that need no naming.
+	given string
+	usual *regexp.Regexp
+}
+
+func (c Columns) roles() [3]role {
+	return [...]role{{"from", c.From, fromHeader}, {"to", c.To, toHeader}, {"rtt", cmp.Or(c.RTT, c.Latency), latencyHeader}}
+}
+
+func (r role) isIn(header []string) bool {
+	if r.given == "" {
+		return columnsLike(header, r.usual) != nil
 	}
-	return 1 + min(len(columnsLike(cells, latencyHeader)), 1)
+	return slices.ContainsFunc(header, func(cell string) bool { return input.FoldHeader(cell) == input.FoldHeader(r.given) })
+}
+
+func (r role) find(rows *table.Reader) (int, *wording.Mistake) {
+	if r.given != "" {
+		return rows.Column(r.given, "the list")
+	}
+	columns := columnsLike(rows.Header, r.usual)
+	if exact := slices.IndexFunc(rows.Header, func(cell string) bool { return input.Fold(cell) == r.key }); exact >= 0 {
+		columns = []int{exact}
+	}
+	remedy := "name the one to read in network.columns, as in {" + r.key + ": HEADER}"
+	if r.key == "rtt" {
+		remedy += " for round trips, or {latency: HEADER} for one way"
+	}
+	switch len(columns) {
+	case 0:
+		return 0, wording.Wrong("this list of links has no column "+r.key+" among "+wording.List(rows.Header), remedy)
+	case 1:
+		rows.Ask(columns[0])
+		return columns[0], nil
+	}
+	return 0, wording.Wrong(wording.Quote(rows.Header[columns[0]])+" and "+wording.Quote(rows.Header[columns[1]])+" may both be the column "+r.key, remedy)
+}
+
+// rateHeader gives 0 to a row that is no header of a list.
+func (c Columns) rateHeader(cells []string) (rating int) {
+	for i, role := range c.roles() {
+		if role.isIn(cells) {
+			rating++
+		} else if isEnd := i < 2; isEnd && c == (Columns{}) {
+			return 0
+		}
+	}
+	return rating
 }
 
 // list is a table with one direction of a link in each row.
@@ -74,26 +120,19 @@ func readList(rows *table.Reader, options Options) (*Network, *wording.Mistake) 
 
 func (l *list) readHeader() *wording.Mistake {
 	header := l.rows.Header
-	for _, role := range []struct {
-		name    string
-		pattern *regexp.Regexp
-		column  *int
-	}{{"from", fromHeader, &l.from}, {"to", toHeader, &l.to}, {"rtt", latencyHeader, &l.latency}} {
-		columns := columnsLike(header, role.pattern)
-		if exact := slices.IndexFunc(header, func(cell string) bool { return input.Fold(cell) == role.name }); exact >= 0 {
-			columns = []int{exact}
+	var columns [3]int
+	for i, role := range l.Columns.roles() {
+		column, mistake := role.find(l.rows)
+		if mistake != nil {
+			return mistake
 		}
-		switch {
-		case len(columns) == 0:
-			return wording.Wrong("this list of links has no column of latencies", "name one rtt, for round trips in ms, or latency, for one way")
-		case len(columns) > 1:
-			return wording.Wrong(wording.Quote(header[columns[0]])+" and "+wording.Quote(header[columns[1]])+" may both be the column "+role.name,
-				"name the one to read "+role.name)
+		if slices.Contains(columns[:i], column) {
+			return wording.Wrong("the column "+wording.Quote(header[column])+" would be read twice", "name three different ones in network.columns")
 		}
-		*role.column = columns[0]
-		l.rows.Ask(columns[0])
+		columns[i] = column
 	}
-	l.roundTrips = tripHeader.MatchString(input.FoldHeader(header[l.latency]))
+	l.from, l.to, l.latency = columns[0], columns[1], columns[2]
+	l.roundTrips = l.Columns.RTT != "" || l.Columns.Latency == "" && tripHeader.MatchString(input.FoldHeader(header[l.latency]))
 	unit := cornerUnit.FindStringSubmatch(header[l.latency])
 	if unit == nil {
 		unit = titleUnit.FindStringSubmatch(l.rows.Title)
@@ -154,10 +193,15 @@ func (l *list) finish() (*Network, *wording.Mistake) {
 	}
 	column := l.rows.Header[l.latency]
 	unit := cmp.Or(l.unit, "ms")
-	if !l.roundTrips {
-		n.Notes = append(n.Notes, "the column "+wording.Quote(column)+" is read as one way, in "+unit+"; name it rtt if it holds round trips")
-	} else if plain := input.FoldHeader(column); plain != "rtt" && plain != "rtt"+unit {
-		n.Notes = append(n.Notes, "the column "+wording.Quote(column)+" is read as round trips, in "+unit+"; for another column or unit, name it like rtt (us)")
+	switch plain, reading := input.FoldHeader(column), "the column "+wording.Quote(column)+" is read "; {
+	case l.Columns.RTT+l.Columns.Latency != "":
+		if l.unit == "" {
+			n.Notes = append(n.Notes, reading+"in ms; for another unit, end its header like _us")
+		}
+	case !l.roundTrips:
+		n.Notes = append(n.Notes, reading+"as one way, in "+unit+"; if it holds round trips, name it as rtt in network.columns")
+	case plain != "rtt" && plain != "rtt"+unit:
+		n.Notes = append(n.Notes, reading+"as round trips, in "+unit+"; for another column or unit, name it like rtt (us)")
 	}
 	n.Notes = append(n.Notes, lookAlikes(n.Labels)...)
 	n.SkippedRows = l.gaps.Rows + l.noLinks.Rows

@@ -35,6 +35,9 @@ type matrix struct {
 	// oneWay is nil for a label whose row has yet to come.
 	oneWay    [][]time.Duration
 	summaries []string
+	// rowLabels has those of all rows, folded.
+	rowLabels map[string]bool
+	lone      []lone
 	// numbered says that some label is like p7.
 	numbered bool
 }
@@ -67,19 +70,16 @@ func (m *matrix) readRows(rows *table.Reader) *wording.Mistake {
 		if cells == nil {
 			break
 		}
-		if cell, mistake := m.readRow(cells); mistake != nil {
+		if cell, mistake := m.readRow(cells, rows); mistake != nil {
 			return mistake.At(rows.Place(cell))
 		}
 	}
 	m.Notes = append(m.Notes, rows.Notes()...)
-	if missing := slices.IndexFunc(m.oneWay, func(row []time.Duration) bool { return row == nil }); missing >= 0 {
-		return wording.Wrong("the column "+wording.Quote(m.Labels[missing])+" has no row", matrixRemedy).At(rows.HeaderLine, 0)
-	}
-	return nil
+	return m.dropLone(rows.HeaderLine)
 }
 
 // readRow reads a label and its values. With a mistake, it returns the cell at fault.
-func (m *matrix) readRow(cells []string) (cell int, mistake *wording.Mistake) {
+func (m *matrix) readRow(cells []string, rows *table.Reader) (cell int, mistake *wording.Mistake) {
 	label := cells[min(m.labelCell, len(cells)-1)]
 	values := make([]string, 0, len(m.valueCells))
 	for _, cell := range m.valueCells {
@@ -87,26 +87,25 @@ func (m *matrix) readRow(cells []string) (cell int, mistake *wording.Mistake) {
 			values = append(values, cells[cell])
 		}
 	}
-	matches := m.index.Match(label)
+	own := m.columnOf(label)
 	switch {
 	case m.leavesOut(label):
 		m.SkippedRows++
 		return 0, nil
-	case len(matches) != 1 && !slices.ContainsFunc(values, func(cell string) bool { return strings.ContainsAny(cell, "0123456789") }):
+	case own < 0 && !slices.ContainsFunc(values, func(cell string) bool { return strings.ContainsAny(cell, "0123456789") }):
 		m.SkippedRows++ // a footnote
 		return 0, nil
-	case len(matches) != 1 && strings.Trim(label, "0123456789.,") == "" && !startsWithDigit(m.Labels[0]):
+	case own < 0 && strings.Trim(label, "0123456789.,") == "" && !startsWithDigit(m.Labels[0]):
 		return m.labelCell, wording.Wrong("the row has no label", matrixRemedy)
-	case len(matches) != 1:
-		remedy := "remove the row, or " + matrixRemedy
-		if nearest, ok := wording.Nearest(label, m.Labels); ok {
-			remedy = "did you mean " + wording.Quote(nearest) + "?"
-		}
-		return m.labelCell, wording.Wrong("the row "+wording.Quote(label)+" has no column of its own", remedy)
-	case m.oneWay[matches[0]] != nil:
-		return m.labelCell, wording.Wrong("there are two rows for "+wording.Quote(m.Labels[matches[0]]), "keep one of them, or "+listRemedy)
+	case own < 0 && m.Replicas == nil:
+		return m.labelCell, m.loneRow(label)
+	case own < 0:
+		m.lone = append(m.lone, lone{label, m.loneRow(label).At(rows.Place(m.labelCell))})
+		m.SkippedRows++
+		return 0, nil
+	case m.oneWay[own] != nil:
+		return m.labelCell, wording.Wrong("there are two rows for "+wording.Quote(m.Labels[own]), "keep one of them, or "+listRemedy)
 	}
-	own := matches[0]
 	if mistake := table.Overhang(cells, m.width); mistake != nil {
 		return m.width, mistake
 	}

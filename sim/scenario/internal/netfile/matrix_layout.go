@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	listRemedy   = "give a list of links the header from,to,rtt"
+	listRemedy   = "give a list of links the header from,to,rtt, or name those columns in network.columns"
 	matrixRemedy = "give a square table, with the same labels above the columns and before the rows, or " + listRemedy
 )
 
@@ -148,6 +148,7 @@ func (m *matrix) readHeader(header []string, s *survey) *wording.Mistake {
 		labels = s.right
 	}
 	m.labelCell = labels.cell
+	m.rowLabels = labels.texts
 	m.corner = header[labels.cell]
 	isCorner := func(label string) bool { return input.Fold(label) == input.Fold(m.corner) }
 	if labels.texts[input.Fold(m.corner)] && !slices.ContainsFunc(header[m.labelCell+1:], isCorner) { // a paste drops an empty corner

@@ -29,12 +29,17 @@ type Options struct {
 	// Latency is for links that have neither a latency nor coordinates.
 	Latency time.Duration
 	Mark    quantity.Mark
+	// Columns, if it names any, says that the file is a list.
+	Columns Columns
 	// Replicas is the names that the scenario gives, if any.
 	Replicas []string
 	// MaxColumns limits a matrix, and MaxNodes and MaxLinks a graph.
 	MaxColumns, MaxNodes, MaxLinks int
 	MaxLatency                     time.Duration
 }
+
+// Columns has the headers of a list's columns, where these are not the usual ones. It has RTT or Latency, not both.
+type Columns struct{ From, To, RTT, Latency string }
 
 // Network is what a file holds.
 type Network struct {
@@ -58,10 +63,12 @@ func Read(name string, data []byte, options Options) (*Network, *wording.Mistake
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, wording.Wrong("the file is empty", "check that this is the right file").At(1, 0)
 	}
-	switch kindOf(name, data) {
-	case GraphML:
+	switch kind := kindOf(name, data); {
+	case kind != Matrix && options.Columns != Columns{}:
+		return nil, wording.Wrong("this is a graph, and columns is for a list of links", "remove columns")
+	case kind == GraphML:
 		return readGraphML(data, options)
-	case DOT:
+	case kind == DOT:
 		return readDOT(data, options)
 	}
 	return readTable(data, options)
@@ -70,9 +77,12 @@ func Read(name string, data []byte, options Options) (*Network, *wording.Mistake
 // readTable reads a list, if the header is like from,to,rtt, and otherwise a matrix.
 func readTable(data []byte, options Options) (*Network, *wording.Mistake) {
 	delimited, aligned := tabsForSpaces(data)
-	rows, mistake := table.New(bytes.NewReader(delimited), rateListHeader)
-	if mistake == nil && rateListHeader(rows.Header) > 0 {
+	rows, mistake := table.New(bytes.NewReader(delimited), options.Columns.rateHeader)
+	switch isList := options.Columns != (Columns{}); {
+	case mistake == nil && (isList || options.Columns.rateHeader(rows.Header) > 0):
 		return readList(rows, options)
+	case isList:
+		return nil, mistake
 	}
 	network, mistake := readMatrix(delimited, aligned, options)
 	switch {

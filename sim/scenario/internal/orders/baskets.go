@@ -89,7 +89,7 @@ func (s *scan) readBasket(cells []string) int32 {
 	case name == "" && s.basketAbove != 0 && s.continuesRowAbove(cells):
 		number = s.basketAbove
 		known = true
-	case name != "" && !known:
+	case !table.IsNoName(name) && !known:
 		number = s.baskets.add(name, cells)
 	}
 	if known && s.baskets.join(number, cells, s.rows.Line()) {
