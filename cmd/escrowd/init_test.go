@@ -37,7 +37,7 @@ func TestInitWritesTheClusterThatWasSimulated(t *testing.T) {
 	p.exits(0, "escrowd load cluster.yaml stock\n")
 	cluster, err := clusterfile.Load(filepath.Join(s.dir, "cluster.yaml"))
 	check(t, err)
-	if c := cluster.Config; !maps.Equal(c.Members, slots) || c.Timeout != 1500*time.Millisecond || c.Policy.Name != "static" || c.Latency("eu", "us") != 4*time.Millisecond {
+	if c := cluster.Config; !maps.Equal(c.Members, map[string]int{"us": 0, "eu": 1, "asia": 2}) || c.Timeout != 1500*time.Millisecond || c.Policy.Name != "static" || c.Latency("eu", "us") != 4*time.Millisecond {
 		t.Errorf("it wrote\n%s", s.read("cluster.yaml"))
 	}
 	s.token = s.read("api.token")
@@ -123,7 +123,7 @@ func TestADayOfRealInvoicesAsBaskets(t *testing.T) {
 		left[c.Name] = c.Initial
 	}
 	allAgree := func() {
-		for name := range slots {
+		for _, name := range namesOf(members) {
 			eventually(t, name+" lists what is left", func() bool { return maps.Equal(s.values(name), left) })
 		}
 	}
@@ -149,7 +149,7 @@ func TestADayOfRealInvoicesAsBaskets(t *testing.T) {
 		}
 		var got string
 		eventually(t, "an invoice gets a final answer", func() bool {
-			got = s.askUnder(fmt.Sprint("invoice-", i), sc.Replicas[i%len(slots)].Name, "POST /v1/batch", `{"atomic": true, "operations": [`+strings.Join(lines, ",")+"]}")
+			got = s.askUnder(fmt.Sprint("invoice-", i), sc.Replicas[i%members].Name, "POST /v1/batch", `{"atomic": true, "operations": [`+strings.Join(lines, ",")+"]}")
 			return !strings.HasPrefix(got, "5")
 		})
 		if !strings.HasPrefix(got, want) {

@@ -9,12 +9,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/escrowsim/escrowsim/mesh"
 )
 
 // TestMain puts the test binary on PATH as escrowd, so under -race the servers are checked too.
@@ -60,18 +63,36 @@ func freePorts(count int) int {
 
 // site is a folder in which escrowd init has run.
 type site struct {
-	t        *testing.T
+	t        testing.TB
+	program  string // which later starts run
 	dir      string
 	httpPort int
 	token    string // which requests carry
 }
 
-var slots = map[string]int{"us": 0, "eu": 1, "asia": 2}
+// namesOf returns those that escrowd init gives to so many members, in order of slot.
+func namesOf(members int) []string {
+	names := []string{"us", "eu", "asia"}
+	for len(names) < members {
+		names = append(names, fmt.Sprint("member-", len(names)+1))
+	}
+	return names[:members]
+}
+
+func (s *site) address(name string) string {
+	return fmt.Sprint("127.0.0.1:", s.httpPort+slices.Index(namesOf(mesh.Slots), name))
+}
+
+const today = "escrowd"
 
 func newSite(t *testing.T, members int) *site {
 	t.Parallel()
+	return newSiteOf(t, today, members)
+}
+
+func newSiteOf(t testing.TB, program string, members int) *site {
 	first := freePorts(2 * members)
-	s := &site{t: t, dir: t.TempDir(), httpPort: first + members}
+	s := &site{t: t, program: program, dir: t.TempDir(), httpPort: first + members}
 	s.exits(0, "Start every member", "init", fmt.Sprint("--members=", members), fmt.Sprint("--mesh-port=", first), fmt.Sprint("--http-port=", s.httpPort))
 	s.token = s.read("api.token")
 	return s
@@ -112,16 +133,16 @@ func (o *output) String() string {
 // process is one escrowd.
 type process struct {
 	*exec.Cmd
-	t      *testing.T
+	t      testing.TB
 	output output
 	ended  chan struct{}
 }
 
 func (s *site) start(args ...string) *process {
-	if args[0] != "init" && args[0] != "load" {
+	if args[0] != "init" && args[0] != "load" && s.program == today {
 		args = append(args, "--runtime-dir=run")
 	}
-	p := &process{Cmd: exec.Command("escrowd", args...), t: s.t, ended: make(chan struct{})}
+	p := &process{Cmd: exec.Command(s.program, args...), t: s.t, ended: make(chan struct{})}
 	p.Dir, p.Stdout, p.Stderr = s.dir, &p.output, &p.output
 	check(s.t, p.Start())
 	go func() { _ = p.Wait(); close(p.ended) }()
@@ -175,7 +196,7 @@ func (s *site) ask(name, route, body string) string { return s.askUnder("", name
 // askUnder sends an idempotency key, unless it is "".
 func (s *site) askUnder(key, name, route, body string) string {
 	method, path, _ := strings.Cut(route, " ")
-	request, err := http.NewRequest(method, fmt.Sprintf("http://127.0.0.1:%d%s", s.httpPort+slots[name], path), strings.NewReader(body))
+	request, err := http.NewRequest(method, "http://"+s.address(name)+path, strings.NewReader(body))
 	check(s.t, err)
 	request.Header.Set("Authorization", "Bearer "+s.token)
 	if key != "" {

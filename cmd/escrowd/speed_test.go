@@ -1,12 +1,9 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"context"
+	"flag"
 	"fmt"
-	"net"
-	"os/exec"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,214 +13,252 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/escrowsim/escrowsim/internal/analysis/live/loopback"
-	"github.com/escrowsim/escrowsim/internal/external"
+	"github.com/escrowsim/escrowsim/internal/testutil/releasetest"
 	"github.com/escrowsim/escrowsim/mesh"
-	"github.com/escrowsim/escrowsim/mesh/memberlist"
 )
 
-// contender has one counter that starts at plenty, and answers a spend once it is on disk.
-type contender struct {
-	name string
-	// connect returns one client, which spends 1 under a key, or under none for "".
-	connect func() func(key string) error
-	left    func() int64
-	spent   atomic.Int64
+var (
+	entrants = flag.String("contenders", "redis,release,escrowd,journal,mesh", "those of BenchmarkSpeed; the others are compared with the first")
+	turnTime = flag.Duration("turn", 2*time.Second, "how long each turn of BenchmarkSpeed lasts")
+)
+
+// workload is spends of 1, all at one member.
+type workload struct {
+	name                     string
+	counters, clients, batch int
+	isKeyed                  bool
+	// isSkewed draws counters by Zipf's law, and not evenly.
+	isSkewed bool
 }
 
-// BenchmarkSpeed has the contenders take turns of a second, and compares their median rates.
-// Clients of Redis and of HTTP do the same little work, as they share the cores with the server.
+var workloads = []workload{
+	{name: "one-counter", counters: 1, clients: 64, batch: 1},
+	{name: "one-counter-keyed", counters: 1, clients: 64, batch: 1, isKeyed: true},
+	{name: "100000-counters", counters: 100_000, clients: 64, batch: 1},
+	{name: "batches", counters: 1, clients: 16, batch: 100},
+	{name: "shop", counters: 30_000, clients: 200, batch: 1, isKeyed: true, isSkewed: true},
+	{name: "shop-batches", counters: 5_000, clients: 8, batch: 20, isKeyed: true, isSkewed: true},
+}
+
+// BenchmarkSpeed has the contenders take turns, and compares their median rates.
 func BenchmarkSpeed(b *testing.B) {
 	const turns = 5
-	all := []*contender{startRedis(b), startGoAPI(b), startHTTP(b)}
-	for _, kind := range []string{"plain", "keyed"} {
-		b.Run(kind, func(b *testing.B) {
+	var release string
+	if strings.Contains(*entrants, "release") {
+		release = releasetest.Build(b, "escrowd")
+	}
+	for _, w := range workloads {
+		b.Run(w.name, func(b *testing.B) {
+			all := w.startContenders(b, release)
 			rates := make([][]float64, len(all))
+			costs := make([][]float64, len(all))
 			for b.Loop() {
 				for turn := range turns * len(all) {
 					i := turn % len(all)
-					rates[i] = append(rates[i], all[i].rate(b, kind == "keyed"))
+					rate, cost := w.takeTurn(b, all[i], *turnTime)
+					rates[i] = append(rates[i], rate)
+					costs[i] = append(costs[i], cost)
 				}
 			}
-			median := func(i int) float64 { return slices.Sorted(slices.Values(rates[i]))[len(rates[i])/2] }
 			b.ReportMetric(0, "ns/op")
 			for i, c := range all {
-				if b.ReportMetric(median(i), c.name+"-spends/s"); i > 0 {
-					b.ReportMetric(median(i)/median(0), c.name+"/redis")
+				b.ReportMetric(median(rates[i]), c.name+"-spends/s")
+				b.ReportMetric(median(rates[i])/median(rates[0]), c.name+"/"+all[0].name)
+				if c.cpu != nil {
+					b.ReportMetric(median(costs[i]), c.name+"-cpu-µs/spend")
 				}
 			}
 		})
+	}
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+func (w *workload) startContenders(b *testing.B, release string) (all []*contender) {
+	for name := range strings.SplitSeq(*entrants, ",") {
+		var c *contender
+		switch name {
+		case "redis":
+			c = startRedis(b)
+		case "mesh":
+			c = startLibrary(b)
+		case "escrowd", "journal":
+			c, _ = startServers(b, name, today, members)
+		case "release":
+			if w.batch > 1 { // it takes none
+				continue
+			}
+			c, _ = startServers(b, name, release, members)
+		default:
+			b.Fatalf("there is no contender %q", name)
+		}
+		c.stock(b, w.counters)
+		all = append(all, c)
+	}
+	return all
+}
+
+func counterName(number int) string { return "sku-" + strconv.Itoa(number) }
+
+// eachClient runs some until all have ended.
+func (c *contender) eachClient(b *testing.B, count int, run func(number int, do client) error) (took time.Duration) {
+	connected := make([]client, count)
+	for i := range connected {
+		connected[i] = c.connect()
+	}
+	var group errgroup.Group
+	start := time.Now()
+	for i, do := range connected {
+		group.Go(func() error { return run(i, do) })
+	}
+	check(b, group.Wait())
+	return time.Since(start)
+}
+
+func (c *contender) stock(b *testing.B, counters int) {
+	c.eachClient(b, clients, func(number int, do client) (err error) {
+		for ; number < counters && err == nil; number += clients {
+			err = do([]mesh.Operation{{Type: mesh.Deposit, Counter: counterName(number), Amount: plenty}})
+		}
+		return err
+	})
+	c.awaitRest()
+}
+
+// awaitRest returns the seconds of CPU that the servers have used once they have told each other all their news.
+func (c *contender) awaitRest() float64 {
+	const look = 500 * time.Millisecond
+	if c.cpu == nil {
+		time.Sleep(look)
+		return 0
+	}
+	for {
+		before := c.cpu()
+		time.Sleep(look)
+		if now := c.cpu(); now-before < look.Seconds()/8 {
+			return now
+		}
 	}
 }
 
 var lastKey atomic.Uint64
 
-func (c *contender) rate(b *testing.B, keyed bool) float64 {
-	var spenders []func(string) error
-	for range clients {
-		spenders = append(spenders, c.connect())
-	}
-	var group errgroup.Group
-	before, start := c.spent.Load(), time.Now()
-	for _, spend := range spenders {
-		group.Go(func() error {
-			for key := ""; time.Since(start) < time.Second; c.spent.Add(1) {
-				if keyed { // in no order, as real keys are
-					key = strconv.FormatUint(lastKey.Add(1)*0x9e3779b97f4a7c15, 16)
-				}
-				if err := spend(key); err != nil {
-					return err
+// takeTurn returns the spends in a second, and the microseconds of the servers' CPU for each.
+func (w *workload) takeTurn(b *testing.B, c *contender, lasts time.Duration) (rate, cost float64) {
+	var spent, spentOfFirst atomic.Int64
+	first := counterName(0)
+	cpuBefore := c.awaitRest()
+	valueBefore := c.value(first)
+	took := c.eachClient(b, w.clients, func(_ int, do client) error {
+		draw := w.newDrawer()
+		ops := make([]mesh.Operation, w.batch)
+		for start := time.Now(); time.Since(start) < lasts; spent.Add(int64(len(ops))) {
+			var ofFirst int64
+			for i := range ops {
+				ops[i] = draw()
+				if ops[i].Counter == first {
+					ofFirst++
 				}
 			}
-			return nil
-		})
-	}
-	check(b, group.Wait())
-	took := time.Since(start)
-	if left := c.left(); left != plenty-c.spent.Load() {
-		b.Fatalf("%s has %d left after %d spends", c.name, left, c.spent.Load())
-	}
-	return float64(c.spent.Load()-before) / took.Seconds()
-}
-
-func startGoAPI(b *testing.B) *contender {
-	first, addresses := freePorts(members), map[string]string{}
-	for name, slot := range slots {
-		addresses[name] = fmt.Sprint("127.0.0.1:", first+slot)
-	}
-	var member *mesh.Member
-	for name := range slots {
-		transport, err := memberlist.New(memberlist.Config{Name: name, Addresses: addresses, Secret: make([]byte, memberlist.SecretSize)})
-		check(b, err)
-		opened, err := mesh.Open(mesh.Config{Cluster: "speed", Name: name, Members: slots, Dir: b.TempDir(), Transport: transport})
-		check(b, err)
-		b.Cleanup(func() { check(b, opened.Close()) })
-		member = opened
-	}
-	<-member.Ready()
-	ctx := context.Background()
-	check(b, member.Deposit(ctx, "stock", plenty, ""))
-	return &contender{
-		name:    "go",
-		connect: func() func(string) error { return func(key string) error { return member.Spend(ctx, "stock", 1, key) } },
-		left: func() int64 {
-			status, err := member.Status(ctx, "stock")
-			check(b, err)
-			return status.Local
-		},
-	}
-}
-
-// exchange sends a request on a connection of its own, and returns the answer up to the line that ends it.
-type exchange func(request string) ([]byte, error)
-
-func dial(b *testing.B, address string, isLast func(line []byte) bool) exchange {
-	conn, err := net.Dial("tcp", address)
-	check(b, err)
-	b.Cleanup(func() { _ = conn.Close() })
-	reader, answer := bufio.NewReader(conn), []byte{}
-	return func(request string) ([]byte, error) {
-		_, err := conn.Write([]byte(request))
-		for answer = answer[:0]; err == nil; {
-			var line []byte
-			line, err = reader.ReadSlice('\n')
-			if answer = append(answer, line...); err == nil && isLast(line) {
-				break
+			if err := do(ops); err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
 			}
+			spentOfFirst.Add(ofFirst)
 		}
-		return answer, err
-	}
-}
-
-func (e exchange) expect(request, start string) error {
-	answer, err := e(request)
-	if err == nil && !bytes.HasPrefix(answer, []byte(start)) {
-		err = fmt.Errorf("the answer is %q", answer)
-	}
-	return err
-}
-
-func startHTTP(b *testing.B) *contender {
-	cluster := startCluster(b, nil)
-	_, err := cluster.Send(b.Context(), 0, loopback.Request{Counter: "stock", Amount: plenty, Deposit: true})
-	check(b, err)
-	head := "POST /v1/counters/stock/spend HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + cluster.Token + "\r\nContent-Length: 12\r\n"
-	return &contender{
-		name: "http",
-		connect: func() func(string) error {
-			ask := dial(b, cluster.Address(0), func(line []byte) bool { return line[0] == '{' })
-			return func(key string) error {
-				if key != "" {
-					key = "Idempotency-Key: " + key + "\r\n"
-				}
-				return ask.expect(head+key+"\r\n"+`{"amount":1}`, "HTTP/1.1 200")
-			}
-		},
-		left: func() int64 {
-			_, local, err := cluster.Status(b.Context(), 0, "stock")
-			check(b, err)
-			return local
-		},
-	}
-}
-
-// debit checks and debits. Given a second key, it does so once for that key in a day.
-const debit = `
-if KEYS[2] and redis.call('EXISTS', KEYS[2]) == 1 then return 1 end
-if tonumber(redis.call('GET', KEYS[1])) < tonumber(ARGV[1]) then return 0 end
-redis.call('DECRBY', KEYS[1], ARGV[1])
-if KEYS[2] then redis.call('SET', KEYS[2], ARGV[1], 'EX', '86400') end
-return 1`
-
-func bulk(word string) string { return "$" + strconv.Itoa(len(word)) + "\r\n" + word + "\r\n" }
-
-func redisCommand(words ...string) string {
-	command := fmt.Sprintf("*%d\r\n", len(words))
-	for _, word := range words {
-		command += bulk(word)
-	}
-	return command
-}
-
-func startRedis(b *testing.B) *contender {
-	if _, err := exec.LookPath("redis-server"); err != nil {
-		b.Skip("needs redis-server on PATH, from Debian or conda-forge")
-	}
-	port := strconv.Itoa(freePorts(1))
-	server := exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", b.TempDir(), "--save", "", "--appendonly", "yes", "--appendfsync", "always")
-	kill, err := external.StartGroup(server)
-	check(b, err)
-	b.Cleanup(func() { kill(); _ = server.Wait() })
-	eventually(b, "Redis listened", func() bool {
-		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
-		return err == nil && conn.Close() == nil
+		return nil
 	})
-	connect := func() exchange { return dial(b, "127.0.0.1:"+port, func(line []byte) bool { return line[0] != '$' }) }
-	control := connect()
-	lastWord := func(words ...string) string {
-		answer, err := control(redisCommand(words...))
-		check(b, err)
-		fields := strings.Fields(string(answer))
-		return fields[len(fields)-1]
+	cpu := c.awaitRest() - cpuBefore
+	if left := c.value(first); left != valueBefore-spentOfFirst.Load() {
+		b.Fatalf("%s has %d of %d left after %d spends", c.name, left, valueBefore, spentOfFirst.Load())
 	}
-	check(b, control.expect(redisCommand("SET", "stock", fmt.Sprint(plenty)), "+OK"))
-	script := lastWord("SCRIPT", "LOAD", debit)
-	plain, beforeKey := redisCommand("EVALSHA", script, "1", "stock", "1"), "*6\r\n"+bulk("EVALSHA")+bulk(script)+bulk("2")+bulk("stock")
-	return &contender{
-		name: "redis",
-		connect: func() func(string) error {
-			ask := connect()
-			return func(key string) error {
-				if key == "" {
-					return ask.expect(plain, ":1\r")
+	return float64(spent.Load()) / took.Seconds(), 1e6 * cpu / float64(spent.Load())
+}
+
+func (w *workload) newDrawer() func() mesh.Operation {
+	draws := rand.New(rand.NewPCG(rand.Uint64(), 0))
+	skewed := rand.NewZipf(draws, 1.1, 10, uint64(w.counters-1))
+	return func() mesh.Operation {
+		number := draws.IntN(w.counters)
+		if w.isSkewed {
+			number = int(skewed.Uint64())
+		}
+		op := mesh.Operation{Type: mesh.Spend, Counter: counterName(number), Amount: 1}
+		if w.isKeyed { // in no order, as real keys are
+			op.Key = strconv.FormatUint(lastKey.Add(1)*0x9e3779b97f4a7c15, 16)
+		}
+		return op
+	}
+}
+
+// BenchmarkCosts measures what should cost little, in today's build and in the last release.
+func BenchmarkCosts(b *testing.B) {
+	programs := [][2]string{{"release", releasetest.Build(b, "escrowd")}, {"escrowd", today}}
+	measures := []struct {
+		name string
+		run  func(b *testing.B, program string)
+	}{{"unknown-names", measureUnknownNames}, {"sixteen-members", measureSixteenMembers}, {"adding-a-member", measureAddingAMember}}
+	for _, measure := range measures {
+		for _, program := range programs {
+			b.Run(measure.name+"/"+program[0], func(b *testing.B) {
+				for b.Loop() {
+					measure.run(b, program[1])
 				}
-				return ask.expect(beforeKey+bulk(key)+"$1\r\n1\r\n", ":1\r")
-			}
-		},
-		left: func() int64 {
-			left, err := strconv.ParseInt(lastWord("GET", "stock"), 10, 64)
-			check(b, err)
-			return left
-		},
+				b.ReportMetric(0, "ns/op")
+			})
+		}
 	}
+}
+
+func measureUnknownNames(b *testing.B, program string) {
+	const spends = 2000
+	c, s := startServers(b, "", program, members)
+	w := dial(b, s.address("us"))
+	totals := func() (syncs, bytes float64) {
+		c.awaitRest()
+		return s.metric("escrowd_syncs_total", namesOf(members)), s.metric("escrowd_sent_bytes_total", namesOf(members))
+	}
+	syncsBefore, bytesBefore := totals()
+	for i := range spends {
+		code, body, err := s.post(w, []mesh.Operation{{Type: mesh.Spend, Counter: counterName(i), Amount: 1}})
+		if err != nil || code != "409" {
+			b.Fatal(code, string(body), err)
+		}
+	}
+	syncs, bytes := totals()
+	b.ReportMetric((syncs-syncsBefore)/spends, "syncs/spend")
+	b.ReportMetric((bytes-bytesBefore)/spends, "mesh-bytes/spend")
+}
+
+func measureSixteenMembers(b *testing.B, program string) {
+	w := workload{counters: 2000, clients: 64, batch: 1}
+	var costs []float64
+	for _, size := range []int{3, 16} {
+		c, _ := startServers(b, "", program, size)
+		c.stock(b, w.counters)
+		_, cost := w.takeTurn(b, c, 5*time.Second)
+		b.ReportMetric(cost, fmt.Sprint("cpu-µs/spend-of-", size))
+		costs = append(costs, cost)
+	}
+	b.ReportMetric(costs[1]/costs[0], "of-16/of-3")
+}
+
+func measureAddingAMember(b *testing.B, program string) {
+	const counters = 100_000
+	all := namesOf(members + 1)
+	s := newSiteOf(b, program, len(all))
+	whole := s.read("cluster.yaml")
+	s.write("cluster.yaml", whole[:strings.LastIndex(whole, "\n")])
+	s.serveAll(all[:members]...)
+	c := s.contender(b, "", all[:members])
+	c.stock(b, counters)
+	before := c.awaitRest()
+
+	s.write("cluster.yaml", whole)
+	start := time.Now()
+	s.serveAll(all[members])
+	for s.metric("escrowd_counters", all[members:]) < counters {
+		time.Sleep(100 * time.Millisecond)
+	}
+	b.ReportMetric(time.Since(start).Seconds(), "s-to-hear-of-all")
+	b.ReportMetric(s.contender(b, "", all).awaitRest()-before, "cpu-s")
 }
