@@ -60,3 +60,17 @@ func TestStockReportsSeveralMistakes(t *testing.T) {
 	_, err := loadShop(t, "initial: 1", "sku,on hand\ntea,many\ncake,1\njam,1.5\n"+strings.Repeat("bun,1,2\n", 9))
 	refused(t, err, `stock.csv:2:5: …"many" is not a number`, `stock.csv:4:5: …not a whole number`, "stock.csv:5:", "stock.csv:6:", "stock.csv:7:")
 }
+
+func TestStockByLocation(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "data", "t,sku\n0s,0012\n")
+	write(t, "stock", "SKU,Location,Available\n'0012,Ohio,4\n'0012,Berlin,not stocked\n'0012,Returns,9\ncap,Berlin,2\n")
+	for selection, want := range map[string][]Counter{
+		"except: {Location: returns}": {{"0012", 4}, {"cap", 2}},
+		"where: {Location: Berlin}":   {{"0012", 0}, {"cap", 2}},
+	} {
+		s := mustParse(t, "replicas: 1\nworkload: [{file: data, columns: {time: t, counter: sku}}]\n"+
+			"stock: {file: stock, columns: {counter: SKU, amount: Available}, "+selection+"}")
+		equal(t, s.Counters, want)
+	}
+}

@@ -14,7 +14,7 @@ type Source struct {
 	RowsKept    int `json:"rows_kept"`
 	RowsSkipped int `json:"rows_skipped"`
 	// Skipped splits the skipped rows by reason. Orders have "where", "except", "negative", "zero", "past duration",
-	// "no order", "no amount", "no time" and "no counter". Stock has "no amount", "no counter" and "no stock".
+	// "no order", "no amount", "no time" and "no counter". Stock has "where", "except", "no amount", "no counter" and "no stock".
 	// Incidents have "where", "except", "no replica", "no length" and "no incident".
 	Skipped []RowCount `json:"skipped,omitempty"`
 	// Start is the time cell of the earliest order, as the file spells it, and

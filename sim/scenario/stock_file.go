@@ -23,6 +23,8 @@ var stockKeys = mapping[stockSpec]{
 		field("counter", nodeForm, func(c *stock.Columns) **node { return &c.Counter }, "the column that names the counter").must(),
 		field("amount", columnsForm, func(c *stock.Columns) *[]*node { return &c.Amount }, "the column of first values, or several that add up").must(),
 	}.form(stock.Columns{}), func(o *stockSpec) *stock.Columns { return &o.Columns }, "the headers of the columns to read, such as {counter: sku, amount: on_hand}").must(),
+	field("where", matchForm, func(o *stockSpec) *table.Match { return &o.Selection.Where }, whereDoc),
+	field("except", exceptForm, func(o *stockSpec) *[]table.Match { return &o.Selection.Except }, exceptDoc),
 	field("scale", scaleForm, func(o *stockSpec) *int64 { return &o.Amounts.Scale }, scaleDoc),
 	field("decimal", markForm, func(o *stockSpec) *quantity.Mark { return &o.Amounts.Decimal }, "the decimal mark, where it is in doubt"),
 	field("encoding", encodingForm, func(o *stockSpec) *input.Encoding { return &o.Encoding }, encodingDoc),
@@ -75,7 +77,8 @@ func readStock(r *reader, n *node, s *Scenario) {
 	r.stock = file
 	r.keepApart(spec.File, file.Counters.Names)
 	source := Source{File: spec.File, Kind: "stock", RowsKept: file.Kept, Counters: len(file.Units)}
-	source.skip(RowCount{"no amount", file.NoAmount}, RowCount{"no counter", file.NoCounter}, RowCount{"no stock", file.NoStock})
+	source.skip(RowCount{"where", file.ByWhere}, RowCount{"except", file.ByExcept},
+		RowCount{"no amount", file.NoAmount}, RowCount{"no counter", file.NoCounter}, RowCount{"no stock", file.NoStock})
 	s.Sources = append(s.Sources, source)
 }
 

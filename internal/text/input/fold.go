@@ -30,8 +30,12 @@ func Fold(name string) string {
 // numbers so where a column has a gap. 12.000 may be thousands, and stays.
 func FoldValue(cell string) string { return withoutZeroFraction(Fold(cell)) }
 
-// FoldName is like [FoldValue] for the name of a counter, where an accent makes another word.
+// FoldName is like [FoldValue] for the name of a counter, where an accent makes another word. It also
+// drops the apostrophe by which exports keep a spreadsheet from reading '0012 as a number.
 func FoldName(name string) string {
+	if digits, isMarked := strings.CutPrefix(name, "'"); isMarked && strings.IndexAny(digits, "0123456789") == 0 {
+		name = digits
+	}
 	if !isPlain(name) {
 		name = Tidy(width.Fold.String(name))
 	}
