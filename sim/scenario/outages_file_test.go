@@ -160,3 +160,10 @@ func TestALogReportsSeveralMistakes(t *testing.T) {
 	_, err = loadWith(t, withLog(""), "from,to,regions\n")
 	refused(t, err, `s.yaml:6:…no column "began"`, `s.yaml:6:…no column "ended"`)
 }
+
+func TestALogOfNumbersStartsAtAWrittenDate(t *testing.T) {
+	for style, row := range map[string]string{"year-first": "1803091030,1803091130", "seconds": "1520591400,1520595000", "days": "43168.4375,43168.5"} {
+		s := mustLoadWith(t, withLog(", start: 2018-03-09 10:00, times: "+style), "began,ended,regions\n"+row+",eu\n")
+		equal(t, s.Faults.Logs()[0].Start.Max, -30*time.Minute)
+	}
+}

@@ -47,6 +47,8 @@ type condition struct {
 	column int
 	values []string
 	fold   func(string) string
+	// folded is the cell that holds last looked at.
+	folded string
 	// spellings has the folded values, each with the cell that first counted for it, if any has.
 	spellings map[string]*string
 	// isOfNames says that the column names counters, so that a second spelling may be another counter.
@@ -166,18 +168,18 @@ func (f *Filter) passesExcept(cells []string) (bool, *wording.Mistake) {
 }
 
 func (c *condition) holds(cells []string) bool {
-	_, isWanted := c.spellings[c.fold(cells[c.column])]
+	c.folded = c.fold(cells[c.column])
+	_, isWanted := c.spellings[c.folded]
 	return isWanted
 }
 
-// count takes a row that meets all the conditions.
+// count takes a row that has just been seen to meet all the conditions.
 func (f *Filter) count(match []*condition, cells []string) {
 	for _, c := range match {
 		cell := cells[c.column]
-		folded := c.fold(cell)
-		switch first := c.spellings[folded]; {
+		switch first := c.spellings[c.folded]; {
 		case first == nil:
-			c.spellings[strings.Clone(folded)] = new(strings.Clone(cell))
+			c.spellings[strings.Clone(c.folded)] = new(strings.Clone(cell))
 		case *first != cell && c.isOfNames:
 			c.respelled.Add(f.rows.Line())
 		}

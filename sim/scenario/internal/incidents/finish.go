@@ -3,10 +3,13 @@ package incidents
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/table"
+	"github.com/escrowsim/escrowsim/internal/text/timestamp"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 )
 
@@ -85,6 +88,9 @@ func (s *scan) readStart() *wording.Mistake {
 		return nil
 	}
 	nanos, mistake := s.times.Read(s.Start.Text)
+	if date, ok := s.startAsDate(); ok && mistake != nil {
+		nanos, mistake = date, nil
+	}
 	switch {
 	case mistake != nil:
 		return mistake
@@ -95,6 +101,16 @@ func (s *scan) readStart() *wording.Mistake {
 	}
 	s.log.Start = time.Duration(nanos - s.earliest)
 	return nil
+}
+
+// startAsDate reads a start such as 2022-06-01 beside a log whose dates are numbers, and gives it in the log's terms.
+func (s *scan) startAsDate() (nanos int64, ok bool) {
+	times := timestamp.Column{Zone: s.Zone}
+	nanos, mistake := times.Read(s.Start.Text)
+	start, isDate := times.Date(nanos)
+	first, isDated := s.times.Date(s.earliest)
+	isPlain := mistake == nil && !times.InDoubt() && !strings.ContainsFunc(s.log.First, unicode.IsLetter)
+	return s.earliest + int64(start.Sub(first)), isPlain && isDate && isDated && start.Sub(first).Abs() <= s.MaxSpan
 }
 
 func merge(incidents []Incident, replicas int) []Incident {
