@@ -181,6 +181,8 @@ func (r *recorder) add(e *sim.Event) {
 		m.Groups = e.Groups
 	case sim.EventCut, sim.EventMend:
 		m.Link = []int{e.Replica, e.Peer}
+	case sim.EventSettle:
+		m.Major = e.Part.Period > 0 // what follows is no part of the run
 	case sim.EventViolation:
 		m.Invariant = e.Violation.Invariant
 	}

@@ -98,11 +98,12 @@ func (w *Whole) ways(shown scenario.Part) (ways []way) {
 			offer(scenario.Part{Counter: name, Period: picked.Period}, scenario.Part{Counter: name}.String(), note)
 		}
 	}
-	for _, loss := range firstFew(w.Ran.Result.Losses) {
-		offerCounter(loss.Counter, lossNote(loss.Lost))
+	losses := firstFew(w.Ran.Result.Losses)
+	for _, loss := range losses {
+		offerCounter(loss.Counter, lossNote(loss.Lost, w.Ran.Scenario.Periods() > 1, "periods"))
 	}
-	for _, counter := range firstFew(w.File.Counters) {
-		if len(ways) < mostWays {
+	if len(losses) < 2 {
+		for _, counter := range firstFew(w.File.Counters) {
 			offerCounter(counter.Name, "")
 		}
 	}
@@ -121,9 +122,13 @@ func (w *Whole) ways(shown scenario.Part) (ways []way) {
 
 func firstFew[T any](list []T) []T { return list[:min(len(list), mostWays)] }
 
-func lossNote(lost int64) string {
-	if lost <= 0 {
+// lossNote says what a counter or a period lost, which may be a sum over all of the other kind.
+func lossNote(lost int64, isSum bool, others string) string {
+	switch {
+	case lost <= 0:
 		return ""
+	case isSum:
+		return "lost " + figures.Count(lost, "unit") + " over all " + others
 	}
 	return "lost " + figures.Count(lost, "unit")
 }

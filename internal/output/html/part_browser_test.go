@@ -97,7 +97,7 @@ func TestAPeriodLiesWithinItsOutages(t *testing.T) {
 	const over = "the period is over; to check that it settles, the simulator "
 	want := []string{
 		"the period begins in a partition: a | b and c", "the period begins with c down", "messages from b to c are cut off",
-		over + "lifts the partition", over + "mends the link from b to c", over + "restarts c",
+		over + "ends all faults", over + "lifts the partition", over + "mends the link from b to c", over + "restarts c",
 	}
 	if !slices.Equal(faults, want) {
 		t.Errorf("the faults are told as %q", faults)

@@ -96,23 +96,23 @@ func TestEveryPanelAgreesWithTheTrace(t *testing.T) {
 	}
 }
 
-// A panel takes time for each moment before it, so these pages are cut to the first refusals.
+// A panel takes time for each moment before it, so each page is cut to a spell of one cause.
 func TestRefusalsOfShippedScenariosAgreeWithTheTrace(t *testing.T) {
-	for _, c := range []struct {
-		name     string
-		refusals int
-	}{{"flash-sale", 200}, {"leader-lost", 40}} {
-		t.Run(c.name, func(t *testing.T) {
-			timeline := timelineOfRun(t, shipped(t, c.name, "escrow"), sim.Options{Seed: 1})
-			o := oracleOf(t, timeline)
-			refusals := o.refusals()[:c.refusals]
-			window := fmt.Sprint(o[o.requestOf(refusals[0])].Time-timeline.Scenario.Timeout, "..", o[refusals[c.refusals-1]].Time)
-			p := open(t, timeline.within(t, window).html(t, pageCapacity))
-			checkSummary(p, o)
-			panels := p.panels("next-refusal", c.refusals)
-			checkStates(t, o, panels, timeline.heading().Names)
-			checkRefusals(t, o, refusals, panels)
-		})
+	for name, spells := range map[string][]string{"flash-sale": {"partition", "late"}, "leader-lost": {"down"}} {
+		timeline := timelineOfRun(t, shipped(t, name, "escrow"), sim.Options{Seed: 1})
+		o := oracleOf(t, timeline)
+		for _, cause := range spells {
+			t.Run(name+"/"+cause, func(t *testing.T) {
+				first := slices.IndexFunc(o, func(l traceLine) bool { return l.Cause == cause })
+				from, to := o[o.requestOf(first)].Time-time.Second, o[first].Time+2*time.Second
+				refusals := slices.DeleteFunc(o.refusals(), func(i int) bool { return o[i].Time < from || o[i].Time > to })
+				p := open(t, timeline.within(t, fmt.Sprint(from, "..", to)).html(t, pageCapacity))
+				checkSummary(p, o)
+				panels := p.panels("next-refusal", len(refusals))
+				checkStates(t, o, panels, timeline.heading().Names)
+				checkRefusals(t, o, refusals, panels)
+			})
+		}
 	}
 }
 

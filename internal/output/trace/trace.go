@@ -58,7 +58,8 @@ func (w *Writer) Observe(e *sim.Event) {
 		w.time = e.Time
 		w.head = w.head[:0].number(`{"step":`, e.Step).number(`,"time_ns":`, int64(e.Time)).raw(`,"kind":"`, "")
 	}
-	t := append(w.lines, w.head...)
+	t := w.lines
+	t = append(t, w.head...)
 	switch e.Kind {
 	case sim.EventRequest, sim.EventRetry, sim.EventAnswer:
 		t = w.client(t, e)
@@ -74,7 +75,7 @@ func (w *Writer) Observe(e *sim.Event) {
 	if e.Part.Period > 0 {
 		t = t.number(`,"period":`, e.Part.Period)
 	}
-	w.lines = append(t, "}\n"...)
+	w.lines = t.raw("}\n", "")
 	if len(w.lines) >= flushAt {
 		_ = w.Flush() // the last call reports it
 	}
