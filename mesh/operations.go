@@ -37,6 +37,9 @@ func ParsePeriod(text string) (Period, error) {
 	return Period{period}, err
 }
 
+// String spells it as [ParsePeriod] reads it, or is empty for no period.
+func (p Period) String() string { return p.period.String() }
+
 // Operation is a change of a counter. The fields after Key are for a spend, and combine.
 type Operation struct {
 	Type    Type
@@ -103,7 +106,7 @@ func (m *Member) Settle(ctx context.Context, key string, amount int64) (kept int
 
 // Do is [Member.Spend], [Member.Deposit] or [Member.Settle], with all their options and a fuller answer.
 func (m *Member) Do(ctx context.Context, op Operation) (Result, error) {
-	if err := op.check(); err != nil {
+	if err := op.Validate(); err != nil {
 		return Result{Err: err, Line: -1}, err
 	}
 	r := resultOf(m.do(ctx, op.request()))
@@ -119,7 +122,7 @@ func (m *Member) Batch(ctx context.Context, ops []Operation) ([]Result, error) {
 	results := make([]Result, len(ops))
 	valid := make([]*call, 0, len(ops))
 	for i := range ops {
-		results[i] = Result{Err: ops[i].check(), Line: -1}
+		results[i] = Result{Err: ops[i].Validate(), Line: -1}
 		if results[i].Err == nil {
 			valid = append(valid, newCall(ops[i].request()))
 		}
@@ -193,7 +196,8 @@ func checkCounter(name string) error {
 	return nil
 }
 
-func (op *Operation) check() error {
+// Validate returns the [ErrInvalid] or [ErrLimit] with which any member would refuse an operation, or nil.
+func (op *Operation) Validate() error {
 	hasOptions := op.Hold != 0 || op.UpTo || op.Limit != 0 || op.Period != Period{}
 	switch {
 	case op.Type != Spend && op.Type != Deposit && op.Type != Settle:
@@ -229,5 +233,5 @@ func (op *Operation) checkAsLine(keys map[string]bool) error {
 		return invalid("two lines have the key %.40q; give each its own", op.Key)
 	}
 	keys[op.Key] = true
-	return op.check()
+	return op.Validate()
 }

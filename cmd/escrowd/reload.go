@@ -6,15 +6,17 @@ import (
 	"os"
 
 	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/clusterfile"
+	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/journal"
 	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/server"
 	"github.com/escrowsim/escrowsim/mesh/memberlist"
 )
 
-// reloader reads the secrets, the tokens and the certificate that a cluster file names again.
+// reloader reads the secrets, the tokens and the certificate that a cluster file names again, and reopens the journal.
 type reloader struct {
 	path        string
 	credentials *server.Credentials
 	transport   *memberlist.Transport
+	journal     *journal.Journal // or nil
 	logger      *slog.Logger
 }
 
@@ -25,6 +27,9 @@ func (r reloader) run(ctx context.Context, signals <-chan os.Signal) {
 		case <-ctx.Done():
 			return
 		case <-signals:
+		}
+		if r.journal != nil {
+			r.journal.Reopen()
 		}
 		if err := r.reload(); err != nil {
 			r.logger.Error("cannot reload, so the old secrets, tokens and certificate stay", "error", err)

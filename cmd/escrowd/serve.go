@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/clusterfile"
+	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/journal"
 	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/server"
 	"github.com/escrowsim/escrowsim/mesh"
 	"github.com/escrowsim/escrowsim/mesh/memberlist"
@@ -22,7 +23,7 @@ import (
 
 type serveFlags struct {
 	name, dir, listenMesh, listenHTTP string
-	runtimeDir                        string
+	runtimeDir, journal               string
 	replace, alone                    bool
 	logLevel                          slog.Level
 	logJSON                           bool
@@ -33,7 +34,7 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "serve CLUSTER_FILE --as NAME --data DIR",
 		Short:   "Run one member, until SIGTERM or Ctrl-C",
-		Long:    "Run one member, until SIGTERM or Ctrl-C. SIGHUP reloads its secrets, tokens and certificate.",
+		Long:    "Run one member, until SIGTERM or Ctrl-C. SIGHUP reloads its secrets, tokens and certificate, and reopens its journal.",
 		Example: "  escrowd serve cluster.yaml --as us --data data/us",
 		Args:    takes(1, "one cluster file"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.serve(cmd, args[0]) },
@@ -43,6 +44,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.dir, "data", "", "its `folder`, which is made if there is none")
 	flags.BoolVar(&f.replace, "replace", false, "for one start: let an empty folder take the place of the member's lost one, and give up its budget")
 	flags.BoolVar(&f.alone, "alone", false, "for one start: serve without the peers, although nothing shows that the folder is no old copy")
+	flags.StringVar(&f.journal, "journal", "", "append every change to this `file`, for escrowsim audit; while that fails, changes are refused")
 	addRuntimeDirFlag(cmd, &f.runtimeDir)
 	flags.Func("listen-mesh", "listen for peers on this `host:port`, if that is not where they reach it", setAddress(&f.listenMesh))
 	flags.Func("listen-http", "listen for clients on this `host:port`, in place of the file's", setAddress(&f.listenHTTP))
@@ -107,7 +109,11 @@ func (f *serveFlags) serve(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return stopped(logger, errors.Join(err, listener.Close()))
 	}
-	go reloader{path, credentials, transport, logger}.run(cmd.Context(), hangups)
+	history, err := f.openJournal(logger)
+	if err != nil {
+		return stopped(logger, errors.Join(err, listener.Close(), member.Close()))
+	}
+	go reloader{path, credentials, transport, history, logger}.run(cmd.Context(), hangups)
 	// A member's heap can be so small that requests set off dozens of collections a second.
 	// This is never touched, and only makes the collector wait for as much more garbage.
 	ballast := make([]byte, 32<<20)
@@ -117,10 +123,22 @@ func (f *serveFlags) serve(cmd *cobra.Command, path string) error {
 		logger.Warn("the token crosses the network in the clear; set tls, unless a proxy encrypts it")
 	}
 	host, _ := clusterfile.HostOf(self.HTTP) // which Load has checked
-	return stopped(logger, server.Run(cmd.Context(), listener, member, server.Options{
-		Name: f.name, Credentials: credentials, Host: host, Logger: logger,
+	err = server.Run(cmd.Context(), listener, member, server.Options{
+		Name: f.name, Credentials: credentials, Host: host, Logger: logger, Journal: history,
 		Timeout: cluster.Config.Timeout, ClientTime: 10 * time.Second, MaxConnections: cluster.MaxConnections,
-	}))
+	})
+	if history != nil {
+		err = errors.Join(err, history.Close())
+	}
+	return stopped(logger, err)
+}
+
+// openJournal returns nil if there is to be none. It comes after the member's folder, in which it may lie.
+func (f *serveFlags) openJournal(logger *slog.Logger) (*journal.Journal, error) {
+	if f.journal == "" {
+		return nil, nil
+	}
+	return journal.Open(f.journal, f.name, logger)
 }
 
 func (f *serveFlags) logger(cmd *cobra.Command) *slog.Logger {
@@ -171,6 +189,8 @@ func stopped(logger *slog.Logger, err error) error {
 		remedy = "to come back, it needs a new name, a new slot and an empty folder"
 	case errors.Is(err, mesh.ErrInvalid):
 		code, remedy = exitBadInput, "correct the command or the cluster file"
+	case errors.Is(err, journal.ErrUnfit):
+		code, remedy = exitBadInput, "give each member a --journal of its own"
 	case errors.Is(err, mesh.ErrLocked):
 		code, remedy = exitFault, "stop the other process that has it open, or give this one its own --data"
 	default:

@@ -89,7 +89,7 @@ It exits 0 if all held, 1 if an invariant broke or an expectation was not met,
 	addGroup(root, "Write and run a scenario:", initCommand(), checkCommand(), runCommand(), schemaCommand())
 	addGroup(root, "See what will be refused:", adviseCommand(), reportCommand(), tuneCommand())
 	addGroup(root, "Hunt for an overspend:", sweepCommand(), replayCommand(), shrinkCommand(), mergeCommand(), exploreCommand())
-	addGroup(root, "Check the simulator against real servers:", liveCommand())
+	addGroup(root, "Check what real servers do:", auditCommand(), liveCommand())
 	root.AddCommand(designsCommand(), nodeCommand(), versionCommand())
 	for _, cmd := range root.Commands() {
 		cmd.Flags().VisitAll(readAsTyped)

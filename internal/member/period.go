@@ -35,6 +35,17 @@ func ParsePeriod(text string) (Period, error) {
 	return period, nil
 }
 
+// String spells it as [ParsePeriod] reads it, or is empty for none.
+func (p Period) String() string {
+	switch {
+	case p < 0:
+		return fmt.Sprint(int64(-p), "mo")
+	case p > 0:
+		return quantity.FormatDuration(time.Duration(p) * time.Second)
+	}
+	return ""
+}
+
 // IsValid reports whether [ParsePeriod] can return it.
 func (p Period) IsValid() bool { return p != 0 && -mostMonths <= p && p <= longestPeriod }
 

@@ -33,20 +33,12 @@ func (f *performance) newClient(id int, s *step) *client {
 const holdsLast = 24 * maxLength
 
 func (c *client) order(ctx context.Context) {
-	began := c.now()
-	c.lags.add(began - c.at)
+	c.lags.add(c.now() - c.at)
 	request := c.request()
-	end := c.try(ctx, request, c.round, c.backOff)
-	if c.deposit {
-		return
-	}
-	var released int64
-	if end.outcome == loopback.Served {
-		released = c.givenBack
-	}
-	c.books.endOrder(c.amount, end.outcome, end.attempts, c.now()-began, released)
-	if released > 0 {
-		c.release(ctx, request.Key, end.member)
+	member, isServed := c.try(ctx, request, c.round, c.backOff)
+	if isServed && c.givenBack > 0 {
+		c.books.released.Add(c.givenBack)
+		c.release(ctx, request.Key, member)
 	}
 }
 
@@ -98,81 +90,44 @@ func (c *client) release(ctx context.Context, key string, holder int) {
 	})
 }
 
-// ending is how an order ended: Unknown and no refusal, if some attempt may have taken effect.
-type ending struct {
-	outcome loopback.Outcome
-	// member got the last of the attempts.
-	member, attempts int
-}
-
-func (c *client) try(ctx context.Context, request loopback.Request, round []int, next func(attempts int) (time.Duration, bool)) ending {
+// try returns the member that got the last attempt.
+func (c *client) try(ctx context.Context, request loopback.Request, round []int, next func(attempts int) (time.Duration, bool)) (member int, isServed bool) {
 	isSpend := !request.Deposit && !request.Settle
-	unsure := map[int]bool{} // the members at which it may have taken effect
-	end := ending{member: round[0]}
-	for {
-		outcome, sent := c.attempt(ctx, end.member, request, len(round) > 1 && isSpend)
-		end.outcome = outcome
-		end.attempts++
-		if isSpend && outcome == loopback.Served {
-			c.enterSpend()
-		} else if !isSpend && outcome <= loopback.Unknown && len(unsure) == 0 {
-			c.enterCredit(sent)
-		}
-		switch outcome {
-		case loopback.Unknown:
-			unsure[end.member] = true
-		case loopback.SoldOut: // a key that had been served there would have been found
-			delete(unsure, end.member)
-		}
-		sleep(ctx, c.links.latency[end.member][c.replica])
+	mayBeCredited := false
+	member = round[0]
+	for attempts := 1; ; attempts++ {
+		outcome := c.attempt(ctx, member, request, len(round) > 1 && isSpend)
 		if outcome == loopback.Served || outcome == loopback.Unknown && request.Key == "" { // again, it could be credited twice
-			return end
+			return member, outcome == loopback.Served
 		}
-		wait, again := next(end.attempts)
+		wait, again := next(attempts)
 		if outcome == loopback.SoldOut || outcome == loopback.Expired || !again || !sleep(ctx, wait) {
-			if len(unsure) > 0 {
-				end.outcome = loopback.Unknown
-			}
-			return end
+			return member, false
 		}
-		if isSpend || len(unsure) == 0 {
-			end.member = round[end.attempts%len(round)]
+		mayBeCredited = mayBeCredited || !isSpend && outcome == loopback.Unknown
+		if !mayBeCredited {
+			member = round[attempts%len(round)]
 		}
 	}
-}
-
-// enterSpend leaves out one of a quota that was answered after its period, as the next may have paid for it.
-func (c *client) enterSpend() {
-	now := c.now()
-	if c.quotaPeriod == "" || !c.counters[c.counter].hasExpiredBy(now) {
-		c.books.enter(c.counter, now, -c.amount)
-	}
-}
-
-// enterCredit is for the order's deposit, or for what its hold gives back.
-func (c *client) enterCredit(sent time.Duration) {
-	units := c.givenBack
-	if c.deposit {
-		units = c.amount
-	}
-	c.books.enter(c.counter, sent, units)
 }
 
 // attempt waits out a pause, unless the client could go elsewhere.
-func (c *client) attempt(ctx context.Context, member int, request loopback.Request, impatient bool) (_ loopback.Outcome, sent time.Duration) {
+func (c *client) attempt(ctx context.Context, member int, request loopback.Request, impatient bool) loopback.Outcome {
+	began := c.now()
 	sleep(ctx, c.links.latency[c.replica][member])
-	sent = c.now()
-	patience := max(c.settleAt-sent, 0) + 2*c.sc.Timeout + 10*time.Second
+	patience := max(c.settleAt-c.now(), 0) + 2*c.sc.Timeout + 10*time.Second
 	if impatient {
 		patience = c.sc.Timeout + 50*time.Millisecond // in which a refusal at the timeout arrives
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	sending, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	outcome, err := c.cluster.Send(ctx, member, request)
+	outcome, err := c.cluster.Send(sending, member, request)
 	if err != nil {
 		c.abort(err)
 	}
-	return outcome, sent
+	sleep(ctx, c.links.latency[member][c.replica])
+	c.enter(&request, member, began, outcome)
+	return outcome
 }
 
 func (p *Plan) lostBy(replica int, at time.Duration) bool {

@@ -1,5 +1,5 @@
-// Package live acts a simulated run out on real escrowd processes, in real time, and holds
-// their answers to the floor. docs/server.md says what is acted out and what is not.
+// Package live acts a simulated run out on real escrowd processes, in real time, and audits
+// their answers. docs/server.md says what is acted out and what is not.
 package live
 
 import (
@@ -37,11 +37,13 @@ func (p *Plan) Run(ctx context.Context, server string) (_ *Result, err error) {
 		return nil, err
 	}
 	f := &performance{Plan: p, cluster: cluster}
+	f.books.history.Dated = true
+	defer func() { err = errors.Join(err, f.books.history.Close()) }()
 	stoppedBy := f.perform(ctx)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return f.result(stoppedBy), nil
+	return f.result(ctx, stoppedBy)
 }
 
 // perform returns why the run ended early, if it did.

@@ -202,11 +202,3 @@ func TestAMissingLinkIsCutWhileNoPathIsLeft(t *testing.T) {
 		}
 	}
 }
-
-func TestALaterDepositDoesNotHideAnOversale(t *testing.T) {
-	five := counter{budgets: []scenario.Replica{{Budget: 2}, {Budget: 3}}}
-	b := books{entries: []entry{{0, 3, 10}, {0, 2, -7}, {1, 1, -6}, {1, 1, 1}}}
-	if got := b.oversold([]counter{five, five}); got != 2 {
-		t.Errorf("%d are oversold, want 2", got)
-	}
-}

@@ -1,11 +1,12 @@
 package live
 
 import (
-	"cmp"
-	"slices"
+	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/audit"
 	"github.com/escrowsim/escrowsim/internal/analysis/live/loopback"
 	"github.com/escrowsim/escrowsim/sim"
 )
@@ -21,33 +22,14 @@ type Result struct {
 	NotActedOut []string `json:"not_acted_out"`
 }
 
-// Figures are what real clients saw. They mean what those of a [sim.Result] do.
+// Figures are what real clients saw, and how well the machine kept time.
 type Figures struct {
-	Spends   Spends      `json:"spends"`
-	Answer   sim.Latency `json:"answer_ms"`
-	Oversold int64       `json:"oversold"`
-	Attempts int64       `json:"attempts"`
-	Released int64       `json:"released"`
+	audit.Figures
 	// Lag is how late orders, packets and a regular timer were, and Busy says that this spoils the figures.
 	Lag  sim.Latency `json:"lag_ms"`
 	Busy bool        `json:"busy"`
 	// Stopped says why the run ended early, if it did.
 	Stopped string `json:"stopped,omitempty"`
-}
-
-// Spends is how orders ended.
-type Spends struct {
-	Requested  sim.Tally `json:"requested"`
-	Served     sim.Tally `json:"served"`
-	Unanswered sim.Tally `json:"unanswered"`
-	Refused    Refusals  `json:"refused"`
-}
-
-// Refusals go by the last answer, since only the simulator knows the true cause.
-type Refusals struct {
-	SoldOut     sim.Tally `json:"sold_out"`
-	Unavailable sim.Tally `json:"unavailable"`
-	Down        sim.Tally `json:"down"`
 }
 
 // A machine is busy if its lag, in milliseconds, is above either of these.
@@ -56,10 +38,19 @@ const (
 	busyMax = 250
 )
 
-func (f *performance) result(stoppedBy error) *Result {
-	live := f.books.Figures
-	live.Answer, live.Lag, live.Oversold = f.books.waits.summary(), f.lags.summary(), f.books.oversold(f.counters)
-	if live.Busy = live.Lag.P99 > busyP99 || live.Lag.Max > busyMax; stoppedBy != nil {
+func (f *performance) result(ctx context.Context, stoppedBy error) (*Result, error) {
+	firsts := map[string]int64{}
+	for i := range f.counters {
+		firsts[f.counters[i].name] = f.counters[i].total()
+	}
+	audited, err := audit.Check(ctx, &f.books.history, audit.Rules{First: func(name string) int64 { return firsts[name] }})
+	if err != nil {
+		return nil, err
+	}
+	live := Figures{Figures: audited.Figures, Lag: f.lags.summary()}
+	live.Released = f.books.released.Load()
+	live.Busy = live.Lag.P99 > busyP99 || live.Lag.Max > busyMax
+	if stoppedBy != nil {
 		live.Stopped = stoppedBy.Error()
 	}
 	r := &Result{Version: sim.ResultVersion, Verdict: sim.Pass, Simulated: f.Simulated, Live: live, NotActedOut: f.NotActedOut}
@@ -68,60 +59,40 @@ func (f *performance) result(stoppedBy error) *Result {
 	} else if live.Busy || stoppedBy != nil {
 		r.Verdict = sim.Inconclusive
 	}
-	return r
+	return r, nil
 }
 
 // books holds what clients saw.
 type books struct {
-	mu sync.Mutex
-	Figures
-	waits   durations
-	entries []entry
+	mu      sync.Mutex
+	history audit.History
+	// released is what clients were to give back, as the simulator counts it: also of holds that end with their period.
+	released atomic.Int64
 }
 
-// entry changes a counter. A deposit that may have taken effect is entered at the time when
-// it was sent, and a spend that was served when its answer came. So the sum up to any time
-// is at least the counter's true value, however slow the machine is.
-type entry struct {
-	counter int
-	at      time.Duration
-	change  int64
+var outcomes = [...]audit.Outcome{
+	loopback.Served: audit.Served, loopback.Unknown: audit.Unknown, loopback.SoldOut: audit.SoldOut,
+	loopback.Unavailable: audit.Refused, loopback.Down: audit.Down, loopback.Expired: audit.Refused,
 }
 
-func (b *books) enter(counter int, at time.Duration, change int64) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.entries = append(b.entries, entry{counter, at, change})
-}
-
-func (b *books) endOrder(amount int64, outcome loopback.Outcome, attempts int, wait time.Duration, released int64) {
-	b.waits.add(wait)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	s := &b.Spends
-	ended := [...]*sim.Tally{
-		loopback.Served: &s.Served, loopback.Unknown: &s.Unanswered,
-		loopback.SoldOut: &s.Refused.SoldOut, loopback.Unavailable: &s.Refused.Unavailable, loopback.Down: &s.Refused.Down,
-	}[outcome]
-	for _, tally := range []*sim.Tally{&s.Requested, ended} {
-		tally.Count, tally.Units = tally.Count+1, tally.Units+amount
+// enter takes an attempt that has just ended.
+func (f *performance) enter(r *loopback.Request, member int, began time.Duration, outcome loopback.Outcome) {
+	origin := time.Duration(f.start.UnixNano())
+	op := audit.Operation{
+		Start: origin + began, End: origin + f.now(), Amount: r.Amount, Outcome: outcomes[outcome],
+		Counter: r.Counter, Replica: f.sc.Replicas[member].Name, Key: r.Key, Terms: audit.Terms{Hold: r.Hold, Limit: r.Limit},
 	}
-	b.Attempts += int64(attempts)
-	b.Released += released
-}
-
-// oversold sums how far each counter fell below its floor.
-func (b *books) oversold(counters []counter) (sum int64) {
-	slices.SortFunc(b.entries, func(x, y entry) int { return cmp.Or(cmp.Compare(x.at, y.at), cmp.Compare(y.change, x.change)) })
-	changes, lowest := make([]int64, len(counters)), make([]int64, len(counters))
-	for _, e := range b.entries {
-		changes[e.counter] += e.change
-		lowest[e.counter] = min(lowest[e.counter], changes[e.counter])
+	op.Period, _ = audit.ParsePeriod(r.Period) // which fails if there is none
+	if r.Deposit {
+		op.Type = audit.Deposit
+	} else if r.Settle {
+		op.Type = audit.Settle
 	}
-	for i := range counters {
-		sum += max(-lowest[i]-counters[i].total(), 0)
+	f.books.mu.Lock()
+	defer f.books.mu.Unlock()
+	if err := f.books.history.Add(&op); err != nil {
+		f.abort(err)
 	}
-	return sum
 }
 
 // durations is safe for many goroutines.
@@ -139,12 +110,5 @@ func (d *durations) add(one time.Duration) {
 func (d *durations) summary() sim.Latency {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.all) == 0 {
-		return sim.Latency{}
-	}
-	slices.Sort(d.all)
-	ms := func(percent int) float64 {
-		return float64(d.all[(len(d.all)*percent+99)/100-1]) / float64(time.Millisecond)
-	}
-	return sim.Latency{P50: ms(50), P99: ms(99), Max: ms(100)}
+	return audit.Percentiles(d.all)
 }

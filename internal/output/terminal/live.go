@@ -33,7 +33,7 @@ func (t *Text) Live(r *live.Result) {
 		t.Linef("      the simulated run does not pass; escrowsim run says why")
 	}
 	t.Linef("")
-	t.table(liveRows(s, l))
+	t.beside(s, &l.Figures)
 	t.Linef("\nlag        %s: how late orders and packets were sent", percentiles(l.Lag))
 	if len(r.NotActedOut) > 0 {
 		t.Linef("\nNot acted out:")
@@ -41,28 +41,4 @@ func (t *Text) Live(r *live.Result) {
 	for _, difference := range r.NotActedOut {
 		t.Linef("  %s", difference)
 	}
-}
-
-func liveRows(s *sim.Result, l *live.Figures) [][]string {
-	rows := [][]string{{"", "simulated", "real"}}
-	count := func(name string, simulated, actual int64) {
-		rows = append(rows, []string{name, figures.Grouped.Sprint(simulated), figures.Grouped.Sprint(actual)})
-	}
-	refused := &l.Spends.Refused
-	count("orders", s.Spends.Requested.Count, l.Spends.Requested.Count)
-	count("  served", s.Spends.Served.Count, l.Spends.Served.Count)
-	count("  refused", s.Spends.Refused.All().Count, refused.SoldOut.Count+refused.Unavailable.Count+refused.Down.Count)
-	count("  unanswered", s.Spends.Unanswered.Count, l.Spends.Unanswered.Count)
-	if s.Attempts > s.Spends.Requested.Count || l.Attempts > l.Spends.Requested.Count {
-		count("attempts", s.Attempts, l.Attempts)
-	}
-	rows = append(rows, []string{"units served", figures.Share(s.Spends.Served.Units, s.Spends.Requested.Units), figures.Share(l.Spends.Served.Units, l.Spends.Requested.Units)})
-	if s.Released+l.Released > 0 {
-		count("units released", s.Released, l.Released)
-	}
-	count("units oversold", s.Oversold, l.Oversold)
-	return append(rows,
-		[]string{"answer p50", milliseconds(s.Answer.P50), milliseconds(l.Answer.P50)},
-		[]string{"answer p99", milliseconds(s.Answer.P99), milliseconds(l.Answer.P99)},
-		[]string{"answer max", milliseconds(s.Answer.Max), milliseconds(l.Answer.Max)})
 }

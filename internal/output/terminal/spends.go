@@ -46,10 +46,14 @@ func (t *spendsTable) extend(cell string) {
 
 func counts(tally sim.Tally) int64 { return tally.Count }
 
+func (t *Text) lost(lost, ideal sim.Tally) {
+	t.Linef("lost       %s of what an ideal counter sells: %d of %s, and %d of %s",
+		figures.Share(lost.Units, ideal.Units), lost.Units, figures.Count(ideal.Units, "unit"), lost.Count, figures.Count(ideal.Count, "order"))
+}
+
 func (t *Text) sales(s *sim.Sales, spends sim.Spends) {
 	if s.Ordered.Count > 0 {
-		t.Linef("lost       %s of what an ideal counter sells: %d of %s, and %d of %s",
-			figures.Share(s.Lost.Units, s.Ideal.Units), s.Lost.Units, figures.Count(s.Ideal.Units, "unit"), s.Lost.Count, figures.Count(s.Ideal.Count, "order"))
+		t.lost(s.Lost, s.Ideal)
 	}
 	t.Linef("answer     %s, served or not", percentiles(s.Answer))
 	if s.Attempts > spends.Requested.Count {

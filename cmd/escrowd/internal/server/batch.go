@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -109,8 +110,15 @@ func allHaveKeys(ops []mesh.Operation) bool {
 
 // each makes operations that are independent.
 func (h *handler) each(ctx context.Context, w http.ResponseWriter, ops []mesh.Operation) answer {
-	ended, err := h.member.Batch(ctx, ops)
-	if err != nil {
+	var notBegun error
+	ended, err := h.record(ctx, ops, func() (ended []mesh.Result) {
+		ended, notBegun = h.member.Batch(ctx, ops)
+		if notBegun != nil {
+			return slices.Repeat([]mesh.Result{{Err: notBegun}}, len(ops))
+		}
+		return ended
+	})
+	if err := cmp.Or(notBegun, err); err != nil {
 		return refusalOfChange(err, nil, allHaveKeys(ops)).answer()
 	}
 	all := make([]result, len(ops))
@@ -130,7 +138,7 @@ func (h *handler) each(ctx context.Context, w http.ResponseWriter, ops []mesh.Op
 
 // basket makes all the spends, or none.
 func (h *handler) basket(ctx context.Context, w http.ResponseWriter, ops []mesh.Operation) answer {
-	whole, err := h.member.Basket(ctx, ops)
+	whole, err := h.recordWhole(ctx, ops, func() (mesh.Result, error) { return h.member.Basket(ctx, ops) })
 	markReplayed(w, whole.Replayed)
 	if err != nil {
 		refusal := refusalOfChange(err, whole.Unheard, allHaveKeys(ops))

@@ -38,7 +38,7 @@ func (h *handler) change(w http.ResponseWriter, r *http.Request, op mesh.Operati
 	}
 	ctx, cancel := h.changeContext()
 	defer cancel()
-	result, err := h.member.Do(ctx, op)
+	result, err := h.recordWhole(ctx, []mesh.Operation{op}, func() (mesh.Result, error) { return h.member.Do(ctx, op) })
 	markReplayed(w, result.Replayed)
 	switch {
 	case err != nil:

@@ -12,6 +12,11 @@ import (
 const unreadyAfter, deadAfter = 2 * time.Second, 30 * time.Second
 
 func (h *handler) healthz(http.ResponseWriter, *http.Request, string) answer {
+	if h.Journal != nil {
+		if err := h.Journal.Err(); err != nil {
+			return unavailable(journalFails(err))
+		}
+	}
 	return readiness(h.member.Stats())
 }
 

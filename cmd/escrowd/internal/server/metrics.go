@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/journal"
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
@@ -21,7 +22,7 @@ type metrics struct {
 	turnedAway prometheus.Counter
 }
 
-func newMetrics(member *mesh.Member, credentials *Credentials) *metrics {
+func newMetrics(member *mesh.Member, credentials *Credentials, j *journal.Journal) *metrics {
 	registry := prometheus.NewRegistry()
 	m := &metrics{
 		page:     promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}),
@@ -37,6 +38,12 @@ func newMetrics(member *mesh.Member, credentials *Credentials) *metrics {
 		registry.MustRegister(prometheus.NewGaugeFunc(
 			prometheus.GaugeOpts{Name: "escrowd_certificate_expiry_timestamp_seconds", Help: "When the certificate expires, in Unix time."},
 			func() float64 { return float64(credentials.certificate().Leaf.NotAfter.Unix()) },
+		))
+	}
+	if j != nil {
+		registry.MustRegister(prometheus.NewGaugeFunc(
+			prometheus.GaugeOpts{Name: "escrowd_journal_failing", Help: "1 while changes are refused, as the journal cannot be written."},
+			func() float64 { return map[bool]float64{true: 1}[j.Err() != nil] },
 		))
 	}
 	return m

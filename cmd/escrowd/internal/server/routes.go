@@ -23,7 +23,7 @@ type handler struct {
 }
 
 func newHandler(member *mesh.Member, options Options) *handler {
-	return &handler{Options: options, member: member, metrics: newMetrics(member, options.Credentials)}
+	return &handler{Options: options, member: member, metrics: newMetrics(member, options.Credentials, options.Journal)}
 }
 
 // route is the paths that start and end in a certain way. If named, a name stands between.

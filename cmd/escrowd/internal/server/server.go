@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/journal"
 	"github.com/escrowsim/escrowsim/internal/base/connlimit"
 	"github.com/escrowsim/escrowsim/mesh"
 )
@@ -27,6 +28,8 @@ type Options struct {
 	ClientTime     time.Duration
 	MaxConnections int
 	Logger         *slog.Logger
+	// Journal, if set, gets every change.
+	Journal *journal.Journal
 }
 
 const (

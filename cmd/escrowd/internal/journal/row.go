@@ -1,0 +1,93 @@
+package journal
+
+import (
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/escrowsim/escrowsim/internal/text/quantity"
+	"github.com/escrowsim/escrowsim/mesh"
+)
+
+// rowStart begins every row, and has the version of the format.
+const rowStart = `{"version":1,"intent":"`
+
+// appendRows adds one for each operation that is valid, and returns how many. With no results they are intents,
+// which end as they start. It needs the journal's lock.
+func (e *Entry) appendRows(end time.Time, results []mesh.Result) (count uint64) {
+	j := e.journal
+	row := j.rows
+	for i := range e.ops {
+		op := &e.ops[i]
+		if op.Validate() != nil {
+			continue
+		}
+		result := mesh.Result{Err: mesh.ErrUnknown}
+		if results != nil {
+			result = results[i]
+		}
+		row = append(append(append(row, rowStart...), j.run...), '.')
+		row = strconv.AppendUint(row, e.first+count, 10)
+		row = e.start.UTC().AppendFormat(append(row, `","start":"`...), time.RFC3339Nano)
+		row = end.UTC().AppendFormat(append(row, `","end":"`...), time.RFC3339Nano)
+		row = append(append(row, `","replica":`...), j.replica...)
+		row = appendChange(row, op, &result)
+		count++
+	}
+	j.rows = row
+	return count
+}
+
+func appendChange(row []byte, op *mesh.Operation, result *mesh.Result) []byte {
+	amount := op.Amount
+	if result.Err == nil && (op.UpTo || op.Type == mesh.Settle) {
+		amount = result.Amount
+	}
+	row = append(append(row, `,"type":"`...), op.Type...)
+	row = strconv.AppendInt(append(row, `","amount":`...), amount, 10)
+	row = append(append(append(row, `,"outcome":"`...), outcomeOf(result.Err)...), '"')
+	if op.Counter != "" {
+		row = appendText(append(row, `,"counter":`...), op.Counter)
+	}
+	if op.Key != "" {
+		row = appendText(append(row, `,"key":`...), op.Key)
+	}
+	if op.Hold > 0 {
+		row = appendText(append(row, `,"hold":`...), quantity.FormatDuration(op.Hold))
+	}
+	if op.Limit > 0 {
+		row = strconv.AppendInt(append(row, `,"limit":`...), op.Limit, 10)
+		row = appendText(append(row, `,"period":`...), op.Period.String())
+	}
+	if result.Replayed {
+		row = append(row, `,"replayed":true`...)
+	}
+	return append(row, "}\n"...)
+}
+
+func outcomeOf(err error) string {
+	switch {
+	case err == nil:
+		return "served"
+	case errors.Is(err, mesh.ErrUnknown):
+		return "unknown"
+	case errors.Is(err, mesh.ErrSoldOut):
+		return "sold_out"
+	}
+	return "refused"
+}
+
+// appendText writes a JSON string. A key that is not UTF-8 is spelt as in Go, since JSON would make two such keys one.
+func appendText(row []byte, text string) []byte {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return append(append(append(row, '"'), text...), '"')
+	}
+	if !utf8.ValidString(text) {
+		text = strconv.Quote(text)
+	}
+	quoted, _ := json.Marshal(text) // it cannot fail
+	return append(row, quoted...)
+}

@@ -1,0 +1,123 @@
+package audit
+
+import (
+	"container/heap"
+	"slices"
+	"time"
+
+	"github.com/escrowsim/escrowsim/sim"
+)
+
+// sale is what became of an order's units, or would have if it had been served.
+type sale struct {
+	// taken is more than the order's amount if its settlement was for more.
+	taken, kept int64
+	// returns is when the rest comes back.
+	returns time.Duration
+}
+
+// saleOf takes a hold that was refused for one that would have been kept, as nothing tells otherwise.
+func (a *auditor) saleOf(i int32) sale {
+	o := a.ops.at(i)
+	lasts := a.termsOf(o).Hold
+	switch settlement := a.settlementOf(i); {
+	case settlement != nil && (settlement.outcome == Served || lasts == 0):
+		return sale{max(o.amount, settlement.amount), settlement.amount, max(o.start, settlement.start)}
+	case lasts > 0 && o.outcome == Served:
+		return sale{o.amount, 0, plus(o.start, lasts)}
+	}
+	return sale{o.amount, o.amount, o.start}
+}
+
+// ordersOf returns the orders and deposits of an account as they arrived, each by its index.
+func (a *auditor) ordersOf(c *account) []entry {
+	orders := a.entries[:0]
+	for _, i := range c.members {
+		if o := a.ops.at(i); o.is(isOrder) && a.saleOf(i).taken > 0 {
+			orders = append(orders, entry{o.start, int64(i)})
+		}
+	}
+	slices.SortFunc(orders, lowestFirst)
+	return orders
+}
+
+// countSales sets what clients got beside what they would have got from the ideal counter of [sim.Sales].
+func (a *auditor) countSales(c *account) {
+	periods := a.calendarOf(c)
+	allowance := a.allowance(c)
+	var period span
+	var change int64 // of the ideal counter, in this period
+	var held returns
+	for _, arrival := range a.ordersOf(c) {
+		o := a.ops.at(int32(arrival.n))
+		if !period.has(o.start) {
+			period = periods.around(o.start)
+			change = 0
+			held = held[:0]
+		}
+		if a.termsOf(o).Type == Deposit {
+			change += o.amount
+			continue
+		}
+		for len(held) > 0 && held[0].at <= o.start {
+			change += heap.Pop(&held).(entry).n
+		}
+		s := a.saleOf(int32(arrival.n))
+		a.countOrder(o, s)
+		if s.taken > allowance(o)+change {
+			continue
+		}
+		change -= s.taken
+		if s.kept < s.taken {
+			heap.Push(&held, entry{s.returns, s.taken - s.kept})
+		}
+		if s.kept > 0 {
+			count(&a.result.Ideal, s.kept)
+			a.result.Lost.Count++
+			a.result.Lost.Units = plus(a.result.Lost.Units, s.kept)
+		}
+	}
+}
+
+func (a *auditor) countOrder(o *op, s sale) {
+	r := a.result
+	r.Spends.count(o.outcome, s.taken)
+	r.Replicas[a.termsOf(o).replica].Spends.count(o.outcome, s.taken)
+	if o.outcome != Unknown || o.end > o.start { // or else nothing says how long its client waited
+		a.waits = append(a.waits, o.end-o.start)
+	}
+	if o.outcome != Served {
+		return
+	}
+	r.Released += s.taken - s.kept
+	if s.kept > 0 {
+		r.Lost.Count--
+		r.Lost.Units -= s.kept
+	}
+}
+
+// returns is a heap of units that come back, the earliest first.
+type returns []entry
+
+func (r returns) Len() int           { return len(r) }
+func (r returns) Less(i, j int) bool { return r[i].at < r[j].at }
+func (r returns) Swap(i, j int)      { r[i], r[j] = r[j], r[i] }
+func (r *returns) Push(e any)        { *r = append(*r, e.(entry)) }
+
+func (r *returns) Pop() any {
+	last := (*r)[len(*r)-1]
+	*r = (*r)[:len(*r)-1]
+	return last
+}
+
+// Percentiles sorts some waits, and returns their figures.
+func Percentiles(waits []time.Duration) sim.Latency {
+	if len(waits) == 0 {
+		return sim.Latency{}
+	}
+	slices.Sort(waits)
+	ms := func(percent int64) float64 {
+		return float64(waits[(int64(len(waits))*percent+99)/100-1]) / float64(time.Millisecond)
+	}
+	return sim.Latency{P50: ms(50), P99: ms(99), Max: ms(100)}
+}
