@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/internal/fault"
 	"github.com/escrowsim/escrowsim/sim/internal/situation"
@@ -42,6 +43,7 @@ func (c *cluster) build(h *host) {
 	h.node = c.newNode()
 	h.accountant, _ = h.node.(node.Accountant)
 	h.halter, _ = h.node.(node.Halter)
+	h.sizer, _ = h.node.(varint.Sizer)
 	if c.run.observer != nil {
 		h.leader, _ = h.node.(node.Leader)
 	}
@@ -103,6 +105,7 @@ func (c *cluster) crash(h *host, by fault.Sources, how Event) {
 	h.node = nil
 	h.accountant = nil
 	h.halter = nil
+	h.sizer = nil
 	h.leader = nil
 	h.leads = false
 	h.toldSynced = 0

@@ -3,6 +3,7 @@ package sim
 import (
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/internal/fault"
 	"github.com/escrowsim/escrowsim/sim/internal/ledger"
@@ -22,8 +23,9 @@ type host struct {
 	// wakeups counts messages and timers, to tell which spends waited for one.
 	wakeups int64
 
-	halter           node.Halter // the node, if it is one
-	epoch            uint32      // counts crashes, so that a dead process's tasks are ignored
+	halter           node.Halter  // the node, if it is one
+	sizer            varint.Sizer // likewise
+	epoch            uint32       // counts crashes, so that a dead process's tasks are ignored
 	downBy, pausedBy fault.Sources
 	clock            machine.Clock
 	answerTime       time.Duration // the running time that it has for a request; a slow clock earns it more

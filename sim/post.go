@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/external/guest"
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
+	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/internal/network"
 	"github.com/escrowsim/escrowsim/sim/internal/situation"
@@ -20,10 +22,11 @@ type post struct {
 
 	bytes   int64  // of all messages, if they are counted
 	encoded []byte // memory for encoding a message
+	coder   varint.Coder
 }
 
 func (p *post) init(r *run, f *fleet) {
-	*p = post{run: r, fleet: f}
+	*p = post{run: r, fleet: f, encoded: p.encoded}
 	p.fates.Init(&r.sc.Network, r.partSeed)
 }
 
@@ -113,6 +116,9 @@ func (p *post) emit(t *task, kind EventKind, by time.Duration, reason string) {
 
 // sizeOf returns 0 for a message that has no encoding.
 func (p *post) sizeOf(h *host, message any) int {
+	if h.sizer != nil {
+		return h.sizer.MessageSize(&p.coder, message)
+	}
 	if outside, ok := message.(guest.Message); ok {
 		return outside.JSONSize()
 	}
@@ -156,7 +162,11 @@ func (p *post) roundTrip(codec node.Codec, message any) (decoded any, err error)
 	if err != nil {
 		return nil, err
 	}
-	decoded, err = codec.DecodeMessage(slices.Clone(p.encoded))
+	if pooler, ok := codec.(wire.PoolDecoder); ok {
+		decoded, err = pooler.DecodePooled(&p.coder, p.encoded)
+	} else {
+		decoded, err = codec.DecodeMessage(slices.Clone(p.encoded))
+	}
 	if err != nil {
 		return nil, err
 	}

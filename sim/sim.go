@@ -29,7 +29,7 @@ type Options struct {
 	Skip []Invariant
 	// Observe, if set, is told all that happens. The event is valid only during the call.
 	Observe func(*Event)
-	// CountBytes has every message encoded, to give [Result.Bytes]. That takes time, and changes nothing else.
+	// CountBytes sums the lengths of messages' encodings, to give [Result.Bytes]. That takes time, and changes nothing else.
 	CountBytes bool
 	// Progress, if set, is told now and then how far a long run has come, out of a total that stays the same.
 	Progress func(done, total int64)

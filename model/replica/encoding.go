@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/internal/protocol/wire"
 )
 
@@ -16,3 +17,9 @@ func EncodeMessage(message any) ([]byte, error) {
 // Replicas trust each other, and a changed total would make budget. So the
 // transport must see to it that the bytes come from the peer, unchanged.
 func DecodeMessage(data []byte) (any, error) { return wire.Codec{}.DecodeMessage(data) }
+
+// DecodePooled implements [wire.PoolDecoder].
+func (r *replica) DecodePooled(c *varint.Coder, data []byte) (*wire.Message, error) {
+	m := r.messages.Get()
+	return m, m.Decode(c, data)
+}

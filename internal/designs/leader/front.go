@@ -23,7 +23,7 @@ type memory struct {
 }
 
 func (m *memory) Code(c *varint.Coder) {
-	varint.Numbers(c, &m.generation)
+	varint.Number(c, &m.generation)
 	varint.Numbers(c, &m.lastSent, &m.lastToEarlier)
 }
 
@@ -59,15 +59,14 @@ func (f *front) Decided(v pool.Verdict) {
 	f.Front.Decided(v)
 }
 
-func (f *front) Changes() []byte {
-	if f.memory == f.stored {
-		return nil
+func (f *front) Changes(c *varint.Coder) {
+	if f.memory != f.stored {
+		f.stored = f.memory
+		f.Code(c)
 	}
-	f.stored = f.memory
-	return f.Snapshot()
 }
 
-func (f *front) Snapshot() []byte { return pool.Encode(&f.memory) }
+func (f *front) Snapshot(c *varint.Coder) { f.Code(c) }
 
 func (f *front) Load(data []byte) {
 	f.memory = *pool.Decode[memory](data)

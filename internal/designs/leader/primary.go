@@ -83,16 +83,14 @@ func (r *record) Code(c *varint.Coder) {
 	r.state.Code(c)
 }
 
-func (p *primary) Changes() []byte {
-	if len(p.unstored) == 0 {
-		return nil
+func (p *primary) Changes(c *varint.Coder) {
+	if len(p.unstored) > 0 {
+		(&record{commands: p.unstored}).Code(c)
+		p.unstored = p.unstored[:0]
 	}
-	data := pool.Encode(&record{commands: p.unstored})
-	p.unstored = p.unstored[:0]
-	return data
 }
 
-func (p *primary) Snapshot() []byte { return pool.Encode(&record{state: p.state}) }
+func (p *primary) Snapshot(c *varint.Coder) { (&record{state: p.state}).Code(c) }
 
 func (p *primary) Load(data []byte) {
 	r := pool.Decode[record](data)

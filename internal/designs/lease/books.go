@@ -32,8 +32,8 @@ type record struct {
 
 func (r *record) Code(c *varint.Coder) {
 	varint.Numbers(c, &r.balance, &r.drawn, &r.returned)
-	varint.Numbers(c, &r.oldest)
-	varint.List(c, &r.served, func(op *node.Op) { varint.Numbers(c, op) })
+	varint.Number(c, &r.oldest)
+	varint.List(c, &r.served, func(op *node.Op) { varint.Number(c, op) })
 }
 
 func (b *books) Balance() int64 { return b.balance }
@@ -56,17 +56,15 @@ func (b *books) remember(op node.Op) {
 	b.served = b.served[forgotten:]
 }
 
-func (b *books) Changes() []byte {
-	if b.totals == b.stored && len(b.unstored) == 0 {
-		return nil
+func (b *books) Changes(c *varint.Coder) {
+	if b.totals != b.stored || len(b.unstored) > 0 {
+		(&record{b.totals, b.unstored}).Code(c)
+		b.stored = b.totals
+		b.unstored = b.unstored[:0]
 	}
-	data := pool.Encode(&record{b.totals, b.unstored})
-	b.stored = b.totals
-	b.unstored = b.unstored[:0]
-	return data
 }
 
-func (b *books) Snapshot() []byte { return pool.Encode(&record{b.totals, b.served}) }
+func (b *books) Snapshot(c *varint.Coder) { (&record{b.totals, b.served}).Code(c) }
 
 func (b *books) Load(data []byte) {
 	r := pool.Decode[record](data)

@@ -45,7 +45,7 @@ func (m *message) Code(c *varint.Coder) {
 	varint.Numbers(c, &m.from, &m.to)
 	varint.Numbers(c, &m.clock, &m.ack)
 	varint.List(c, &m.rows, func(r *row) {
-		varint.Numbers(c, &r.owner)
+		varint.Number(c, &r.owner)
 		varint.Numbers(c, &r.spent, &r.deposited)
 	})
 }

@@ -37,7 +37,7 @@ func (k Kind) String() string { return [...]string{"spend", "deposit", "trade"}[
 func codeKind(c *varint.Coder, kind *Kind, generation *int) {
 	const kinds = int(Trade) + 1
 	both := *generation*kinds + int(*kind)
-	varint.Numbers(c, &both)
+	varint.Number(c, &both)
 	c.Require(both >= 0)
 	*kind = Kind(both % kinds)
 	*generation = both / kinds
@@ -57,16 +57,16 @@ type Terms struct {
 // Code implements [varint.Message].
 func (m *Command) Code(c *varint.Coder) {
 	codeKind(c, &m.Kind, &m.Generation)
-	varint.Numbers(c, &m.Origin)
-	varint.Numbers(c, &m.Op)
+	varint.Number(c, &m.Origin)
+	varint.Number(c, &m.Op)
 	if t := &m.Terms; m.Kind == Trade {
 		varint.Numbers(c, &t.Least, &t.Need, &t.Want, &t.Returned, &t.Undrawn)
 		return
 	}
 	behind := m.Op - m.Oldest // which is shorter to write
-	varint.Numbers(c, &behind)
+	varint.Number(c, &behind)
 	m.Oldest = m.Op - behind
-	varint.Numbers(c, &m.Amount)
+	varint.Number(c, &m.Amount)
 }
 
 // CodeCommands writes or reads a list of commands.
@@ -109,9 +109,9 @@ func (v Verdict) IsDebit() bool { return v.Kind == Spend && v.Outcome == node.Se
 
 func (v *Verdict) code(c *varint.Coder) {
 	codeKind(c, &v.Kind, &v.Generation)
-	varint.Numbers(c, &v.Origin)
-	varint.Numbers(c, &v.Op)
-	varint.Numbers(c, &v.Outcome)
+	varint.Number(c, &v.Origin)
+	varint.Number(c, &v.Op)
+	varint.Number(c, &v.Outcome)
 	if v.Kind == Trade {
 		varint.Numbers(c, &v.Drawn, &v.Left, &v.Elsewhere)
 	}

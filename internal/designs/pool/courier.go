@@ -18,8 +18,9 @@ type courier struct {
 	wire  wire
 	front Front
 
-	leader           int
-	fastest, slowest time.Duration // of a verdict from it
+	leader           int                                 // or −1, until it first follows one
+	deciding         struct{ least, most time.Duration } // how long that takes to reach its quorum
+	fastest, slowest time.Duration                       // of a verdict from it
 	parcels          []*parcel
 	dueAt            time.Duration // no parcel needs a look before this
 	// doubtAt is when the leader will have been silent for too long, if it owes a reply.
@@ -42,11 +43,13 @@ type parcel struct {
 }
 
 func (c *courier) follow(leader int) {
+	if leader != c.leader {
+		c.leader = leader
+		c.deciding.least, c.deciding.most = c.TimeToHear(leader, c.Quorum)
+	}
 	least, most := c.wire.roundTrip(leader)
-	c.fastest, c.slowest = c.TimeToHear(leader, c.Quorum)
-	c.leader = leader
-	c.fastest += least
-	c.slowest += most
+	c.fastest = c.deciding.least + least
+	c.slowest = c.deciding.most + most
 }
 
 func (c *courier) submit(m Command, sent bool) {

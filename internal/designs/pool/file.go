@@ -11,11 +11,11 @@ import (
 
 // Stored is a part of a process that keeps something in its file.
 type Stored interface {
-	// Changes returns, from [Encode], what has changed since the last call, or nil.
-	Changes() []byte
-	// Snapshot returns all that it keeps, in the same form.
-	Snapshot() []byte
-	// Load takes a snapshot, and then each of the changes that followed it.
+	// Changes writes what has changed since the last call, or nothing.
+	Changes(*varint.Coder)
+	// Snapshot writes all that it keeps, in the same form.
+	Snapshot(*varint.Coder)
+	// Load takes a snapshot, and then each of the changes that followed it. It must not keep the bytes.
 	Load(data []byte)
 }
 
@@ -46,27 +46,31 @@ type file struct {
 	self    node.Identity
 	parts   []Stored
 	journal journal.Writer
+	coder   varint.Coder
+	encoded []byte // memory for what a part writes
 }
 
 // load takes the file of an earlier identity for empty.
 func (f *file) load(disk []byte) {
-	records, _ := journal.Read(disk)
-	if len(records) == 0 || node.Identity(records[0][0]) != f.self {
-		return
-	}
+	records, _ := journal.Bodies(disk)
 	for _, record := range records {
-		record = record[1:]
+		owner, rest := cutNumber(record)
+		if node.Identity(owner) != f.self {
+			return
+		}
 		for _, part := range f.parts {
-			var data []byte
-			length := record[0]
-			for record = record[1:]; uint64(len(data)) < length; record = record[1:] {
-				data = binary.AppendUvarint(data, record[0])
-			}
+			length, data := cutNumber(rest)
 			if length > 0 {
-				part.Load(data)
+				part.Load(data[:length])
 			}
+			rest = data[length:]
 		}
 	}
+}
+
+func cutNumber(data []byte) (number uint64, rest []byte) {
+	number, size := binary.Uvarint(data)
+	return number, data[size:]
 }
 
 func (f *file) store(out *node.Effects) {
@@ -81,16 +85,14 @@ func (f *file) store(out *node.Effects) {
 }
 
 // put starts a record anew, and reports whether any part had something for it.
-func (f *file) put(contents func(Stored) []byte) (filled bool) {
+func (f *file) put(contents func(Stored, *varint.Coder)) (filled bool) {
 	f.journal.Discard()
 	f.journal.Put(uint64(f.self))
 	for _, part := range f.parts {
-		data := contents(part)
-		f.journal.Put(uint64(len(data)))
-		for len(data) > 0 {
-			value, size := binary.Uvarint(data)
-			f.journal.Put(value)
-			data = data[size:]
+		f.encoded = f.coder.Write(f.encoded[:0], func(c *varint.Coder) { contents(part, c) })
+		f.journal.Put(uint64(len(f.encoded)))
+		if len(f.encoded) > 0 {
+			f.journal.PutBytes(f.encoded)
 			filled = true
 		}
 	}

@@ -52,17 +52,16 @@ func (f *forwarder) GaveUp(m Command, sent bool, reason string) {
 func (*forwarder) Advance()       {}
 func (*forwarder) Balance() int64 { return 0 }
 
-func (f *forwarder) Code(c *varint.Coder) { varint.Numbers(c, &f.last) }
+func (f *forwarder) Code(c *varint.Coder) { varint.Number(c, &f.last) }
 
-func (f *forwarder) Changes() []byte {
-	if f.last == f.stored {
-		return nil
+func (f *forwarder) Changes(c *varint.Coder) {
+	if f.last != f.stored {
+		f.stored = f.last
+		f.Code(c)
 	}
-	f.stored = f.last
-	return f.Snapshot()
 }
 
-func (f *forwarder) Snapshot() []byte { return Encode(f) }
+func (f *forwarder) Snapshot(c *varint.Coder) { f.Code(c) }
 
 func (f *forwarder) Load(data []byte) {
 	f.last = Decode[forwarder](data).last

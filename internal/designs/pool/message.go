@@ -27,7 +27,7 @@ const (
 )
 
 func (m *message[T, N]) Code(c *varint.Coder) {
-	varint.Numbers(c, &m.purpose)
+	varint.Number(c, &m.purpose)
 	switch m.purpose {
 	case forward, seek:
 		CodeCommands(c, &m.commands)

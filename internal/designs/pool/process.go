@@ -85,7 +85,7 @@ func (p *Process[T, N]) start(in *node.Input) {
 	p.here = g.Replica(in.Identity)
 	p.router = relay.NewRouter[message[T, N]](g.Map, p.here, in.Wall)
 	p.front = p.newFront(Desk{g, &p.clock, in.Identity, g.Usual(p.here, g.Keepers[0]) == nil, p.submit, p.answer, p.Debit})
-	p.courier = courier{Group: g, clock: &p.clock, wire: p, front: p.front, doubtAt: Never}
+	p.courier = courier{Group: g, clock: &p.clock, wire: p, front: p.front, leader: -1, doubtAt: Never}
 	p.courier.follow(g.Keepers[0])
 	p.file = file{self: in.Identity, parts: []Stored{p.front}}
 	if slices.Contains(g.Keepers, p.here) {

@@ -47,14 +47,14 @@ func NewState(budgets []int64, lease func(budget int64) int64) *State {
 
 // Code implements [varint.Message].
 func (s *State) Code(c *varint.Coder) {
-	varint.Numbers(c, &s.Left)
+	varint.Number(c, &s.Left)
 	varint.List(c, &s.accounts, func(a *account) {
-		varint.Numbers(c, &a.identity)
-		varint.Numbers(c, &a.oldest)
+		varint.Number(c, &a.identity)
+		varint.Number(c, &a.oldest)
 		varint.Numbers(c, &a.drawn, &a.returned, &a.held)
 		varint.List(c, &a.decisions, func(d *decision) {
-			varint.Numbers(c, &d.op)
-			varint.Numbers(c, &d.outcome)
+			varint.Number(c, &d.op)
+			varint.Number(c, &d.outcome)
 		})
 	})
 }

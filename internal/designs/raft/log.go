@@ -34,14 +34,14 @@ type log struct {
 type record struct {
 	term, vote, commit uint64
 	after              uint64 // the entries follow this one, and replace any that did
-	entries            []entry
+	entries            []*pb.Entry
 	state              *pool.State // as of after
 	stateTerm          uint64
 }
 
 func (r *record) Code(c *varint.Coder) {
 	varint.Numbers(c, &r.term, &r.vote, &r.commit, &r.after, &r.stateTerm)
-	codeEntries(c, &r.entries)
+	codeEntries(c, &r.entries, r.after)
 	if r.stateTerm > 0 {
 		if r.state == nil {
 			r.state = new(pool.State)
@@ -96,12 +96,12 @@ func (l *log) keep(ready *etcd.Ready) {
 	l.changed = l.changed || ready.MustSync
 }
 
-func (l *log) record(after uint64) *record {
-	r := &record{term: l.term, vote: l.vote, commit: l.commit, after: after}
+func (l *log) record(after uint64) record {
+	r := record{term: l.term, vote: l.vote, commit: l.commit, after: after}
 	if last := l.last(); after < last {
 		entries, err := l.Entries(after+1, last+1, math.MaxUint64)
 		pool.Must(err)
-		r.entries = fromLibrary(entries)
+		r.entries = entries
 	}
 	return r
 }
@@ -117,27 +117,27 @@ func (s storage) Snapshot() (*pb.Snapshot, error) {
 	return snapshotOf(s.state, s.applied, s.appliedTerm(), s.voters), nil
 }
 
-func (l *log) Changes() (data []byte) {
+func (l *log) Changes(c *varint.Coder) {
 	switch {
 	case !l.changed:
-		return nil
+		return
 	case l.unstored == 0:
-		data = l.Snapshot()
+		l.Snapshot(c)
 	default:
-		data = pool.Encode(l.record(l.unstored - 1))
+		r := l.record(l.unstored - 1)
+		r.Code(c)
 	}
 	l.changed = false
 	if first, _ := l.FirstIndex(); l.applied >= first+2*keptEntries {
 		pool.Must(l.Compact(l.applied - keptEntries))
 	}
-	return data
 }
 
-func (l *log) Snapshot() []byte {
+func (l *log) Snapshot(c *varint.Coder) {
 	r := l.record(l.applied)
 	r.stateTerm = l.appliedTerm()
 	r.state = l.state
-	return pool.Encode(r)
+	r.Code(c)
 }
 
 func (l *log) Load(data []byte) {
@@ -145,7 +145,7 @@ func (l *log) Load(data []byte) {
 	if r.state != nil {
 		l.restore(r.state, r.after, r.stateTerm)
 	}
-	pool.Must(l.Append(toLibrary(r.entries, r.after)))
+	pool.Must(l.Append(r.entries))
 	l.term = r.term
 	l.vote = r.vote
 	l.commit = r.commit

@@ -15,8 +15,9 @@ type note struct {
 	kind                               pb.MessageType
 	term, logTerm, index, commit, hint uint64
 	// flag is a reply's refusal, or says of a call for votes that the leader asked for it.
-	flag    bool
-	entries []entry
+	flag bool
+	// entries are the library's own. It never changes one, so the voters of a run share them.
+	entries []*pb.Entry
 	state   *pool.State // of a snapshot, at index and logTerm
 }
 
@@ -26,50 +27,50 @@ const wake = pb.MsgBeat
 // transferContext marks the library's calls for votes that a follower must not ignore.
 const transferContext = "CampaignTransfer"
 
-// entry is an entry of the log, which holds a batch of commands. Its place gives its index.
-type entry struct {
-	term uint64
-	batch
+// batch is the commands of one entry of the log.
+type batch struct {
+	commands []pool.Command
+	coder    varint.Coder
 }
-
-type batch struct{ commands []pool.Command }
 
 func (b *batch) Code(c *varint.Coder) { pool.CodeCommands(c, &b.commands) }
 
-func commandsOf(e *pb.Entry) []pool.Command {
+// read returns an entry's commands, which are valid until the next call.
+func (b *batch) read(e *pb.Entry) []pool.Command {
+	b.commands = b.commands[:0]
+	if !b.coder.Read(dataOf(e), b.Code) {
+		pool.Must(varint.ErrMalformed)
+	}
+	return b.commands
+}
+
+// noCommands is an empty batch. It stands for the entry with no data by which the library begins a term.
+var noCommands = pool.Encode(new(batch))
+
+func dataOf(e *pb.Entry) []byte {
 	if len(e.GetData()) == 0 {
-		return nil
+		return noCommands
 	}
-	return pool.Decode[batch](e.GetData()).commands
+	return e.GetData()
 }
 
-func codeEntries(c *varint.Coder, entries *[]entry) {
-	varint.List(c, entries, func(e *entry) {
-		varint.Numbers(c, &e.term)
-		e.Code(c)
+// codeEntries leaves each batch encoded. An entry's place gives its index.
+func codeEntries(c *varint.Coder, entries *[]*pb.Entry, after uint64) {
+	varint.List(c, entries, func(place **pb.Entry) {
+		after++
+		term, data := (*place).GetTerm(), dataOf(*place)
+		varint.Number(c, &term)
+		varint.Encoded(c, &data, func(c *varint.Coder) { new(batch).Code(c) })
+		if *place == nil {
+			*place = &pb.Entry{Term: new(term), Index: new(after), Data: data}
+		}
 	})
-}
-
-func fromLibrary(entries []*pb.Entry) []entry {
-	own := make([]entry, len(entries))
-	for i, e := range entries {
-		own[i] = entry{e.GetTerm(), batch{commandsOf(e)}}
-	}
-	return own
-}
-
-func toLibrary(entries []entry, after uint64) []*pb.Entry {
-	theirs := make([]*pb.Entry, len(entries))
-	for i := range entries {
-		theirs[i] = &pb.Entry{Term: new(entries[i].term), Index: new(after + 1 + uint64(i)), Data: pool.Encode(&entries[i].batch)}
-	}
-	return theirs
 }
 
 func noteOf(m *pb.Message) *note {
 	n := &note{
 		kind: m.GetType(), term: m.GetTerm(), logTerm: m.GetLogTerm(), index: m.GetIndex(), commit: m.GetCommit(), hint: m.GetRejectHint(),
-		flag: m.GetReject() || string(m.GetContext()) == transferContext, entries: fromLibrary(m.GetEntries()),
+		flag: m.GetReject() || string(m.GetContext()) == transferContext, entries: m.GetEntries(),
 	}
 	if s := m.GetSnapshot(); n.kind == pb.MsgSnap {
 		n.index = s.GetMetadata().GetIndex()
@@ -79,12 +80,9 @@ func noteOf(m *pb.Message) *note {
 	return n
 }
 
-// message returns the note as the library takes it, from one voter to another of a group.
-func (n note) message(from, to int, voters *pb.ConfState) *pb.Message {
-	m := &pb.Message{
-		Type: &n.kind, From: new(idOf(from)), To: new(idOf(to)), Term: &n.term, LogTerm: &n.logTerm, Index: &n.index,
-		Commit: &n.commit, RejectHint: &n.hint, Entries: toLibrary(n.entries, n.index),
-	}
+// fill makes a message say what the note does, as the library takes it. It points into the note.
+func (n *note) fill(m *pb.Message, voters *pb.ConfState) {
+	*m = pb.Message{Type: &n.kind, Term: &n.term, LogTerm: &n.logTerm, Index: &n.index, Commit: &n.commit, RejectHint: &n.hint, Entries: n.entries}
 	switch {
 	case n.kind == pb.MsgSnap:
 		m.Snapshot = snapshotOf(n.state, n.index, n.logTerm, voters)
@@ -93,20 +91,19 @@ func (n note) message(from, to int, voters *pb.ConfState) *pb.Message {
 	default:
 		m.Reject = &n.flag
 	}
-	return m
 }
 
 func (n *note) Code(c *varint.Coder) {
 	kind := int(n.kind)
-	varint.Numbers(c, &kind)
+	varint.Number(c, &kind)
 	n.kind = pb.MessageType(kind)
-	varint.Numbers(c, &n.term)
+	varint.Number(c, &n.term)
 	switch n.kind {
 	case pb.MsgApp:
 		varint.Numbers(c, &n.index, &n.logTerm, &n.commit)
-		codeEntries(c, &n.entries)
+		codeEntries(c, &n.entries, n.index)
 	case pb.MsgAppResp:
-		varint.Numbers(c, &n.index)
+		varint.Number(c, &n.index)
 		varint.Flag(c, &n.flag)
 		if n.flag {
 			varint.Numbers(c, &n.logTerm, &n.hint)
@@ -117,7 +114,7 @@ func (n *note) Code(c *varint.Coder) {
 	case pb.MsgVoteResp, pb.MsgPreVoteResp:
 		varint.Flag(c, &n.flag)
 	case pb.MsgHeartbeat:
-		varint.Numbers(c, &n.commit)
+		varint.Number(c, &n.commit)
 	case pb.MsgSnap:
 		varint.Numbers(c, &n.index, &n.logTerm)
 		if n.state == nil {
@@ -131,7 +128,7 @@ func (n *note) Code(c *varint.Coder) {
 
 func (n *note) commands() (all []pool.Command) {
 	for _, e := range n.entries {
-		all = append(all, e.commands...)
+		all = append(all, new(batch).read(e)...)
 	}
 	return all
 }

@@ -103,7 +103,7 @@ func (v *voter) advanceAsLeader() {
 
 func (v *voter) propose() {
 	o := &v.office
-	pool.Must(v.raw.Propose(pool.Encode(&batch{o.batch})))
+	pool.Must(v.raw.Propose(pool.Encode(&batch{commands: o.batch})))
 	if !o.proposed {
 		// A new leader sends a voter nothing more until its first append is answered, which would
 		// add a round trip to every failover. The reply to a heartbeat lifts that pause.
@@ -113,7 +113,7 @@ func (v *voter) propose() {
 			}
 		}
 	}
-	o.batch = nil
+	o.batch = o.batch[:0]
 	o.mustShow = false
 	o.proposed = true
 	o.idleTicks = 0

@@ -34,6 +34,10 @@ type voter struct {
 	office   office
 	election election
 	early    early
+
+	// Memory that is used again. The library keeps what a message points to, but not the message.
+	incoming  pb.Message
+	committed batch
 }
 
 const nobody = -1
@@ -87,7 +91,13 @@ func (v *voter) found() {
 	}
 }
 
-func (v *voter) step(from int, n *note) { pool.Must(v.raw.Step(n.message(from, v.here, v.voters))) }
+func (v *voter) step(from int, n *note) {
+	m := &v.incoming
+	n.fill(m, v.voters)
+	m.From = &v.voters.Voters[v.rank(from)]
+	m.To = &v.voters.Voters[v.rank(v.here)]
+	pool.Must(v.raw.Step(m))
+}
 
 func (v *voter) Leads() bool { return v.role == etcd.StateLeader }
 
@@ -163,7 +173,7 @@ func (v *voter) drain() {
 
 func (v *voter) apply(e *pb.Entry) {
 	v.applied = e.GetIndex()
-	for _, command := range commandsOf(e) {
+	for _, command := range v.committed.read(e) {
 		verdict := v.state.Apply(command)
 		if verdict.IsDebit() {
 			v.post.Debit(node.Debit{Op: command.Op})

@@ -36,16 +36,16 @@ const (
 
 // Code implements [varint.Message].
 func (p *Packet[T, B]) Code(c *varint.Coder) {
-	varint.Numbers(c, &p.kind)
+	varint.Number(c, &p.kind)
 	c.Require(p.kind <= found)
 	if p.kind != direct {
-		varint.List(c, &p.path, func(replica *int) { varint.Numbers(c, replica) })
-		varint.Numbers(c, &p.serial)
+		varint.List(c, &p.path, func(replica *int) { varint.Number(c, replica) })
+		varint.Number(c, &p.serial)
 		c.Require(len(p.path) > 0)
 	}
 	switch p.kind {
 	case search:
-		varint.Numbers(c, &p.target)
+		varint.Number(c, &p.target)
 	case direct, relayed:
 		if p.body == nil {
 			p.body = new(T)

@@ -41,11 +41,13 @@ func NewRouter[T any, B Body[T]](paths *Map, here int, wall time.Duration) *Rout
 func (r *Router[T, B]) Begin(now time.Duration, out *node.Effects) { r.now, r.out = now, out }
 
 func (r *Router[T, B]) courseTo(to int) *course[B] {
-	if r.courses[to] == nil {
+	c := r.courses[to]
+	if c == nil {
 		usual := r.paths.Usual(r.here, to)
-		r.courses[to] = &course[B]{path: usual, usual: usual}
+		c = &course[B]{path: usual, usual: usual}
+		r.courses[to] = c
 	}
-	return r.courses[to]
+	return c
 }
 
 // RoundTrip is [Map.RoundTrip] of the path that Send would take.
@@ -69,10 +71,12 @@ func (r *Router[T, B]) Send(to int, body B) {
 
 // Reply is like Send, but goes back the way that the replica's last body came.
 func (r *Router[T, B]) Reply(to int, body B) {
-	if r.back[to] == nil {
-		r.back[to] = r.paths.Usual(to, r.here).reversed()
+	back := r.back[to]
+	if back == nil {
+		back = r.paths.Usual(to, r.here).reversed()
+		r.back[to] = back
 	}
-	r.launch(relayed, r.back[to], body)
+	r.launch(relayed, back, body)
 }
 
 // Doubt searches for a path to a replica that has been silent, or is reached through others

@@ -16,7 +16,7 @@ type message struct {
 }
 
 func (m *message) Code(c *varint.Coder) {
-	varint.Numbers(c, &m.kind)
+	varint.Number(c, &m.kind)
 	varint.Numbers(c, &m.from, &m.to)
 	varint.Numbers(c, &m.serial, &m.amount)
 	varint.Numbers(c, &m.wall, &m.within)

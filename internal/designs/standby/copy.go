@@ -1,6 +1,9 @@
 package standby
 
-import "github.com/escrowsim/escrowsim/internal/designs/pool"
+import (
+	"github.com/escrowsim/escrowsim/internal/designs/pool"
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
+)
 
 // poolCopy is a keeper's copy of the pool, as it keeps it on disk.
 type poolCopy struct {
@@ -31,18 +34,19 @@ func (c *poolCopy) take(n *note) {
 	}
 }
 
-func (c *poolCopy) Changes() (data []byte) {
+func (c *poolCopy) Changes(coder *varint.Coder) {
 	if c.replaced {
-		data = c.Snapshot()
+		c.Snapshot(coder)
 	} else if len(c.unstored) > 0 {
-		data = pool.Encode(&note{version: c.version, commands: c.unstored})
+		(&note{version: c.version, commands: c.unstored}).Code(coder)
 	}
-	c.unstored = nil
+	c.unstored = c.unstored[:0]
 	c.replaced = false
-	return data
 }
 
-func (c *poolCopy) Snapshot() []byte { return pool.Encode(&note{version: c.version, state: c.state}) }
+func (c *poolCopy) Snapshot(coder *varint.Coder) {
+	(&note{version: c.version, state: c.state}).Code(coder)
+}
 
 func (c *poolCopy) Load(data []byte) {
 	c.take(pool.Decode[note](data))

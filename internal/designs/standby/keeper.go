@@ -158,7 +158,7 @@ func (k *keeper) update() *note {
 	if k.diverged {
 		return &note{version: k.version, state: k.state.Clone()}
 	}
-	return &note{version: k.version, commands: slices.Clone(k.backlog)}
+	return &note{version: k.version, commands: k.backlog} // whose commands never change
 }
 
 func (k *keeper) Advance() {

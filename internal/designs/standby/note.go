@@ -35,7 +35,7 @@ const (
 func (n *note) before() version { return version{n.epoch, n.applied - int64(len(n.commands))} }
 
 func (n *note) Code(c *varint.Coder) {
-	varint.Numbers(c, &n.kind)
+	varint.Number(c, &n.kind)
 	varint.Numbers(c, &n.epoch, &n.applied)
 	c.Require(n.kind <= wake)
 	if n.kind != update {

@@ -54,7 +54,7 @@ func (w *Writer) Put(values ...uint64) {
 	}
 }
 
-// PutBytes adds bytes as they are, to a record that is read with [Bodies].
+// PutBytes adds bytes as they are, which [Bodies] gives back.
 func (w *Writer) PutBytes(data []byte) {
 	if len(w.record) == 0 {
 		w.reserve()

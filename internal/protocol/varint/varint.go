@@ -1,18 +1,21 @@
 // Package varint encodes messages as signed varints. A message lists its fields
-// once, in a Code method that both writes and reads them, so the two cannot drift.
+// once, in a Code method that writes, reads and sizes them, so the three cannot drift.
 package varint
 
 import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
+	"slices"
 )
 
-// Coder is one pass over a message, to write it or to fill it in.
+// Coder is one pass over a message, to write it, to fill it in, or to count its bytes.
 type Coder struct {
-	decoding, failed bool
-	data             []byte
-	read             int // how much of it, while decoding
+	decoding, sizing, failed bool
+	data                     []byte
+	read                     int // how much of it, while decoding
+	size                     int
 }
 
 // Writer returns a Coder that appends to data.
@@ -35,6 +38,20 @@ func (c *Coder) Read(data []byte, code func(*Coder)) bool {
 	return !c.failed && c.read == len(c.data)
 }
 
+// Size returns how many bytes [Coder.Write] would append.
+func (c *Coder) Size(code func(*Coder)) int {
+	c.decoding, c.sizing = false, true
+	c.size = 0
+	code(c)
+	return c.size
+}
+
+// Sizer is a node that can tell the length of a message's encoding without making it.
+type Sizer interface {
+	// MessageSize returns 0 for a message that has none. It may use the coder.
+	MessageSize(c *Coder, message any) int
+}
+
 // Message is a pointer to a T that can list its fields.
 type Message[T any] interface {
 	*T
@@ -53,6 +70,15 @@ func (Codec[T, M]) AppendMessage(data []byte, message any) ([]byte, error) {
 	return new(Coder).Write(data, m.Code), nil
 }
 
+// MessageSize implements [Sizer].
+func (Codec[T, M]) MessageSize(c *Coder, message any) int {
+	m, ok := message.(M)
+	if !ok || m == nil {
+		return 0
+	}
+	return c.Size(m.Code)
+}
+
 // ErrMalformed says why a message could not be read.
 var ErrMalformed = errors.New("it is cut short, too long, or has a number out of range")
 
@@ -68,46 +94,69 @@ func (Codec[T, M]) DecodeMessage(data []byte) (any, error) {
 // Require makes decoding fail unless what has been read is valid.
 func (c *Coder) Require(valid bool) { c.failed = c.failed || !valid }
 
-// Numbers writes or reads some fields of one type.
-func Numbers[T number](c *Coder, fields ...*T) {
-	if c.decoding {
-		read(c, fields)
-		return
-	}
-	for _, field := range fields {
-		c.put(int64(*field))
-	}
-}
-
-// put is [binary.AppendVarint]. Appending to the field itself stores only its length, and so spares a write barrier.
-func (c *Coder) put(value int64) {
-	bits := uint64(value<<1 ^ value>>63)
-	for ; bits >= 0x80; bits >>= 7 {
-		c.data = append(c.data, byte(bits)|0x80)
-	}
-	c.data = append(c.data, byte(bits))
-}
-
 type number interface {
 	~int | ~int64 | ~uint64 | ~uint8
 }
 
-func read[T number](c *Coder, fields []*T) {
+// Numbers takes some fields of one type.
+func Numbers[T number](c *Coder, fields ...*T) {
 	for _, field := range fields {
-		value, size := binary.Varint(c.data[c.read:])
-		*field = T(value)
-		c.read += max(size, 0)
-		c.Require(size > 0 && int64(*field) == value)
+		if c.decoding || c.sizing {
+			Number(c, field)
+		} else {
+			c.put(int64(*field))
+		}
 	}
+}
+
+// Number takes one field. It is inlined, so sizing it costs no call.
+func Number[T number](c *Coder, field *T) { sizeOr(c, field, transcribe[T]) }
+
+// sizeOr is given the slow path as an argument, since the inliner charges far less for calling one.
+func sizeOr[T number](c *Coder, field *T, slow func(*Coder, *T)) {
+	if c.sizing {
+		value := int64(*field) // the highest bit that differs from the one below is that of its zigzag form
+		c.size += int(sizes[bits.Len64(uint64(value<<1^value)|1)])
+	} else {
+		slow(c, field)
+	}
+}
+
+// sizes has the length of a varint by its number of bits.
+var sizes = func() (sizes [65]uint8) {
+	for length := range sizes {
+		sizes[length] = uint8(length+6) / 7
+	}
+	return sizes
+}()
+
+func transcribe[T number](c *Coder, field *T) {
+	if !c.decoding {
+		c.put(int64(*field))
+		return
+	}
+	value, size := binary.Varint(c.data[c.read:])
+	*field = T(value)
+	c.read += max(size, 0)
+	c.Require(size > 0 && int64(*field) == value)
+}
+
+// put is [binary.AppendVarint]. Appending to the field itself stores only its length, and so spares a write barrier.
+func (c *Coder) put(value int64) {
+	rest := uint64(value<<1 ^ value>>63)
+	for ; rest >= 0x80; rest >>= 7 {
+		c.data = append(c.data, byte(rest)|0x80)
+	}
+	c.data = append(c.data, byte(rest))
 }
 
 // Text writes or reads a string of up to so many bytes, each as a number.
 func Text(c *Coder, field *string, longest int) {
 	size := len(*field)
-	Numbers(c, &size)
+	Number(c, &size)
 	if !c.decoding {
 		for _, letter := range []byte(*field) {
-			c.put(int64(letter))
+			Number(c, &letter)
 		}
 		return
 	}
@@ -116,16 +165,32 @@ func Text(c *Coder, field *string, longest int) {
 	letters := room[:0]
 	for len(letters) < size && !c.failed {
 		var letter uint8
-		Numbers(c, &letter)
+		Number(c, &letter)
 		letters = append(letters, letter)
 	}
 	*field = string(letters)
+}
+
+// Encoded takes a part that is kept as the bytes that code would write. A reader has code check them.
+func Encoded(c *Coder, data *[]byte, code func(*Coder)) {
+	switch {
+	case c.sizing:
+		c.size += len(*data)
+	case c.decoding:
+		start := c.read
+		code(c)
+		*data = slices.Clone(c.data[start:c.read])
+	default:
+		c.data = append(c.data, *data...)
+	}
 }
 
 // Flag writes or reads a bool.
 func Flag(c *Coder, field *bool) {
 	const no, yes = 0, 2 // the varints of 0 and 1
 	switch {
+	case c.sizing:
+		c.size++
 	case !c.decoding && *field:
 		c.data = append(c.data, yes)
 	case !c.decoding:
@@ -150,7 +215,7 @@ func Present(c *Coder, follows bool) bool {
 // which must take at least a byte.
 func List[S ~[]T, T any](c *Coder, list *S, item func(*T)) {
 	count := len(*list)
-	Numbers(c, &count)
+	Number(c, &count)
 	if c.decoding && count != 0 {
 		c.Require(0 < count && count <= len(c.data)-c.read)
 		if c.failed {

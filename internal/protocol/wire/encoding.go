@@ -29,6 +29,15 @@ func (Codec) AppendMessage(data []byte, message any) ([]byte, error) {
 	return c.Written(), nil
 }
 
+// MessageSize implements [varint.Sizer].
+func (Codec) MessageSize(c *varint.Coder, message any) int {
+	m, _ := message.(*Message)
+	if m == nil {
+		return 0
+	}
+	return 1 + c.Size(m.Code)
+}
+
 // DecodeMessage returns a [*Message].
 func (Codec) DecodeMessage(data []byte) (any, error) {
 	m := new(Message)
@@ -38,9 +47,14 @@ func (Codec) DecodeMessage(data []byte) (any, error) {
 	return m, nil
 }
 
+// PoolDecoder is a node that can decode into a message that it uses again, from the goroutine that steps it.
+type PoolDecoder interface {
+	DecodePooled(c *varint.Coder, data []byte) (*Message, error)
+}
+
 // Decode replaces the message, and uses the memory of its cells again.
 func (m *Message) Decode(c *varint.Coder, data []byte) error {
-	*m = Message{Cells: m.Cells[:0]}
+	*m = Message{Cells: m.Cells[:0], pool: m.pool}
 	switch {
 	case len(data) == 0:
 		return fmt.Errorf("%w: it is empty", ErrEncoding)
@@ -54,55 +68,84 @@ func (m *Message) Decode(c *varint.Coder, data []byte) error {
 
 // Code lists the fields. Those that are zero in most messages come in groups, each behind a flag.
 func (m *Message) Code(c *varint.Coder) {
-	varint.Numbers(c, &m.Counter, &m.From.Boot, &m.To.Boot, &m.Mark, &m.Heard.Mark, &m.Heard.EarlierMark)
-	varint.Numbers(c, &m.From.ID, &m.To.ID)
-	varint.Numbers(c, &m.Born, &m.Heard.Born, &m.Poll)
-	varint.Numbers(c, &m.Seq, &m.Ack, &m.Declined)
-	varint.Numbers(c, &m.Received, &m.Wish, &m.Advert.Weight)
-	varint.Numbers(c, &m.Reply)
+	varint.Number(c, &m.Counter)
+	varint.Number(c, &m.From.Boot)
+	varint.Number(c, &m.To.Boot)
+	varint.Number(c, &m.Mark)
+	varint.Number(c, &m.Heard.Mark)
+	varint.Number(c, &m.Heard.EarlierMark)
+	varint.Number(c, &m.From.ID)
+	varint.Number(c, &m.To.ID)
+	varint.Number(c, &m.Born)
+	varint.Number(c, &m.Heard.Born)
+	varint.Number(c, &m.Poll)
+	varint.Number(c, &m.Seq)
+	varint.Number(c, &m.Ack)
+	varint.Number(c, &m.Declined)
+	varint.Number(c, &m.Received)
+	varint.Number(c, &m.Wish)
+	varint.Number(c, &m.Advert.Weight)
+	varint.Number(c, &m.Reply)
 	varint.Flag(c, &m.Polling)
 	c.Require(m.Born != 0 && isIdentity(m.From.ID) && isIdentity(m.To.ID))
-	if varint.Present(c, m.Ask != Ask{}) {
+	if varint.Present(c, !m.Ask.isZero()) {
 		m.Ask.code(c)
 	}
 	if a := &m.Advert; varint.Present(c, a.Holds != 0 || a.Traded != 0 || a.Beyond != 0) {
-		varint.Numbers(c, &a.Holds, &a.Traded)
-		varint.Numbers(c, &a.Beyond)
+		varint.Number(c, &a.Holds)
+		varint.Number(c, &a.Traded)
+		varint.Number(c, &a.Beyond)
 	}
-	if varint.Present(c, m.Advert.Seen != Seen{} || m.Supply != Supply{}) {
+	if varint.Present(c, m.Advert.Seen != Seen{} || !m.Supply.isZero()) {
 		m.Advert.Seen.code(c)
 		m.Supply.code(c)
 	}
 	varint.List(c, &m.Cells, func(cell *model.Cell) {
-		varint.Numbers(c, &cell.Owner)
-		varint.Numbers(c, &cell.Column)
-		varint.Numbers(c, &cell.Total)
+		varint.Number(c, &cell.Owner)
+		varint.Number(c, &cell.Column)
+		varint.Number(c, &cell.Total)
 		c.Require(isIdentity(cell.Owner))
 	})
 }
 
 func (a *Ask) code(c *varint.Coder) {
-	varint.Numbers(c, &a.Number)
-	varint.Numbers(c, &a.Total)
-	varint.Numbers(c, &a.Ticket.Wall, &a.Within)
-	varint.Numbers(c, &a.Ticket.Origin)
-	varint.Numbers(c, &a.Round)
-	varint.Numbers(c, &a.Hops, &a.Landmark)
+	varint.Number(c, &a.Number)
+	varint.Number(c, &a.Total)
+	varint.Number(c, &a.Ticket.Wall)
+	varint.Number(c, &a.Within)
+	varint.Number(c, &a.Ticket.Origin)
+	varint.Number(c, &a.Round)
+	varint.Number(c, &a.Hops)
+	varint.Number(c, &a.Landmark)
 	c.Require(isIdentity(a.Ticket.Origin))
 }
 
 func (s *Seen) code(c *varint.Coder) {
-	varint.Numbers(c, &s.Spends, &s.Mean)
-	varint.Numbers(c, &s.Pulse)
+	varint.Number(c, &s.Spends)
+	varint.Number(c, &s.Mean)
+	varint.Number(c, &s.Pulse)
 	c.Require(s.Spends >= 0 && s.Mean >= 0)
 }
 
 func (s *Supply) code(c *varint.Coder) {
-	varint.Numbers(c, &s.Want, &s.Slack, &s.Passed)
-	varint.Numbers(c, &s.Root, &s.Depth)
-	varint.Numbers(c, &s.Age)
+	varint.Number(c, &s.Want)
+	varint.Number(c, &s.Slack)
+	varint.Number(c, &s.Passed)
+	varint.Number(c, &s.Root)
+	varint.Number(c, &s.Depth)
+	varint.Number(c, &s.Age)
 	varint.Flag(c, &s.Child)
 	c.Require(min(s.Want, s.Passed, int64(s.Root), int64(s.Depth), int64(s.Age)) >= 0)
+}
+
+// These spare every message two comparisons of memory, which are calls.
+
+func (a *Ask) isZero() bool {
+	return a.Number == 0 && a.Total == 0 && a.Ticket == Ticket{} && a.Round == 0 && a.Hops == 0 && a.Landmark == 0 && a.Within == 0
+}
+
+func (s *Supply) isZero() bool {
+	return s.Root == 0 && s.Depth == 0 && !s.Child && s.Age == 0 && s.Want == 0 && s.Slack == 0 && s.Passed == 0
 }
 
 func isIdentity(id model.ID) bool { return 0 <= id && id <= model.MaxID }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/escrowsim/escrowsim/internal/protocol/varint"
 	"github.com/escrowsim/escrowsim/internal/testutil/nonzero"
 )
 
@@ -74,6 +75,46 @@ func TestAGroupOfFieldsThatAreAllZeroIsLeftOut(t *testing.T) {
 		shorter := encode(m)
 		if got, err := decode(shorter); len(shorter) > len(longer)-8 || err != nil || !m.Equal(got) {
 			t.Errorf("%d bytes became %d, and %+v came back as %+v, %v", len(longer), len(shorter), m, got, err)
+		}
+	}
+}
+
+// Whether a group is written depends on all its fields, and a field's size on its every bit.
+func TestAnyOneFieldSurvivesAndIsSized(t *testing.T) {
+	m := &Message{}
+	check := func() {
+		data := encode(m)
+		if size := (Codec{}).MessageSize(new(varint.Coder), m); size != len(data) {
+			t.Fatalf("%+v has %d bytes, and is sized at %d", m, len(data), size)
+		}
+		if got, err := decode(data); err == nil && !m.Equal(got) {
+			t.Fatalf("%+v came back as %+v", m, got)
+		}
+	}
+	m.Born = 1
+	varyEachField(reflect.ValueOf(&m.Header).Elem(), check)
+	m = nonzero.New[Message]()
+	varyEachField(reflect.ValueOf(&m.Cells[0]).Elem(), check)
+}
+
+// varyEachField sets one field at a time, to the values on either side of each power of two.
+func varyEachField(v reflect.Value, check func()) {
+	before := reflect.ValueOf(v.Interface())
+	defer v.Set(before)
+	switch v.Kind() {
+	case reflect.Struct:
+		for _, field := range v.Fields() {
+			varyEachField(field, check)
+		}
+	case reflect.Bool:
+		v.SetBool(true)
+		check()
+	default:
+		for bit := range 64 {
+			for _, value := range []int64{1 << bit, 1<<bit - 1, -1 << bit, -1<<bit - 1} {
+				v.Set(reflect.ValueOf(value).Convert(v.Type()))
+				check()
+			}
 		}
 	}
 }
