@@ -4,13 +4,18 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/audit"
+	"github.com/escrowsim/escrowsim/internal/analysis/audit/logfile"
 	"github.com/escrowsim/escrowsim/internal/analysis/live/loopback"
+	"github.com/escrowsim/escrowsim/internal/text/table"
+	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
@@ -22,11 +27,22 @@ const (
 	plenty  = 1_000_000_000
 )
 
-func startCluster(t testing.TB, settings map[string]any) *loopback.Cluster {
-	cluster, err := loopback.Start(t.Context(), loopback.Config{Server: "escrowd", Names: []string{"us", "eu", "asia"}, Settings: settings})
+func startCluster(t testing.TB, config loopback.Config) *loopback.Cluster {
+	config.Server, config.Names = "escrowd", []string{"us", "eu", "asia"}
+	cluster, err := loopback.Start(t.Context(), config)
 	check(t, err)
 	t.Cleanup(func() { check(t, cluster.Close()) })
 	return cluster
+}
+
+func auditFiles(t testing.TB, paths ...string) *audit.Result {
+	t.Helper()
+	log, err := logfile.Read(t.Context(), paths, logfile.Options{Amounts: table.Amounts{Max: math.MaxInt64}})
+	check(t, err)
+	defer func() { check(t, log.Close()) }()
+	result, err := audit.Check(t.Context(), &log.History, audit.Rules{})
+	check(t, err)
+	return result
 }
 
 // account is a counter as its clients know it.
@@ -218,9 +234,9 @@ func TestKillsAndPartitions(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute+time.Duration(*kills)*3*time.Second)
 	var running sync.WaitGroup
 	defer func() { cancel(); running.Wait() }()
-	s := &shop{t: t, Cluster: startCluster(t, map[string]any{
+	s := &shop{t: t, Cluster: startCluster(t, loopback.Config{Journals: true, Settings: map[string]any{
 		"timeout": "250ms", "peer_wait": "100ms", "gossip": map[string]string{"every": "20ms"}, "network": map[string]string{"latency": "5ms"},
-	})}
+	}})}
 	s.Set(loopback.Conditions{Jitter: 4 * time.Millisecond, Loss: scenario.Certain / 50, Duplicate: scenario.Certain / 50, Seed: rand.Uint64()})
 	s.scarce.name = "scarce"
 	for member := range members {
@@ -258,5 +274,19 @@ func TestKillsAndPartitions(t *testing.T) {
 	case err := <-s.Failed():
 		t.Error(err)
 	default:
+	}
+	s.auditJournals(accounts)
+}
+
+// auditJournals holds what the members wrote to what their clients know.
+func (s *shop) auditJournals(accounts []*account) {
+	var sold int64
+	for _, a := range accounts {
+		sold += a.sold.Load()
+	}
+	r := auditFiles(s.t, s.Journal(0), s.Journal(1), s.Journal(2))
+	s.t.Logf("journals: %d operations, %d answers of sold out while enough existed", r.Operations, r.WronglySoldOut.Count)
+	if r.Verdict != sim.Pass || r.Spends.Served.Units-r.Released != sold || r.ChargedTwice+r.CreditedTwice+r.PerhapsChargedTwice > 0 || len(r.Gaps) > 0 {
+		s.t.Errorf("%d units were sold, and the audit is %+v", sold, r)
 	}
 }

@@ -42,10 +42,10 @@ func eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
-// freePorts returns the first of a run of ports, from below those that clients are given.
+// freePorts returns the first of a run of ports, from below those that clients are given, and above those that the guide uses.
 func freePorts(count int) int {
 	for {
-		first, free := 4000+rand.IntN(8000-count), 0
+		first, free := 8100+rand.IntN(8000-count), 0
 		for port := first; port < first+count; port++ {
 			address := fmt.Sprint("127.0.0.1:", port)
 			if tcp, err := net.Listen("tcp", address); err == nil {

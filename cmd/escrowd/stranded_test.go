@@ -15,7 +15,7 @@ func TestWhatWasStrandedCanBeWorkedOutAndDepositedAgain(t *testing.T) {
 	t.Parallel()
 	const us, eu, asia = 0, 1, 2
 	ctx := t.Context()
-	s := &shop{t: t, Cluster: startCluster(t, nil)}
+	s := &shop{t: t, Cluster: startCluster(t, loopback.Config{})}
 	a := &account{name: "mugs"}
 	var keys int
 	order := func(member int, r loopback.Request) (key string) {

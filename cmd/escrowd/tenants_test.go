@@ -26,7 +26,7 @@ var (
 // fifth of the run. One spend in ten is above a member's share. None has a key, as keys take room for their lifetime.
 func BenchmarkTenants(b *testing.B) {
 	const fifths = 5
-	cluster := startCluster(b, nil)
+	cluster := startCluster(b, loopback.Config{})
 	var served, refused atomic.Int64
 	for b.Loop() {
 		ticks := time.Tick(time.Second)

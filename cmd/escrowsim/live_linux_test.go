@@ -108,10 +108,7 @@ const pausing = "initial: 2\nreplicas: [a, b]\nscript: [{at: 0s, pause: a}, {at:
 
 func TestLive(t *testing.T) {
 	t.Parallel()
-	server := filepath.Join(t.TempDir(), "escrowd")
-	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", server, "../escrowd").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	server := buildServer(t)
 	use := "--server=" + server
 	// All are started before any is waited for, as they mostly sleep.
 	faults := startLive(t, `

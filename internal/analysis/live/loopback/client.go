@@ -72,6 +72,9 @@ func (c *Cluster) Address(i int) string { return c.members[i].http.address() }
 // Folder returns the path of a member's.
 func (c *Cluster) Folder(i int) string { return c.members[i].path }
 
+// Journal returns the path of a member's, if it keeps one.
+func (c *Cluster) Journal(i int) string { return c.members[i].path + ".jsonl" }
+
 // Do sends any request, once, under a key unless that is "".
 func (c *Cluster) Do(ctx context.Context, i int, method, path, body, key string) (code int, answer []byte, err error) {
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+c.Address(i)+path, strings.NewReader(body))

@@ -22,6 +22,8 @@ type Config struct {
 	Names  []string
 	// Settings are further keys of cluster.yaml.
 	Settings map[string]any
+	// Journals has each member keep one.
+	Journals bool
 }
 
 // Cluster is the members, which are numbered as in Config.Names. It is safe for many
@@ -32,6 +34,7 @@ type Cluster struct {
 	Token string
 
 	server, dir string
+	hasJournals bool
 	removeDir   func() error
 	members     []*member
 	ports       []port
@@ -40,7 +43,7 @@ type Cluster struct {
 
 // Start returns once every member serves, with links that pass all at once. The members' folders are temporary.
 func Start(ctx context.Context, config Config) (_ *Cluster, err error) {
-	c := &Cluster{Token: rand.Text(), server: config.Server, failed: make(chan error, 1)}
+	c := &Cluster{Token: rand.Text(), server: config.Server, hasJournals: config.Journals, failed: make(chan error, 1)}
 	if c.dir, c.removeDir, err = tempDir(); err != nil {
 		return nil, err
 	}

@@ -35,6 +35,9 @@ func (c *Cluster) Restart(i int) error {
 	}
 	defer func() { _ = log.Close() }()
 	cmd := exec.Command(c.server, "serve", m.path+".yaml", "--as="+m.name, "--data", m.path, "--runtime-dir", m.path+".run", "--listen-mesh", m.mesh.address())
+	if c.hasJournals {
+		cmd.Args = append(cmd.Args, "--journal", c.Journal(i))
+	}
 	cmd.Stderr = log
 	killGroup, err := external.StartGroup(cmd)
 	if err != nil {
