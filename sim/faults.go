@@ -23,6 +23,7 @@ type faults struct {
 	post    *post
 	clients *clients
 	cluster *cluster
+	demand  *demand
 
 	nextStep int        // of the script
 	idle     []idleStep // its steps that found nothing to apply to

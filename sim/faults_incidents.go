@@ -36,6 +36,9 @@ func (f *faults) beginIncidents(i int) {
 			r.struck.Logs[i] = true
 		}
 		r.note(uint64(h.replica))
+		if kind == fault.Crash && f.spares(log.Next.Until) {
+			continue
+		}
 		if kind == fault.Crash {
 			f.crashedByLogs[h.replica]++
 			f.cluster.crash(h, fault.ByLog, Event{})

@@ -24,7 +24,8 @@ func (f *faults) scheduleRandom(kind fault.Kind, after time.Duration) {
 // strike draws a fault and takes it. The next of its kind comes after this one has ended.
 func (f *faults) strike(kind fault.Kind) {
 	step, lasts, possible := f.random.Draw(kind)
-	if kind.IsOutage() {
+	spared := kind == fault.Crash && f.spares(f.run.now+lasts)
+	if kind.IsOutage() && !spared {
 		f.run.schedule(f.run.now+lasts, recovery(step.Replica, kind, fault.ByChance))
 	}
 	f.scheduleRandom(kind, f.run.now+lasts)
@@ -33,6 +34,9 @@ func (f *faults) strike(kind fault.Kind) {
 	hosts := f.fleet.hosts
 	switch {
 	case !possible:
+		return
+	case spared:
+		f.run.struck.Drawn[kind] = true
 		return
 	case step.Damage == scenario.ForeignFile && hosts[step.To].disk.File().Tainted():
 		return // a file that is itself foreign may be this replica's old one, which nothing could tell from its own

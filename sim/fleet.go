@@ -43,6 +43,11 @@ func (f *fleet) firstNotLost() int {
 	return -1
 }
 
+// wakesNode reports that a task is a message, or a timer or a sync of a process that still runs.
+func (f *fleet) wakesNode(t *task) bool {
+	return t.kind == messageDue || (t.kind == timerDue || t.kind == syncDue) && t.epoch == f.hosts[t.to].epoch
+}
+
 func (f *fleet) reachChanged() {
 	f.known.Of = f.known.Of[:0]
 	f.ledger.ForgetIslands()

@@ -25,7 +25,7 @@ func (s *stage) runParts(ctx context.Context, options Options) (*Result, error) 
 	if options.Observe != nil {
 		jobs = 1
 	}
-	r := &partRunner{whole: s, options: options, total: newTotal(s.sc, options), stages: make([]stages, jobs)}
+	r := &partRunner{whole: s, options: options, total: newTotal(s.sc, options), stages: make([]stages, jobs), spares: make([]stages, jobs)}
 	var history *parts.History
 	var player *outagePlayer
 	if s.sc.Periods() > 0 {
@@ -42,7 +42,9 @@ func (s *stage) runParts(ctx context.Context, options Options) (*Result, error) 
 	if player != nil {
 		r.total.addOutages(&player.world.run)
 	}
-	return r.total.result(), err
+	result := r.total.result()
+	result.differed = r.differed.Load()
+	return result, err
 }
 
 // partRunner runs parts in batches, which bounds the results that wait to be summed.
@@ -50,7 +52,9 @@ type partRunner struct {
 	whole   *stage
 	options Options
 	total   *total
-	stages  []stages // for each goroutine
+	// These have one for each goroutine. A second run is on a spare, which has had other parts before it.
+	stages, spares []stages
+	differed       atomic.Bool // the two runs of some part
 }
 
 type partRun struct {
@@ -90,6 +94,9 @@ func (r *partRunner) runBatch(ctx context.Context, batch []partRun) error {
 		p := &batch[i]
 		p.err = errGoroutineEnded // unless the run returns
 		p.result, p.err = r.run(ctx, &r.stages[job], p.Part)
+		if every := r.whole.recheckEvery; p.err == nil && every > 0 && p.Counter%every == 0 {
+			p.err = r.recheck(ctx, &r.spares[job], p)
+		}
 		if p.err != nil || endsRun(p.result) {
 			return parallel.ErrEnough
 		}
@@ -127,6 +134,14 @@ func (r *partRunner) run(ctx context.Context, known *stages, p parts.Part) (*Res
 		}
 	}
 	return s.runWorld(ctx, options)
+}
+
+func (r *partRunner) recheck(ctx context.Context, known *stages, p *partRun) error {
+	again, err := r.run(ctx, known, p.Part)
+	if again != nil && again.digest != p.result.digest {
+		r.differed.Store(true)
+	}
+	return err
 }
 
 // stages holds a design as it was prepared for each first value, which sets the budgets, and for one outage.

@@ -84,6 +84,7 @@ type Result struct {
 	Worst scenario.Part `json:"-"`
 
 	digest             uint64
+	differed           bool // a counter that ran twice
 	struck             fault.Struck
 	lines              lines
 	situations         situation.Set

@@ -80,7 +80,7 @@ func (s *settling) lookForSilence() (done bool) {
 	}
 	s.rest.silenceOverdue = r.now >= s.rest.deadline && !s.mayBeSlow()
 	for t := range r.queue.Later() {
-		if t.kind == messageDue || (t.kind == timerDue || t.kind == syncDue) && t.epoch == s.fleet.hosts[t.to].epoch {
+		if s.fleet.wakesNode(t) {
 			return false
 		}
 	}

@@ -20,7 +20,9 @@ type stage struct {
 	config  *node.Config
 	newNode func() node.Node
 
-	jobs             int // the goroutines for its parts, or 0 for one on each core
+	jobs int // the goroutines for its parts, or 0 for one on each core
+	// recheckEvery, if above 0, has one in so many counters run twice.
+	recheckEvery     int
 	slowestRoundTrip time.Duration
 	itineraries      itineraries
 }

@@ -131,9 +131,10 @@ func newSeedResult(r *Result) *seedResult {
 	return kept
 }
 
-func (r *seedResult) compare(first, second *Result) {
+// noteRecheck takes whether a second run, of the seed or of some of its counters, differed from the first.
+func (r *seedResult) noteRecheck(first *Result, differed bool) {
 	r.rechecked = true
-	if first.Digest != second.Digest {
+	if differed {
 		r.failures = append(r.failures, Failure{first.Seed, Determinism, first.Events, "two runs of this seed gave different digests", first.Seed})
 	}
 }

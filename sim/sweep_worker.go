@@ -11,8 +11,9 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// recheckEvery is the share of seeds that run a second time, to compare digests.
-const recheckEvery = 64
+// One seed in recheckEvery runs a second time, to compare digests. Of an abridged catalogue,
+// only a sample of that seed's counters does: at least sampledCounters, if there are so many.
+const recheckEvery, sampledCounters = 64, 64
 
 // worker runs one seed after another, on the same stage while it can. It enters every seed that it claims,
 // unless the sweep has no more use for it.
@@ -64,6 +65,12 @@ func (w *worker) run(ctx context.Context, index int64, sc *scenario.Scenario) (*
 			return nil, err
 		}
 	}
+	rechecks := (sweep.Offset+index)%recheckEvery == 0
+	samples := rechecks && sc.Abridged && len(sc.Counters) > 0
+	w.stage.recheckEvery = 0
+	if samples {
+		w.stage.recheckEvery = max(len(sc.Counters)/sampledCounters, 1)
+	}
 	result, err := w.stage.run(ctx, options)
 	if result == nil {
 		return nil, err
@@ -75,7 +82,9 @@ func (w *worker) run(ctx context.Context, index int64, sc *scenario.Scenario) (*
 	if sweep.Each != nil {
 		done.whole = result
 	}
-	if (sweep.Offset+index)%recheckEvery == 0 {
+	if samples {
+		done.noteRecheck(result, result.differed)
+	} else if rechecks {
 		fresh, refusal := w.newStage(sc)
 		if refusal != nil {
 			return nil, refusal
@@ -85,7 +94,7 @@ func (w *worker) run(ctx context.Context, index int64, sc *scenario.Scenario) (*
 		if again == nil {
 			return nil, err
 		}
-		done.compare(result, again)
+		done.noteRecheck(result, again.Digest != result.Digest)
 	}
 	return done, err
 }

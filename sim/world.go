@@ -41,7 +41,7 @@ func newWorld(s *stage, options Options) *world {
 	w.clients.init(&w.run, &w.ledger, &w.fleet, &s.itineraries)
 	w.cluster.init(&w.run, &w.ledger, &w.fleet, &w.post, &w.clients, s.newNode)
 	w.demand = demand{run: &w.run, fleet: &w.fleet, clients: &w.clients, cluster: &w.cluster}
-	w.faults = faults{run: &w.run, ledger: &w.ledger, fleet: &w.fleet, post: &w.post, clients: &w.clients, cluster: &w.cluster}
+	w.faults = faults{run: &w.run, ledger: &w.ledger, fleet: &w.fleet, post: &w.post, clients: &w.clients, cluster: &w.cluster, demand: &w.demand}
 	w.settling = settling{run: &w.run, ledger: &w.ledger, fleet: &w.fleet, clients: &w.clients, cluster: &w.cluster, faults: &w.faults}
 	return w
 }

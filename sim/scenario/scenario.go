@@ -60,6 +60,9 @@ type Scenario struct {
 	Calendar Calendar `json:",omitzero"`
 	// Part is set if this is a part of a larger scenario. Parts differ in all their luck but the outages.
 	Part Part
+	// Abridged is for a catalogue that is run for its sales, and not to find bugs. Its counters skip the
+	// crashes that come and go while they are idle, and a sweep runs only a sample of them twice. No file sets it.
+	Abridged bool `json:",omitzero"`
 }
 
 // Counter is one of a catalogue of independent counters, which share the floor.

@@ -25,6 +25,10 @@ func level(original *scenario.Scenario) (world *scenario.Scenario, leftOut []str
 		sc.Faults.RollbackEvery = 0
 		leftOut = append(leftOut, "The scenario's rollbacks are left out: they would strike each row differently.")
 	}
+	sc.Abridged = len(sc.Counters) > 0
+	if sc.Abridged && sc.Period == 0 && hasCrashes(&sc.Faults) {
+		leftOut = append(leftOut, "A counter skips the crashes that pass while it is idle, and so their messages, which a server shares among counters.")
+	}
 	sc.Probe = scenario.NoProbe // it is in no figure but the messages
 	if sc.Drain {
 		sc.Drain = false
@@ -40,6 +44,10 @@ func level(original *scenario.Scenario) (world *scenario.Scenario, leftOut []str
 			dropped, len(original.Script)))
 	}
 	return &sc, leftOut
+}
+
+func hasCrashes(f *scenario.Faults) bool {
+	return f.Crashes.Every > 0 || slices.ContainsFunc(f.Logs(), func(log scenario.IncidentLog) bool { return log.As == scenario.Crash })
 }
 
 func withoutExpectations(original *scenario.Scenario) *scenario.Scenario {
