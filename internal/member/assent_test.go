@@ -114,7 +114,7 @@ func (c *machine) checkCopied(from slots) {
 			continue
 		}
 		for _, k := range c.ledger.keys {
-			wasThere := k.by == peer.books && k.at < c.books.openedAt
+			wasThere := k.by == peer.books && k.at < c.ledger.original(c.books.identity).openedAt // a copy may get a page that its original asked for
 			c.require(!wasThere || c.barsCredit(k.key), "%s has copied the notes of %s, and lacks that of %s", c.address, peer.name, k.key)
 		}
 	}

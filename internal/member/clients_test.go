@@ -10,6 +10,8 @@ import (
 type clients struct {
 	// keyPadding makes keys so long that their notes fill several pages.
 	keyPadding string
+	// isRich makes deposits so large that most spends are served from what is at hand.
+	isRich     bool
 	busy       int // buyers that have not ended
 	answered   []*buyer
 	deliveries []*delivery
@@ -42,6 +44,9 @@ func (w *world) order(number, orders int) {
 	}
 	b := &buyer{machine: c, books: c.books, giveUpAt: w.now + min(w.config.KeyLifetime, 3*time.Second) - 2*w.config.DiskSync}
 	b.request = Request{Kind: pick(w, Spend, Spend, Spend, Deposit), Name: pick(w, inUse...), Amount: pick[int64](w, 1, 2, 3, 10)}
+	if w.clients.isRich && b.request.Kind == Deposit {
+		b.request.Amount *= 40
+	}
 	if w.chance(80) {
 		b.request.Key = "order" + strconv.Itoa(number) + w.clients.keyPadding
 	}
@@ -51,6 +56,19 @@ func (w *world) order(number, orders int) {
 	if b.request.Key != "" && w.chance(20) {
 		b.attempt()
 	}
+}
+
+// browse spends a unit that a member holds of any counter, which may long have slept.
+func (w *world) browse(int) {
+	c := pick(w, w.machines...)
+	counter := pick(w, w.counters...)
+	if c.books == nil || c.books.balance(counter) == 0 {
+		return
+	}
+	b := &buyer{machine: c, books: c.books, request: Request{Name: counter, Amount: 1}}
+	b.account().maybe[Spend]++
+	w.clients.busy++
+	b.attempt()
 }
 
 func (b *buyer) account() *account { return b.books.account(b.request.Name) }

@@ -27,6 +27,8 @@ type counter struct {
 	// queued are the peers whose backlog holds it. overdue are those for which it had news when it
 	// slept or their link timed out, and that have acknowledged nothing since.
 	queued, overdue slots
+	// unanswered are the peers that lack only its last spend, which was made in passing.
+	unanswered slots
 }
 
 // record is a counter on disk.

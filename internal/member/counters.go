@@ -30,6 +30,8 @@ type counters struct {
 	awake    list.List // of *process, the longest unused first
 	empty    list.List // of those of them that are not stocked
 	timers   agenda[*process]
+	wakes    uint64 // the number of the last, from those that the folder has reserved
+	passing  passing
 
 	holding  int // counters with a balance here
 	debts    [Slots]debt
@@ -67,6 +69,7 @@ func newCounters(config *Config, round *round, folder *folder, cluster *cluster,
 }
 
 func (cs *counters) load() error {
+	cs.wakes = cs.folder.Wakes
 	enter := func(id counterID, r *quotaRecord) {
 		c := cs.named(id)
 		c.quota = r.quota
@@ -189,6 +192,7 @@ func (cs *counters) queue(c *counter) {
 		cs.debts[slot].backlog.Push(c)
 	}
 	c.queued |= c.Owes
+	c.unanswered = 0
 	cs.setOverdue(c, c.Owes)
 }
 
@@ -207,6 +211,11 @@ func (cs *counters) touch(c *counter) {
 		c.touched = true
 		cs.touched = append(cs.touched, c)
 	}
+}
+
+func (cs *counters) saveSoon(c *counter) {
+	c.unsaved = true
+	cs.touch(c)
 }
 
 // capture brings the duties of a counter that is awake up to date.
@@ -235,12 +244,15 @@ func (cs *counters) capture(p *process) {
 	}
 	cs.setOverdue(c, (c.overdue|timedOut)&now.Owes)
 	if now != c.duties {
-		cs.count(c, -1)
-		c.duties = now
-		cs.count(c, 1)
-		c.unsaved = true
-		cs.touch(c)
+		cs.setDuties(c, now)
 	}
+}
+
+func (cs *counters) setDuties(c *counter, now duties) {
+	cs.count(c, -1)
+	c.duties = now
+	cs.count(c, 1)
+	cs.saveSoon(c)
 }
 
 func (cs *counters) linksOf(p *process) (unsettled, granting, timedOut slots) {

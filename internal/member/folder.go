@@ -35,7 +35,7 @@ type meta struct {
 	Runs     history
 	// Served is the last mark at which a run took counters' messages or requests.
 	Served Mark
-	// Wakes numbers the starts of counters' replicas, and Tries the tries of keyed deposits.
+	// Wakes is no less than the number of any start of a counter's replica, and Tries numbers the tries of keyed deposits.
 	Wakes, Tries uint64
 	Keys         keyAges
 

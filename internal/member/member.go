@@ -131,7 +131,7 @@ func (m *Member) Tick(now, wall time.Duration) {
 // WakeAt returns when the next round is due if nothing comes in. Call it after Commit.
 func (m *Member) WakeAt() time.Duration {
 	now := m.round.now
-	at := min(m.peers.wakeAt, m.counters.timers.next(), m.deposits.wakeAt(), m.sales.wakeAt(), m.admission.wakeAt(now, m.Timeout), m.keys.nextTurn(now))
+	at := min(m.peers.wakeAt, m.counters.timers.next(), m.counters.passing.wakeAt(), m.deposits.wakeAt(), m.sales.wakeAt(), m.admission.wakeAt(now, m.Timeout), m.keys.nextTurn(now))
 	if m.admission.serves {
 		at = min(at, m.round.byWall(m.holds.expiries.next()))
 	}
@@ -165,6 +165,7 @@ func (m *Member) Commit() error {
 // advance takes the steps that the round's inputs, and the time, have made possible.
 func (m *Member) advance() {
 	m.counters.fireTimers() // after the packets, which may bring what a timer would ask for again
+	m.counters.tellTotals()
 	m.peers.findSilent()
 	m.joinIfPromised()
 	m.admit()

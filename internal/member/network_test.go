@@ -107,7 +107,7 @@ func (w *world) heal() { w.cut = [Slots]slots{} }
 func (c *machine) loseOneKind() {
 	c.tally["losses of one kind"]++
 	const hellos, batches = -1, -2
-	kind := pick(c.world, hellos, batches, counterItem, askingItem, transferItem, noteItem, pageAskItem, pageItem)
+	kind := pick(c.world, hellos, batches, counterItem, askingItem, transferItem, noteItem, pageAskItem, pageItem, spentItem, storedItem)
 	spared := pick(c.world, "from", "to", "neither")
 	c.censor = func(e *envelope) []byte {
 		isHit := e.from == c && spared != "from" || e.to == c && spared != "to"

@@ -31,6 +31,10 @@ type placed struct {
 
 // submit gives an order to its counter's replica. It joins those that have ended once that has answered.
 func (cs *counters) submit(o *placed) {
+	if isServed := cs.spendInPassing(o); isServed {
+		cs.endOrder(o, nil)
+		return
+	}
 	if c := cs.find(o.id); c != nil && o.limit > c.Limit && c.process != nil && c.process.waiting == 0 {
 		cs.sleep(c.process) // or it would trust what its peers said before they heard of this limit
 	}

@@ -15,6 +15,8 @@ const (
 	// These are counterItems too. They say what the message is for, so that a simulator can aim at it.
 	askingItem
 	transferItem
+	spentItem  // a counter, and what the sender has spent of it: see [passing]
+	storedItem // the same, sent back
 )
 
 // quotaBit marks an item about a quota, whose message comes after a [quotaHead].

@@ -106,6 +106,8 @@ func (m *Member) receiveItem(slot int, it item) error {
 		return m.counters.deliver(slot, counterID{name: string(name)}, 0, body)
 	case quotaBit + counterItem, quotaBit + askingItem, quotaBit + transferItem:
 		return m.counters.deliverQuota(slot, name, body)
+	case spentItem, storedItem:
+		return m.counters.hearTotal(slot, it)
 	case noteItem:
 		return m.deposits.hearNote(slot, string(name), body)
 	case pageAskItem:

@@ -109,8 +109,7 @@ func (cs *counters) topUp(p *process, limit int64) {
 	c := p.counter
 	if limit > c.Limit {
 		c.Limit = limit
-		c.unsaved = true
-		cs.touch(c)
+		cs.saveSoon(c)
 	}
 	if lack := cs.shares.own(c.id.start, c.Limit) - c.Shared; lack > 0 && cs.credit(p, lack) {
 		c.Shared += lack

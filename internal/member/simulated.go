@@ -1,6 +1,7 @@
 package member
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -139,6 +140,11 @@ func (it *item) describe(counter string, name func(node.Identity) string) string
 		return "here are keys of deposits"
 	case string(it.name) != counter || it.kind&quotaBit != 0:
 		return "news of another counter"
+	case it.kind == spentItem:
+		spent, _ := binary.Varint(it.body)
+		return fmt.Sprintf("I have spent %d", spent)
+	case it.kind == storedItem:
+		return "got it"
 	}
 	message, err := wire.Codec{}.DecodeMessage(it.body)
 	if err != nil {

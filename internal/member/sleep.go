@@ -24,9 +24,8 @@ func (cs *counters) use(c *counter) *process {
 		cs.keepAwake(c.process)
 		return c.process
 	}
-	cs.folder.Wakes++
-	cs.folder.change()
-	p := &process{all: cs, counter: c, boots: cs.folder.Wakes, wokeAt: cs.round.now, usedAt: cs.round.now}
+	c.unanswered = 0
+	p := &process{all: cs, counter: c, boots: cs.numberWake(), wokeAt: cs.round.now, usedAt: cs.round.now}
 	p.replica = cs.cluster.newReplica(p)
 	c.process = p
 	p.place = cs.awake.PushBack(p)
@@ -36,6 +35,17 @@ func (cs *counters) use(c *counter) *process {
 	cs.step(p, node.Input{Kind: node.Start, Identity: node.Identity(cs.cluster.self)})
 	cs.giveAway(p)
 	return p
+}
+
+// numberWake reserves many numbers at once, so that a spend on a wrong name needs no write.
+func (cs *counters) numberWake() uint64 {
+	const reserved = 4096
+	if cs.wakes == cs.folder.Wakes {
+		cs.folder.Wakes += reserved
+		cs.folder.change()
+	}
+	cs.wakes++
+	return cs.wakes
 }
 
 func (cs *counters) keepAwake(p *process) {

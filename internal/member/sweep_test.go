@@ -23,7 +23,7 @@ const usualSeeds = 350
 var expected = []string{
 	"served", "served after doubt", "sold out", "sold out replayed", "deliveries replayed", "very late retries",
 	"holds settled", "holds expired", "baskets served", "baskets sold out", "lines parked over a write", "quota served", "quota used up", "jumps of a clock",
-	"rushes", "shelves emptied", "quotas used up at rest",
+	"spends in passing that a peer stored", "rushes", "shelves emptied", "quotas used up at rest",
 	"crashes within a round", "unsynced writes dropped", "losses of one kind", "packets replayed",
 	"wipes", "declared restores", "undeclared restores", "backups from before a join", "mistyped paths refused",
 	"old folders admitted by a stamp", "old folders admitted by a majority", "old folders admitted by the operator's word",
@@ -96,6 +96,10 @@ func run(seed uint64, tally map[string]int) (why violation) {
 	w := newWorld(seed, tally)
 	w.storm(pick(w, 1500*ms, 3*time.Second, 6*time.Second))
 	w.settle()
+	if w.clients.isRich {
+		w.tremor()
+		w.settle()
+	}
 	w.checkTraffic()
 	if w.config.KeyLifetime == longLifetime {
 		w.checkKeys()
@@ -114,6 +118,7 @@ func (w *world) storm(span time.Duration) {
 	w.spread(span, 2, func(int) { w.ambush.cause(pick(w, w.machines...)) })
 	w.spread(span, pick(w, 10, 20, 45), func(int) { pick(w, faults...)(pick(w, w.machines...)) })
 	w.clients.keyPadding = pick(w, "", "", strings.Repeat("-", 240))
+	w.clients.isRich = w.chance(40)
 	orders := pick(w, 30, 80, 200)
 	w.spread(pick(w, span, span, span/2), orders, func(number int) { w.order(number, orders) })
 	w.spread(span, 15, w.deliver)
@@ -124,6 +129,20 @@ func (w *world) storm(span time.Duration) {
 	for _, c := range w.machines {
 		w.after(w.upTo(pick(w, 200*ms, span/2)), c.backUp)
 	}
+	w.runFor(span)
+	w.calm = true
+	w.runFor(2100 * ms)
+}
+
+// tremor brings a few light faults to a cluster at rest, in which counters sleep that owe nothing. A storm seldom leaves any so.
+func (w *world) tremor() {
+	const span = 1500 * ms
+	w.calm = false
+	w.ambush.strikesLeft = 0
+	w.spread(span, 40, w.browse)
+	w.spread(span, 2, func(int) {
+		pick(w, (*machine).kill, (*machine).lightFuse, (*machine).cutLinks, (*machine).loseOneKind, (*machine).replayOldPackets)(pick(w, w.members()...))
+	})
 	w.runFor(span)
 	w.calm = true
 	w.runFor(2100 * ms)

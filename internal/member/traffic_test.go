@@ -8,6 +8,7 @@ import (
 // traffic is what a cluster has cost, and the work that it had to do.
 type traffic struct {
 	hellos, items, writes    int
+	totalsStored             int
 	lastBatchAt, lastWriteAt time.Duration
 
 	requests, starts, rosters int
@@ -20,7 +21,11 @@ func (t *traffic) countPacket(now time.Duration, packet []byte) {
 	}
 	t.lastBatchAt = now
 	for items := itemsOf(packet); len(items) > 0; t.items++ {
-		_, items = cutItem(items)
+		var it item
+		it, items = cutItem(items)
+		if it.kind == storedItem {
+			t.totalsStored++
+		}
 	}
 }
 
@@ -47,6 +52,7 @@ func (w *world) checkTraffic() {
 	w.tally["pieces of news"] += news
 	w.tally["hellos"] += t.hellos
 	w.tally["occasions for a hello"] += asks
+	w.tally["spends in passing that a peer stored"] += t.totalsStored
 	w.tally["writes"] += t.writes
 }
 

@@ -38,6 +38,22 @@ type Hosted interface {
 	// AppendLinks appends [Status.Links], and allocates nothing if there is room for them.
 	// Call it between steps.
 	AppendLinks(links []LinkStatus) []LinkStatus
+	// HearSpent takes, between steps, what a neighbour has spent in all, from a host that tells such
+	// news itself. It is put in the storage if it is higher, and is not passed on.
+	HearSpent(by model.ID, total int64) error
+}
+
+// HearSpent implements [Hosted].
+func (r *replica) HearSpent(by model.ID, total int64) error {
+	if r.halted != nil {
+		return r.halted
+	}
+	cell := model.Cell{Owner: by, Column: model.Spent, Total: total}
+	rise, err := r.books.state.MergeCell(cell)
+	if rise > 0 {
+		r.books.storage.Put(cell)
+	}
+	return err
 }
 
 // WithStorage is [Design] for a host that stores the cells itself. Its replicas make no
