@@ -5,6 +5,7 @@ import (
 
 	"github.com/escrowsim/escrowsim/internal/mirror"
 	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
+	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/model/replica"
 	"github.com/escrowsim/escrowsim/sim"
 )
@@ -15,17 +16,25 @@ func TestAMirrorEndsAsTheResultDoes(t *testing.T) {
 		sc := worlds(seed)
 		sc.Drain = false
 		m := mirror.New(sc)
-		var probed int64
+		var probed, servedAgain int64
+		served := map[node.Op]bool{}
 		result, err := sim.Run(t.Context(), sc, replica.Design, sim.Options{Seed: seed, Observe: func(e *sim.Event) {
 			m.Observe(e)
 			if e.Probe && e.Kind == sim.EventRequest {
 				probed += e.Request.Amount
 			}
+			if e.Kind == sim.EventAnswer && e.Outcome == node.Served && e.Request.Type == node.Spend && e.Order != 0 {
+				if served[e.Order] {
+					servedAgain += e.Request.Amount
+				}
+				served[e.Order] = true
+			}
 		}})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if sc.Floor+m.Slack+probed != result.Value.Final || m.Depositing != 0 || m.Out != 0 || m.Groups != nil || len(m.Cuts) > 0 {
+		untold := result.ChargedTwice - servedAgain // no event shows those debits
+		if sc.Floor+m.Slack+probed-untold != result.Value.Final || m.Depositing != 0 || m.Out != 0 || m.Groups != nil || len(m.Cuts) > 0 {
 			t.Errorf("seed %d ends at %d, and its mirror as %+v", seed, result.Value.Final, m)
 		}
 		for i, r := range m.Replicas {
