@@ -50,6 +50,12 @@ func newCall(r member.Request) *call {
 	return c
 }
 
+// take returns the result of a call that has been answered, and frees it.
+func (c *call) take() member.Result {
+	defer calls.Put(c)
+	return c.Result
+}
+
 var errBusy = fmt.Errorf("%w: too many requests wait", ErrUnavailable)
 
 func (m *Member) do(ctx context.Context, r member.Request) member.Result {
@@ -62,10 +68,13 @@ func (m *Member) do(ctx context.Context, r member.Request) member.Result {
 
 // await prefers an answer that has come, to the end of the context or of the member.
 func (m *Member) await(ctx context.Context, c *call) member.Result {
+	if len(c.answered) > 0 { // as for most of a batch, which so is spared the locks of the other channels
+		<-c.answered
+		return c.take()
+	}
 	select {
 	case <-c.answered:
-		defer calls.Put(c)
-		return c.Result
+		return c.take()
 	case <-ctx.Done():
 	case <-m.done:
 	}

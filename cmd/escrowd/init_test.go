@@ -19,7 +19,7 @@ import (
 func initFrom(t *testing.T, text string) (*site, *process) {
 	const most = 4
 	first := freePorts(2 * most)
-	s := &site{t: t, dir: t.TempDir(), httpPort: first + most}
+	s := &site{t: t, program: today, dir: t.TempDir(), httpPort: first + most}
 	s.write("mugs.yaml", strings.ReplaceAll(text, "\t", ""))
 	return s, s.start("init", "--scenario=mugs.yaml", fmt.Sprint("--mesh-port=", first), fmt.Sprint("--http-port=", s.httpPort))
 }

@@ -22,6 +22,7 @@ func (c *machine) checkAnswer(r *Request) {
 	}
 	if isSoldOut && r.Period == 0 {
 		c.checkSoldOut(r)
+		c.checkNotParked(r)
 	} else if r.Kind == Deposit && r.Key != "" {
 		c.checkTried(r.Key)
 	}
@@ -44,6 +45,17 @@ func (c *machine) checkServedAtOnce(r *Request) {
 	if r != nil && (slices.Contains(c.open, r) || errors.Is(r.Err, ErrUnavailable) || errors.Is(r.Err, ErrSoldOut) && !r.Replayed) {
 		c.fail("%s could pay %d of %s, and gives %v", c.address, r.Amount, r.Name, r.Err)
 	}
+}
+
+// checkNotParked forbids a final refusal for want of units that a basket had all through the round, and may yet give back.
+func (c *machine) checkNotParked(r *Request) {
+	var units int64
+	for key, line := range c.parkedBefore {
+		if line.Counter == r.Name && c.books.parked[key] != nil {
+			units += line.Taken
+		}
+	}
+	c.require(units < r.Amount, "%s takes %s for sold out, and a basket that is not decided has %d of it", c.address, r.Name, units)
 }
 
 // longKnown is time enough for a member to find that its news has not been acknowledged.

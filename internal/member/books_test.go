@@ -13,6 +13,8 @@ type books struct {
 	folder   uint64
 	accounts map[string]*account // by counter
 	carts    []*cart
+	// parked holds the lines of undecided baskets, by key, as of the last write.
+	parked   map[string]*holdRecord
 	openedAt time.Duration
 	// toldClock is the furthest that the first member has stored its clock to be.
 	toldClock time.Duration

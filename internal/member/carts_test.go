@@ -229,8 +229,10 @@ func (l *ledger) auditShelves(c *machine) {
 	if open := len(c.keysWithin(ofClient, ofClient+"\xff")); open > c.config.MaxHolds && c.config.Policy.Name == "static" { // under which none waits
 		l.fail("%s has %d open holds", c.address, open)
 	}
+	c.books.parked = map[string]*holdRecord{}
 	for _, key := range c.keysWithin(ofBasket, ofClient) {
 		parked := decode[holdRecord](c.data[key])
+		c.books.parked[key] = parked
 		out[parked.Counter] += parked.Taken
 		l.tally["lines parked over a write"]++
 	}

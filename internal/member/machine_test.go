@@ -25,8 +25,10 @@ type machine struct {
 	hasSpoken bool // in this round
 	// hadUnsynced says that the last write also made durable one from before a crash.
 	hadUnsynced bool
-	proof       proof
-	assents     assents
+	// parkedBefore is what its books showed to be parked when this round began.
+	parkedBefore map[string]*holdRecord
+	proof        proof
+	assents      assents
 
 	replaces, alone bool // the flags of its next starts
 	mistyped        bool // its folder is empty by mistake
@@ -127,6 +129,9 @@ func (c *machine) round(end func() error) {
 	c.inbox = nil
 	c.hasSpoken = false
 	covered := c.coveredSpend(inbox)
+	if c.books != nil {
+		c.parkedBefore = c.books.parked
+	}
 	m.Tick(c.now-c.startedAt, c.wall())
 	for _, in := range inbox {
 		if in.request != nil {

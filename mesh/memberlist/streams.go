@@ -61,14 +61,10 @@ func (t *Transport) acceptStreams(s *sockets) {
 	listener := &connlimit.Listener{TCPListener: s.tcp, Limit: func() int { return maxStreamsIn }}
 	for {
 		conn, err := listener.Accept()
-		switch {
-		case err == nil:
-			t.workers.Go(func() { t.serveStream(s.ctx, conn.(*connlimit.Conn)) })
-		case s.ctx.Err() != nil:
+		if err != nil {
 			return
-		default:
-			time.Sleep(faultPause)
 		}
+		t.workers.Go(func() { t.serveStream(s.ctx, conn.(*connlimit.Conn)) })
 	}
 }
 

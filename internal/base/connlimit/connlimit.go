@@ -3,8 +3,12 @@ package connlimit
 
 import (
 	"container/list"
+	"errors"
+	"io"
 	"net"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // Listener makes room for a connection beyond its limit by closing the one that has been idle
@@ -25,14 +29,19 @@ type Listener struct {
 type Conn struct {
 	*net.TCPConn
 	listener *Listener
+	lingers  atomic.Bool
 	// The listener's mutex guards these.
 	place    *list.Element // in the list of the idle, or nil
 	isClosed bool
 }
 
-// Accept returns a [*Conn], which may have been closed already.
+// Accept returns a [*Conn], which may have been closed already. It fails only once the listener is closed.
 func (l *Listener) Accept() (net.Conn, error) {
 	tcp, err := l.AcceptTCP()
+	for err != nil && !errors.Is(err, net.ErrClosed) { // as when the process has no file left
+		time.Sleep(50 * time.Millisecond)
+		tcp, err = l.AcceptTCP()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -46,12 +55,27 @@ func (l *Listener) Accept() (net.Conn, error) {
 	return conn, nil
 }
 
+// CloseAll closes the listener, and the connections that are idle.
+func (l *Listener) CloseAll() {
+	_ = l.Close() // its owner may have been faster
+	l.mu.Lock()
+	extra := l.evictAbove(0)
+	l.mu.Unlock()
+	for _, conn := range extra {
+		_ = conn.TCPConn.Close()
+	}
+}
+
 // admit returns the connections that must go.
-func (l *Listener) admit(conn *Conn, limit int) (extra []*Conn) {
+func (l *Listener) admit(conn *Conn, limit int) []*Conn {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.open++
 	conn.place = l.idle.PushBack(conn)
+	return l.evictAbove(limit)
+}
+
+func (l *Listener) evictAbove(limit int) (extra []*Conn) {
 	for l.open > limit && l.idle.Len() > 0 {
 		oldest := l.idle.Front().Value.(*Conn)
 		oldest.forget()
@@ -77,8 +101,14 @@ func (c *Conn) Idle() {
 	}
 }
 
+// Linger has Close wait a moment for the client. To close with input unread would else reset the connection, and lose the last answer.
+func (c *Conn) Linger() { c.lingers.Store(true) }
+
 // Close frees the connection's place.
 func (c *Conn) Close() error {
+	if c.lingers.Swap(false) && errors.Join(c.CloseWrite(), c.SetReadDeadline(time.Now().Add(time.Second/2))) == nil {
+		_, _ = io.Copy(io.Discard, c.TCPConn)
+	}
 	c.listener.mu.Lock()
 	c.forget()
 	c.listener.mu.Unlock()

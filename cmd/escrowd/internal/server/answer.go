@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/valyala/fasthttp"
+
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
@@ -17,9 +19,17 @@ type answer struct {
 
 var done = answer{http.StatusOK, `{"ok":true}` + "\n"}
 
-func reply(code int, value any) answer {
-	body, _ := json.Marshal(value) // it fails only for types that no answer has
-	return answer{code, string(body) + "\n"}
+func reply(code int, value any) answer { return answer{code, toJSON(value) + "\n"} }
+
+func toJSON(value any) string {
+	text, _ := json.Marshal(value) // it fails only for types that no answer has
+	return string(text)
+}
+
+func (a answer) writeTo(r *fasthttp.RequestCtx) {
+	r.SetStatusCode(a.code)
+	r.SetContentType("application/json")
+	r.SetBodyString(a.body)
 }
 
 type refused struct {

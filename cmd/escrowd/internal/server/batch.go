@@ -3,18 +3,19 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
 type batchBody struct {
-	Atomic     bool              `json:"atomic"`
-	Operations []json.RawMessage `json:"operations"`
+	Atomic     bool        `json:"atomic"`
+	Operations []operation `json:"operations"`
 }
 
 type operation struct {
@@ -32,33 +33,36 @@ type result struct {
 	*refused
 }
 
-type results struct {
-	Results []result `json:"results"`
-}
-
-func (h *handler) batch(w http.ResponseWriter, r *http.Request, _ string) answer {
-	body, refusal := h.readBody(w, r, maxBatchBytes)
-	if refusal != nil {
-		return refusal.answer()
-	}
-	key, err := parseKey(r.Header["Idempotency-Key"])
+func (h *handler) batch(r *request, _ string) answer {
+	key, err := parseKey(r.Request.Header.PeekAll("Idempotency-Key"))
 	if err != nil {
 		return invalid(err.Error())
 	}
 	var batch batchBody
-	if err := decode(body, &batch); err != nil {
-		return invalid(err.Error() + `; send a body like {"operations": [{"type": "spend", "counter": "a", "amount": 3}]}`)
+	if err := decode(r.PostBody(), &batch); err != nil {
+		return refusalOfBatch(err).answer()
 	}
 	ops, refusal := batch.parse(key)
 	if refusal != nil {
 		return refusal.answer()
 	}
-	ctx, cancel := h.changeContext()
-	defer cancel()
+	ctx := h.deadlines.next()
 	if batch.Atomic {
-		return h.basket(ctx, w, ops)
+		return h.basket(ctx, r, ops)
 	}
-	return h.each(ctx, w, ops)
+	return h.each(ctx, r, ops)
+}
+
+// refusalOfBatch names the operation in which the body cannot be read, if there is one.
+func refusalOfBatch(err *bodyError) *refused {
+	refusal := &refused{code: http.StatusBadRequest, Reason: "invalid", Detail: err.Error()}
+	var index int
+	if _, scanErr := fmt.Sscanf(strings.ToLower(string(err.at)), "/operations/%d", &index); scanErr == nil {
+		refusal.Operation = &index
+	} else {
+		refusal.Detail += `; send a body like {"operations": [{"type": "spend", "counter": "a", "amount": 3}]}`
+	}
+	return refusal
 }
 
 // parse gives each spend and deposit that has no key one that is made of the batch's, if that has one.
@@ -70,22 +74,18 @@ func (b *batchBody) parse(batchKey string) ([]mesh.Operation, *refused) {
 		return nil, &refused{code: http.StatusBadRequest, Reason: "limit", Detail: fmt.Sprintf("there are %d operations, and a batch may have %d", count, mesh.MaxBatch)}
 	}
 	ops := make([]mesh.Operation, len(b.Operations))
-	for i, text := range b.Operations {
+	for i := range b.Operations {
 		if batchKey != "" {
-			ops[i].Key = fmt.Sprint(batchKey, "/", i)
+			ops[i].Key = batchKey + "/" + strconv.Itoa(i)
 		}
-		if err := parseOperation(text, &ops[i]); err != nil {
-			return nil, &refused{code: http.StatusBadRequest, Reason: "invalid", Detail: cause(err), Operation: &i}
+		if err := parseOperation(&b.Operations[i], &ops[i]); err != nil {
+			return nil, &refused{code: http.StatusBadRequest, Reason: "invalid", Detail: cause(err), Operation: new(i)}
 		}
 	}
 	return ops, nil
 }
 
-func parseOperation(text []byte, op *mesh.Operation) error {
-	var given operation
-	if err := decode(text, &given); err != nil {
-		return err
-	}
+func parseOperation(given *operation, op *mesh.Operation) error {
 	switch {
 	case given.Type != mesh.Spend && given.Type != mesh.Deposit && given.Type != mesh.Settle:
 		return errors.New("the type must be spend, deposit or settle")
@@ -109,7 +109,7 @@ func allHaveKeys(ops []mesh.Operation) bool {
 }
 
 // each makes operations that are independent.
-func (h *handler) each(ctx context.Context, w http.ResponseWriter, ops []mesh.Operation) answer {
+func (h *handler) each(ctx context.Context, r *request, ops []mesh.Operation) answer {
 	var notBegun error
 	ended, err := h.record(ctx, ops, func() (ended []mesh.Result) {
 		ended, notBegun = h.member.Batch(ctx, ops)
@@ -121,25 +121,40 @@ func (h *handler) each(ctx context.Context, w http.ResponseWriter, ops []mesh.Op
 	if err := cmp.Or(notBegun, err); err != nil {
 		return refusalOfChange(err, nil, allHaveKeys(ops)).answer()
 	}
-	all := make([]result, len(ops))
-	for i := range ended {
-		r := &ended[i]
-		all[i] = result{Status: http.StatusOK, Replayed: r.Replayed}
-		if r.Err != nil {
-			all[i].refused = refusalOfChange(r.Err, r.Unheard, ops[i].Key != "")
-			all[i].Status = all[i].code
-		} else if tellsAmount(&ops[i]) {
-			all[i].Amount = &r.Amount
+	markReplayed(r, !slices.ContainsFunc(ended, func(r mesh.Result) bool { return !r.Replayed }))
+	return answerOfBatch(len(ops), func(i int) result { return resultOf(&ops[i], &ended[i]) })
+}
+
+func resultOf(op *mesh.Operation, ended *mesh.Result) result {
+	r := result{Status: http.StatusOK, Replayed: ended.Replayed}
+	if ended.Err != nil {
+		r.refused = refusalOfChange(ended.Err, ended.Unheard, op.Key != "")
+		r.Status = r.code
+	} else if tellsAmount(op) {
+		r.Amount = &ended.Amount
+	}
+	return r
+}
+
+var plainResult = result{Status: http.StatusOK}
+
+// answerOfBatch spares nearly all results the encoder.
+func answerOfBatch(count int, resultAt func(int) result) answer {
+	texts := make([]string, count)
+	plain := toJSON(plainResult)
+	for i := range texts {
+		texts[i] = plain
+		if r := resultAt(i); r != plainResult {
+			texts[i] = toJSON(r)
 		}
 	}
-	markReplayed(w, !slices.ContainsFunc(all, func(r result) bool { return !r.Replayed }))
-	return reply(http.StatusOK, results{all})
+	return answer{http.StatusOK, `{"results":[` + strings.Join(texts, ",") + "]}\n"}
 }
 
 // basket makes all the spends, or none.
-func (h *handler) basket(ctx context.Context, w http.ResponseWriter, ops []mesh.Operation) answer {
+func (h *handler) basket(ctx context.Context, r *request, ops []mesh.Operation) answer {
 	whole, err := h.recordWhole(ctx, ops, func() (mesh.Result, error) { return h.member.Basket(ctx, ops) })
-	markReplayed(w, whole.Replayed)
+	markReplayed(r, whole.Replayed)
 	if err != nil {
 		refusal := refusalOfChange(err, whole.Unheard, allHaveKeys(ops))
 		if whole.Line >= 0 && !whole.Replayed { // a key keeps only that the basket was refused
@@ -147,5 +162,5 @@ func (h *handler) basket(ctx context.Context, w http.ResponseWriter, ops []mesh.
 		}
 		return refusal.answer()
 	}
-	return reply(http.StatusOK, results{slices.Repeat([]result{{Status: http.StatusOK, Replayed: whole.Replayed}}, len(ops))})
+	return answerOfBatch(len(ops), func(int) result { return result{Status: http.StatusOK, Replayed: whole.Replayed} })
 }

@@ -2,67 +2,57 @@ package server
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"net/http"
-	"os"
+	"reflect"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
-const (
-	maxBodyBytes  = 4 << 10
-	maxBatchBytes = 1 << 20
-)
-
-// readBody returns the body, or else the refusal.
-func (h *handler) readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, *refused) {
-	conn := connOf(r)
-	conn.Idle()
-	defer conn.Busy()
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
-	_, isLarge := errors.AsType[*http.MaxBytesError](err)
-	switch {
-	case err == nil:
-		return body, nil
-	case isLarge:
-		return nil, &refused{code: http.StatusRequestEntityTooLarge, Reason: "too_large", Detail: fmt.Sprintf("a body may have %d bytes", limit)}
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, &refused{code: http.StatusRequestTimeout, Reason: "too_slow", Detail: fmt.Sprintf("a request must arrive within %s", h.ClientTime)}
-	}
-	return nil, &refused{code: http.StatusBadRequest, Reason: "invalid", Detail: "the body was cut short"}
+// bodyError is why a body cannot be read, and where.
+type bodyError struct {
+	text string
+	at   jsontext.Pointer
 }
 
-// decode reads one object. It refuses any other field, since a misspelt hold would be a sale, and a misplaced key would protect nothing.
-func decode(body []byte, into any) error {
-	if !utf8.Valid(body) { // the decoder would replace such bytes, and so make two names one
-		return errors.New("the body is not UTF-8")
+func (e *bodyError) Error() string { return e.text }
+
+// Any other field is refused, since a misspelt hold would be a sale, and a misplaced key would protect nothing.
+var strictly = json.JoinOptions(json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true))
+
+// decode reads one object.
+func decode(body []byte, into any) *bodyError {
+	err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), into, strictly)
+	if err == nil {
+		return nil
 	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
-	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
+	if syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); isSyntax {
+		return &bodyError{fmt.Sprintf("the body is no valid JSON: %v, at byte %d", syntax.Err, syntax.ByteOffset), syntax.JSONPointer}
+	}
+	misfit, _ := errors.AsType[*json.SemanticError](err) // there is no third kind
+	field := wording.Quote(misfit.JSONPointer.LastToken())
+	fault := &bodyError{at: misfit.JSONPointer}
 	switch {
-	case isMismatch && mismatch.Field != "":
-		return fmt.Errorf("%s cannot be a JSON %s", mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:], mismatch.Value)
-	case isMismatch, errors.Is(err, io.EOF):
-		return errors.New("there is no JSON object")
-	case err != nil:
-		return errors.New(wording.Shorten(strings.TrimPrefix(err.Error(), "json: "), 200))
+	case errors.Is(err, json.ErrUnknownName):
+		fault.text = "unknown field " + field
+	case misfit.Err != nil:
+		fault.text = misfit.Err.Error()
+	case misfit.GoType.Kind() == reflect.Struct:
+		fault.text = "there is no JSON object"
+	default:
+		fault.text = "the value of " + field + " is of the wrong kind"
 	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return errors.New("more follows the object")
-	}
-	return nil
+	return fault
 }
 
 // terms is the body of a spend, a deposit or a settlement.
@@ -76,14 +66,6 @@ type terms struct {
 
 // parseTerms fills in an operation that has its type and its key.
 func parseTerms(body []byte, op *mesh.Operation) error {
-	// The usual body is read directly, as a decoder would take about 7% of a request's time.
-	rest, starts := bytes.CutPrefix(body, []byte(`{"amount":`))
-	if number, ends := bytes.CutSuffix(rest, []byte("}")); starts && ends {
-		if n, err := strconv.ParseInt(string(bytes.TrimLeft(number, " ")), 10, 64); err == nil && n > 0 && json.Valid(number) {
-			op.Amount = n
-			return nil
-		}
-	}
 	var t terms
 	if err := decode(body, &t); err != nil {
 		return err
@@ -130,10 +112,7 @@ type units struct {
 }
 
 func (u *units) UnmarshalJSON(text []byte) error {
-	switch {
-	case u.isGiven:
-		return errors.New("an amount or a limit is given twice")
-	case string(text) == "null": // as some encoders write a field that is not set
+	if string(text) == "null" { // as some encoders write a field that is not set
 		return nil
 	}
 	whole, fraction, _ := bytes.Cut(text, []byte(".")) // some encoders write 3 as 3.0
@@ -148,18 +127,21 @@ func (u *units) UnmarshalJSON(text []byte) error {
 // bareKey takes a key as it is, or in quotes, as the IETF's draft of the header spells it. Every place
 // that gives a key goes through it, so that the same text is the same key.
 func bareKey(text string) string {
-	if bare, err := strconv.Unquote(text); err == nil && text[0] == '"' {
+	if !strings.HasPrefix(text, `"`) {
+		return text
+	}
+	if bare, err := strconv.Unquote(text); err == nil {
 		return bare
 	}
 	return text
 }
 
 // parseKey reads the values of the header.
-func parseKey(values []string) (string, error) {
+func parseKey(values [][]byte) (string, error) {
 	if len(values) == 0 {
 		return "", nil
 	}
-	key := bareKey(values[0])
+	key := bareKey(string(values[0]))
 	if len(values) > 1 || key == "" {
 		return "", errors.New("send one Idempotency-Key that is not empty, or none")
 	}

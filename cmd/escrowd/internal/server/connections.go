@@ -1,10 +1,17 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
-	"net"
+	"errors"
+	"fmt"
 	"net/http"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
 
 	"github.com/escrowsim/escrowsim/internal/base/connlimit"
 )
@@ -19,15 +26,73 @@ func (o *Options) connectionLimit() int {
 	return min(o.MaxConnections, max(files-reservedFiles, files/4))
 }
 
-type connKey struct{}
-
-func withConn(ctx context.Context, conn net.Conn) context.Context {
+// connOf returns a request's connection. That is busy only while the server works on a whole
+// request, so a client that is slow to send or to read keeps nobody out.
+func connOf(r *fasthttp.RequestCtx) *connlimit.Conn {
+	conn := r.Conn()
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn()
 	}
-	return context.WithValue(ctx, connKey{}, conn)
+	return conn.(*connlimit.Conn)
 }
 
-// connOf returns a request's connection. That is busy only while the server works on a whole
-// request, so a client that is slow to send or to read keeps nobody out.
-func connOf(r *http.Request) *connlimit.Conn { return r.Context().Value(connKey{}).(*connlimit.Conn) }
+const (
+	maxHeaderBytes = 16 << 10
+	maxBodyBytes   = 4 << 10
+	maxBatchBytes  = 1 << 20
+)
+
+// bodyLimit comes before the body is read. Only a client that may send a batch can have the server hold a large one.
+func (h *handler) bodyLimit(header *fasthttp.RequestHeader) int {
+	path, _, _ := bytes.Cut(header.RequestURI(), []byte("?"))
+	if bytes.HasSuffix(path, []byte(batchPath)) && h.isAuthorized(header) {
+		return maxBatchBytes
+	}
+	return maxBodyBytes
+}
+
+// refuseUnread answers a request that could not be read whole. Its connection is then closed.
+func (h *handler) refuseUnread(r *fasthttp.RequestCtx, err error) {
+	connOf(r).Linger()
+	if _, isLongHeader := errors.AsType[*fasthttp.ErrSmallBuffer](err); isLongHeader {
+		r.Error(fmt.Sprintf("the headers may have %d bytes\n", maxHeaderBytes), http.StatusRequestHeaderFieldsTooLarge)
+		return
+	}
+	isLarge := errors.Is(err, fasthttp.ErrBodyTooLarge)
+	answer := invalid("the request is cut short, or is not HTTP/1.1")
+	switch {
+	case isLarge && !h.isAuthorized(&r.Request.Header):
+		answer = unauthorized(r)
+	case isLarge:
+		answer = refusal(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("a body may have %d bytes", h.bodyLimit(&r.Request.Header)))
+	case os.IsTimeout(err), errors.Is(err, os.ErrDeadlineExceeded):
+		answer = refusal(http.StatusRequestTimeout, "too_slow", fmt.Sprintf("a request must arrive within %s", h.ClientTime))
+	}
+	route, _ := findRoute(string(r.URI().PathOriginal()))
+	h.metrics.observe(route.label, answer.code, 0)
+	answer.writeTo(r)
+}
+
+// deadlines gives requests a context that ends once they have waited long enough. Those
+// of one second share it, as a timer for each would be a good part of a spend's cost.
+type deadlines struct {
+	patience time.Duration
+	current  atomic.Pointer[deadline]
+}
+
+type deadline struct {
+	context.Context
+	goodUntil time.Time
+}
+
+func (d *deadlines) next() context.Context {
+	now := time.Now()
+	current := d.current.Load()
+	if current == nil || now.After(current.goodUntil) {
+		ctx, cancel := context.WithCancelCause(context.Background())
+		time.AfterFunc(time.Second+d.patience, func() { cancel(context.DeadlineExceeded) })
+		current = &deadline{ctx, now.Add(time.Second)}
+		d.current.Store(current)
+	}
+	return current.Context
+}

@@ -7,39 +7,34 @@ import (
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
-func (h *handler) spend(w http.ResponseWriter, r *http.Request, counter string) answer {
-	return h.change(w, r, mesh.Operation{Type: mesh.Spend, Counter: counter})
+func (h *handler) spend(r *request, counter string) answer {
+	return h.change(r, mesh.Operation{Type: mesh.Spend, Counter: counter})
 }
 
-func (h *handler) deposit(w http.ResponseWriter, r *http.Request, counter string) answer {
-	return h.change(w, r, mesh.Operation{Type: mesh.Deposit, Counter: counter})
+func (h *handler) deposit(r *request, counter string) answer {
+	return h.change(r, mesh.Operation{Type: mesh.Deposit, Counter: counter})
 }
 
 // settle needs no key but the hold's. It ignores the header, which some clients put on every request.
-func (h *handler) settle(w http.ResponseWriter, r *http.Request, key string) answer {
-	return h.change(w, r, mesh.Operation{Type: mesh.Settle, Key: bareKey(key)})
+func (h *handler) settle(r *request, key string) answer {
+	return h.change(r, mesh.Operation{Type: mesh.Settle, Key: bareKey(key)})
 }
 
 // change completes an operation from its request, and makes it.
-func (h *handler) change(w http.ResponseWriter, r *http.Request, op mesh.Operation) answer {
-	body, refusal := h.readBody(w, r, maxBodyBytes)
-	if refusal != nil {
-		return refusal.answer()
-	}
+func (h *handler) change(r *request, op mesh.Operation) answer {
 	var err error
 	if op.Type != mesh.Settle {
-		op.Key, err = parseKey(r.Header["Idempotency-Key"])
+		op.Key, err = parseKey(r.Request.Header.PeekAll("Idempotency-Key"))
 	}
 	if err != nil {
 		return invalid(err.Error())
 	}
-	if err := parseTerms(body, &op); err != nil {
+	if err := parseTerms(r.PostBody(), &op); err != nil {
 		return invalid(cause(err) + `; a plain body is like {"amount": 3}`)
 	}
-	ctx, cancel := h.changeContext()
-	defer cancel()
+	ctx := h.deadlines.next()
 	result, err := h.recordWhole(ctx, []mesh.Operation{op}, func() (mesh.Result, error) { return h.member.Do(ctx, op) })
-	markReplayed(w, result.Replayed)
+	markReplayed(r, result.Replayed)
 	switch {
 	case err != nil:
 		return refusalOfChange(err, result.Unheard, op.Key != "").answer()
@@ -49,14 +44,9 @@ func (h *handler) change(w http.ResponseWriter, r *http.Request, op mesh.Operati
 	return done
 }
 
-// changeContext is not the request's, which also ends for a client that has shut only its sending half.
-func (h *handler) changeContext() (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.Background(), h.patience())
-}
-
-func markReplayed(w http.ResponseWriter, isReplayed bool) {
+func markReplayed(r *request, isReplayed bool) {
 	if isReplayed {
-		w.Header().Set("Idempotent-Replayed", "true")
+		r.Response.Header.Set("Idempotent-Replayed", "true")
 	}
 }
 
@@ -73,10 +63,9 @@ type view struct {
 	Local int64 `json:"local"`
 }
 
-func (h *handler) status(_ http.ResponseWriter, r *http.Request, counter string) answer {
-	ctx, cancel := context.WithTimeout(r.Context(), h.patience())
-	defer cancel()
-	status, err := h.statusOf(ctx, counter, r.URL.Query()["period"])
+func (h *handler) status(r *request, counter string) answer {
+	ctx := h.deadlines.next()
+	status, err := h.statusOf(ctx, counter, r.query["period"])
 	if err != nil {
 		return outcome(err, "")
 	}

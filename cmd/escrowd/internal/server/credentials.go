@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -8,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -67,14 +67,14 @@ func (c *Credentials) certificate() *tls.Certificate { return c.current.Load().c
 func (c *Credentials) needsToken() bool { return len(c.current.Load().tokenHashes) > 0 }
 
 // accepts compares hashes, so that the time tells nothing of a token or its length.
-func (c *Credentials) accepts(authorization string) bool {
-	scheme, token, _ := strings.Cut(authorization, " ")
-	given := sha256.Sum256([]byte(strings.TrimSpace(token)))
+func (c *Credentials) accepts(authorization []byte) bool {
+	scheme, token, _ := bytes.Cut(authorization, []byte(" "))
+	given := sha256.Sum256(bytes.TrimSpace(token))
 	matches := 0
 	for _, hash := range c.current.Load().tokenHashes {
 		matches += subtle.ConstantTimeCompare(given[:], hash[:])
 	}
-	return matches > 0 && strings.EqualFold(scheme, "Bearer")
+	return matches > 0 && bytes.EqualFold(scheme, []byte("Bearer"))
 }
 
 // watchCertificate logs each hour that the certificate has expired or soon will, until ctx ends.

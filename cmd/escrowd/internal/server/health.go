@@ -2,7 +2,6 @@ package server
 
 import (
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/escrowsim/escrowsim/mesh"
@@ -11,7 +10,7 @@ import (
 // How long a write may hang before clients should go elsewhere, and before a restart is the best hope.
 const unreadyAfter, deadAfter = 2 * time.Second, 30 * time.Second
 
-func (h *handler) healthz(http.ResponseWriter, *http.Request, string) answer {
+func (h *handler) healthz(*request, string) answer {
 	if h.Journal != nil {
 		if err := h.Journal.Err(); err != nil {
 			return unavailable(journalFails(err))
@@ -20,7 +19,7 @@ func (h *handler) healthz(http.ResponseWriter, *http.Request, string) answer {
 	return readiness(h.member.Stats())
 }
 
-func (h *handler) livez(http.ResponseWriter, *http.Request, string) answer {
+func (h *handler) livez(*request, string) answer {
 	return liveness(h.member.Stats())
 }
 

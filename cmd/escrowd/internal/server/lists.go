@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -38,13 +37,12 @@ type counterPage struct {
 	Next     string       `json:"next"`
 }
 
-func (h *handler) counters(_ http.ResponseWriter, r *http.Request, _ string) answer {
-	p, err := parsePage(r.URL.Query())
+func (h *handler) counters(r *request, _ string) answer {
+	p, err := parsePage(r.query)
 	if err != nil {
 		return invalid(err.Error())
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), h.patience())
-	defer cancel()
+	ctx := h.deadlines.next()
 	found, next, err := h.member.Counters(ctx, p.prefix, p.after, p.limit)
 	if err != nil {
 		return outcome(err, "")
@@ -70,13 +68,12 @@ type strandedPage struct {
 	Next     string        `json:"next"`
 }
 
-func (h *handler) stranded(_ http.ResponseWriter, r *http.Request, _ string) answer {
-	p, err := parsePage(r.URL.Query())
+func (h *handler) stranded(r *request, _ string) answer {
+	p, err := parsePage(r.query)
 	if err != nil {
 		return invalid(err.Error())
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), h.patience())
-	defer cancel()
+	ctx := h.deadlines.next()
 	found, next, err := h.member.Stranded(ctx, p.after, p.limit)
 	if err != nil {
 		return outcome(err, "")

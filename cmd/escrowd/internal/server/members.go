@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"io"
+	"net"
 	"net/http"
 	"time"
 
@@ -9,24 +11,28 @@ import (
 )
 
 // drain waits for as long as its client does.
-func (h *handler) drain(w http.ResponseWriter, r *http.Request, _ string) answer {
-	h.Logger.Info("asked to drain", "by", r.RemoteAddr)
-	deadlines := http.NewResponseController(w)
-	_ = deadlines.SetWriteDeadline(time.Time{}) // it fails only if the client has gone
-	err := h.member.Drain(r.Context())
-	_ = deadlines.SetWriteDeadline(time.Now().Add(h.ClientTime))
+func (h *handler) drain(r *request, _ string) answer {
+	h.Logger.Info("asked to drain", "by", r.RemoteAddr())
+	ctx, leave := context.WithCancel(context.Background())
+	defer leave()
+	r.SetConnectionClose()
+	go func(conn net.Conn) { // which ends when either side closes it
+		_ = conn.SetReadDeadline(time.Time{})
+		_, _ = io.Copy(io.Discard, conn)
+		leave()
+	}(r.Conn())
+	err := h.member.Drain(ctx)
 	return outcome(err, "ask again, to wait for the drain to end")
 }
 
-func (h *handler) remove(_ http.ResponseWriter, r *http.Request, name string) answer {
-	force := r.URL.Query().Get("force") == "true"
-	h.Logger.Info("asked to remove a member", "name", name, "force", force, "by", r.RemoteAddr)
+func (h *handler) remove(r *request, name string) answer {
+	force := r.query.Get("force") == "true"
+	h.Logger.Info("asked to remove a member", "name", name, "force", force, "by", r.RemoteAddr())
 	remove := h.member.Remove
 	if force {
 		remove = h.member.ForceRemove
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), h.patience())
-	defer cancel()
+	ctx := h.deadlines.next()
 	if err := remove(ctx, name); err != nil {
 		return outcome(err, "ask again")
 	}
@@ -91,7 +97,7 @@ type membership struct {
 	Peers []peer     `json:"peers"`
 }
 
-func (h *handler) members(http.ResponseWriter, *http.Request, string) answer {
+func (h *handler) members(*request, string) answer {
 	stats := h.member.Stats()
 	peers := []peer{}
 	for _, p := range stats.Peers {

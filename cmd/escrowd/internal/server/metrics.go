@@ -1,13 +1,14 @@
 package server
 
 import (
-	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/valyala/fasthttp"
+	"github.com/valyala/fasthttp/fasthttpadaptor"
 
 	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/journal"
 	"github.com/escrowsim/escrowsim/mesh"
@@ -16,7 +17,7 @@ import (
 // metrics holds no counter's name or value, so its page needs no token, and no
 // client can add to its labels.
 type metrics struct {
-	page       http.Handler
+	page       fasthttp.RequestHandler
 	requests   *prometheus.CounterVec
 	seconds    *prometheus.HistogramVec
 	turnedAway prometheus.Counter
@@ -25,7 +26,7 @@ type metrics struct {
 func newMetrics(member *mesh.Member, credentials *Credentials, j *journal.Journal) *metrics {
 	registry := prometheus.NewRegistry()
 	m := &metrics{
-		page:     promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}),
+		page:     fasthttpadaptor.NewFastHTTPHandler(promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8})),
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "escrowd_requests_total", Help: "HTTP requests that were answered."}, []string{"route", "code"}),
 		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "escrowd_request_duration_seconds", Help: "How long answers took.", Buckets: prometheus.ExponentialBuckets(0.00025, 2, 16),

@@ -66,7 +66,7 @@ func checkAgainstSpec(t *testing.T, request *http.Request, code int, body []byte
 	var value map[string]any
 	err := json.Unmarshal(body, &value)
 	schema := readSpec().at("components", "schemas", "Refusal")
-	if route, _ := findRoute(request); route.method == request.Method {
+	if route, _ := findRoute(request.URL.EscapedPath()); route.method == request.Method {
 		response := operationOf(route).at("responses", fmt.Sprint(code))
 		schema = response.at("content", "application/json", "schema")
 		if reason := fmt.Sprintf("`%s`", value["reason"]); code != http.StatusOK && !strings.Contains(fmt.Sprint(response["description"]), reason) {
@@ -134,7 +134,9 @@ func TestTheSpecHasTheRoutes(t *testing.T) {
 func TestTheSpecHasTheFieldsAndTheLimits(t *testing.T) {
 	schemas := readSpec().at("components", "schemas")
 	for name, value := range map[string]any{
-		"Spend": terms{}, "Batch": batchBody{}, "Operation": operation{}, "Done": taken{}, "Refusal": refused{}, "Results": results{}, "Result": result{},
+		"Spend": terms{}, "Batch": batchBody{}, "Operation": operation{}, "Done": taken{}, "Refusal": refused{}, "Results": struct {
+			Results []result `json:"results"`
+		}{}, "Result": result{},
 		"View": view{}, "CounterPage": counterPage{}, "Counter": counterRow{}, "StrandedPage": strandedPage{}, "Stranded": strandedRow{},
 		"Removal": removal{}, "Loss": loss{}, "Membership": membership{}, "Peer": peer{},
 	} {

@@ -6,9 +6,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"log/slog"
+	"math"
 	"net"
-	"net/http"
 	"time"
+
+	"github.com/valyala/fasthttp"
 
 	"github.com/escrowsim/escrowsim/cmd/escrowd/internal/journal"
 	"github.com/escrowsim/escrowsim/internal/base/connlimit"
@@ -33,8 +35,7 @@ type Options struct {
 }
 
 const (
-	maxHeaderBytes = 16 << 10
-	idleTime       = 2 * time.Minute
+	idleTime = 2 * time.Minute
 	// stopTime is the longest of each of the two waits in a stop.
 	stopTime = 2 * time.Second
 )
@@ -46,16 +47,12 @@ func (o *Options) patience() time.Duration { return o.Timeout + 5*time.Second }
 // closes the listener and the member. It returns the fault that stopped either.
 func Run(ctx context.Context, tcp *net.TCPListener, member *mesh.Member, options Options) error {
 	h := newHandler(member, options)
-	server := &http.Server{
-		Handler: h, ConnContext: withConn, MaxHeaderBytes: maxHeaderBytes,
-		ReadTimeout: options.ClientTime, WriteTimeout: options.patience() + 2*options.ClientTime, IdleTimeout: idleTime,
-		// It complains of each failed handshake, so any client could fill the log.
-		ErrorLog: slog.NewLogLogger(options.Logger.Handler(), slog.LevelDebug),
-	}
+	server := h.newServer()
 	if limit := options.connectionLimit(); limit < options.MaxConnections {
 		options.Logger.Info("the limit of open files allows fewer connections than limits.connections", "files", fileLimit(), "connections", limit)
 	}
-	var listener net.Listener = &connlimit.Listener{TCPListener: tcp, Limit: options.connectionLimit, Dropped: h.metrics.turnedAway.Inc}
+	limited := &connlimit.Listener{TCPListener: tcp, Limit: options.connectionLimit, Dropped: h.metrics.turnedAway.Inc}
+	var listener net.Listener = limited
 	if c := options.Credentials; c.certificate() != nil {
 		listener = tls.NewListener(listener, &tls.Config{
 			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return c.certificate(), nil },
@@ -75,15 +72,36 @@ func Run(ctx context.Context, tcp *net.TCPListener, member *mesh.Member, options
 		options.Logger.Info("stopping")
 	}
 	// Spends first get a while to be served. Closing the member then refuses those that still wait.
-	finishRequests(server)
+	stopping, giveUp := context.WithCancel(context.Background())
+	go func() {
+		_ = server.ShutdownWithContext(stopping) // it fails if time runs out
+		giveUp()
+	}()
+	awaitRequests(stopping)
 	err = errors.Join(err, member.Close())
-	finishRequests(server)
-	_ = server.Close() // what is left are clients that send or read nothing
+	awaitRequests(stopping)
+	giveUp()
+	limited.CloseAll() // what is left are clients that send or read nothing
 	return err
 }
 
-func finishRequests(server *http.Server) {
-	ctx, cancel := context.WithTimeout(context.Background(), stopTime)
-	defer cancel()
-	_ = server.Shutdown(ctx) // it fails if time runs out
+func awaitRequests(stopping context.Context) {
+	select {
+	case <-stopping.Done():
+	case <-time.After(stopTime):
+	}
+}
+
+func (h *handler) newServer() *fasthttp.Server {
+	return &fasthttp.Server{
+		Handler: h.serve, ErrorHandler: h.refuseUnread,
+		HeaderReceived: func(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
+			return fasthttp.RequestConfig{MaxRequestBodySize: h.bodyLimit(header)}
+		},
+		ReadBufferSize: maxHeaderBytes, ReadTimeout: h.ClientTime, WriteTimeout: h.ClientTime, IdleTimeout: idleTime,
+		Concurrency:           math.MaxInt32, // the listener bounds it
+		NoDefaultServerHeader: true, DisablePreParseMultipartForm: true, CloseOnShutdown: true,
+		// It complains of each bad request, so any client could fill the log, and would quote its token.
+		Logger: slog.NewLogLogger(h.Logger.Handler(), slog.LevelDebug), SecureErrorLogMessage: true,
+	}
 }

@@ -75,7 +75,7 @@ func TestWithNoTokenOnlyItsOwnHostIsServed(t *testing.T) {
 		"shop.example": "403", "shop.example:8001": "403", "localhost.shop.example": "403", "127.0.0.1.shop.example": "403", "0.0.0.0:8001": "403",
 	} {
 		for _, route := range []string{status, "GET /healthz", "GET /metrics"} {
-			if got := r.rest(r.send(route + " HTTP/1.0\r\nHost: " + host + "\r\n\r\n")); !strings.HasPrefix(got, "HTTP/1.0 "+want) {
+			if got := r.rest(r.send(route + " HTTP/1.0\r\nHost: " + host + "\r\n\r\n")); !strings.HasPrefix(got, "HTTP/1.1 "+want) {
 				t.Errorf("%s at %q got %.40q, want %s", route, host, got, want)
 			}
 		}
@@ -84,7 +84,7 @@ func TestWithNoTokenOnlyItsOwnHostIsServed(t *testing.T) {
 
 func TestWithATokenAnyHostIsServed(t *testing.T) {
 	r := start(t, mesh.Config{}, Options{Credentials: credentialsOf(t, nil, token)})
-	if got := r.rest(r.send(status + " HTTP/1.0\r\nHost: shop.example\r\nAuthorization: Bearer " + token + "\r\n\r\n")); !strings.HasPrefix(got, "HTTP/1.0 200") {
+	if got := r.rest(r.send(status + " HTTP/1.0\r\nHost: shop.example\r\nAuthorization: Bearer " + token + "\r\n\r\n")); !strings.HasPrefix(got, "HTTP/1.1 200") {
 		t.Errorf("it got %q", got)
 	}
 }
@@ -106,9 +106,53 @@ func TestBodies(t *testing.T) {
 	r.expect(holds(3), status, "")
 }
 
+func TestOnlyABatchWithATokenMayBeLarge(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{Credentials: credentialsOf(t, nil, token)})
+	body := `{"operations": [{"type": "deposit", "counter": "a", "amount": 1}]}`
+	padded := func(size int) string { return body + strings.Repeat(" ", size-len(body)) }
+	r.expect("200", "POST /v1/batch", padded(maxBatchBytes))
+	r.expect("413", "POST /v1/batch", padded(maxBatchBytes+1))
+	r.expect("401", "POST /v1/batch", padded(maxBatchBytes), "Authorization: Bearer wrong")
+	// The refusal does not wait for the body.
+	if got := r.rest(r.send("POST /v1/batch HTTP/1.1\r\nHost: a\r\nContent-Length: 100000\r\n\r\n")); !strings.HasPrefix(got, "HTTP/1.1 401") {
+		t.Errorf("it got %q", got)
+	}
+	r.expect(holds(1), status, "")
+}
+
+func TestBodiesAsClientsFrameThem(t *testing.T) {
+	r := start(t, mesh.Config{}, Options{})
+	const head = deposit + " HTTP/1.1\r\nHost: localhost\r\n"
+	const last = head + "Connection: close\r\n"
+	const sized = "Content-Length: 13\r\n\r\n" + one
+	const chunked = "Transfer-Encoding: chunked\r\n\r\n"
+	for text, served := range map[string]int{
+		last + chunked + "5\r\n" + one[:5] + "\r\n8\r\n" + one[5:] + "\r\n0\r\n\r\n":                               1,
+		last + "Expect: 100-continue\r\n" + sized:                                                                  1,
+		last + "Content-Type: multipart/form-data; boundary=x\r\n" + sized:                                         1,
+		head + sized + last + sized:                                                                                2,
+		"POST http://localhost/v1/counters/a/deposit HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n" + sized: 1,
+		last + chunked + "2000\r\n" + one + strings.Repeat(" ", 0x2000-len(one)) + "\r\n0\r\n\r\n":                 0,
+		last + "Content-Length: 1\r\n" + sized:                                                                     0,
+	} {
+		if got := r.rest(r.send(text)); strings.Count(got, "HTTP/1.1 200") != served || served == 0 && !strings.HasPrefix(got, "HTTP/1.1 4") {
+			t.Errorf("%.150q got %q", text, got)
+		}
+	}
+	r.expect(holds(6), status, "")
+}
+
+func TestAClientThatStopsWaitingForADrainFreesItsPlace(t *testing.T) {
+	r := start(t, mesh.Config{Members: map[string]int{"us": 0, "eu": 1}, Timeout: time.Hour}, Options{MaxConnections: 1})
+	waiting := r.send("POST /v1/drain HTTP/1.1\r\nHost: localhost\r\nContent-Length: 0\r\n\r\n")
+	time.Sleep(20 * time.Millisecond) // for the server to read it
+	check(t, waiting.Close())
+	r.await("200", "GET /livez")
+}
+
 func TestNames(t *testing.T) {
 	r := start(t, mesh.Config{}, Options{})
-	names := []string{"a", "a/b", "a//b", "/a", "a/", "a/../b", ".", "..", "v1.2", "red mug", "a+b", "100%", "a%2Fb", "?#", "Größe/杯子 🎟", "spend", "a/spend", strings.Repeat("n", 255)}
+	names := []string{"a", "a/b", "a//b", "/a", "a/", "a/../b", "a://b", ".", "..", "v1.2", "red mug", "a+b", "100%", "a%2Fb", "?#", "Größe/杯子 🎟", "spend", "a/spend", strings.Repeat("n", 255)}
 	for i, name := range names {
 		r.expect("200", "POST /v1/counters/"+url.PathEscape(name)+"/deposit", fmt.Sprintf(`{"amount": %d}`, i+1))
 	}
@@ -119,7 +163,7 @@ func TestNames(t *testing.T) {
 		}
 	}
 	r.expect(holds(3), "GET /v1/counters/a//b", "")
-	if got := r.rest(r.send("GET /v1/counters/Größe/杯子%20🎟 HTTP/1.0\r\n\r\n")); !strings.Contains(got, `"value":15`) {
+	if got := r.rest(r.send("GET /v1/counters/Größe/杯子%20🎟 HTTP/1.0\r\n\r\n")); !strings.Contains(got, `"value":16`) {
 		t.Errorf("a name as curl sends it got %s", got)
 	}
 	r.expect(limit, "GET /v1/counters/"+strings.Repeat("n", 256), "")
