@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -118,20 +117,4 @@ func (b *book) carriedInto(p span) int64 {
 		return 0
 	}
 	return b.lasting[count-1].n
-}
-
-func byTime(x, y entry) int { return cmp.Compare(x.at, y.at) }
-
-func lowestFirst(x, y entry) int {
-	if x.at != y.at {
-		return cmp.Compare(x.at, y.at)
-	}
-	return cmp.Compare(x.n, y.n)
-}
-
-func highestFirst(x, y entry) int {
-	if x.at != y.at {
-		return cmp.Compare(x.at, y.at)
-	}
-	return cmp.Compare(y.n, x.n)
 }

@@ -49,7 +49,6 @@ type auditor struct {
 	settlements []int32
 	// entries is room that each sort uses in turn, since it may take hundreds of megabytes.
 	entries []entry
-	waits   []time.Duration
 	breaks  []breakage
 	wrong   []wrongRefusal
 	// named holds where the result needs the text of a key.
@@ -79,7 +78,6 @@ func Check(ctx context.Context, h *History, rules Rules) (*Result, error) {
 		return nil, err
 	}
 	a.accounts = a.sortByCounter()
-	a.waits = make([]time.Duration, 0, h.ops.len())
 	for i := range a.accounts {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -89,7 +87,6 @@ func Check(ctx context.Context, h *History, rules Rules) (*Result, error) {
 		a.countSales(&a.accounts[i])
 	}
 	a.finish()
-	a.waits = nil
 	h.judged = a
 	return a.result, h.keys.spell(a.named)
 }
@@ -132,7 +129,7 @@ func (a *auditor) finish() {
 	r := a.result
 	a.tellViolations()
 	a.tellWrongRefusals()
-	r.Answer = Percentiles(a.waits)
+	r.Answer = a.waits()
 	r.Counters = int64(len(a.counters))
 	slices.SortFunc(r.Replicas, func(x, y Replica) int { return cmp.Compare(x.Name, y.Name) })
 	r.Replicas = slices.DeleteFunc(r.Replicas, func(replica Replica) bool { return replica.Spends.Requested.Count == 0 })

@@ -33,7 +33,7 @@ type breakage struct {
 
 func (a *auditor) checkFloor(c *account) {
 	b := a.readLeniently(c, nil)
-	slices.SortFunc(b.changes, highestFirst)
+	sortByTime(b.changes, highestFirst)
 	var period span
 	var value, lowest, oversold int64
 	for _, change := range b.changes {

@@ -35,7 +35,7 @@ func (a *auditor) joinRepeats(ctx context.Context) error {
 			j.keyed = append(j.keyed, entry{time.Duration(o.key), int64(o.keyMore)<<32 | int64(i)})
 		}
 	}
-	slices.SortFunc(j.keyed, lowestFirst)
+	sortByTime(j.keyed, lowestFirst)
 	for same := range runs(j.keyed, func(x, y entry) bool { return x.at == y.at && x.n>>32 == y.n>>32 }) {
 		if len(same) == 1 {
 			j.takeAlone(a.ops.at(int32(same[0].n)))

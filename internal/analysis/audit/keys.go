@@ -20,7 +20,11 @@ type keyHash struct {
 	more uint16
 }
 
-func hashKey(key []byte) keyHash { return keyHash{xxhash.Sum64(key), uint16(crc32.ChecksumIEEE(key))} }
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func hashKey(key []byte) keyHash {
+	return keyHash{xxhash.Sum64(key), uint16(crc32.Checksum(key, castagnoli))}
+}
 
 // keys keeps the text of keys, each after its length. A result names few of them, so those of a large history go to a temporary file.
 type keys struct {

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"container/heap"
-	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/sim"
@@ -37,7 +36,7 @@ func (a *auditor) ordersOf(c *account) []entry {
 			orders = append(orders, entry{o.start, int64(i)})
 		}
 	}
-	slices.SortFunc(orders, lowestFirst)
+	sortByTime(orders, lowestFirst)
 	return orders
 }
 
@@ -83,9 +82,6 @@ func (a *auditor) countOrder(o *op, s sale) {
 	r := a.result
 	r.Spends.count(o.outcome, s.taken)
 	r.Replicas[a.termsOf(o).replica].Spends.count(o.outcome, s.taken)
-	if o.outcome != Unknown || o.end > o.start { // or else nothing says how long its client waited
-		a.waits = append(a.waits, o.end-o.start)
-	}
 	if o.outcome != Served {
 		return
 	}
@@ -110,14 +106,25 @@ func (r *returns) Pop() any {
 	return last
 }
 
-// Percentiles sorts some waits, and returns their figures.
-func Percentiles(waits []time.Duration) sim.Latency {
-	if len(waits) == 0 {
+// waits leaves out an order with no answer and no end, as nothing says how long its client waited.
+func (a *auditor) waits() sim.Latency {
+	waits := a.entries[:0]
+	for i := range a.ops.len() {
+		if o := a.ops.at(i); o.is(isOrder) && a.termsOf(o).Type == Spend && (o.outcome != Unknown || o.end > o.start) {
+			waits = append(waits, entry{at: o.end - o.start})
+		}
+	}
+	sortByTime(waits, byTime)
+	return Percentiles(len(waits), func(rank int) time.Duration { return waits[rank].at })
+}
+
+// Percentiles returns the figures of so many waits, given each by its rank from 0.
+func Percentiles(count int, wait func(rank int) time.Duration) sim.Latency {
+	if count == 0 {
 		return sim.Latency{}
 	}
-	slices.Sort(waits)
 	ms := func(percent int64) float64 {
-		return float64(waits[(int64(len(waits))*percent+99)/100-1]) / float64(time.Millisecond)
+		return float64(wait(int((int64(count)*percent+99)/100-1))) / float64(time.Millisecond)
 	}
 	return sim.Latency{P50: ms(50), P99: ms(99), Max: ms(100)}
 }

@@ -15,26 +15,26 @@ type wrongRefusal struct {
 
 // checkSoldOut finds the answers of sold out that no order of the operations explains.
 func (a *auditor) checkSoldOut(c *account) {
-	var refusals []int32
+	var refusals []entry
 	for _, i := range c.members {
 		o := a.ops.at(i)
 		if t := a.termsOf(o); o.outcome == SoldOut && o.is(isAnswer) && t.Type == Spend && t.Replay != Replayed {
-			refusals = append(refusals, i)
+			refusals = append(refusals, entry{o.end, int64(i)})
 		}
 	}
 	if refusals == nil {
 		return
 	}
-	slices.SortFunc(refusals, func(x, y int32) int { return cmp.Compare(a.ops.at(x).end, a.ops.at(y).end) })
+	sortByTime(refusals, byTime)
 	b := a.readStrictly(c)
-	slices.SortFunc(b.changes, lowestFirst)
+	sortByTime(b.changes, lowestFirst)
 	a.entries = b.changes
 	allowance := a.allowance(c)
 	changes := b.changes
 	var period span
 	var sum lows
-	for _, i := range refusals {
-		o := a.ops.at(i)
+	for _, refusal := range refusals {
+		o := a.ops.at(int32(refusal.n))
 		own, isSure := b.onlyPeriod(o.start, o.end)
 		if !isSure {
 			continue

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -110,5 +111,6 @@ func (d *durations) add(one time.Duration) {
 func (d *durations) summary() sim.Latency {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return audit.Percentiles(d.all)
+	slices.Sort(d.all)
+	return audit.Percentiles(len(d.all), func(rank int) time.Duration { return d.all[rank] })
 }

@@ -20,7 +20,7 @@ func From(err error) *wording.Mistake {
 
 // Garbled refuses text that came from a file in some other encoding.
 func Garbled(text string) *wording.Mistake {
-	if strings.ContainsRune(text, utf8.RuneError) || strings.ContainsRune(text, 0) {
+	if strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 }) {
 		return wording.Wrong(wording.Quote(text)+" is not UTF-8 text", "save the file as UTF-8, or name its encoding, as in encoding: windows-1252")
 	}
 	return nil

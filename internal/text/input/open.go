@@ -37,7 +37,7 @@ func Open(path string, maxBytes int64) (*File, *wording.Mistake) {
 		return nil, Unreadable(err)
 	}
 	f := &File{Closer: file, maxBytes: maxBytes}
-	if mistake := f.start(bufio.NewReader(file)); mistake != nil {
+	if mistake := f.start(bufio.NewReaderSize(file, 64<<10)); mistake != nil {
 		_ = file.Close()
 		return nil, mistake
 	}

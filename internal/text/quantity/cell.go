@@ -90,4 +90,8 @@ func ungroup(whole string) (digits string, ok bool) {
 var gaps = []string{"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", `\n`}
 
 // IsGap reports a cell with no value.
-func IsGap(cell string) bool { return len(cell) <= 4 && slices.Contains(gaps, strings.ToLower(cell)) }
+func IsGap(cell string) bool {
+	return cell == "" || len(cell) <= 4 && !isDigit(cell[0]) && slices.ContainsFunc(gaps, func(gap string) bool {
+		return len(gap) == len(cell) && strings.EqualFold(gap, cell)
+	})
+}

@@ -50,7 +50,22 @@ func (a *Amounts) Notes() []string {
 	return a.partial.Note("rows with no value in one of the columns that add up, which counts as 0")
 }
 
+// plainNumber is a fast path for a few digits and nothing else.
+func plainNumber(cell string) (whole int64, isPlain bool) {
+	const mostDigits = 18
+	for _, digit := range []byte(cell) {
+		if digit < '0' || digit > '9' {
+			return 0, false
+		}
+		whole = whole*10 + int64(digit-'0')
+	}
+	return whole, cell != "" && len(cell) <= mostDigits
+}
+
 func (a *Amounts) read(cell string, mark quantity.Mark) (int64, *wording.Mistake) {
+	if whole, isPlain := plainNumber(cell); isPlain && a.Scale <= 1 && whole <= a.Max {
+		return whole, nil
+	}
 	number, currency, err := quantity.ParseMoney(cell, mark)
 	switch {
 	case err != nil:

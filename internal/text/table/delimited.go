@@ -73,6 +73,7 @@ func findHeader(head []byte, score func([]string) int) (delimiter rune, offset i
 			if errors.Is(err, io.EOF) {
 				break
 			}
+			showAllQuotes(cells)
 			if err != nil || !trim(cells) {
 				continue
 			}
@@ -90,7 +91,7 @@ func findHeader(head []byte, score func([]string) int) (delimiter rune, offset i
 // a rule or a code fence.
 func trim(cells []string) (filled bool) {
 	for i, cell := range cells {
-		cells[i] = showQuotes(strings.TrimSpace(cell))
+		cells[i] = strings.TrimSpace(cell)
 		filled = filled || strings.Trim(cells[i], "-:+=` ") != ""
 	}
 	return filled
@@ -108,8 +109,11 @@ func (d *delimited) next() ([]string, *wording.Mistake) {
 		d.cells = len(cells)
 		first, _ := d.place(0)
 		d.lastLine, _ = d.place(d.cells)
-		d.lastLine += strings.Count(cells[d.cells-1], "\n")
-		d.countDoubts(cells, first)
+		if d.quotes.hasQuotes {
+			d.lastLine += strings.Count(cells[d.cells-1], "\n")
+			d.countDoubts(cells, first)
+			showAllQuotes(cells)
+		}
 		if trim(cells) {
 			return cells, nil
 		}

@@ -38,15 +38,16 @@ type jsonLines struct {
 	// asked has the column of each key that is wanted, and parents the keys that those nest in.
 	asked   map[string]int
 	parents map[string]bool
-	// known has the last key at each place in a line.
-	known                 []knownKey
+	// layout is that of an earlier line, as most have the same.
+	layout                []member
 	keepsSpaces, lacksEnd bool
 	// lists has the keys that hold lists of objects, which fit no cell.
 	lists map[string]bool
 }
 
-type knownKey struct {
-	key    string
+// member is a key, with all that stands between the last value and its own.
+type member struct {
+	lead   string
 	column int
 }
 
@@ -101,7 +102,7 @@ func (j *jsonLines) learnKeys(keys map[string]bool, prefix, object string, depth
 func (j *jsonLines) ask(column int) {
 	key := j.keys[column]
 	j.asked[key] = column
-	j.known = nil
+	j.layout = nil
 	for at := range len(key) {
 		if key[at] == '.' {
 			j.parents[key[:at]] = true
@@ -123,9 +124,15 @@ func (j *jsonLines) next() ([]string, *wording.Mistake) {
 		}
 		j.lacksEnd = line[len(line)-1] != '\n'
 		line = trimLine(line)
+		text := string(line)
+		clear(j.cells)
+		if j.fillAsBefore(text) {
+			return j.cells, nil
+		}
 		if isObject(line) {
 			clear(j.cells)
-			j.fill("", string(line))
+			j.fill("", text)
+			j.learnLayout(text)
 			return j.cells, nil
 		}
 		if !noObject.Match(line) {
@@ -136,19 +143,13 @@ func (j *jsonLines) next() ([]string, *wording.Mistake) {
 
 // fill takes the members of an object. A key may have dots of its own, and then comes before one that nests.
 func (j *jsonLines) fill(prefix, object string) {
-	for place, rest := 0, object[1:]; ; place++ {
+	for rest := object[1:]; ; {
 		key, value, after, found := cutMember(rest)
 		if !found {
 			return
 		}
 		rest = after
-		column := NoColumn
-		if prefix == "" {
-			column = j.columnAt(place, key)
-		} else if nested, isAsked := j.asked[prefix+key]; isAsked && j.cells[nested] == "" {
-			column = nested
-		}
-		if column != NoColumn {
+		if column, isAsked := j.asked[prefix+key]; isAsked && (prefix == "" || j.cells[column] == "") {
 			j.cells[column] = j.cellOf(value)
 		}
 		if value[0] == '{' && j.parents[prefix+key] {
@@ -157,19 +158,44 @@ func (j *jsonLines) fill(prefix, object string) {
 	}
 }
 
-// columnAt spares most keys a look-up, as lines mostly have them in the same places.
-func (j *jsonLines) columnAt(place int, key string) int {
-	if place == len(j.known) {
-		j.known = append(j.known, knownKey{})
-	} else if j.known[place].key == key {
-		return j.known[place].column
+// learnLayout notes the keys of a line with what stands around them.
+func (j *jsonLines) learnLayout(object string) {
+	j.layout = j.layout[:0]
+	for rest := object; ; {
+		key, value, after, found := cutMember(strings.TrimPrefix(rest, "{"))
+		if !found {
+			return
+		}
+		column, isAsked := j.asked[key]
+		if !isAsked {
+			column = NoColumn
+		}
+		j.layout = append(j.layout, member{lead: rest[:len(rest)-len(after)-len(value)], column: column})
+		rest = after
 	}
-	column, isAsked := j.asked[key]
-	if !isAsked {
-		column = NoColumn
+}
+
+// fillAsBefore is a fast path for a line whose keys begin as those of the layout do, and whose values are plain. Such a line
+// is valid, unless a string has a control character, which does no harm.
+func (j *jsonLines) fillAsBefore(line string) (isFilled bool) {
+	if strings.IndexByte(line, '\\') >= 0 {
+		return false
 	}
-	j.known[place] = knownKey{key, column}
-	return column
+	for _, m := range j.layout {
+		rest, fits := strings.CutPrefix(line, m.lead)
+		length := plainLength(rest)
+		if !fits || length == 0 {
+			return false
+		}
+		if m.column != NoColumn {
+			j.cells[m.column] = j.cellOf(rest[:length])
+		}
+		line = rest[length:]
+		if line == "}" {
+			return true
+		}
+	}
+	return false
 }
 
 const oneOnEachLine = "write one whole object on each line, as jq -c does"

@@ -76,3 +76,23 @@ func unquote(text string) string {
 	_ = json.Unmarshal([]byte(text), &plain) // it is valid
 	return plain
 }
+
+// plainLength returns that of the whole number, the word or the string that starts some text with no backslash, or else 0.
+func plainLength(text string) int {
+	if strings.HasPrefix(text, `"`) {
+		if length := strings.IndexByte(text[1:], '"'); length >= 0 {
+			return length + 2
+		}
+		return 0
+	}
+	digits := 0
+	for digits < len(text) && '0' <= text[digits] && text[digits] <= '9' && (digits == 0 || text[0] != '0') {
+		digits++
+	}
+	for _, word := range [...]string{"true", "false", "null"} {
+		if digits == 0 && strings.HasPrefix(text, word) {
+			return len(word)
+		}
+	}
+	return digits
+}

@@ -11,7 +11,11 @@ import (
 // bareQuote stands for a quote that is text, as in 24" screen. Decoded text never has this byte.
 const bareQuote = "\xff"
 
-func showQuotes(cell string) string { return strings.ReplaceAll(cell, bareQuote, `"`) }
+func showAllQuotes(cells []string) {
+	for i, cell := range cells {
+		cells[i] = strings.ReplaceAll(cell, bareQuote, `"`)
+	}
+}
 
 var errLongRow = errors.New("the row is too long")
 
@@ -26,6 +30,8 @@ type quoteHider struct {
 	// inQuotes says that a cell goes on in the next line, and rowBytes counts the row so far.
 	inQuotes bool
 	rowBytes int
+	// hasQuotes says that the row so far has any.
+	hasQuotes bool
 
 	line, unread []byte
 }
@@ -39,6 +45,7 @@ func (h *quoteHider) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
+		h.hasQuotes = h.inQuotes
 		h.rowBytes += len(line)
 		if h.rowBytes > MaxRowBytes {
 			return 0, errLongRow
@@ -68,6 +75,7 @@ func (h *quoteHider) hide(line []byte) {
 	if bytes.IndexByte(line, '"') < 0 {
 		return
 	}
+	h.hasQuotes = true
 	rest := line
 	if h.inQuotes {
 		closing := closingQuote(rest)

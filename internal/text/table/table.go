@@ -29,12 +29,23 @@ type Reader struct {
 	// Foreign, if set, is what the file looks like other than a table. It explains a table that makes no sense.
 	Foreign *wording.Mistake
 
-	rows interface {
-		next() ([]string, *wording.Mistake)
-		place(cell int) (line, column int)
-		isUnended() bool
-	}
+	rows rows
+	// ahead, if set, stands between those and the caller.
+	ahead       *ahead
 	likelyPoint bool
+}
+
+type rows interface {
+	next() ([]string, *wording.Mistake)
+	place(cell int) (line, column int)
+	isUnended() bool
+}
+
+func (t *Reader) source() rows {
+	if t.ahead != nil {
+		return t.ahead
+	}
+	return t.rows
 }
 
 // Source is a file that holds a table.
@@ -96,13 +107,13 @@ func New(file io.Reader, score func(cells []string) int) (*Reader, *wording.Mist
 
 // Next returns the trimmed cells of the next row that is not blank, or nil at the
 // end. The next call reuses the slice. After a mistake, there is no reading on.
-func (t *Reader) Next() ([]string, *wording.Mistake) { return t.rows.next() }
+func (t *Reader) Next() ([]string, *wording.Mistake) { return t.source().next() }
 
 // Place returns where a cell of the last row starts, or its last cell if it is shorter.
-func (t *Reader) Place(cell int) (line, column int) { return t.rows.place(cell) }
+func (t *Reader) Place(cell int) (line, column int) { return t.source().place(cell) }
 
 // IsUnended reports that the last row, or the one that was refused, ends the file with no line break, and so may be cut short.
-func (t *Reader) IsUnended() bool { return t.rows.isUnended() }
+func (t *Reader) IsUnended() bool { return t.source().isUnended() }
 
 // Line is where the last row starts.
 func (t *Reader) Line() int {

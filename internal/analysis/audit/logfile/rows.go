@@ -36,10 +36,12 @@ type scan struct {
 func (s *scan) readRows(ctx context.Context, rows *table.Reader) {
 	const rowsBetweenLooks = 4096
 	s.rows = rows
+	s.Times.Mark = rows.Mark(s.Amounts.Decimal)
 	s.findColumns()
 	if s.Failed() {
 		return
 	}
+	defer rows.ReadAhead()()
 	for count := 0; !s.HasEnough() && (count%rowsBetweenLooks != 0 || ctx.Err() == nil); count++ {
 		cells, mistake := rows.Next()
 		if mistake != nil && mistake.Line > 0 && rows.IsUnended() {
@@ -98,7 +100,7 @@ func (s *scan) add(op *audit.Operation) *wording.Mistake {
 }
 
 func (s *scan) notes() []string {
-	if s.rows == nil {
+	if s.rows == nil || s.Failed() {
 		return nil
 	}
 	notes := slices.Concat(s.assumed, s.noData.Note(table.NoData), s.rows.Notes(),
@@ -174,7 +176,6 @@ func (s *scan) readTimes(op *audit.Operation) (mistake *wording.Mistake) {
 }
 
 func (s *scan) readTime(f field) (time.Duration, *wording.Mistake) {
-	s.Times.Mark = s.rows.Mark(s.Amounts.Decimal)
 	nanos, mistake := s.Times.Read(s.cell(f))
 	if mistake != nil {
 		return 0, s.in(f, mistake)
@@ -224,11 +225,12 @@ func (s *scan) readNames(op *audit.Operation) *wording.Mistake {
 	names := [...]*string{counterField: &op.Counter, replicaField: &op.Replica, keyField: &op.Key}
 	for f := counterField; f <= keyField; f++ {
 		name := s.cell(f)
-		if !s.isJournal && (table.IsNoName(name) || name == "None") {
-			continue
-		}
-		if mistake := input.Garbled(name); mistake != nil && !s.isJournal {
-			return s.in(f, mistake)
+		switch {
+		case s.isJournal:
+		case table.IsNoName(name) || name == "None":
+			name = ""
+		case input.Garbled(name) != nil:
+			return s.in(f, input.Garbled(name))
 		}
 		*names[f] = name
 	}
