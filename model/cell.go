@@ -40,7 +40,7 @@ func (s *EscrowState) AppendRow(cells []Cell, owner ID) []Cell {
 // AppendCells appends all cells, in order of owner and column. Two views are
 // equal exactly if these are.
 func (s *EscrowState) AppendCells(cells []Cell) []Cell {
-	for _, r := range s.rows {
+	for _, r := range s.rows.list {
 		cells = s.appendRow(cells, r)
 	}
 	return cells

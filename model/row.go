@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // row is what one identity has done, as far as a view knows. Beside its cells it
 // keeps running sums, so that balances and overflow checks take constant time.
@@ -42,53 +45,66 @@ func (r *row) grantedTo(to ID) int64 {
 	return 0
 }
 
-// rows is in order of owner. An initial identity has no row until a cell names it.
-type rows []*row
+// rows is a view's rows. An initial identity has none until a cell names it.
+type rows struct {
+	list []*row // in order of owner
+	// first has a bit for each owner below 64 that is listed. The bits below it give its place.
+	first uint64
+}
 
-func (rs rows) index(owner ID) (int, bool) {
-	i := 0
-	for end := len(rs); i < end; {
-		if middle := (i + end) >> 1; rs[middle].owner < owner {
+func (rs *rows) index(owner ID) (int, bool) {
+	if bit := uint64(1) << uint(owner); bit != 0 {
+		return bits.OnesCount64(rs.first & (bit - 1)), rs.first&bit != 0
+	}
+	list, i := rs.list, 0
+	for end := len(list); i < end; {
+		if middle := (i + end) >> 1; list[middle].owner < owner {
 			i = middle + 1
 		} else {
 			end = middle
 		}
 	}
-	return i, i < len(rs) && rs[i].owner == owner
+	return i, i < len(list) && list[i].owner == owner
 }
 
-func (rs rows) find(owner ID) *row {
+func (rs *rows) find(owner ID) *row {
 	// A view that has heard of everyone has each row at its owner's index.
-	if uint(owner) < uint(len(rs)) && rs[owner].owner == owner {
-		return rs[owner]
+	if uint(owner) < uint(len(rs.list)) && rs.list[owner].owner == owner {
+		return rs.list[owner]
 	}
 	return rs.search(owner)
 }
 
-func (rs rows) search(owner ID) *row {
+func (rs *rows) search(owner ID) *row {
 	if i, found := rs.index(owner); found {
-		return rs[i]
+		return rs.list[i]
 	}
 	return nil
 }
 
+func (rs *rows) add(r *row) {
+	i, _ := rs.index(r.owner)
+	rs.list = slices.Insert(rs.list, i, r)
+	rs.first |= 1 << uint(r.owner)
+}
+
 // clone makes three allocations, however many rows there are.
-func (rs rows) clone() rows {
+func (rs *rows) clone() rows {
 	count := 0
-	for _, r := range rs {
+	for _, r := range rs.list {
 		count += len(r.grants)
 	}
-	cloned := make(rows, len(rs))
-	copies := make([]row, len(rs))
+	cloned := make([]*row, len(rs.list))
+	copies := make([]row, len(rs.list))
 	grants := make([]grant, 0, count)
-	for i, r := range rs {
+	for i, r := range rs.list {
 		grants = append(grants, r.grants...)
 		copies[i] = *r
 		cloned[i] = &copies[i]
 		copies[i].grants = slices.Clip(grants)
 		grants = grants[len(grants):]
 	}
-	return cloned
+	return rows{cloned, rs.first}
 }
 
 func (b *Budgets) emptyRow(owner ID) row {
@@ -108,9 +124,8 @@ func (s *EscrowState) ensure(owner ID) *row {
 	if r := s.rows.find(owner); r != nil {
 		return r
 	}
-	i, _ := s.rows.index(owner)
 	r := s.budgets.emptyRow(owner)
-	s.rows = slices.Insert(s.rows, i, &r)
+	s.rows.add(&r)
 	return &r
 }
 

@@ -65,7 +65,7 @@ func (b *Budgets) NewState(self ID, stored []Cell) (*EscrowState, error) {
 	if !self.valid() {
 		return nil, fmt.Errorf("%w: %d", ErrIdentity, self)
 	}
-	s := &EscrowState{self: self, budgets: b, rows: make(rows, 0, min(len(b.each), 8))}
+	s := &EscrowState{self: self, budgets: b, rows: rows{list: make([]*row, 0, min(len(b.each), 8))}}
 	s.own = s.ensure(self)
 	for _, cell := range stored {
 		if _, err := s.raise(cell, nil); err != nil {

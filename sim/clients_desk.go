@@ -62,12 +62,17 @@ type desk struct {
 	awaited    []node.Op // their own clients are still trying
 }
 
+// placeOf returns how many of the pending are older than an op.
+func (d *desk) placeOf(op node.Op) int {
+	return sort.Search(d.pending.Len(), func(i int) bool { return d.pending.At(i).Op >= op })
+}
+
 // find returns a request among the pending, answered or not.
 func (d *desk) find(op node.Op) *request {
 	n := d.pending.Len()
 	i := 0
 	if n > 0 && d.pending.At(0).Op != op {
-		i = sort.Search(n, func(i int) bool { return d.pending.At(i).Op >= op })
+		i = d.placeOf(op)
 	}
 	if i == n || d.pending.At(i).Op != op {
 		return nil
@@ -97,20 +102,13 @@ func (d *desk) oldest() node.Op {
 
 // insert puts an old request back among the pending.
 func (d *desk) insert(r request) *request {
-	i := d.pending.Len()
-	d.pending.Add()
-	for ; i > 0 && d.pending.At(i-1).Op > r.Op; i-- {
-		*d.pending.At(i) = *d.pending.At(i - 1)
-	}
-	*d.pending.At(i) = r
-	return d.pending.At(i)
+	place := d.pending.Insert(d.placeOf(r.Op))
+	*place = r
+	return place
 }
 
 func (d *desk) keepUnanswered(r request) {
-	i := len(d.unanswered)
-	for i > 0 && d.unanswered[i-1].Op > r.Op {
-		i--
-	}
+	i := sort.Search(len(d.unanswered), func(i int) bool { return d.unanswered[i].Op > r.Op })
 	d.unanswered = slices.Insert(d.unanswered, i, r)
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"runtime"
+	"syscall"
 	"testing"
 	"time"
 
@@ -30,6 +31,14 @@ func ring(b *testing.B, replicas int, duration time.Duration, borrowing bool) *s
 		sc.Replicas[i].Budget = 0
 	}
 	return sc
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // cost is the least CPU time of some runs, and the heap that a run holds when its demand ends.

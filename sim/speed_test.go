@@ -41,21 +41,3 @@ func checkSteadyState(t *testing.T, retries string) {
 		t.Errorf("%v more events took %v more allocations", longEvents-shortEvents, more)
 	}
 }
-
-func BenchmarkRetailYear(b *testing.B) {
-	for b.Loop() {
-		if _, err := sim.Run(b.Context(), retailYear(b), replica.Design, sim.Options{Seed: 1}); err != nil {
-			b.Fatal(err)
-		}
-	}
-}
-
-func BenchmarkSwarm(b *testing.B) {
-	const seeds = 5000
-	var events int64
-	for b.Loop() {
-		events = sweep(b, sim.SwarmFor(replica.Design), replica.Design, sim.SweepOptions{First: 1, Seeds: seeds, Jobs: 1}).Events
-	}
-	b.ReportMetric(float64(b.N*seeds)/b.Elapsed().Seconds(), "seeds/s")
-	b.ReportMetric(float64(events)/seeds, "events/seed")
-}

@@ -44,7 +44,8 @@ func (b *books) open(self model.ID, c *cluster, stored []model.Cell) error {
 	}
 	b.state = state
 	b.balance = state.Balance()
-	for _, cell := range state.AppendCells(nil) {
+	c.cells = state.AppendCells(c.cells[:0])
+	for _, cell := range c.cells {
 		switch {
 		case cell.Owner == self:
 			b.index(cell)

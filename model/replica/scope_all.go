@@ -34,7 +34,7 @@ type bulletin struct {
 func newWholeCluster(p *peers, state *model.EscrowState) scope {
 	w := &wholeCluster{peers: p, state: state}
 	w.surplus = func(replica int) int64 { return state.Avail(w.identityAt(replica)) }
-	for _, owner := range w.rowOwners() {
+	for owner := range w.rowOwners {
 		w.succeed(owner)
 		w.post(owner, nil)
 	}
@@ -74,7 +74,7 @@ func (w *wholeCluster) noteIdentity(id model.ID) bool {
 		return false
 	}
 	// The old identities can no longer speak for themselves.
-	for _, known := range w.rowOwners() {
+	for known := range w.rowOwners {
 		if known >= old && known <= id && w.peers.replicaOf(known) == replica {
 			w.post(known, nil)
 		}
@@ -82,16 +82,16 @@ func (w *wholeCluster) noteIdentity(id model.ID) bool {
 	return true
 }
 
-// rowOwners returns the identities that have a row in the view. It costs by their
+// rowOwners yields the identities that have a row in the view. It costs by their
 // number, however high they are.
-func (w *wholeCluster) rowOwners() (owners []model.ID) {
-	w.peers.cells = w.state.AppendCells(w.peers.cells[:0])
-	for i, cell := range w.peers.cells {
-		if i == 0 || cell.Owner != w.peers.cells[i-1].Owner {
-			owners = append(owners, cell.Owner)
+func (w *wholeCluster) rowOwners(yield func(model.ID) bool) {
+	cells := w.state.AppendCells(w.peers.cells[:0])
+	w.peers.cells = cells
+	for i, cell := range cells {
+		if (i == 0 || cell.Owner != cells[i-1].Owner) && !yield(cell.Owner) {
+			return
 		}
 	}
-	return owners
 }
 
 // hearRow passes a row on. It need not go back to its source, unless this replica
@@ -150,9 +150,16 @@ func (w *wholeCluster) concerns(b *bulletin, l *link) bool {
 	if b.source == l {
 		return false
 	}
+	if !w.isLive(b.owner) {
+		return true
+	}
 	home := w.peers.replicaOf(b.owner)
-	_, isNeighbour := w.peers.FindLink(home, l.replica)
-	return !w.isLive(b.owner) || home != l.replica && (!isNeighbour || l.lacks(b.introduced))
+	return home != l.replica && (l.lacks(b.introduced) || !w.areLinked(home, l.replica))
+}
+
+func (w *wholeCluster) areLinked(a, b int) bool {
+	_, linked := w.peers.FindLink(a, b)
+	return linked
 }
 
 func (w *wholeCluster) hasNews(l *link) bool {
@@ -225,7 +232,7 @@ func (w *wholeCluster) appendView(view []node.Holding) []node.Holding {
 		hold(model.ID(replica))
 	}
 	if len(w.identities) > 0 {
-		for _, id := range w.rowOwners() {
+		for id := range w.rowOwners {
 			if int(id) >= len(w.peers.Budgets) {
 				hold(id)
 			}

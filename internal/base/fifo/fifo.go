@@ -25,6 +25,22 @@ func (q *Queue[T]) Add() *T {
 	return q.At(q.count - 1)
 }
 
+// Insert is Add for a place with i items before it. It moves those or the rest, whichever are fewer.
+func (q *Queue[T]) Insert(i int) *T {
+	q.Add()
+	if i < q.count/2 {
+		q.first = (q.first - 1) & (len(q.ring) - 1)
+		for j := range i {
+			*q.At(j) = *q.At(j + 1)
+		}
+	} else {
+		for j := q.count - 1; j > i; j-- {
+			*q.At(j) = *q.At(j - 1)
+		}
+	}
+	return q.At(i)
+}
+
 // Pop removes the item at the front. The queue must not be empty.
 func (q *Queue[T]) Pop() T {
 	item := q.ring[q.first]

@@ -1,6 +1,7 @@
 package fifo_test
 
 import (
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -19,6 +20,9 @@ func TestQueueBehavesAsASlice(t *testing.T) {
 					t.Fatalf("popped %d from %v", got, want)
 				}
 				want = want[1:]
+			} else if place := rapid.IntRange(-len(want)-1, len(want)).Draw(t, "place"); place >= 0 {
+				*queue.Insert(place) = item
+				want = slices.Insert(want, place, item)
 			} else {
 				queue.Push(item)
 				want = append(want, item)

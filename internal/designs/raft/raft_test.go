@@ -2,19 +2,15 @@ package raft_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/designs/raft"
-	"github.com/escrowsim/escrowsim/internal/testutil/sharedtest"
 	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
-	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 const ms = time.Millisecond
@@ -240,21 +236,5 @@ func (m *fileMeter) Step(in *node.Input, out *node.Effects) {
 		}
 		m.size += len(write.Data)
 		*m.largest = max(*m.largest, m.size)
-	}
-}
-
-func BenchmarkRetailYear(b *testing.B) {
-	text, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", "retail-year.yaml"))
-	if err != nil {
-		b.Fatal(err)
-	}
-	sc, err := scenario.Parse(sharedtest.Path(b, "data/retail-year.yaml"), text) // as if it lay beside its data
-	if err != nil {
-		b.Fatal(err)
-	}
-	for b.Loop() {
-		if result, err := sim.Run(b.Context(), sc, raft.Design, sim.Options{Seed: 1}); err != nil || result.Verdict != sim.Pass {
-			b.Fatalf("%v; %+v", err, result)
-		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"github.com/escrowsim/escrowsim/model/node"
 )
@@ -106,12 +107,19 @@ func (w *Writer) seal() []byte {
 // With an error, it returns those before the damage.
 func Read(file []byte) (records [][]uint64, err error) {
 	bodies, err := Bodies(file)
+	size := 0
 	for _, body := range bodies {
-		values, whole := numbers(body)
+		size += len(body)
+	}
+	room := make([]uint64, 0, size)
+	records = slices.Grow(records, len(bodies))
+	for _, body := range bodies {
+		values, whole := appendNumbers(room, body)
 		if !whole {
 			return records, fmt.Errorf("%w: a record ends within a number", ErrDamaged)
 		}
-		records = append(records, values)
+		records = append(records, slices.Clip(values))
+		room = values[len(values):]
 	}
 	return records, err
 }
@@ -159,8 +167,9 @@ func startsRecord(rest []byte) bool {
 	if len(rest) < 5 {
 		return rest[0] == startMark
 	}
-	hash := binary.LittleEndian.AppendUint32(nil, hashOf(binary.LittleEndian.Uint32(rest[1:])))
-	return rest[0] == startMark && bytes.HasPrefix(hash, rest[5:min(len(rest), headBytes)])
+	var hash [4]byte
+	binary.LittleEndian.PutUint32(hash[:], hashOf(binary.LittleEndian.Uint32(rest[1:])))
+	return rest[0] == startMark && bytes.HasPrefix(hash[:], rest[5:min(len(rest), headBytes)])
 }
 
 // hashOf is one to one, and spreads each bit over the others.
@@ -169,8 +178,8 @@ func hashOf(length uint32) uint32 {
 	return (length ^ length>>15) * 0x85ebca6b
 }
 
-func numbers(body []byte) (values []uint64, whole bool) {
-	for values = make([]uint64, 0, len(body)); len(body) > 0; {
+func appendNumbers(values []uint64, body []byte) (longer []uint64, whole bool) {
+	for len(body) > 0 {
 		value, n := binary.Uvarint(body)
 		if n <= 0 {
 			return nil, false

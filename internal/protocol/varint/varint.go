@@ -110,15 +110,16 @@ func Numbers[T number](c *Coder, fields ...*T) {
 }
 
 // Number takes one field. It is inlined, so sizing it costs no call.
-func Number[T number](c *Coder, field *T) { sizeOr(c, field, transcribe[T]) }
+func Number[T number](c *Coder, field *T) {
+	c.sizeOr(int64(*field), func() { transcribe(c, field) })
+}
 
 // sizeOr is given the slow path as an argument, since the inliner charges far less for calling one.
-func sizeOr[T number](c *Coder, field *T, slow func(*Coder, *T)) {
+func (c *Coder) sizeOr(value int64, slow func()) {
 	if c.sizing {
-		value := int64(*field) // the highest bit that differs from the one below is that of its zigzag form
-		c.size += int(sizes[bits.Len64(uint64(value<<1^value)|1)])
+		c.size += int(sizes[bits.Len64(uint64(value<<1^value)|1)]) // which has as many bits as the zigzag form
 	} else {
-		slow(c, field)
+		slow()
 	}
 }
 
@@ -133,6 +134,11 @@ var sizes = func() (sizes [65]uint8) {
 func transcribe[T number](c *Coder, field *T) {
 	if !c.decoding {
 		c.put(int64(*field))
+		return
+	}
+	if c.read < len(c.data) && c.data[c.read] == 0 { // as most are
+		*field = 0
+		c.read++
 		return
 	}
 	value, size := binary.Varint(c.data[c.read:])
@@ -185,12 +191,18 @@ func Encoded(c *Coder, data *[]byte, code func(*Coder)) {
 	}
 }
 
-// Flag writes or reads a bool.
+// Flag takes a bool.
 func Flag(c *Coder, field *bool) {
+	if c.sizing {
+		c.size++
+	} else {
+		c.transcribeFlag(field)
+	}
+}
+
+func (c *Coder) transcribeFlag(field *bool) {
 	const no, yes = 0, 2 // the varints of 0 and 1
 	switch {
-	case c.sizing:
-		c.size++
 	case !c.decoding && *field:
 		c.data = append(c.data, yes)
 	case !c.decoding:
@@ -204,26 +216,29 @@ func Flag(c *Coder, field *bool) {
 	}
 }
 
-// Present writes or reads whether a group of fields follows, and returns that. A reader's
-// argument is ignored.
+// Present takes whether a group of fields follows, and returns that. A reader's argument is ignored.
 func Present(c *Coder, follows bool) bool {
 	Flag(c, &follows)
 	return follows
 }
 
-// List writes or reads the length of a list, and then has item do each element,
-// which must take at least a byte.
+// List takes the length of a list, and then has item do each element, which must take at least a byte.
 func List[S ~[]T, T any](c *Coder, list *S, item func(*T)) {
-	count := len(*list)
-	Number(c, &count)
-	if c.decoding && count != 0 {
-		c.Require(0 < count && count <= len(c.data)-c.read)
-		if c.failed {
-			return
-		}
-		*list = append(*list, make(S, count)...)
-	}
+	Length(c, list)
 	for i := range *list {
 		item(&(*list)[i])
+	}
+}
+
+// Length is the first half of [List], for a caller that then takes the elements in a loop of its own.
+func Length[S ~[]T, T any](c *Coder, list *S) {
+	count := len(*list)
+	Number(c, &count)
+	if !c.decoding || count == 0 {
+		return
+	}
+	c.Require(0 < count && count <= len(c.data)-c.read)
+	if !c.failed {
+		*list = append(*list, make(S, count)...)
 	}
 }

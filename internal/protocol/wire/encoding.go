@@ -100,12 +100,14 @@ func (m *Message) Code(c *varint.Coder) {
 		m.Advert.Seen.code(c)
 		m.Supply.code(c)
 	}
-	varint.List(c, &m.Cells, func(cell *model.Cell) {
+	varint.Length(c, &m.Cells)
+	for i := range m.Cells {
+		cell := &m.Cells[i]
 		varint.Number(c, &cell.Owner)
 		varint.Number(c, &cell.Column)
 		varint.Number(c, &cell.Total)
 		c.Require(isIdentity(cell.Owner))
-	})
+	}
 }
 
 func (a *Ask) code(c *varint.Coder) {

@@ -176,12 +176,23 @@ type Pool struct{ free []*Message }
 func (p *Pool) Get() *Message {
 	last := len(p.free) - 1
 	if last < 0 {
-		return &Message{pool: p, Cells: make([]model.Cell, 0, 4)}
+		return p.grow()
 	}
 	m := p.free[last]
 	p.free = p.free[:last]
 	m.Cells = m.Cells[:0]
 	return m
+}
+
+// grow gets a message and the usual room for its cells in one piece of memory.
+func (p *Pool) grow() *Message {
+	whole := new(struct {
+		Message
+		room [8]model.Cell
+	})
+	whole.pool = p
+	whole.Cells = whole.room[:0]
+	return &whole.Message
 }
 
 // Recycle implements node.Recyclable.

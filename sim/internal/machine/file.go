@@ -63,6 +63,7 @@ func (f *File) AddZeros(count int64) { f.data = append(f.data, make([]byte, coun
 // AddGarbage adds a tail of noise, which is the same under any seed.
 func (f *File) AddGarbage(count int64) {
 	noise := random.New(uint64(count), 0)
+	f.data = slices.Grow(f.data, int(count))
 	for range count {
 		f.data = append(f.data, byte(noise.Uint64()))
 	}
