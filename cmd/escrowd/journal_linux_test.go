@@ -179,6 +179,13 @@ func TestAJournalThatCannotBeWrittenStopsChangesUntilItCan(t *testing.T) {
 	if r := s.audit("journal"); r.Spends.Served.Units != 4 || r.Spends.Requested.Count != 2 || len(r.Gaps) > 0 {
 		t.Errorf("%+v", r)
 	}
+
+	check(t, os.Remove(filepath.Join(s.dir, "journal"))) // as one may, to make room
+	us.awaitLog("reopened the journal")
+	s.expect("us", spend, `{"amount": 1}`, "200")
+	if got := s.answers("journal"); len(got) != 1 {
+		t.Errorf("the new journal has %+v", got)
+	}
 }
 
 func TestAJournalThatHangsIsToldAsOneThatFails(t *testing.T) {

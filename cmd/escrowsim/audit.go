@@ -62,7 +62,7 @@ func (a *auditFlags) run(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	// Nearly all of the heap is operations, which the collector need not scan, and would else let double.
-	defer debug.SetGCPercent(debug.SetGCPercent(15))
+	defer debug.SetGCPercent(debug.SetGCPercent(10))
 	ballast := make([]byte, 64<<20) // which is never touched, and spares a small history most collections
 	defer runtime.KeepAlive(ballast)
 	stock, err := a.readStock(cmd)
@@ -86,10 +86,10 @@ func (a *auditFlags) run(cmd *cobra.Command, paths []string) error {
 	var unsimulated error
 	if a.against != "" {
 		debug.SetGCPercent(100)
-		result.Simulated, unsimulated = a.simulate(cmd, log)
+		unsimulated = a.simulate(cmd, log, result)
 	}
 	err = printResult(cmd, a.subject.json, result, func(t *terminal.Text, r *audit.Result) {
-		t.Audit(r, terminal.AuditContext{Skew: a.rules.Skew, StartsAtZero: a.rules.First == nil, IsJournal: log.IsJournal})
+		t.Audit(r, terminal.AuditContext{StartsAtZero: a.rules.First == nil, IsJournal: log.IsJournal})
 	})
 	if unsimulated != nil && result.Verdict != sim.Pass { // whose exit code matters more
 		cmd.PrintErrln(unsimulated)
@@ -134,20 +134,22 @@ func (a *auditFlags) settleRules(cmd *cobra.Command, log *logfile.Log, stock []s
 		a.followPeriods(sc, log)
 	}
 	switch {
-	case a.reading.HasFirstValues:
-		a.rules.First, err = log.FirstValues(a.stock, stock, a.initial, a.rules.Floor)
-	case follows:
-		a.rules.First, err = log.FirstValues(a.against, sc.Counters, sc.Initial, a.rules.Floor)
-		log.Notes = append(log.Notes, "the counters start as those of "+a.against+" do; --initial or --stock says otherwise")
+	case cmd.Flags().Changed("initial"):
+		return log.SetFirstValues(&a.rules, a.stock, stock, &a.initial)
+	case stock != nil:
+		return log.SetFirstValues(&a.rules, a.stock, stock, nil)
+	case !follows:
+		return nil
 	}
-	return err
+	log.Notes = append(log.Notes, "the counters start as those of "+a.against+" do; --initial or --stock says otherwise")
+	if len(sc.Counters) > 0 && sc.Initial == sc.Floor { // as when it gives only a stock
+		return log.SetFirstValues(&a.rules, a.against, sc.Counters, nil)
+	}
+	return log.SetFirstValues(&a.rules, a.against, sc.Counters, &sc.Initial)
 }
 
 func (a *auditFlags) followPeriods(sc *scenario.Scenario, log *logfile.Log) {
-	a.rules.Period = audit.Period{Length: sc.Period}
-	if sc.Calendar.Months > 0 {
-		a.rules.Period = audit.Period{Months: sc.Calendar.Months}
-	}
+	a.rules.Period = audit.PeriodOf(sc)
 	switch date, isDated := sc.DateAt(sc.Expiry()); {
 	case a.rules.PeriodStart != nil:
 	case isDated && log.Dated:
@@ -167,13 +169,14 @@ func readPeriodStart(text string, log *logfile.Log) (*time.Duration, error) {
 	return new(time.Duration(nanos)), nil
 }
 
-func (a *auditFlags) simulate(cmd *cobra.Command, log *logfile.Log) (*sim.Result, error) {
+func (a *auditFlags) simulate(cmd *cobra.Command, log *logfile.Log, into *audit.Result) error {
 	s := &a.subject
-	sc, err := log.Scenario(s.file)
+	sc, compared, err := log.Scenario(cmd.Context(), s.file)
 	if err != nil {
-		return nil, fmt.Errorf("--against %s: %w", a.against, err)
+		return fmt.Errorf("--against %s: %w", a.against, err)
 	}
 	printNotes(cmd, sc.Notes)
-	result, err := sim.Run(cmd.Context(), sc, s.design, s.options())
-	return result, s.locate(err)
+	into.Compared = compared
+	into.Simulated, err = sim.Run(cmd.Context(), sc, s.design, s.options())
+	return s.locate(err)
 }

@@ -39,6 +39,10 @@ const csvHeader = "start,end,replica,type,amount,outcome,counter,key\n"
 var logShapes = []logShape{
 	{"table", 1, csvHeader, writeCSV},
 	{"catalogue", 100_000, csvHeader, writeCSV},
+	{"holds", 1, "hold," + csvHeader, func(to *bufio.Writer, number int, cells ...any) {
+		_, _ = to.WriteString("10s,")
+		writeCSV(to, number, cells...)
+	}},
 	{"json", 1, "", func(to *bufio.Writer, _ int, cells ...any) { _, _ = fmt.Fprintf(to, "{"+asJSON, cells...) }},
 	{"journal", 1, "", func(to *bufio.Writer, number int, cells ...any) {
 		intent := []any{cells[0], cells[0], cells[2], cells[3], cells[4], "unknown", cells[6], cells[7]}

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -21,16 +22,17 @@ type replay struct {
 	// firsts has what the given scenario's counters start with above its floor.
 	firsts map[string]int64
 	// places has the scenario's replica for each of the history's, or none.
-	places []int32
-	holds  map[holdKind]*holdClass
+	places     []int32
+	holds      map[holdKind]*holdClass
+	limitsVary bool
 }
 
 const unplaced = -1
 
 // Scenario returns one with the network, design, clients and faults of another, and with the orders and the first
-// values of a history that has been checked. Its Notes say what had to be assumed.
-func (h *History) Scenario(given *scenario.Scenario) (*scenario.Scenario, error) {
-	r := &replay{auditor: h.judged, given: given, made: new(*given), firsts: map[string]int64{}, holds: map[holdKind]*holdClass{}}
+// values of a history that has been checked, and the real sales of those orders. Its Notes say what had to be assumed.
+func (h *History) Scenario(ctx context.Context, given *scenario.Scenario) (*scenario.Scenario, *Sales, error) {
+	r := &replay{auditor: new(*h.judged), given: given, made: new(*given), firsts: map[string]int64{}, holds: map[holdKind]*holdClass{}}
 	for _, c := range given.Counters {
 		r.firsts[c.Name] = c.Initial - given.Floor
 	}
@@ -38,21 +40,46 @@ func (h *History) Scenario(given *scenario.Scenario) (*scenario.Scenario, error)
 	sc.Initial, sc.Floor = given.Initial-given.Floor, 0
 	sc.Streams, sc.Orders, sc.Counters, sc.Holds, sc.Sources, sc.Notes = nil, nil, nil, nil, nil, nil
 	sc.Drain, sc.Expect, sc.Probe = false, scenario.Expect{}, scenario.NoProbe
-	if err := r.placeReplicas(); err != nil {
-		return nil, err
+	if err := errors.Join(r.placeReplicas(), r.chooseAccounts(ctx)); err != nil {
+		return nil, nil, err
 	}
 	for i := range r.accounts {
 		r.addAccount(&r.accounts[i])
 	}
 	if len(sc.Orders) == 0 {
-		return nil, errors.New("the history has no order to simulate")
+		return nil, nil, errors.New("the history has no order to simulate")
 	}
-	if err := r.setTimes(); err != nil {
-		return nil, err
+	if r.limitsVary {
+		sc.Notes = append(sc.Notes, "a quota whose limit changes is simulated with its highest")
 	}
+	r.setTimes()
 	r.shareOut()
 	r.addHolds()
-	return sc, sc.Validate()
+	return sc, &r.result.Sales, sc.Validate()
+}
+
+// PeriodOf returns a scenario's.
+func PeriodOf(sc *scenario.Scenario) Period {
+	if sc.Calendar.Months > 0 {
+		return Period{Months: sc.Calendar.Months}
+	}
+	return Period{Length: sc.Period}
+}
+
+// chooseAccounts keeps those with the scenario's period, if they differ, since a scenario has only one.
+func (r *replay) chooseAccounts(ctx context.Context) error {
+	if !slices.ContainsFunc(r.counters, func(c counter) bool { return c.period != r.counters[0].period }) {
+		return nil
+	}
+	wanted := PeriodOf(r.given)
+	kind := map[bool]string{true: "no period", false: "the period " + wanted.String()}[wanted == Period{}]
+	r.accounts = slices.DeleteFunc(slices.Clone(r.accounts), func(c account) bool { return r.counters[c.counter].period != wanted })
+	if len(r.accounts) == 0 {
+		return errors.New("the history's quotas have several periods, and the scenario has " + kind + "; give it the period of those to simulate")
+	}
+	r.made.Notes = append(r.made.Notes, fmt.Sprintf("like the scenario, %d of the %d counters have %s, and only those are compared", len(r.accounts), len(r.counters), kind))
+	r.result, r.breaks, r.wrong = newResult(r.History), nil, nil
+	return r.judgeAccounts(ctx)
 }
 
 func (r *replay) placeReplicas() error {
@@ -86,7 +113,9 @@ func (r *replay) addAccount(c *account) {
 	var first int64
 	allowance := r.allowance(c)
 	for _, order := range orders {
-		first = max(first, allowance(r.ops.at(int32(order.n))))
+		limit := allowance(r.ops.at(int32(order.n)))
+		r.limitsVary = r.limitsVary || first > 0 && limit != first
+		first = max(first, limit)
 	}
 	if loaded, units := r.firstBudgets(c, orders); first == 0 && loaded > 0 {
 		orders, first = orders[loaded:], units
@@ -131,13 +160,9 @@ func (r *replay) firstBudgets(c *account, orders []entry) (count int, units int6
 }
 
 // setTimes makes the first order time 0, and keeps the script's faults up to the last.
-func (r *replay) setTimes() error {
+func (r *replay) setTimes() {
 	sc := r.made
-	quota := r.counters[0].period
-	if other := slices.IndexFunc(r.counters, func(c counter) bool { return c.period != quota }); other >= 0 {
-		describe := func(c counter) string { return wording.Quote(c.name) + " has " + cmp.Or(c.period.String(), "none") }
-		return fmt.Errorf("a scenario's counters share one period, and %s while %s; give a history of one kind", describe(r.counters[0]), describe(r.counters[other]))
-	}
+	quota := r.counters[r.accounts[0].counter].period
 	slices.SortStableFunc(sc.Orders, func(x, y scenario.Order) int { return cmp.Compare(x.At, y.At) })
 	origin := sc.Orders[0].At
 	for i := range sc.Orders {
@@ -149,7 +174,6 @@ func (r *replay) setTimes() error {
 	sc.Script = slices.DeleteFunc(slices.Clone(sc.Script), func(s scenario.Step) bool {
 		return s.At > sc.Duration || s.Action == scenario.Spend || s.Action == scenario.Deposit || s.Action == scenario.Grant
 	})
-	return nil
 }
 
 // shareOut splits each counter's first value as the scenario does its own.

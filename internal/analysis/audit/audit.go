@@ -18,6 +18,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -25,7 +26,9 @@ import (
 type Rules struct {
 	// First returns a counter's value before the history, or at the start of each Period. Nil stands for 0.
 	First func(counter string) int64
-	Floor int64
+	// Guessed has the counters whose first value nobody gave, so that they alone cannot make a history fail.
+	Guessed map[string]bool
+	Floor   int64
 	// Period, if set, is how often the counters begin anew, by the clocks of Zone or else UTC.
 	Period Period
 	Zone   *time.Location
@@ -50,7 +53,9 @@ type auditor struct {
 	// entries is room that each sort uses in turn, since it may take hundreds of megabytes.
 	entries []entry
 	breaks  []breakage
-	wrong   []wrongRefusal
+	// hasSureBreak says that one is of a counter whose first value is known.
+	hasSureBreak bool
+	wrong        []wrongRefusal
 	// named holds where the result needs the text of a key.
 	named map[keyHash][]*string
 }
@@ -73,31 +78,39 @@ func Check(ctx context.Context, h *History, rules Rules) (*Result, error) {
 	if err := a.survey(); err != nil {
 		return nil, err
 	}
-	a.entries = make([]entry, 0, h.ops.len())
 	if err := a.joinRepeats(ctx); err != nil {
 		return nil, err
 	}
 	a.accounts = a.sortByCounter()
-	for i := range a.accounts {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		a.checkFloor(&a.accounts[i])
-		a.checkSoldOut(&a.accounts[i])
-		a.countSales(&a.accounts[i])
+	if err := a.judgeAccounts(ctx); err != nil {
+		return nil, err
 	}
 	a.finish()
 	h.judged = a
 	return a.result, h.keys.spell(a.named)
 }
 
-// survey finds the history's span, and refuses one that is beyond the limits.
+func (a *auditor) judgeAccounts(ctx context.Context) error {
+	for i := range a.accounts {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		a.checkFloor(&a.accounts[i])
+		a.checkSoldOut(&a.accounts[i])
+		a.countSales(&a.accounts[i])
+	}
+	a.countAttempts()
+	return nil
+}
+
+// survey finds the history's span and the room that it needs, and refuses one that is beyond the limits.
 func (a *auditor) survey() error {
 	if a.Len() == 0 {
 		return nil
 	}
 	first, last := a.ops.at(0), a.ops.at(0)
 	var served int64
+	changes := a.Len()
 	for i := range a.ops.len() {
 		o := a.ops.at(i)
 		if o.start < first.start {
@@ -109,7 +122,11 @@ func (a *auditor) survey() error {
 		if o.outcome == Served {
 			served = plus(served, o.amount)
 		}
+		if a.termsOf(o).Hold > 0 {
+			changes++
+		}
 	}
+	a.entries = make([]entry, 0, changes)
 	a.whole = span{first.start, last.end}
 	a.result.From, a.result.To = a.spell(first.start), a.spell(last.end)
 	hasMonths := a.Period.Months > 0 || slices.ContainsFunc(a.counters, func(c counter) bool { return c.period.Months > 0 })
@@ -129,10 +146,12 @@ func (a *auditor) finish() {
 	r := a.result
 	a.tellViolations()
 	a.tellWrongRefusals()
-	r.Answer = a.waits()
 	r.Counters = int64(len(a.counters))
 	slices.SortFunc(r.Replicas, func(x, y Replica) int { return cmp.Compare(x.Name, y.Name) })
 	r.Replicas = slices.DeleteFunc(r.Replicas, func(replica Replica) bool { return replica.Spends.Requested.Count == 0 })
+	if r.Oversold > 0 && !a.hasSureBreak {
+		r.Gaps = append(r.Gaps, "no first value was given for "+wording.Quote(r.Violations[0].Counter)+"; list it, or give --initial for all that are not listed")
+	}
 	switch {
 	case r.Oversold == 0:
 		r.Verdict = sim.Pass

@@ -18,17 +18,14 @@ type joiner struct {
 	// Of the present key: all its operations, and those that are effects.
 	group, effects []int32
 
-	strays, differing int64
-	repeats           []repeat
+	strays, joined int64
+	repeats        []repeat
 }
 
 func (a *auditor) joinRepeats(ctx context.Context) error {
 	j := &joiner{auditor: a, keyed: a.entries[:0]}
 	for i := range a.ops.len() {
 		o := a.ops.at(i)
-		if a.termsOf(o).Type == Spend {
-			a.result.Attempts++
-		}
 		if o.keyHash() == (keyHash{}) {
 			j.takeAlone(o)
 		} else {
@@ -49,9 +46,9 @@ func (a *auditor) joinRepeats(ctx context.Context) error {
 	if j.strays > 0 {
 		a.result.Gaps = append(a.result.Gaps, "the history lacks the holds of "+figures.Count(j.strays, "settlement")+", which may have given units back")
 	}
-	if j.differing > 0 {
+	if j.joined > 0 {
 		a.result.Notes = append(a.result.Notes, figures.Grouped.Sprintf(
-			"spends that were served under an earlier one's key and replica for another amount, and count as that one: %d; if the column is no idempotency key, add --columns key=", j.differing))
+			"served spends that have an earlier one's key and replica, and count as that one: %d; if the column is no idempotency key, add --columns key=", j.joined))
 	}
 	return nil
 }
@@ -150,8 +147,8 @@ func (j *joiner) joinAtReplica(attempts []int32) {
 			}
 		case !mayBeNew && o.outcome == Served:
 			served.end = min(served.end, o.end)
-			if o.amount != served.amount && t.Type == Spend {
-				j.differing++
+			if t.Type == Spend {
+				j.joined++
 			}
 		case !mayBeNew:
 		case o.outcome == Unknown && unsure != nil && (o.amount == unsure.amount || t.Type == Spend):

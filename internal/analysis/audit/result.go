@@ -33,15 +33,21 @@ type Result struct {
 	Corrections         []Correction `json:"corrections"`
 
 	WronglySoldOut WrongRefusals `json:"wrongly_sold_out"`
-	Figures
-	// Ideal and Lost are as in [sim.Sales].
-	Ideal    sim.Tally `json:"ideal"`
-	Lost     sim.Tally `json:"lost"`
+	Sales
 	Replicas []Replica `json:"replicas"`
 	// Notes say what was assumed.
 	Notes []string `json:"-"`
 	// Simulated is the run of the same orders through a scenario, if one was asked for.
 	Simulated *sim.Result `json:"simulated,omitempty"`
+	// Compared is then the real sales of the counters that were simulated, which may not be all.
+	Compared *Sales `json:"compared,omitempty"`
+}
+
+// Sales sets real figures beside those of the ideal counter, as [sim.Sales] does.
+type Sales struct {
+	Figures
+	Ideal sim.Tally `json:"ideal"`
+	Lost  sim.Tally `json:"lost"`
 }
 
 // Figures are what real clients saw. They mean what those of a [sim.Result] do.

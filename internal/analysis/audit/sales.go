@@ -106,16 +106,27 @@ func (r *returns) Pop() any {
 	return last
 }
 
-// waits leaves out an order with no answer and no end, as nothing says how long its client waited.
-func (a *auditor) waits() sim.Latency {
+// countAttempts also sums up the waits. It leaves out that of an order with no answer and no end, as nothing says how long its client waited.
+func (a *auditor) countAttempts() {
 	waits := a.entries[:0]
+	isJudged := make([]bool, len(a.counters))
+	for _, c := range a.accounts {
+		isJudged[c.counter] = true
+	}
 	for i := range a.ops.len() {
-		if o := a.ops.at(i); o.is(isOrder) && a.termsOf(o).Type == Spend && (o.outcome != Unknown || o.end > o.start) {
+		o := a.ops.at(i)
+		if a.termsOf(o).Type != Spend || !isJudged[o.counter] {
+			continue
+		}
+		if o.is(isAnswer) {
+			a.result.Attempts++
+		}
+		if o.is(isOrder) && (o.outcome != Unknown || o.end > o.start) {
 			waits = append(waits, entry{at: o.end - o.start})
 		}
 	}
 	sortByTime(waits, byTime)
-	return Percentiles(len(waits), func(rank int) time.Duration { return waits[rank].at })
+	a.result.Answer = Percentiles(len(waits), func(rank int) time.Duration { return waits[rank].at })
 }
 
 // Percentiles returns the figures of so many waits, given each by its rank from 0.

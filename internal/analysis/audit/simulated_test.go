@@ -123,7 +123,7 @@ func TestARunsOwnHistoryIsSimulatedAlike(t *testing.T) {
 	}
 	_, err := audit.Check(t.Context(), &h, from(sc.Initial))
 	check(t, err)
-	again, err := h.Scenario(sc)
+	again, _, err := h.Scenario(t.Context(), sc)
 	check(t, err)
 	if got := simtest.Record(t, again, replica.Design, 1); got.Spends != want.Spends || got.Lost != want.Lost || got.Answer != want.Answer {
 		t.Errorf("got  %+v\nwant %+v", got.Result, want)
@@ -135,17 +135,21 @@ func TestAScenarioTakesAHistorysTerms(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "log.csv")
 		check(t, os.WriteFile(path, []byte("end,type,amount,replica,counter,key,hold,limit,period\n"+rows), 0o600))
 		_, log := checkFile(t, path, audit.Rules{})
-		sc, err := log.Scenario(simtest.Parse(t, shop))
+		sc, compared, err := log.Scenario(t.Context(), simtest.Parse(t, shop))
 		check(t, err)
-		return sc, simtest.Record(t, sc, replica.Design, 1).Result
+		r := simtest.Record(t, sc, replica.Design, 1).Result
+		if compared.Spends.Requested != r.Spends.Requested || compared.Ideal != r.Ideal || compared.Attempts != r.Attempts {
+			t.Errorf("%+v is compared with %+v", r.Sales, compared)
+		}
+		return sc, r
 	}
 	sc, r := simulate("0s,deposit,400,a\n1s,deposit,200,a\n7s,spend,100,c,,k,1m\n9s,settle,30,c,,k\n")
 	if len(sc.Orders) != 1 || sc.Replicas[2].Budget != 100 || r.Released != 70 || sc.Holds[0].Lasts.Max.Seconds() != 2 {
 		t.Errorf("the first budgets and a hold became %+v", sc)
 	}
-	sc, r = simulate("0s,deposit,5,a,x\n0s,deposit,7,b,y\n1s,spend,5,b,x\n1s,spend,7,b,y\n")
+	sc, r = simulate("0s,deposit,5,a,x\n0s,deposit,7,b,y\n1s,spend,5,b,x\n1s,spend,7,b,y\n1s,spend,1,b,y,,,9,1m\n")
 	if len(sc.Counters) != 2 || r.Spends.Served.Units != 12 || r.Value.Final != 0 {
-		t.Errorf("two counters became %+v", sc)
+		t.Errorf("two counters beside a quota became %+v", sc)
 	}
 	sc, r = simulate("2026-01-31 23:59:50,spend,6,a,x,,,6,1mo\n2026-02-01 00:00:10,spend,6,a,x,,,6,1mo\n")
 	if sc.Periods() != 2 || r.Ideal.Units != 12 {

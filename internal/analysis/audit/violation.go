@@ -12,12 +12,9 @@ type caused struct {
 	cause *op
 }
 
+// inTurn puts the credits of a moment before its debits, and each in the order of their rows.
 func inTurn(x, y caused) int {
-	return cmp.Or(highestFirstBySign(x.entry, y.entry), cmp.Compare(x.cause.row, y.cause.row))
-}
-
-func highestFirstBySign(x, y entry) int {
-	return cmp.Or(cmp.Compare(x.at, y.at), cmp.Compare(min(max(y.n, -1), 1), min(max(x.n, -1), 1)))
+	return cmp.Or(cmp.Compare(x.at, y.at), cmp.Compare(cmp.Compare(y.n, 0), cmp.Compare(x.n, 0)), cmp.Compare(x.cause.row, y.cause.row))
 }
 
 func latestFirst(x, y caused) int { return inTurn(y, x) }

@@ -14,7 +14,6 @@ import (
 
 // AuditContext is what the verdict of an audit rests on, beside its history.
 type AuditContext struct {
-	Skew time.Duration
 	// StartsAtZero says that no first values were given, and IsJournal that escrowd wrote the history.
 	StartsAtZero, IsJournal bool
 }
@@ -118,7 +117,7 @@ func (t *Text) grounds(v *audit.Violation, context AuditContext) {
 	if next := v.NextCredit; next != nil {
 		late := time.Duration(v.NextCreditAfter * float64(time.Millisecond))
 		if late < time.Minute {
-			t.Linef("The next %s (%s) began %s too late. If clocks differ by more than %s, raise --skew.", next.Type, wording.Printable(placeOf(next)), late, context.Skew)
+			t.Linef("The next %s (%s) began %s too late. If clocks may be that far apart, add it to --skew.", next.Type, wording.Printable(placeOf(next)), late)
 		}
 	}
 	switch {
@@ -213,7 +212,8 @@ func (t *Text) auditBeside(r *audit.Result) {
 	if s.Verdict != sim.Pass {
 		t.Linef("the simulated run does not pass%s", map[bool]string{true: ": " + s.Limit}[s.Limit != ""])
 	}
-	t.beside(s, &r.Figures, []string{"lost", figures.Share(s.Lost.Units, s.Ideal.Units), figures.Share(r.Lost.Units, r.Ideal.Units)})
+	c := r.Compared
+	t.beside(s, &c.Figures, []string{"lost", figures.Share(s.Lost.Units, s.Ideal.Units), figures.Share(c.Lost.Units, c.Ideal.Units)})
 }
 
 // beside adds a table of simulated and real figures, with some further rows.

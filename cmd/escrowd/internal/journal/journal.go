@@ -172,6 +172,9 @@ func (j *Journal) keepWriting(ctx context.Context) {
 		select {
 		case <-j.wakeWriter:
 		case <-ticker.C:
+			if j.file.isRegular() && isDeleted(j.file.handle) { // which nobody could read, and would still fill the disk
+				j.reopen()
+			}
 		case <-j.reopening:
 			j.reopen()
 		case <-ctx.Done():

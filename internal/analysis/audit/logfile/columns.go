@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/audit"
 	"github.com/escrowsim/escrowsim/internal/text/input"
@@ -82,9 +83,21 @@ func (s *scan) findColumns() {
 			unused = append(unused, header)
 		}
 	}
+	var lacks []string
 	for _, f := range absent {
 		s.doWithout(f, unused)
+		if assumptions[f] != "" {
+			lacks = append(lacks, fmt.Sprintf("%s (%s)", fieldNames[f], assumptions[f]))
+		}
 	}
+	if lacks != nil && unused != nil && !s.isJournal {
+		s.assumed = []string{"there is no column " + strings.Join(lacks, ", no ") + "; --columns can name one that is not read: " + wording.List(unused)}
+	}
+}
+
+// assumptions says what a verdict rests on, if a file lacks a column.
+var assumptions = [fieldCount]string{
+	startField: "answers came at once", outcomeField: "all were served", counterField: "all are of one", keyField: "none is a repeat",
 }
 
 // isTaken reports a usual header that has been given another meaning.
@@ -110,10 +123,6 @@ func (s *scan) doWithout(f field, unused []string) {
 		s.Refuse(wording.Wrong(lack, remedy+"; if each row is 1 unit, add --columns amount=").At(s.rows.HeaderLine, 0))
 	case f == typeField && unused != nil:
 		s.Refuse(wording.Wrong(lack, remedy+"; if all rows are spends, add --columns type=").At(s.rows.HeaderLine, 0))
-	case f == outcomeField && unused != nil:
-		s.assumed = append(s.assumed, lack+", so every row counts as served; if one says otherwise, "+remedy)
-	case f == counterField && unused != nil && !s.isJournal:
-		s.assumed = append(s.assumed, lack+", so all rows are of one; if there are several, "+remedy)
 	}
 	if f != typeField && !s.isTaken(name) {
 		s.columns[f] = s.rows.Await(name)
@@ -165,6 +174,9 @@ func lookUp[T any](words map[string]T, cell string, usual []string) (T, *wording
 		return meaning, nil
 	}
 	meaning, isKnown = words[foldWord(cell)]
+	if !isKnown && cell == "" {
+		return meaning, wording.Wrong("there is nothing", "write one of "+wording.List(usual)+", or say which it means, as in --values ="+usual[1])
+	}
 	if !isKnown {
 		return meaning, cmp.Or(input.Garbled(cell), wording.Wrong(wording.Quote(cell)+" is none of "+wording.List(usual),
 			fmt.Sprintf("say which it means, as in --values %s", wording.Quote(cell+"="+usual[0]))))

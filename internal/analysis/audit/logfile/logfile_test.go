@@ -86,7 +86,7 @@ func TestFiles(t *testing.T) {
 		"a journal's names are exact": {files: one(intent1 + answer1 + intent2 + answer2 + spaced), want: "pass: 3 operations"},
 		"a later version":             {files: one(strings.Replace(intent1, ":1,", ":2,", 1)), want: `the journal is of version "2"`},
 		"names that look alike":       {files: one(header + spend + "2s,spend,4,served,MUG\n"), want: `pass: 2 operations, 6 served, from 1s. [names that differ only in case`},
-		"no outcome, but a status":    {files: one("end,type,amount,status\n1s,spend,1,409\n"), want: `a: there is no column "outcome", so every row counts as served`},
+		"no outcome, but a status":    {files: one("end,type,amount,status\n1s,spend,1,409\n"), want: `no outcome (all were served), no counter (all are of one), no key (none is a repeat); --columns can name one that is not read: status`},
 		"no type, but an op":          {files: one("end,op,amount\n1s,add,9\n"), want: `a:1: there is no column "type"; name it, as in --columns type=HEADER; the file has op`},
 		"no time":                     {files: one("ts,type,amount\n1s,spend,9\n"), want: `a:1: there is no column "end"`},
 		"dates in doubt":              {files: one("end,amount\n01/02/2026,1\n"), want: "add --times day-first or --times month-first"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/audit"
 	"github.com/escrowsim/escrowsim/internal/text/input"
 	"github.com/escrowsim/escrowsim/internal/text/stock"
 	"github.com/escrowsim/escrowsim/internal/text/table"
@@ -43,33 +44,43 @@ func ReadStock(path string, columns map[string]string, options Options) ([]scena
 	return counters, notes, nil
 }
 
-// FirstValues returns those of the log's counters, by a list that stands in a file. A name that the list lacks takes the
-// value of the one that differs only in case or spacing, or else another that is given. None starts below the floor.
-func (l *Log) FirstValues(file string, list []scenario.Counter, otherwise, floor int64) (func(string) int64, error) {
+// SetFirstValues gives the rules those of the log's counters, from a list that stands in a file. None starts below the floor. A name
+// that the list lacks takes the value of the one that differs only in case or spacing, or else another if that is given, or else 0.
+func (l *Log) SetFirstValues(rules *audit.Rules, file string, list []scenario.Counter, otherwise *int64) error {
 	names := l.Counters()
 	if slices.Equal(names, []string{""}) && len(list) > 0 {
-		return nil, fmt.Errorf("%s names counters, and the history names none; name its column, as in --columns counter=HEADER", file)
+		return fmt.Errorf("%s names counters, and the history names none; name its column, as in --columns counter=HEADER", file)
 	}
-	exact := map[string]int64{}
+	if len(list) == 0 && otherwise != nil {
+		rules.First = func(string) int64 { return *otherwise }
+		return nil
+	}
+	values := map[string]int64{}
 	folded := map[string][]int64{}
 	for _, c := range list {
-		exact[c.Name] = max(c.Initial, floor)
-		folded[input.FoldName(c.Name)] = append(folded[input.FoldName(c.Name)], exact[c.Name])
+		values[c.Name] = max(c.Initial, rules.Floor)
+		folded[input.FoldName(c.Name)] = append(folded[input.FoldName(c.Name)], values[c.Name])
 	}
+	rules.First = func(name string) int64 { return values[name] }
+	rules.Guessed = map[string]bool{}
 	var missing []string
 	for _, name := range names {
-		if _, isListed := exact[name]; isListed {
+		_, isListed := values[name]
+		switch alike := folded[input.FoldName(name)]; {
+		case isListed:
 			continue
-		}
-		if alike := folded[input.FoldName(name)]; len(alike) == 1 {
-			exact[name] = alike[0]
+		case len(alike) == 1:
+			values[name] = alike[0]
 			continue
+		case otherwise != nil:
+			values[name] = *otherwise
+		default:
+			rules.Guessed[name] = true
 		}
-		exact[name] = otherwise
 		missing = append(missing, name)
 	}
-	if missing != nil && len(list) > 0 {
-		l.Notes = append(l.Notes, fmt.Sprintf("%s: counters that it lacks, which start at %d: %d (%s)", file, otherwise, len(missing), wording.List(missing)))
+	if missing != nil {
+		l.Notes = append(l.Notes, fmt.Sprintf("%s: counters that it lacks, which start at %d: %d (%s)", file, values[missing[0]], len(missing), wording.List(missing)))
 	}
-	return func(name string) int64 { return exact[name] }, nil
+	return nil
 }
