@@ -47,7 +47,8 @@ func (c *cluster) build(h *host) {
 	if c.run.observer != nil {
 		h.leader, _ = h.node.(node.Leader)
 	}
-	_, c.clients.orders.debits.listed = h.node.(node.Debtor)
+	debtor, isDebtor := h.node.(node.Debtor)
+	c.clients.orders.debits.listed = isDebtor && debtor.ListsDebits()
 	c.claims = claimsOf(h.node)
 	if pooler, ok := h.node.(node.Pooler); ok && !c.ledger.HasPool() {
 		keepers, quorum := pooler.Pool()

@@ -72,6 +72,9 @@ func TestTheWholeIsTheSumOfItsParts(t *testing.T) {
 				served, ideal, messages = served+one.Spends.Served.Units, ideal+one.Ideal.Units, messages+one.Messages
 				loss.Ordered, loss.Ideal, loss.Lost = loss.Ordered+one.Ordered.Units, loss.Ideal+one.Ideal.Units, loss.Lost+one.Lost.Units
 			}
+			if i := slices.IndexFunc(whole.Losses, func(l sim.Loss) bool { return l.Counter == counter.Name }); i >= 0 {
+				loss.Replica = whole.Losses[i].Replica
+			}
 			if loss.Lost != 0 {
 				losses = append(losses, loss)
 			}

@@ -17,8 +17,8 @@ type total struct {
 	sum       *Result
 	ended     bool // by a limit or a breach of the contract
 
-	losses []Loss // by counter
-	worst  Loss   // that of sum.Worst
+	losses losses
+	worst  Loss // that of sum.Worst
 	// For each step of the script, the parts that had it and those in which it found nothing to apply to.
 	had, idle []int
 	reasons   map[int]string // why it did not, in the last of those
@@ -26,7 +26,7 @@ type total struct {
 
 func newTotal(sc *scenario.Scenario, options Options) *total {
 	t := &total{
-		sc: sc, maxEvents: options.MaxEvents, sum: newResult(sc, options.Seed), losses: make([]Loss, len(sc.Counters)),
+		sc: sc, maxEvents: options.MaxEvents, sum: newResult(sc, options.Seed), losses: losses{sc: sc, counters: make([]lossSum, len(sc.Counters))},
 		had: make([]int, len(sc.Script)), idle: make([]int, len(sc.Script)), reasons: map[int]string{},
 	}
 	t.sum.Value.Lowest = scenario.MaxTotal
@@ -82,19 +82,12 @@ func (t *total) addCounts(r *Result, last bool) {
 }
 
 func (t *total) addLoss(p *parts.Part, r *Result) {
-	loss := Loss{p.Scenario.Part.Counter, r.Ordered.Units, r.Ideal.Units, r.Lost.Units}
+	loss := Loss{Ordered: r.Ordered.Units, Lost: r.Lost.Units}
 	if len(t.sum.Unmet) == 0 && (len(r.Unmet) > 0 || t.sum.Worst == (scenario.Part{}) || mostLostFirst(loss, t.worst) < 0) {
 		t.sum.Worst = t.which(p)
 		t.worst = loss
 	}
-	if len(t.losses) > 0 {
-		sum := &t.losses[p.Counter]
-		*sum = Loss{loss.Counter, sum.Ordered + loss.Ordered, sum.Ideal + loss.Ideal, sum.Lost + loss.Lost}
-	}
-}
-
-func mostLostFirst(a, b Loss) int {
-	return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(b.Ordered, a.Ordered))
+	t.losses.add(p, r)
 }
 
 // which returns what [PartOf] needs to find a part in the scenario, which may itself be one.
@@ -160,8 +153,7 @@ func (t *total) result() *Result {
 		}
 	}
 	slices.SortStableFunc(s.Violations, func(a, b Violation) int { return cmp.Compare(a.Time, b.Time) })
-	s.Losses = slices.Clone(slices.DeleteFunc(t.losses, func(loss Loss) bool { return loss.Lost == 0 }))
-	slices.SortStableFunc(s.Losses, mostLostFirst)
+	t.losses.report(s)
 	s.Counters = max(len(t.sc.Counters), 1)
 	s.finish(t.sc)
 	if t.ended { // most baskets have lines that never ran

@@ -79,6 +79,8 @@ type Result struct {
 	Part scenario.Part `json:"part,omitzero"`
 	// Losses has the counters of a catalogue that sold other than the ideal counter, the one that lost most first.
 	Losses []Loss `json:"losses,omitempty"`
+	// WorstPeriods has the periods that lost something, the worst first. It is nil if the scenario has none.
+	WorstPeriods []PeriodLoss `json:"worst_periods,omitzero"`
 	// Worst is the first part in which a step's expect was not met, or else the one that lost most, or was asked for most.
 	// It is zero in a run of one part.
 	Worst scenario.Part `json:"-"`
@@ -90,14 +92,6 @@ type Result struct {
 	situations         situation.Set
 	claims             node.Claims
 	latencies, answers histogram.Histogram
-}
-
-// Loss is one counter's part of [Sales], in units.
-type Loss struct {
-	Counter string `json:"counter"`
-	Ordered int64  `json:"ordered"`
-	Ideal   int64  `json:"ideal"`
-	Lost    int64  `json:"lost"`
 }
 
 // Value is the counter as orders left it: initial + deposits − served spends − what was charged

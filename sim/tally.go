@@ -60,6 +60,10 @@ func (t Tally) plus(other Tally) Tally {
 
 func (t Tally) minus(other Tally) Tally { return Tally{t.Count - other.Count, t.Units - other.Units} }
 
+// Failed returns the avoidable refusals and what went unanswered. Without the latter, a design
+// would look better for leaving its clients in doubt.
+func (s *Spends) Failed() Tally { return s.Refused.Avoidable().plus(s.Unanswered) }
+
 func (s Spends) plus(other Spends) Spends {
 	return Spends{
 		Requested: s.Requested.plus(other.Requested), Served: s.Served.plus(other.Served),

@@ -7,12 +7,8 @@ import (
 	"math"
 	"os"
 	"runtime"
-	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-
-	"github.com/escrowsim/escrowsim/internal/base/muldiv"
 )
 
 // batch is what the commands that run many seeds share.
@@ -54,24 +50,4 @@ func (b *batch) ballast() []byte {
 	const bytesPerWorker = 16 << 20
 	cores := runtime.GOMAXPROCS(0)
 	return make([]byte, bytesPerWorker*min(cmp.Or(b.jobs, cores), cores))
-}
-
-// newProgressBar draws on stderr. A total of -1 is one that is not known.
-func newProgressBar(total int64, more ...progressbar.Option) *progressbar.ProgressBar {
-	return progressbar.NewOptions64(total, append(more, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(20),
-		progressbar.OptionThrottle(100*time.Millisecond))...)
-}
-
-// showProgress returns what draws a bar on a terminal, once the work has taken a second, and what erases it.
-func showProgress() (progress func(done, total int64), erase func()) {
-	if !isTerminal(os.Stderr) {
-		return nil, func() {}
-	}
-	bar := newProgressBar(100)
-	start := time.Now()
-	return func(done, total int64) {
-		if time.Since(start) > time.Second {
-			_ = bar.Set64(muldiv.Floor(done, 99, total))
-		}
-	}, func() { _ = bar.Clear() }
 }

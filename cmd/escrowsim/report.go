@@ -26,6 +26,7 @@ type comparison struct {
 	batch
 	compare          []string
 	format, chartDir string
+	details          bool
 
 	report *compare.Report
 	charts []chart.Chart // if the format or --charts needs them
@@ -39,7 +40,8 @@ func reportCommand() *cobra.Command {
 		Use:   "report SCENARIO",
 		Short: "Compare designs and policies under the same demand and outages",
 		Long: `Report runs a row for each design or policy over the same seeds, and says what
-sales each lost, how long its clients waited, and which safe row to choose.
+sales each lost, how long its clients waited, which safe row within the
+scenario's limits to choose, and what would change that.
 
 It exits 1 only if the scenario's expectations are not met. They apply to the
 scenario's own design and policy or, if --compare leaves that out, to every row.`,
@@ -49,11 +51,12 @@ scenario's own design and policy or, if --compare leaves that out, to every row.
 		Args: scenarioArgs(true),
 		RunE: c.run,
 	}
-	c.addFlags(cmd, 30, "how many seeds to run for each row; if not given, a large catalogue has fewer")
+	c.addFlags(cmd, 30, "how many seeds to run for each row; if not given, a large catalogue and a row that is clearly beaten have fewer")
 	flags := cmd.Flags()
 	flags.StringSliceVar(&c.compare, "compare", nil,
 		"the `rows`, each DESIGN[/POLICY][:SETTING=VALUE] (default: escrow under each policy, and its rivals)")
 	flags.StringVar(&c.format, "format", "text", "one of "+strings.Join(reportFormats, ", "))
+	flags.BoolVar(&c.details, "details", false, "print every table, and not only the first screen; other formats always do")
 	flags.StringVar(&c.chartDir, "charts", "", "write SVG charts into this `folder`")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(reportFormats, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("compare", cobra.FixedCompletions(slices.Sorted(slices.Values(compare.DefaultRows())), cobra.ShellCompDirectiveNoFileComp))
@@ -90,7 +93,7 @@ func (c *comparison) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if c.format == "csv" || c.format == "json" { // which nobody reads as prose
-		for _, sentence := range append(tables.Findings(c.report), c.report.Assumptions...) {
+		for _, sentence := range slices.Concat(tables.Findings(c.report), c.report.Hinges, c.report.Assumptions) {
 			cmd.PrintErrln("note:", sentence)
 		}
 	}
@@ -108,18 +111,40 @@ func (c *comparison) print(cmd *cobra.Command) error {
 	case "html":
 		return html.WriteReport(cmd.OutOrStdout(), c.file, c.report, c.charts)
 	}
-	return printResult(cmd, c.format == "json", c.report, (*terminal.Text).Report)
+	write := (*terminal.Text).Report
+	if c.details {
+		write = (*terminal.Text).Details
+	}
+	return printResult(cmd, c.format == "json", c.report, write)
 }
 
 // commandLine returns the command that gives the same report.
-func (c *comparison) commandLine() string {
-	words := []string{"--seeds", fmt.Sprint(c.report.Seeds)}
+func (c *comparison) commandLine(fitsSeeds bool) string {
+	var words []string
+	if !fitsSeeds {
+		words = append(words, "--seeds", fmt.Sprint(c.report.Seeds))
+	}
 	if len(c.compare) > 0 {
 		var list strings.Builder // the flag is read as CSV
 		_ = csv.NewWriter(&list).WriteAll([][]string{c.compare})
 		words = append(words, "--compare", strings.TrimSuffix(list.String(), "\n"))
 	}
 	return c.command("report", c.seed, words...)
+}
+
+// show returns the command that runs a row's counter or period, under the seed in which that lost most.
+func (c *comparison) show(row *compare.Row, loss compare.Loss) string {
+	one := c.subject
+	one.part = loss.Part
+	if !c.report.IsPlain(row) {
+		one.row = row.Name
+	}
+	return one.command("run", loss.Seed)
+}
+
+// serveCommand returns the one that writes a scenario's cluster.
+func serveCommand(path string) string {
+	return "escrowd" + strings.TrimPrefix(commandLine("init", "--scenario", path), "escrowsim")
 }
 
 func (c *comparison) simulate(cmd *cobra.Command, withCharts bool) (err error) {
@@ -134,7 +159,11 @@ func (c *comparison) simulate(cmd *cobra.Command, withCharts bool) (err error) {
 	if c.report, err = compare.Run(cmd.Context(), c.file, c.design, options); err != nil {
 		return err
 	}
-	c.report.Command = c.commandLine()
+	c.report.Command = c.commandLine(options.FitSeeds)
+	c.report.Show = c.show
+	if advice := c.report.Recommended; advice != nil {
+		advice.Server.Lead(advice.Row.Candidate().Changes(c.written()), serveCommand(c.path))
+	}
 	if withCharts {
 		c.charts, err = chart.All(cmd.Context(), c.report)
 	}

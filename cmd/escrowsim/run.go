@@ -58,6 +58,9 @@ func runCommand() *cobra.Command {
 			}
 			text := newText()
 			text.Run(sc, result)
+			text.Losses(sc, result, func(part scenario.Part) string {
+				return r.commandFor("run")(scenario.Part{Counter: cmp.Or(part.Counter, r.part.Counter), Period: cmp.Or(part.Period, r.part.Period)})
+			})
 			if advice != "" {
 				text.Linef("\n%s", advice)
 			}
@@ -71,6 +74,7 @@ func runCommand() *cobra.Command {
 func (r *oneRun) addFlags(cmd *cobra.Command) {
 	r.subject.addFlags(cmd, "the seed of all that is random")
 	r.addPartFlags(cmd)
+	cmd.Flags().StringVar(&r.row, "row", "", "run this `row` just as report does, such as raft or escrow/diffuse:split=demand")
 	cmd.Flags().StringVar(&r.tracePath, "trace", "", "write every event to this `file`, as JSON lines")
 	cmd.Flags().StringVar(&r.htmlPath, "html", "", "draw the run as a timeline in this `file`, a page that works offline")
 	cmd.Flags().Var(&r.window, "window", "the times that --html shows in detail, as in 12s..14s; or refusal:OP, order:OP or violation:INVARIANT (default: all that fits, around the violation or from the start)")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
@@ -22,6 +24,7 @@ import (
 // with the flags that all such commands share.
 type subject struct {
 	designFlag, policyFlag string
+	row                    string // of a report, to run in place of the scenario's own choice
 	seed                   uint64
 	maxEvents              int64
 	json                   bool
@@ -96,7 +99,39 @@ func (s *subject) load(cmd *cobra.Command, args []string) error {
 	} else {
 		s.swarm = sim.SwarmFor(s.design)
 	}
+	if s.row != "" {
+		if err := s.enterRow(cmd.Context()); err != nil {
+			return err
+		}
+	}
 	return s.narrow(cmd.Context())
+}
+
+// enterRow replaces the scenario by what a report runs for a row.
+func (s *subject) enterRow(ctx context.Context) error {
+	if s.file == nil {
+		return errors.New("--row is a row of a scenario's report, so give its file")
+	}
+	bench := compare.NewBench(s.file, s.design)
+	c, err := bench.Row(ctx, s.row)
+	if err != nil {
+		return err
+	}
+	s.file = c.Enter(bench.World)
+	s.design = c.Design()
+	return nil
+}
+
+// written returns the scenario without the choices that flags have overridden, which its file may not have.
+func (s *subject) written() *scenario.Scenario {
+	sc := *s.file
+	if s.designFlag != "" {
+		sc.Design = scenario.Choice{}
+	}
+	if s.policyFlag != "" {
+		sc.Policy = scenario.Choice{}
+	}
+	return &sc
 }
 
 func (s *subject) chooseBuiltIn(cmd *cobra.Command, chosen scenario.Choice) (err error) {
@@ -158,6 +193,9 @@ func (s *subject) command(name string, seed uint64, more ...string) string {
 	if s.policyFlag != "" {
 		words = append(words, "--policy", s.policyFlag)
 	}
+	if s.row != "" {
+		words = append(words, "--row", s.row)
+	}
 	if name != "sweep" { // which takes the whole
 		words = append(words, partWords(s.part)...)
 	}
@@ -180,7 +218,7 @@ func asArgument(path string) string {
 	return path
 }
 
-var plainWord = regexp.MustCompile(`^([\w./:@%+,-]+|--counter=[\w./:@%+,-]+)$`)
+var plainWord = regexp.MustCompile(`^([\w./:@%+,-]+|[\w/-]+:[\w./:@%+,=-]+|--counter=[\w./:@%+,-]+)$`)
 
 // commandLine quotes words for a POSIX shell.
 func commandLine(words ...string) string {

@@ -178,6 +178,10 @@ func (s *sweep) sweep(ctx context.Context) (*sim.SweepResult, error) {
 		bar := s.progressBar(own)
 		options.Progress = func(done int64) { _ = bar.Set64(done) }
 		defer func() { _ = bar.Clear() }()
+	} else if !s.endless {
+		progress, end := logProgress(os.Stderr, firstProgressLine)
+		options.Progress = func(done int64) { progress(done, own) }
+		defer end()
 	}
 	result, err := sim.Sweep(ctx, s.world, s.design, options)
 	if result != nil && own == 0 {

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/analysis/tune"
 	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
 	"github.com/escrowsim/escrowsim/internal/output/terminal"
@@ -32,13 +32,10 @@ func (e effort) check() error {
 	return nil
 }
 
-// watch shows on a terminal how much of the effort is spent, until done is called.
+// watch shows how much of the effort is spent, until done is called.
 func (e effort) watch() (progress func(events int64), done func()) {
-	if !isTerminal(os.Stderr) {
-		return nil, func() {}
-	}
-	bar := newProgressBar(100)
-	return func(events int64) { _ = bar.Set64(min(100*events/int64(e), 99)) }, func() { _ = bar.Clear() }
+	tell, done := showProgress()
+	return func(events int64) { tell(events, int64(e)) }, done
 }
 
 type tuner struct {
@@ -54,11 +51,11 @@ func tuneCommand() *cobra.Command {
 		Use:   "tune SCENARIO",
 		Short: "Find the design, policy and settings that lose the fewest sales",
 		Long: `Tune searches the safe designs, their policies and settings, the first budgets and
-the place of a leader for the least lost sales, within a limit on the wait. It
-checks its pick against the scenario's own choice under seeds that it did not
-search, and gives the same answer each time.
+the place of a leader for the least lost sales, within the scenario's limits. It
+ranks as report does, checks its pick against the scenario's own choice under
+seeds that it did not search, and gives the same answer each time.
 
-It exits 1 if the pick does not meet the limit.`,
+It exits 1 if the pick does not meet the limits.`,
 		Example: `  escrowsim tune scenario.yaml
   escrowsim tune scenario.yaml --max-p99 200ms -o tuned.yaml
   escrowsim tune scenario.yaml --compare escrow/diffuse,lease:leader=eu`,
@@ -122,6 +119,11 @@ func (t *tuner) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if t.out == "" {
+		result.Server.Lead(result.ChangesTo(t.written()), serveCommand(t.path))
+	} else {
+		result.Server.Lead([]compare.Change{}, serveCommand(t.out))
+	}
 	if t.json {
 		for _, sentence := range slices.Concat([]string{result.Why, result.Tradeoff()}, result.Warnings, result.Assumptions) {
 			if sentence != "" {
@@ -170,7 +172,7 @@ func (t *tuner) write(cmd *cobra.Command, draft *tune.Draft, result *tune.Result
 		what = "the pick"
 	}
 	words := []string{"report", asArgument(t.out), "--seed", fmt.Sprint(t.seed), "--seeds", fmt.Sprint(result.Best.Seeds)}
-	if !isPick || !slices.ContainsFunc(result.Changes, func(c tune.Change) bool { return c.Key == "design" }) {
+	if !isPick || !slices.ContainsFunc(result.Changes, func(c compare.Change) bool { return c.Key == "design" }) {
 		words = append(words, t.exec.words()...)
 	}
 	cmd.PrintErrf("\nWrote %s, with %s. To see it beside its rivals:\n  %s\n", t.out, what, commandLine(words...))

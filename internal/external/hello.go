@@ -57,8 +57,8 @@ func checkHello(hello *lockstep.Reply) error {
 		return errStrayEffects
 	}
 	for _, report := range hello.Reports {
-		if report != lockstep.Accounts && report != lockstep.View {
-			return fmt.Errorf(`offered the report %.40q; there are "accounts" and "view"`, report)
+		if report != lockstep.Accounts && report != lockstep.View && report != lockstep.Debits {
+			return fmt.Errorf(`offered the report %.40q; there are "accounts", "view" and "debits"`, report)
 		}
 	}
 	_, err := readClaims(hello.Claims)

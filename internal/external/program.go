@@ -32,10 +32,10 @@ type Program struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	// What its first process said of it.
-	name           string
-	accounts, view bool
-	claims         node.Claims
-	offer          int // the runs that a process may be given at once, or 0
+	name                   string
+	accounts, view, debits bool
+	claims                 node.Claims
+	offer                  int // the runs that a process may be given at once, or 0
 
 	overloaded atomic.Pointer[error] // why the offer is not taken up any more
 
@@ -59,6 +59,7 @@ func Start(ctx context.Context, options Options) (*Program, error) {
 	p.idle = []*process{first}
 	p.accounts = slices.Contains(hello.Reports, lockstep.Accounts)
 	p.view = slices.Contains(hello.Reports, lockstep.View)
+	p.debits = slices.Contains(hello.Reports, lockstep.Debits)
 	p.claims, _ = readClaims(hello.Claims) // greet has checked them
 	if hello.Runs != nil && *hello.Runs > 1 {
 		p.offer = int(min(*hello.Runs, lockstep.MaxRuns))

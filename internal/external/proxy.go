@@ -121,6 +121,9 @@ func (n *proxy) Balance() int64 { return n.balance }
 // Halted implements [node.Halter].
 func (n *proxy) Halted() error { return n.halted }
 
+// ListsDebits implements [node.Debtor].
+func (n *proxy) ListsDebits() bool { return n.program.debits }
+
 type accountant struct{ of *proxy }
 
 func (a accountant) Revision() uint64 { return a.of.revision }

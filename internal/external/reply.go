@@ -70,7 +70,7 @@ func explain(line []byte, err error) error {
 var errStrayEffects = errors.New("gave effects in a reply that cannot have any; they belong in the reply to a start, request, message, timer or synced")
 
 func hasEffects(reply *lockstep.Reply) bool {
-	return len(reply.Writes)+len(reply.Sends)+len(reply.Answers)+len(reply.Timers) > 0
+	return len(reply.Writes)+len(reply.Sends)+len(reply.Answers)+len(reply.Timers)+len(reply.Debits) > 0
 }
 
 func failure(reply *lockstep.Reply) error {
@@ -118,7 +118,7 @@ func (n *proxy) take(reply *lockstep.Reply, out *node.Effects) error {
 		n.timers[n.lastTimer] = timer.ID
 		out.Timers = append(out.Timers, node.Timer{ID: n.lastTimer, After: time.Duration(*timer.After)})
 	}
-	return cmp.Or(n.takeSends(reply.Sends, out), n.takeAnswers(reply.Answers, out), n.takeAccounts(reply.Accounts))
+	return cmp.Or(n.takeSends(reply.Sends, out), n.takeAnswers(reply.Answers, out), n.takeAccounts(reply.Accounts), n.takeDebits(reply.Debits, out))
 }
 
 func (n *proxy) takeSends(sends []lockstep.Send, out *node.Effects) error {
@@ -155,6 +155,16 @@ func (n *proxy) takeAnswers(answers []lockstep.Answer, out *node.Effects) error 
 		}
 		delete(n.pending, op)
 		out.Answers = append(out.Answers, node.Answer{Op: op, Outcome: outcome, Reason: printable(answer.Reason, longestReason), SoldOut: answer.SoldOut})
+	}
+	return nil
+}
+
+func (n *proxy) takeDebits(debits []lockstep.Debit, out *node.Effects) error {
+	if len(debits) > 0 && !n.program.debits {
+		return errors.New(`gave "debits", which its reply to hello did not list in "reports"`)
+	}
+	for _, d := range debits {
+		out.Debits = append(out.Debits, node.Debit{Op: node.Op(d.Op), Epoch: int64(d.Epoch), Place: int64(d.Place)})
 	}
 	return nil
 }

@@ -50,7 +50,10 @@ type Leader interface {
 
 // Debtor is a [Node] that lists in its effects each spend that it lets take effect, if clients may
 // retry. Without it, the simulator can only bound what was charged twice.
-type Debtor interface{ ListsDebits() }
+type Debtor interface {
+	// ListsDebits reports that it does. It is the same for all nodes of a design.
+	ListsDebits() bool
+}
 
 // Debit says that a spend has taken effect, unless a crash loses a write of this step or an earlier
 // one. It may be listed again, by any node.

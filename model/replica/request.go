@@ -114,7 +114,7 @@ func (r *replica) conclude(request *node.Request, err error) {
 }
 
 // ListsDebits implements [node.Debtor].
-func (*replica) ListsDebits() {}
+func (*replica) ListsDebits() bool { return true }
 
 func (r *replica) listDebit(request *node.Request) {
 	if request.Type == node.Spend {

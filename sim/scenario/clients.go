@@ -16,6 +16,11 @@ type Clients struct {
 	Failover Failover
 }
 
+// DefaultClients returns what a file means by the key clients, where it says no more.
+func DefaultClients() Clients {
+	return Clients{Retries: 3, Backoff: Range[time.Duration]{100 * time.Millisecond, 2 * time.Second}}
+}
+
 // Failover is where a client tries again.
 type Failover uint8
 
@@ -34,7 +39,7 @@ var clientsForm = mapping[Clients]{
 	field("retries", retryCountForm, func(c *Clients) *int { return &c.Retries }, "further attempts after no answer, or a refusal that is not final"),
 	field("backoff", durationsForm, func(c *Clients) *Range[time.Duration] { return &c.Backoff }, "the shortest and the longest wait before one, such as 100ms..2s"),
 	field("failover", oneOf[Failover](failoverNames...), func(c *Clients) *Failover { return &c.Failover }, "whether they go to the next nearest replica"),
-}.fresh(Clients{Retries: 3, Backoff: Range[time.Duration]{100 * time.Millisecond, 2 * time.Second}}).writtenIf(func(c *Clients) bool { return c.Retries > 0 })
+}.fresh(DefaultClients()).writtenIf(func(c *Clients) bool { return c.Retries > 0 })
 
 var retryCountForm = scalar(spelled(3), "3", func(text string) (int, error) {
 	count, err := quantity.ParseWhole(text)

@@ -22,7 +22,8 @@ type Bench struct {
 	// Demand is the units that each replica is asked for in a mean run.
 	Demand []int64
 
-	own Candidate
+	own   Candidate
+	units []inventory.Units
 }
 
 // NewBench takes a scenario, and the design that it names.
@@ -31,7 +32,8 @@ func NewBench(sc *scenario.Scenario, design node.Design) *Bench {
 	b := &Bench{own: Candidate{entry: entry, run: design, design: sc.Design, policy: sc.Policy, own: true}}
 	b.own.name = b.own.Family()
 	b.World, b.LeftOut = level(sc)
-	for _, units := range inventory.Of(b.World).Units {
+	b.units = inventory.Of(b.World).Units
+	for _, units := range b.units {
 		b.Demand = append(b.Demand, units.Requested)
 	}
 	return b
@@ -58,6 +60,26 @@ func (b *Bench) Parse(ctx context.Context, name string) (Candidate, error) {
 		return c, fmt.Errorf("cannot compare %q: %w", name, err)
 	}
 	return b.variant(ctx, c)
+}
+
+// Row reads a row, and places it, just as a report does.
+func (b *Bench) Row(ctx context.Context, name string) (Candidate, error) {
+	c, err := b.parse(name)
+	if err != nil {
+		return c, fmt.Errorf("cannot run %q: %w", name, err)
+	}
+	err = b.place(ctx, &c)
+	return c, c.rejected(b.World, err)
+}
+
+// IsPlain reports that a row is just what the scenario runs by itself.
+func (r *Report) IsPlain(row *Row) bool {
+	return row.candidate.own && len(r.bench.LeftOut) == 0 && len(row.candidate.keepers) == 0
+}
+
+// Hinges says what in the world may decide a comparison, in which some faults never struck.
+func (b *Bench) Hinges(unstruck []string) []string {
+	return inventory.Hinges(b.World, b.units, unstruck)
 }
 
 // Vary returns a candidate with one setting changed, unless its design rejects that.

@@ -13,7 +13,7 @@ import (
 )
 
 // Slots is how many equal parts a [History] cuts its time into.
-const Slots = 290
+const Slots = 335
 
 // Budgets is what replicas held from time 0 to End.
 type Budgets struct {

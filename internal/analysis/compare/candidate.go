@@ -73,8 +73,28 @@ func (c Candidate) String() string {
 	return name
 }
 
+// settingsToKeep counts those that someone would have to choose and keep right. A leader must be somewhere anyway.
+func (c Candidate) settingsToKeep() int {
+	settings := c.Settings()
+	delete(settings, c.entry.LeaderSetting())
+	if c.weights != "" {
+		return len(settings) + 1
+	}
+	return len(settings)
+}
+
+// hasPolicy reports that a policy bears on it and, if some are named, that it is one of them.
+func (c Candidate) hasPolicy(names ...string) bool {
+	return !c.entry.NoBudgets && (len(names) == 0 || slices.Contains(names, strings.ToLower(c.policy.Name)))
+}
+
+func (c Candidate) neverWaits() bool { return c.hasPolicy(policy.Static, policy.RefuseThenAsk) }
+
 // Entry describes its design. It is zero for a design from outside.
 func (c Candidate) Entry() designs.Entry { return c.entry }
+
+// Design returns what runs it.
+func (c Candidate) Design() node.Design { return c.run }
 
 // Keepers returns the replicas that keep the counter, the leader first, if it has one.
 func (c Candidate) Keepers() []int { return c.keepers }
@@ -176,9 +196,6 @@ func (c *Candidate) set(key, value string) {
 }
 
 func (c Candidate) isSame(other Candidate) bool {
-	same := func(a, b scenario.Choice) bool {
-		return strings.EqualFold(a.Name, b.Name) && maps.Equal(a.Settings, b.Settings)
-	}
-	return same(c.design, other.design) && c.splitByDemand == other.splitByDemand && c.weights == other.weights &&
-		(c.entry.NoBudgets || same(c.policy, other.policy))
+	return isSameChoice(c.design, other.design) && c.splitByDemand == other.splitByDemand && c.weights == other.weights &&
+		(c.entry.NoBudgets || isSameChoice(c.policy, other.policy))
 }

@@ -21,15 +21,56 @@ type Heat struct {
 	// Sweep gives the seeds, of which there must be one, and the limits. Each is called after
 	// every run, in no fixed order. Stop, Progress and FailFast are not used.
 	Sweep sim.SweepOptions
-	// Expect, if set, has the rows checked against it and against the script. With OnlyOwn,
-	// that is done only for the scenario's own choice.
-	Expect  *scenario.Expect
-	OnlyOwn bool
+	// Limits are those that a row must meet to be picked.
+	Limits scenario.Expect
+	// Check makes it a failure to miss those, or what the script expects. With OnlyOwn,
+	// that holds only for the scenario's own choice.
+	Check, OnlyOwn bool
 }
 
-// Run returns a row for each candidate. It cuts their seeds into batches, so that
-// all jobs are busy whether there are many candidates or many seeds.
+// aside returns an empty heat for runs beside the main one, which has checked them for determinism.
+func (h Heat) aside() Heat {
+	h.Candidates = nil
+	h.Check = false
+	h.Sweep.Offset = 1
+	h.Sweep.CountBytes = false
+	return h
+}
+
+// Extend gives rows that have had the same first seeds of the heat the rest of them.
+func (h Heat) Extend(ctx context.Context, rows []*Row) error {
+	if len(rows) == 0 || rows[0].Seeds >= h.Sweep.Seeds {
+		return nil
+	}
+	had := rows[0].Seeds
+	h.Sweep.First += uint64(had)
+	h.Sweep.Offset += had
+	h.Sweep.Seeds -= had
+	h.Candidates = nil
+	var earlier []*sums
+	for _, row := range rows {
+		h.Candidates = append(h.Candidates, row.candidate)
+		earlier = append(earlier, row.sums)
+	}
+	longer, err := h.run(ctx, earlier)
+	for i := range longer {
+		*rows[i] = longer[i]
+	}
+	return err
+}
+
+// Run returns a row for each candidate.
 func (h Heat) Run(ctx context.Context) ([]Row, error) {
+	empty := make([]*sums, len(h.Candidates))
+	for i := range empty {
+		empty[i] = new(sums)
+	}
+	return h.run(ctx, empty)
+}
+
+// run adds to each candidate's sums. It cuts their seeds into batches, so that
+// all jobs are busy whether there are many candidates or many seeds.
+func (h Heat) run(ctx context.Context, earlier []*sums) ([]Row, error) {
 	const batchesPerJob, largestBatch = 8, 64
 	if h.Sweep.Seeds < 1 || h.Sweep.Jobs < 0 || h.Sweep.First > math.MaxUint64-uint64(h.Sweep.Seeds-1) {
 		return nil, fmt.Errorf("cannot run %d seeds from %d with %d jobs", h.Sweep.Seeds, h.Sweep.First, h.Sweep.Jobs)
@@ -47,7 +88,7 @@ func (h Heat) Run(ctx context.Context) ([]Row, error) {
 			worlds[i] = withoutExpectations(worlds[i])
 		}
 	}
-	totals := &heatTotals{sums: make([]sums, len(h.Candidates)), early: map[int]*batch{}}
+	totals := &heatTotals{sums: earlier, early: map[int]*batch{}}
 	var mutex sync.Mutex
 	err := parallel.Each(ctx, count, jobs, func(ctx context.Context, _, index int) error {
 		b := &batch{candidate: index / batchesEach}
@@ -80,14 +121,16 @@ func (h Heat) Run(ctx context.Context) ([]Row, error) {
 	rows := make([]Row, len(h.Candidates))
 	for i, c := range h.Candidates {
 		rows[i] = totals.sums[i].row(c, h.World)
+		rows[i].holdTo(h.Limits)
 		if h.checks(c) {
-			rows[i].check(*h.Expect, totals.sums[i].firstUnmet)
+			rows[i].Checked = true
+			rows[i].Unmet = append(append(rows[i].Unmet, totals.sums[i].firstUnmet...), rows[i].Misses...)
 		}
 	}
 	return rows, nil
 }
 
-func (h Heat) checks(c Candidate) bool { return h.Expect != nil && (c.own || !h.OnlyOwn) }
+func (h Heat) checks(c Candidate) bool { return h.Check && (c.own || !h.OnlyOwn) }
 
 // batch is what came of some consecutive seeds of one candidate.
 type batch struct {
@@ -99,7 +142,7 @@ type batch struct {
 
 // heatTotals sums batches in their order, so that the number of jobs has no bearing on a row.
 type heatTotals struct {
-	sums  []sums         // by candidate
+	sums  []*sums        // by candidate
 	added int            // the number of batches in them
 	early map[int]*batch // done, but waiting for an earlier one
 }
@@ -113,7 +156,7 @@ func (t *heatTotals) add(index int, done *batch) (failed *batch) {
 			return next
 		}
 		delete(t.early, t.added)
-		sum := &t.sums[next.candidate]
+		sum := t.sums[next.candidate]
 		sum.sweep.Append(next.sweep)
 		for _, result := range next.results {
 			sum.add(result)

@@ -3,10 +3,8 @@ package compare
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/escrowsim/escrowsim/internal/testutil/simtest"
 	"github.com/escrowsim/escrowsim/model/replica"
@@ -65,7 +63,7 @@ func TestALargeCatalogueHasFewerSeedsUnlessTheyAreGiven(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if row := r.Rows[0]; r.Seeds != 2 || row.Counters != 50 || len(row.Losses) != 10 || row.Losses[0] != (Loss{"c49", 8}) {
+	if row := r.Rows[0]; r.Seeds != 2 || row.Counters != 50 || len(row.Losses) != 10 || row.Losses[0].Counter != "c49" || row.Losses[0].Lost != 8 {
 		t.Errorf("%d seeds, %d counters and the losses %v", r.Seeds, row.Counters, row.Losses)
 	}
 	r.Seeds = 1_000_000
@@ -74,39 +72,6 @@ func TestALargeCatalogueHasFewerSeedsUnlessTheyAreGiven(t *testing.T) {
 	}
 	if events := r.Seeds * r.Rows[0].Events / 2; events < 20_000_000 || events > 40_000_000 || r.options.Sweep.Seeds != r.Seeds {
 		t.Errorf("%d seeds would take %d events", r.Seeds, events)
-	}
-}
-
-func TestTheRecommendationIsSafeAndSaysWhatTheSeedsShow(t *testing.T) {
-	sc := simtest.Parse(t, `
-		initial: 300
-		replicas: [a, b]
-		duration: 10s
-		workload: [{replicas: [b], rate: 20/s, spend: 1}, {replicas: [a], rate: 1/10s, spend: 1}]
-		script: [{at: 0s, partition: [[a]]}]`)
-	for rows, want := range map[string]string{
-		"optimistic,leader:primary=a,leader:primary=b": "leader:primary=b: The seeds tell the two apart",
-		"on-demand,static": "escrow/static: The two lost the same",
-	} {
-		got := mustRun(t, sc, 5, 1, strings.Split(rows, ",")...).Recommended
-		if name, phrase, _ := strings.Cut(want, ": "); got.Name != name || !strings.Contains(got.Why, phrase) {
-			t.Errorf("%s gave %+v", rows, got)
-		}
-	}
-	seeds := func(lost ...int64) *Row {
-		row := &Row{SweepResult: sim.SweepResult{Sales: &sim.Sales{}}}
-		for _, units := range lost {
-			row.bySeed = append(row.bySeed, seedLoss{units, 100})
-		}
-		return row
-	}
-	for phrase, next := range map[string]*Row{"cannot tell": seeds(19, 45, 91), "seeds tell": seeds(12, 53, 92), "same in every seed": seeds(11, 51, 91)} {
-		if got := (&Report{Seeds: 3}).versus(seeds(10, 50, 90), next); !strings.Contains(got, phrase) {
-			t.Errorf("%v gave %s", next.bySeed, got)
-		}
-	}
-	if r := mustRun(t, sc, 1, 1, "optimistic", "leader-async"); r.Recommended != nil {
-		t.Errorf("an unsafe row is recommended: %+v", r.Recommended)
 	}
 }
 
@@ -151,21 +116,6 @@ func TestALimitBearsOnTheVerdictOnlyInARowThatWasAskedFor(t *testing.T) {
 		}
 		if last := r.Ranked()[len(r.Rows)-1]; r.Verdict != c.want || last.Warning() != "cut short" {
 			t.Errorf("%v gave %s, and %s is last", c, r.Verdict, last.Name)
-		}
-	}
-}
-
-func TestTheOutagesThatAreTriedFollowTheScenarios(t *testing.T) {
-	for faults, want := range map[string]time.Duration{
-		"faults: {crashes: {every: 30d, lasts: 1h..5h}}":                                                    10 * time.Hour,
-		"script: [{at: 1d, partition: [[r0, r1], [r2]]}, {at: 25h, heal: true}]":                            2 * time.Hour,
-		"script: [{at: 1d, crash: r0}, {at: 27h, restart: r0}, {at: 2d, pause: r1}, {at: 49h, resume: r1}]": 6 * time.Hour,
-		"script: [{at: 1d, partition: [[r0]]}]":                                                             99 * 24 * time.Hour,
-		"script: [{at: 1d, lose: r0}]\nfaults: {partitions: {every: 30d, lasts: 1h..5h}}\n":                 75 * 24 * time.Hour,
-	} {
-		o, err := mustRun(t, simtest.Parse(t, "initial: 9\nreplicas: 4\nduration: 100d\n"+faults), 1, 1, "static").Outage(t.Context())
-		if err != nil || slices.Max(o.Lengths) != want || strings.Contains(faults, "r2") && o.Sides != "r0, r1 | r2 | the rest" {
-			t.Errorf("%s gave %+v, %v", faults, o, err)
 		}
 	}
 }

@@ -2,104 +2,170 @@ package compare
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/figures"
-	"github.com/escrowsim/escrowsim/sim"
 )
 
-// Recommendation is the safe row that lost least.
+// Recommendation is the row that the [Ranking] picks.
 type Recommendation struct {
 	Name string `json:"name"`
-	// Why gives its price, and says whether the seeds tell it from the next.
+	// Why is Reasons and Unless, as one text.
 	Why string `json:"why"`
+	// Tied names the rows that cannot be told from the pick, and first the pick.
+	Tied   []string `json:"tied"`
+	Server *Server  `json:"escrowd"`
+
+	Row *Row `json:"-"`
+	// Reasons say why it is picked, and Unless what would change that.
+	Reasons, Unless []string `json:"-"`
 }
 
-// Ranked returns the rows by the units that they lost, then by the sum of the median and p99
-// waits, and then by the messages. Those with partial figures come last.
-func (r *Report) Ranked() (rows []*Row) {
-	for i := range r.Rows {
-		rows = append(rows, &r.Rows[i])
+// Ranked returns the rows in order of merit: the pick, those tied with it, the other safe ones within
+// the limits, those beyond them, the unsafe ones, and those with partial figures. The loss orders each group.
+func (r *Report) Ranked() []*Row { return slices.Clone(r.ranked) }
+
+func (r *Report) rank(tied []*Row) {
+	group := func(row *Row) int {
+		return slices.Index([]bool{
+			len(tied) > 0 && row == tied[0], slices.Contains(tied, row), row.Warning() == "" && len(row.Misses) == 0, row.Warning() == "", row.CutShort == 0, true,
+		}, true)
 	}
-	slices.SortStableFunc(rows, func(a, b *Row) int {
-		return cmp.Or(cmp.Compare(min(a.CutShort, 1), min(b.CutShort, 1)), cmp.Compare(a.Shares.Lost.Share, b.Shares.Lost.Share),
-			byWait(a, b), cmp.Compare(a.Messages, b.Messages))
+	r.ranked = r.all()
+	slices.SortStableFunc(r.ranked, func(a, b *Row) int {
+		if group(a) != group(b) {
+			return group(a) - group(b)
+		}
+		return cmp.Or(byLoss(a, b), cmp.Compare(Wait(a.Answer), Wait(b.Answer)), cmp.Compare(a.messagesPerSeed(), b.messagesPerSeed()))
 	})
-	return rows
 }
 
-// Warning says in a few words why a row cannot be recommended, or is empty.
-func (row *Row) Warning() string {
-	switch entry := row.candidate.entry; {
-	case row.Oversold > 0:
-		return "oversold"
-	case entry.Name != "" && !entry.Safe:
-		return "can oversell"
-	case slices.ContainsFunc(append(sim.Invariants(), sim.Determinism), func(i sim.Invariant) bool { return row.FailedBy[i] > 0 }):
-		return "failed a check"
-	case row.CutShort > 0:
-		return "cut short"
+// recommend sets Recommended, or else WhyNone.
+func (r *Report) recommend(ctx context.Context, heat Heat) (err error) {
+	tied := Careful.Tied(r.all())
+	switch {
+	case !slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Ordered.Count > 0 || row.CutShort > 0 }):
+		r.WhyNone = "Nothing was ordered."
+	case len(tied) == 0:
+		r.WhyNone = "Each row can oversell, failed a check or was cut short."
+	case len(tied[0].Misses) > 0:
+		r.WhyNone = fmt.Sprintf("No safe row meets the scenario's limits. The nearest is %s, which lost %s: %s. Loosen the limits, or let tune search other settings.",
+			tied[0].Label, tied[0].lostText(), strings.Join(tied[0].Misses, "; "))
 	}
-	return ""
-}
-
-// recommend returns nil if no row is safe and whole, or nothing was ordered.
-func (r *Report) recommend() *Recommendation {
-	safe := slices.DeleteFunc(r.Ranked(), func(row *Row) bool { return row.Warning() != "" })
-	if len(safe) == 0 || safe[0].Ordered.Units == 0 {
+	if r.WhyNone != "" {
+		r.rank(nil)
 		return nil
 	}
-	best := safe[0]
-	among := "Of the safe rows"
-	if slices.ContainsFunc(r.Rows, func(row Row) bool { return row.CutShort > 0 }) {
-		among += " that ran to their end"
+	r.rank(tied)
+	pick := tied[0]
+	advice := &Recommendation{Name: pick.Name, Row: pick, Reasons: r.reasons(tied)}
+	advice.Unless = append(r.bench.Unless(pick, r.ranked), r.tradeoffs(tied)...)
+	advice.Why = strings.Join(slices.Concat(advice.Reasons, advice.Unless), " ")
+	for _, row := range r.ranked[:len(tied)] {
+		advice.Tied = append(advice.Tied, row.Name)
 	}
-	sentences := []string{fmt.Sprintf("%s, %s lost least: %s of what could be sold. Its clients waited %s. It sent %s messages for each order.",
-		among, best.Label, figures.Percent(best.Shares.Lost.Share), best.waits(), figures.Brief(float64(best.Messages)/float64(best.Ordered.Count)))}
+	r.Recommended = advice
+	advice.Server, err = r.bench.Confirm(ctx, heat, pick, r.ranked)
+	return err
+}
+
+func (r *Report) reasons(tied []*Row) []string {
+	pick := tied[0]
+	sentences := []string{fmt.Sprintf("It lost %s of what could be sold (%s of %s units in a mean run), and clients waited %s.",
+		pick.lostText(), pick.PerRun(pick.Lost.Units), pick.PerRun(pick.Ideal.Units), pick.waitsText())}
 	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
-	perRun := func(units int64) string { return figures.Brief(float64(units) / float64(r.Seeds)) }
-	if best.ChargedTwice > 0 {
-		say("It charged %s units twice in a mean run.", perRun(best.ChargedTwice))
+	if pick.ChargedTwice > 0 {
+		say("It charged %s units twice.", pick.PerRun(pick.ChargedTwice))
 	}
-	if worst := slices.MaxFunc(safe, func(a, b *Row) int { return cmp.Compare(a.Stranded, b.Stranded) }); worst.Stranded > 0 {
-		say("The outages stranded %s of its units for good in a mean run, and up to %s in the safe rows.", perRun(best.Stranded), perRun(worst.Stranded))
+	if pick.Stranded > 0 {
+		say("It stranded %s units for good.", pick.PerRun(pick.Stranded))
 	}
-	if best.candidate.splitByDemand {
+	if pick.candidate.splitByDemand {
 		say("Its first budgets knew the demand in advance, so it does this well only if you do too.")
 	}
-	if len(safe) > 1 {
-		say("%s", r.versus(best, safe[1]))
+	if len(tied) > 1 {
+		_, reasons := breakTie(without(tied, func(row *Row) bool { return row.isFitted() != pick.isFitted() }))
+		if len(reasons) == 0 && !pick.isFitted() && slices.ContainsFunc(tied, (*Row).isFitted) {
+			reasons = []string{"It does not need to know the demand in advance."}
+		}
+		say("It is tied with %s: the gaps are too small to matter, or to tell from luck. %s", listed(r.ranked[1:len(tied)]), strings.Join(reasons, " "))
 	}
-	if tied := slices.DeleteFunc(slices.Clone(safe), func(row *Row) bool { return row.Lost.Units != best.Lost.Units }); len(tied) > 2 {
-		say("In all, %d safe rows lost the same.", len(tied))
+	beaten := without(r.ranked[len(tied):], func(row *Row) bool { return row.Warning() != "" || isBetterByForesight(row, pick) })
+	if i := slices.IndexFunc(beaten, func(row *Row) bool { return row.candidate.own }); i >= 0 {
+		say("The scenario's own %s %s.", beaten[i].Label, beaten[i].shortfall(pick))
+	} else if len(beaten) > 0 && len(beaten[0].Misses) == 0 {
+		say("Next is %s, which %s.", beaten[0].Label, beaten[0].shortfall(pick))
 	}
-	if quickest := slices.MinFunc(safe, byWait); slices.Index(safe, quickest) > 1 {
-		say("The quickest is %s, which lost %s, with waits of %s.", quickest.Label, figures.Percent(quickest.Shares.Lost.Share), quickest.waits())
+	if pick.Seeds == 1 && pick.hasLuck {
+		say("One seed cannot tell a small gap from luck.")
 	}
-	return &Recommendation{best.Name, strings.Join(sentences, " ")}
+	for i := range sentences {
+		sentences[i] = strings.TrimSpace(sentences[i])
+	}
+	return sentences
 }
 
-func byWait(a, b *Row) int { return cmp.Compare(a.Answer.P50+a.Answer.P99, b.Answer.P50+b.Answer.P99) }
+// shortfall says how a safe row fell behind the pick.
+func (row *Row) shortfall(pick *Row) string {
+	switch {
+	case len(row.Misses) > 0:
+		return "is ruled out: " + row.Misses[0]
+	case losesAsLittle(row, pick):
+		return "lost about the same, but its clients waited " + row.waitsText()
+	case Careful.LosesMore(row, pick):
+		return "lost " + row.lostText()
+	}
+	return fmt.Sprintf("lost %s, and its clients waited %s", row.lostText(), row.waitsText())
+}
 
-func (row *Row) waits() string {
+// tradeoffs names a row that a limit ruled out though it lost less, one that does better by foresight, and one that is quicker for a little more.
+func (r *Report) tradeoffs(tied []*Row) (sentences []string) {
+	pick := tied[0]
+	ruledOut := without(r.ranked, func(row *Row) bool {
+		return row.Warning() != "" || len(row.Misses) == 0 || !Careful.LosesMore(pick, row)
+	})
+	if len(ruledOut) > 0 {
+		best := preferred(without(ruledOut, func(row *Row) bool { return !losesAsLittle(row, ruledOut[0]) }))
+		sentences = append(sentences, fmt.Sprintf("%s lost only %s, but the scenario's expect rules it out: %s.", best.Label, best.lostText(), best.Misses[0]))
+	}
+	if i := slices.IndexFunc(r.ranked, func(row *Row) bool { return isBetterByForesight(row, pick) }); i >= 0 {
+		seer := r.ranked[i]
+		sentences = append(sentences, fmt.Sprintf("If you know the demand in advance, %s lost %s, with a p99 of %s ms.", seer.Label, seer.lostText(), figures.Brief(seer.Answer.P99)))
+	}
+	if rivals := without(r.ranked, func(row *Row) bool { return !row.IsQuickRival(pick) || isBetterByForesight(row, pick) }); len(rivals) > 0 {
+		best := Careful.Tied(rivals)[0]
+		sentences = append(sentences, fmt.Sprintf("If the wait matters more, %s has a p99 of %s ms, and lost %s.", best.Label, figures.Brief(best.Answer.P99), best.lostText()))
+	}
+	return sentences
+}
+
+func isBetterByForesight(row, pick *Row) bool {
+	return row.isFitted() && row.Warning() == "" && len(row.Misses) == 0 && Careful.beats(row, pick)
+}
+
+func listed(rows []*Row) string {
+	const mostNamed = 3
+	var labels []string
+	for _, row := range rows[:min(len(rows), mostNamed)] {
+		labels = append(labels, row.Label)
+	}
+	if len(rows) > mostNamed {
+		labels = append(labels, fmt.Sprint(len(rows)-mostNamed, " more"))
+	}
+	if last := len(labels) - 1; last > 0 {
+		return strings.Join(labels[:last], ", ") + " and " + labels[last]
+	}
+	return labels[0]
+}
+
+// PerRun spells the mean of a sum over the row's seeds.
+func (row *Row) PerRun(sum int64) string { return figures.Brief(float64(sum) / float64(row.Seeds)) }
+
+func (row *Row) lostText() string { return figures.Percent(row.Shares.Lost.Share) }
+
+func (row *Row) waitsText() string {
 	return fmt.Sprintf("%s ms at the median and %s ms at p99", figures.Brief(row.Answer.P50), figures.Brief(row.Answer.P99))
-}
-
-func (r *Report) versus(best, next *Row) string {
-	text := fmt.Sprintf("Next is %s, which lost %s, with waits of %s.", next.Label, figures.Percent(next.Shares.Lost.Share), next.waits())
-	switch more := next.LostBeyond(best); {
-	case more.Share == 0:
-		return text + " The two lost the same, so the wait and then the messages decide."
-	case r.Seeds == 1:
-		return text + " One seed cannot tell the two apart."
-	case more.Interval == nil:
-		return text + " The gap was the same in every seed."
-	case more.Interval[0] <= 0:
-		return text + " These seeds cannot tell the two apart: choose by the wait, or run more."
-	default:
-		return text + fmt.Sprintf(" The seeds tell the two apart: the gap is %s to %s of the units, with 95%% confidence.",
-			figures.Percent(more.Interval[0]), figures.Percent(more.Interval[1]))
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/escrowsim/escrowsim/model/node"
@@ -23,9 +24,10 @@ type Options struct {
 	Compare []string
 	// Sweep gives the seeds and the limits. Its Each and Progress are not used.
 	Sweep sim.SweepOptions
-	// FitSeeds lets a catalogue that is slow to run have fewer seeds than Sweep says.
+	// FitSeeds allows other numbers of seeds than Sweep says: fewer for a catalogue that is slow to run and
+	// for a default row that is clearly beaten, and more while the pick is open.
 	FitSeeds bool
-	// Progress, if set, is told how many runs are done. Its calls do not overlap.
+	// Progress, if set, is told how much of the work is done. Its calls do not overlap.
 	Progress func(done, total int64)
 }
 
@@ -42,21 +44,29 @@ type Report struct {
 	Rows        []Row    `json:"rows"`
 	// Ideal is what the ideal counter sold, summed over the seeds.
 	Ideal sim.Tally `json:"ideal"`
-	// Recommended is nil if no safe row ran to its end, or nothing was ordered.
+	// Recommended is nil if no safe row ran to its end within the limits, or nothing was ordered. WhyNone then says which.
 	Recommended *Recommendation `json:"recommended"`
-	// Command is for the caller to set: the command line that gives the same report.
-	Command       string `json:"-"`
-	FirstSeedText uint64 `json:"first_seed_text,string"`
+	WhyNone     string          `json:"why_none,omitempty"`
+	// Hinges says what in the scenario may have decided the comparison, and Busiest names the replica of each row's [WhatIf].
+	Hinges        []string `json:"hinges"`
+	Busiest       string   `json:"busiest"`
+	FirstSeedText uint64   `json:"first_seed_text,string"`
+	// Command and Show are for the caller to set: the command line that gives the same report,
+	// and what returns the one that runs a row where it had a loss.
+	Command string                  `json:"-"`
+	Show    func(*Row, Loss) string `json:"-"`
 
-	bench   *Bench
-	options Options
+	bench    *Bench
+	options  Options
+	ranked   []*Row
+	progress progress
 }
 
 // Run compares rows on a scenario. own is the design that the scenario names.
 func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Options) (*Report, error) {
 	r := &Report{
 		Version: Version, Scenario: sc.Name, FirstSeed: options.Sweep.First, Seeds: options.Sweep.Seeds,
-		bench: NewBench(sc, own), options: options, FirstSeedText: options.Sweep.First,
+		bench: NewBench(sc, own), options: options, FirstSeedText: options.Sweep.First, progress: progress{tell: options.Progress},
 	}
 	r.Assumptions = append([]string{"Under each seed, every row met the same requests and the same outages."}, r.bench.LeftOut...)
 	candidates, err := r.choose()
@@ -73,21 +83,47 @@ func Run(ctx context.Context, sc *scenario.Scenario, own node.Design, options Op
 		}
 	}
 
-	heat := Heat{Candidates: candidates, World: r.World(), Sweep: r.options.Sweep}
+	heat := Heat{Candidates: candidates, World: r.World(), Sweep: r.options.Sweep, Limits: sc.Expect, Check: r.expects(sc.Expect)}
+	// Rivals are there to be compared with, so they fail the report only if nothing else can.
+	heat.OnlyOwn = slices.ContainsFunc(candidates, isOwn)
 	heat.Sweep.CountBytes = true
-	heat.Sweep.Each = r.progress(int64(len(candidates)) * r.Seeds)
-	if r.expects(sc.Expect) {
-		heat.Expect = &sc.Expect
-		// Rivals are there to be compared with, so they are checked only if nothing else can be.
-		heat.OnlyOwn = slices.ContainsFunc(candidates, isOwn)
-	}
-	if r.Rows, err = heat.Run(ctx); err != nil {
+	heat.Sweep.Each = func(*sim.Result) { r.progress.noteRun() }
+	r.progress.expect(int64(len(candidates)) * (min(r.Seeds, math.MaxInt32) + int64(len(whatIfs))))
+	if err := r.race(ctx, heat); err != nil {
 		return nil, err
 	}
-	r.Verdict = r.verdict()
-	r.Ideal = r.Ranked()[0].Ideal
-	r.Recommended = r.recommend()
+	if err := r.conclude(ctx, heat); err != nil {
+		return nil, err
+	}
 	return r, nil
+}
+
+// conclude does all that follows the race.
+func (r *Report) conclude(ctx context.Context, heat Heat) error {
+	// A row with all the seeds, and whole runs if any has.
+	full := slices.MinFunc(r.all(), func(a, b *Row) int { return cmp.Or(cmp.Compare(b.Seeds, a.Seeds), cmp.Compare(a.CutShort, b.CutShort)) })
+	r.Verdict = r.verdict()
+	r.Ideal = full.Ideal
+	r.Busiest = r.bench.Busiest()
+	r.Hinges = r.bench.Hinges(r.Unstruck())
+	if slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Seeds < r.Seeds }) {
+		r.Assumptions = append(r.Assumptions, "Rows that are unsafe or clearly beaten stopped after their first seeds; --seeds gives every row the same number.")
+	}
+	heat.Sweep.Seeds = full.FewSeeds()
+	r.progress.expect(int64(len(whatIfs)*len(r.Rows)) * heat.Sweep.Seeds)
+	if err := r.bench.WhatIf(ctx, heat, r.all()); err != nil {
+		return err
+	}
+	return r.recommend(ctx, heat)
+}
+
+// Unstruck names the faults that struck in no run of any row.
+func (r *Report) Unstruck() []string {
+	unstruck := slices.Clone(r.Rows[0].Unstruck)
+	for i := range r.Rows {
+		unstruck = slices.DeleteFunc(unstruck, func(fault string) bool { return !slices.Contains(r.Rows[i].Unstruck, fault) })
+	}
+	return unstruck
 }
 
 func isOwn(c Candidate) bool { return c.own }
@@ -152,17 +188,6 @@ func (r *Report) fitSeeds(ctx context.Context, candidates []Candidate) error {
 
 // World returns the scenario that all rows met, without what was left out.
 func (r *Report) World() *scenario.Scenario { return r.bench.World }
-
-// progress returns what to call after each of some runs.
-func (r *Report) progress(total int64) func(*sim.Result) {
-	var done int64
-	return func(*sim.Result) {
-		done++
-		if r.options.Progress != nil {
-			r.options.Progress(done, total)
-		}
-	}
-}
 
 func (r *Report) expects(limits scenario.Expect) bool {
 	return limits.MaxAvoidable != nil || limits.MaxP99 != nil || limits.MaxLost != nil || limits.MaxAnswerP99 != nil || r.World().Expect.Violation != "" ||

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/sim"
@@ -39,9 +38,18 @@ type Row struct {
 	Replicas []ReplicaShare `json:"replicas"`
 	// Losses has the counters of a catalogue that lost most over all seeds.
 	Losses []Loss `json:"losses,omitempty"`
+	// WorstPeriods has the periods that did. It is nil if the scenario has none.
+	WorstPeriods []Loss `json:"worst_periods,omitzero"`
+	// Misses describes the scenario's limits that it is beyond, whether or not it is Checked.
+	Misses []string `json:"misses"`
+	// WhatIf is nil unless the row is safe, and has met those outages.
+	WhatIf *WhatIf `json:"what_if"`
 
 	candidate Candidate
-	bySeed    []seedLoss
+	sums      *sums
+	bySeed    []seedFigures
+	hasLuck   bool
+	excess    float64 // how far it is beyond the limits
 }
 
 // ReplicaShare is how many units were ordered at a replica, and the share of them that was served: 1 if none were.
@@ -53,14 +61,10 @@ type ReplicaShare struct {
 	Budget int64 `json:"budget"`
 }
 
-// Loss is the units that one counter lost.
-type Loss struct {
-	Counter string `json:"counter"`
-	Lost    int64  `json:"lost"`
+type seedFigures struct {
+	lost, ideal int64 // units
+	wait        sim.Latency
 }
-
-// seedLoss is in units.
-type seedLoss struct{ lost, ideal int64 }
 
 // Shares says how the units requested ended. Avoidable is the sum of Partition,
 // Late and Down, and Failed adds Unanswered to that.
@@ -98,12 +102,8 @@ var Outcomes = [...]struct {
 	{"late", func(s *Shares) *Share { return &s.Late }, func(s *sim.Spends) int64 { return s.Refused.Late.Units }},
 	{"down", func(s *Shares) *Share { return &s.Down }, func(s *sim.Spends) int64 { return s.Refused.Down.Units }},
 	{"unanswered", func(s *Shares) *Share { return &s.Unanswered }, func(s *sim.Spends) int64 { return s.Unanswered.Units }},
-	{"failed", func(s *Shares) *Share { return &s.Failed }, failedUnits},
+	{"failed", func(s *Shares) *Share { return &s.Failed }, func(s *sim.Spends) int64 { return s.Failed().Units }},
 }
-
-// failedUnits counts what went unanswered with the avoidable refusals, or a design
-// would look better for leaving its clients in doubt.
-func failedUnits(s *sim.Spends) int64 { return s.Refused.Avoidable().Units + s.Unanswered.Units }
 
 // sums takes in a row's seeds one by one.
 type sums struct {
@@ -111,10 +111,10 @@ type sums struct {
 	ratios                              [len(Outcomes)]ratio
 	latencies                           sim.LatencyPool
 	lost, lostOrders                    ratio
-	bySeed                              []seedLoss
+	bySeed                              []seedFigures
 	messages, bytes, stranded, cutShort int64
 	replicas                            []replicaSums
-	byCounter                           map[string]int64 // units lost
+	byPart                              partLosses
 	// firstUnmet is what the first seed that missed an expectation of the script missed.
 	firstUnmet []string
 }
@@ -127,7 +127,7 @@ func (s *sums) add(r *sim.Result) {
 	}
 	s.lost.add(r.Lost.Units, r.Ideal.Units)
 	s.lostOrders.add(r.Lost.Count, r.Ideal.Count)
-	s.bySeed = append(s.bySeed, seedLoss{r.Lost.Units, r.Ideal.Units})
+	s.bySeed = append(s.bySeed, seedFigures{r.Lost.Units, r.Ideal.Units, r.Answer})
 	s.latencies.Add(r)
 	if r.Limit != "" {
 		s.cutShort++
@@ -137,16 +137,14 @@ func (s *sums) add(r *sim.Result) {
 	s.stranded += min(r.Stranded, math.MaxInt64-s.stranded)
 	if s.replicas == nil {
 		s.replicas = make([]replicaSums, len(r.Replicas))
-		s.byCounter = map[string]int64{}
+		s.byPart = partLosses{}
 	}
 	for i := range r.Replicas {
-		s.replicas[i].failed += float64(failedUnits(&r.Replicas[i].Spends))
+		s.replicas[i].failed += float64(r.Replicas[i].Spends.Failed().Units)
 		s.replicas[i].served += float64(r.Replicas[i].Spends.Served.Units)
 		s.replicas[i].requested += float64(r.Replicas[i].Spends.Requested.Units)
 	}
-	for _, loss := range r.Losses {
-		s.byCounter[loss.Counter] += loss.Lost
-	}
+	s.byPart.add(r)
 	if s.firstUnmet == nil {
 		for _, unmet := range r.Unmet {
 			s.firstUnmet = append(s.firstUnmet, fmt.Sprintf("seed %d: %s", r.Seed, unmet))
@@ -159,7 +157,11 @@ func (s *sums) row(c Candidate, sc *scenario.Scenario) Row {
 		Name: c.name, SweepResult: s.sweep, Latency: s.latencies.Latency(), Messages: s.messages, Stranded: s.stranded,
 		Unmet: []string{}, candidate: c, CutShort: s.cutShort,
 		Unstruck: append([]string{}, s.sweep.Unstruck...), Bytes: s.bytes,
-		Label: c.label(sc), About: c.about(sc), bySeed: s.bySeed, Losses: s.greatestLosses(),
+		Label: c.label(sc), About: c.about(sc), bySeed: s.bySeed, Losses: s.byPart.greatest(false),
+		Misses: []string{}, sums: s, hasLuck: hasLuck(sc),
+	}
+	if sc.Periods() > 0 {
+		row.WorstPeriods = s.byPart.greatest(true)
 	}
 	row.Sales = cmp.Or(row.Sales, &sim.Sales{})
 	row.AnswerPool, row.Unclaimed = nil, nil // a report is not merged, and tests no claim
@@ -181,50 +183,52 @@ func (s *sums) row(c Candidate, sc *scenario.Scenario) Row {
 	return row
 }
 
-func (s *sums) greatestLosses() (losses []Loss) {
-	const mostKept = 10
-	for counter, lost := range s.byCounter {
-		if lost > 0 {
-			losses = append(losses, Loss{counter, lost})
-		}
-	}
-	slices.SortFunc(losses, func(a, b Loss) int { return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(a.Counter, b.Counter)) })
-	return slices.Clone(losses[:min(len(losses), mostKept)])
-}
-
-// LostBeyond returns how much more a row lost than another under the same seeds. It compares
+// LostBeyond returns how much more a row lost than another under the seeds that they share. It compares
 // them seed by seed, which cancels the luck that they share.
 func (row *Row) LostBeyond(other *Row) Share {
 	var gap ratio
-	for i, seed := range other.bySeed {
+	for i, seed := range other.bySeed[:min(len(row.bySeed), len(other.bySeed))] {
 		gap.add(row.bySeed[i].lost-seed.lost, seed.ideal)
 	}
 	return gap.signedShare()
 }
 
-// check holds the row to the scenario's expectations: the limits over all seeds
-// together, and the others in each seed. Partial figures cannot miss a limit.
-func (row *Row) check(expect scenario.Expect, unmetInASeed []string) {
-	row.Checked = true
-	row.Unmet = append(row.Unmet, unmetInASeed...)
+// IsOwn reports that the row is the scenario's own choice.
+func (row *Row) IsOwn() bool { return row.candidate.own }
+
+// Candidate returns what the row ran.
+func (row *Row) Candidate() Candidate { return row.candidate }
+
+// holdTo checks the limits over all seeds together. Partial figures cannot miss one.
+func (row *Row) holdTo(limits scenario.Expect) {
 	if row.CutShort > 0 {
 		return
 	}
-	row.checkShare("lost sales", row.Lost.Units, row.Ideal.Units, "max_lost", expect.MaxLost)
-	row.checkShare("avoidable refusals", row.Spends.Refused.Avoidable().Units, row.Spends.Requested.Units, "max_avoidable", expect.MaxAvoidable)
-	row.checkWait("the p99 wait for an answer", row.Answer.P99, "max_answer_p99", expect.MaxAnswerP99)
-	row.checkWait("p99 latency", row.Latency.P99, "max_p99", expect.MaxP99)
+	row.checkShare("lost sales", row.Lost.Units, row.Ideal.Units, "max_lost", limits.MaxLost)
+	row.checkShare("avoidable refusals", row.Spends.Refused.Avoidable().Units, row.Spends.Requested.Units, "max_avoidable", limits.MaxAvoidable)
+	row.checkWait("the p99 wait for an answer", row.Answer.P99, "max_answer_p99", limits.MaxAnswerP99)
+	row.checkWait("p99 latency", row.Latency.P99, "max_p99", limits.MaxP99)
 }
 
 func (row *Row) checkShare(what string, part, whole int64, key string, limit *scenario.Chance) {
 	if limit != nil && whole > 0 && big.NewRat(part, whole).Cmp(big.NewRat(int64(*limit), int64(scenario.Certain))) > 0 {
-		row.Unmet = append(row.Unmet, fmt.Sprintf("%s were %d of %d units (%.4g%%), above %s of %.4g%%",
-			what, part, whole, 100*float64(part)/float64(whole), key, 100*float64(*limit)/float64(scenario.Certain)))
+		share, most := float64(part)/float64(whole), float64(*limit)/float64(scenario.Certain)
+		row.miss(share/max(most, slightLoss), "%s were %d of %d units (%.4g%%), above %s of %.4g%%", what, part, whole, 100*share, key, 100*most)
 	}
 }
 
 func (row *Row) checkWait(what string, ms float64, key string, limit *time.Duration) {
 	if wait := time.Duration(math.Round(ms * float64(time.Millisecond))); limit != nil && wait > *limit {
-		row.Unmet = append(row.Unmet, fmt.Sprintf("%s was %s, above %s of %s", what, wait, key, *limit))
+		shown := wait
+		if rounded := wait.Round(time.Millisecond / 10); rounded > *limit {
+			shown = rounded
+		}
+		row.miss(float64(wait)/float64(max(*limit, time.Millisecond)), "%s was %s, above %s of %s", what, shown, key, *limit)
 	}
+}
+
+// miss notes a figure that is so many times its limit.
+func (row *Row) miss(times float64, format string, args ...any) {
+	row.excess += times
+	row.Misses = append(row.Misses, fmt.Sprintf(format, args...))
 }

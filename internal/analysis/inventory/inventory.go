@@ -40,6 +40,8 @@ type Inventory struct {
 	FirstPeriodEnd     time.Duration `json:"first_period_end_ns,omitempty"`
 	FirstPeriodEndDate time.Time     `json:"first_period_end,omitzero"`
 	Holds              []Hold        `json:"holds,omitempty"`
+	// Hinges says in sentences what may decide any comparison on the scenario.
+	Hinges []string `json:"hinges"`
 }
 
 // Catalogue sums up many counters.
@@ -68,6 +70,8 @@ type Units struct {
 	Budget    int64  `json:"budget"`
 	Requested int64  `json:"requested"`
 	Deposited int64  `json:"deposited"`
+	// Out is the share of a mean run for which it is cut off or down.
+	Out float64 `json:"out"`
 }
 
 // Of sums up a valid scenario.
@@ -107,6 +111,10 @@ func Of(sc *scenario.Scenario) *Inventory {
 			inv.Units[step.Replica].add(step.Amount, step.Action == scenario.Deposit)
 		}
 	}
+	for replica, share := range sharesOut(sc) {
+		inv.Units[replica].Out = share
+	}
+	inv.Hinges = Hinges(sc, inv.Units, nil)
 	return inv
 }
 

@@ -51,7 +51,7 @@ script: [{at: 0s, replica: a, spend: 5}, {at: 0s, replica: a, spend: all}, {at: 
 		t.Fatal(err)
 	}
 	sc.Orders = []scenario.Order{{Amount: 100, Replica: 1}, {Amount: 2, Deposit: true}}
-	if got, want := Of(sc).Units, []Units{{"a", 5, 75 + 5, 2}, {"b", 4, 75 + 100, 21}}; !slices.Equal(got, want) {
+	if got, want := Of(sc).Units, []Units{{"a", 5, 75 + 5, 2, 0}, {"b", 4, 75 + 100, 21, 0}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

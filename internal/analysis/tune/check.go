@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
-	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -17,10 +17,10 @@ type Outcome string
 
 // The outcomes.
 const (
-	Better      Outcome = "better"      // it lost less, or as much with a shorter wait, or only it is safe and within the limit
+	Better      Outcome = "better"      // it lost less, or as much with a shorter wait, or only it is safe and within the limits
 	Unchanged   Outcome = "unchanged"   // it is the scenario's own choice
 	Unconfirmed Outcome = "unconfirmed" // the check does not show it to be better
-	OverLimit   Outcome = "over_limit"  // its wait is above the limit
+	OverLimit   Outcome = "over_limit"  // it is beyond a limit
 	Unsafe      Outcome = "unsafe"      // it failed a check
 )
 
@@ -41,13 +41,14 @@ func (s *search) conclude(ctx context.Context, sc *scenario.Scenario) (*Result, 
 	}
 	heat := s.heat(field, s.bench.World, s.Sweep.First, seeds, 100)
 	heat.Sweep.CountBytes = true
-	heat.Expect = &sc.Expect
+	heat.Check = true
 	rows, err := heat.Run(ctx)
 	if err != nil {
 		return nil, err
 	}
 	r := &Result{
-		Version: Version, Scenario: sc.Name, Tried: len(s.tried), Before: rows[0], Best: rows[pick], MaxP99: s.MaxP99, advised: sc,
+		Version: Version, Scenario: sc.Name, Tried: len(s.tried), Before: rows[0], Best: rows[pick], MaxP99: s.limits.MaxAnswerP99, advised: sc,
+		Unless: []string{}, Hinges: s.bench.Hinges(rows[0].Unstruck),
 	}
 	r.Gain = r.Before.LostBeyond(&r.Best)
 	r.Changes = s.changes(sc)
@@ -55,14 +56,51 @@ func (s *search) conclude(ctx context.Context, sc *scenario.Scenario) (*Result, 
 	if r.Outcome == Better {
 		r.advised = s.pick.Enter(sc)
 	}
-	if i := slices.Index(field, runnerUp); i >= 0 && isQuickRival(&rows[i], &r.Best) {
+	if i := slices.Index(field, runnerUp); i >= 0 && rows[i].IsQuickRival(&r.Best) {
 		r.Quicker = &rows[i]
 	}
 	if r.Warnings, err = s.warnings(ctx, r); err != nil {
 		return nil, err
 	}
+	for _, c := range s.tied {
+		r.Tied = append(r.Tied, c.row.Name)
+	}
+	if err := s.question(ctx, r); err != nil {
+		return nil, err
+	}
 	r.Assumptions, r.Events = s.assumptions, s.spent
 	return r, nil
+}
+
+// question puts what is advised through the two outages beside the best of each family, and on the server.
+func (s *search) question(ctx context.Context, r *Result) (err error) {
+	if r.Verdict != sim.Pass {
+		return nil
+	}
+	advised := &r.Before
+	if r.Outcome == Better {
+		advised = &r.Best
+	}
+	r.Best.WhatIf = s.pick.row.WhatIf
+	var rivals []*compare.Row
+	for _, f := range rankFamilies(s.families) {
+		if champion := best(f.members); champion != s.pick && champion != s.own {
+			rivals = append(rivals, champion.row)
+		}
+	}
+	rivals = slices.Insert(rivals, 0, &r.Before)
+	if s.pick != s.own {
+		rivals = slices.Insert(rivals, 0, &r.Best)
+	}
+	if err := s.bench.WhatIf(ctx, s.aside(advised), rivals); err != nil {
+		return err
+	}
+	if s.pick == s.own {
+		r.Best.WhatIf = r.Before.WhatIf
+	}
+	r.Unless = append(r.Unless, s.bench.Unless(advised, rivals)...)
+	r.Server, err = s.bench.Confirm(ctx, s.aside(advised), advised, rivals)
+	return err
 }
 
 func (s *search) judge(r *Result) (sim.Verdict, Outcome, string) {
@@ -73,22 +111,29 @@ func (s *search) judge(r *Result) (sim.Verdict, Outcome, string) {
 		return sim.Fail, Unsafe, fmt.Sprintf("The pick %s %s. Do not use it.", best.Warning(), fresh)
 	case best.CutShort > 0 || before.CutShort > 0:
 		return sim.Inconclusive, Unconfirmed, "The check was cut short, so its figures are partial and the pick is not confirmed. Raise --effort, or --max-events."
-	case !s.meetsLimit(best) && s.meetsLimit(s.pick.row):
-		return sim.Fail, OverLimit, fmt.Sprintf("The pick met the limit of %s on the wait in the search, but its p99 is %s ms %s. Try a lower limit, to leave room for luck.",
-			quantity.FormatDuration(*s.MaxP99), figures.Brief(best.Answer.P99), fresh)
-	case !s.meetsLimit(best):
-		return sim.Fail, OverLimit, fmt.Sprintf("Nothing that was tried meets the limit of %s on the wait. The nearest has a p99 of %s ms.",
-			quantity.FormatDuration(*s.MaxP99), figures.Brief(best.Answer.P99))
+	case len(best.Misses) > 0 && len(s.pick.row.Misses) == 0 && before.Warning() == "" && len(before.Misses) == 0:
+		return sim.Pass, Unconfirmed, fmt.Sprintf("The pick misses a limit %s: %s. Keep the scenario's own choice, which meets them.", fresh, missesOf(best))
+	case len(best.Misses) > 0 && len(s.pick.row.Misses) == 0:
+		return sim.Fail, OverLimit, fmt.Sprintf("The pick met the limits in the search, but not %s: %s. Try a lower limit, to leave room for luck.", fresh, missesOf(best))
+	case len(best.Misses) > 0:
+		return sim.Fail, OverLimit, fmt.Sprintf("Nothing that was tried meets the limits. For the nearest, %s.", missesOf(best))
+	case s.pick == s.own && len(s.tied) > 1:
+		return sim.Pass, Unchanged, "The best that were tried are tied with the scenario's own choice: the gaps are too small to matter, or to tell from luck. Keep it."
 	case s.pick == s.own:
 		return sim.Pass, Unchanged, "Nothing that was tried beats the scenario's own choice. Keep it."
 	case before.Warning() != "":
 		return sim.Pass, Better, fmt.Sprintf("The scenario's own choice is not safe (%s). The pick is, and lost %s %s.", before.Warning(), lostBy(best), fresh)
-	case !s.meetsLimit(before):
-		return sim.Pass, Better, fmt.Sprintf("The pick meets the limit of %s on the wait, and the scenario's own choice does not. It lost %s in place of %s, %s.",
-			quantity.FormatDuration(*s.MaxP99), lostBy(best), lostBy(before), fresh)
-	case r.Gain.Share > 0 && (r.Gain.Interval == nil || r.Gain.Interval[0] > 0):
+	case len(before.Misses) > 0:
+		return sim.Pass, Better, fmt.Sprintf("The pick meets the limits, and the scenario's own choice does not: %s. The pick lost %s in place of %s, %s.",
+			missesOf(before), lostBy(best), lostBy(before), fresh)
+	}
+	switch tied := compare.Careful.Tied([]*compare.Row{before, best}); {
+	case len(tied) > 1:
+		return sim.Pass, Unconfirmed, fmt.Sprintf("The pick is tied with the scenario's own choice %s: it lost %s against %s.%s Keep the scenario as it is, or look again with more --seeds.",
+			fresh, lostBy(best), lostBy(before), certainty(r.Gain, best.Seeds))
+	case tied[0] == best && compare.Careful.LosesMore(before, best):
 		return sim.Pass, Better, fmt.Sprintf("The pick lost %s in place of %s, %s.%s", lostBy(best), lostBy(before), fresh, certainty(r.Gain, best.Seeds))
-	case !losesMore(best, before, slight) && waitsLonger(before, best):
+	case tied[0] == best:
 		return sim.Pass, Better, fmt.Sprintf("The pick answers sooner. It lost %s in place of %s, %s.%s", lostBy(best), lostBy(before), fresh, certainty(r.Gain, best.Seeds))
 	}
 	why := fmt.Sprintf("The win is not confirmed %s: the pick lost %s, and the scenario's own choice %s.%s", fresh, lostBy(best), lostBy(before), certainty(r.Gain, best.Seeds))
@@ -98,17 +143,21 @@ func (s *search) judge(r *Result) (sim.Verdict, Outcome, string) {
 	return sim.Pass, Unconfirmed, why + " Keep the scenario as it is, or look again with more --seeds."
 }
 
+func missesOf(row *compare.Row) string { return strings.Join(row.Misses, "; ") }
+
 func lostBy(row *compare.Row) string { return figures.Percent(row.Shares.Lost.Share) }
 
 func certainty(gain compare.Share, seeds int64) string {
 	switch {
 	case seeds == 1:
 		return " One seed cannot tell a gap from luck."
-	case gain.Interval == nil:
+	case gain.Interval == nil || max(-gain.Interval[0], gain.Interval[1]) < 0.0001: // which would print as nothing
 		return ""
 	case gain.Interval[0] <= 0 && gain.Interval[1] >= 0:
 		return fmt.Sprintf(" These seeds do not show which loses less: the pick gains %s to %s of what could be sold, with 95%% confidence.",
 			figures.Percent(gain.Interval[0]), figures.Percent(gain.Interval[1]))
+	case figures.Percent(gain.Interval[0]) == figures.Percent(gain.Interval[1]):
+		return ""
 	}
 	return fmt.Sprintf(" The pick gains %s to %s of what could be sold, with 95%% confidence.", figures.Percent(gain.Interval[0]), figures.Percent(gain.Interval[1]))
 }
@@ -122,10 +171,7 @@ func (s *search) warnings(ctx context.Context, r *Result) ([]string, error) {
 	if s.pick.Weights() != nil {
 		warnings = append(warnings, "The pick's first budgets were fitted to this demand, so it does this well only if you know yours in advance.")
 	}
-	if sc := s.bench.World; sc.Faults == (scenario.Faults{}) && !slices.ContainsFunc(sc.Script, beginsOutage) && len(sc.Replicas) > 1 {
-		warnings = append(warnings, "The scenario has no outage, so none bore on the pick. advise --worst-outage shows what one would cost it.")
-	}
-	for _, unmet := range r.Best.Unmet {
+	for _, unmet := range r.Best.Unmet[:len(r.Best.Unmet)-len(r.Best.Misses)] { // those of the script
 		warnings = append(warnings, "The pick misses an expectation of the scenario: "+unmet+".")
 	}
 	return warnings, err

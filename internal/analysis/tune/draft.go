@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/text/charset"
 	"github.com/escrowsim/escrowsim/internal/text/yamltree"
@@ -115,16 +116,11 @@ func (d *Draft) Adopt(r *Result) ([]byte, error) {
 		return nil, err
 	}
 	// A flag may have overridden the file, so the result's changes need not be all.
-	for _, change := range changedChoices(d.original, r.advised) {
-		doc.Set(change.Key, change.Value, replicasKey)
-	}
-	for _, change := range r.Changes {
-		switch {
-		case r.Outcome != Better:
-		case change.Key == splitKey:
-			doc.Set(change.Key, change.Value, replicasKey)
-		case change.Key == replicasKey:
+	for _, change := range r.ChangesTo(d.original) {
+		if change.Key == replicasKey {
 			setBudgets(doc, change, r.advised.Replicas)
+		} else {
+			doc.Set(change.Key, change.Value, replicasKey)
 		}
 	}
 	text := []byte(doc.String())
@@ -156,7 +152,7 @@ func meaningOf(sc scenario.Scenario) scenario.Scenario {
 }
 
 // setBudgets rewrites each in its place, beside its comment, if the file lists them plainly.
-func setBudgets(doc *yamltree.Editor, all Change, replicas []scenario.Replica) {
+func setBudgets(doc *yamltree.Editor, all compare.Change, replicas []scenario.Replica) {
 	budgets := make([]string, len(replicas))
 	for i, replica := range replicas {
 		budgets[i] = strconv.FormatInt(replica.Budget, 10)

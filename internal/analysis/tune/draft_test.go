@@ -124,7 +124,7 @@ func TestOnlyWhatIsAdvisedIsWritten(t *testing.T) {
 		t.Fatal(err)
 	}
 	draft := &Draft{"t.yaml", []byte(text), sc}
-	if got, err := draft.Adopt(&Result{Outcome: Unconfirmed, advised: sc, Changes: []Change{{splitKey, "demand"}}}); string(got) != text {
+	if got, err := draft.Adopt(&Result{Outcome: Unconfirmed, advised: sc, Changes: []compare.Change{{Key: splitKey, Value: "demand"}}}); string(got) != text {
 		t.Errorf("an unconfirmed pick gives %s: %v", got, err)
 	}
 	draft.text = []byte(strings.Replace(text, "4", "5", 1))

@@ -11,23 +11,23 @@ import (
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 )
 
-// gather lists the families to search: those that were named, or else the scenario's own and all safe ones.
+// gather lists the families to search: those that were named, or else the scenario's own and the safe ones that a report lists.
 func (s *search) gather(ctx context.Context) error {
 	own, err := s.bench.Own(ctx)
 	if err != nil {
 		return err
 	}
 	s.own = s.admit(own)
-	s.own.complexity = 0
 	names := s.Compare
 	named := len(s.Compare) > 0
 	if !named {
 		if isSafe(own) {
 			s.addFamily(own, "")
 		}
-		for _, entry := range designs.All() {
-			if entry.Safe && entry.Name != designs.Server { // which is escrow again
-				names = append(names, entry.Name)
+		for _, row := range compare.DefaultRows() {
+			design, _, _ := strings.Cut(row, "/")
+			if entry, _ := designs.Find(design); entry.Safe && !slices.Contains(names, design) {
+				names = append(names, design)
 			}
 		}
 	}
@@ -81,10 +81,7 @@ func (s *search) addFamily(e compare.Candidate, name string) {
 func (s *search) admit(e compare.Candidate) *candidate {
 	name := e.String()
 	if s.seen[name] == nil {
-		s.seen[name] = &candidate{Candidate: e, complexity: 1 + len(e.Settings())}
-		if split, isSet := e.Settings()[compare.SplitSetting]; isSet && split != compare.ByDemand {
-			s.seen[name].complexity++
-		}
+		s.seen[name] = &candidate{Candidate: e}
 	}
 	return s.seen[name]
 }

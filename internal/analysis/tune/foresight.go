@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/analysis/inventory"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -63,7 +64,7 @@ func (s *search) foresight(ctx context.Context, checked *compare.Row) (warning s
 // shifts aims the first outage at what the pick leans on most, and also moves the outages in time.
 func (s *search) shifts() (worlds []shifted) {
 	sc := s.world
-	first := slices.IndexFunc(sc.Script, beginsOutage)
+	first := slices.IndexFunc(sc.Script, inventory.BeginsOutage)
 	if first < 0 {
 		return nil
 	}
@@ -98,17 +99,9 @@ func (s *search) shifts() (worlds []shifted) {
 	return worlds
 }
 
-func beginsOutage(step scenario.Step) bool {
-	switch step.Action {
-	case scenario.Partition, scenario.Cut, scenario.Crash, scenario.Pause, scenario.Lose, scenario.Wipe, scenario.Restore, scenario.Corrupt:
-		return true
-	}
-	return false
-}
-
 // movesWithOutage holds for the steps that prepare, begin or end one.
 func movesWithOutage(step scenario.Step) bool {
-	return beginsOutage(step) || slices.Contains([]scenario.Action{scenario.Heal, scenario.Restart, scenario.Resume, scenario.Backup, scenario.Retry}, step.Action)
+	return inventory.BeginsOutage(step) || slices.Contains([]scenario.Action{scenario.Heal, scenario.Restart, scenario.Resume, scenario.Backup, scenario.Retry}, step.Action)
 }
 
 // rotated has each outage strike the replica so many places further on in the scenario's list.

@@ -13,21 +13,15 @@ import (
 // limitFor is a limit on the p99 wait, in milliseconds, that leaves a row room for luck.
 func limitFor(row *compare.Row) float64 { return max(math.Ceil(1.5*row.Answer.P99), 1) }
 
-// isQuickRival reports a safe row that loses little more than the pick, and meets a limit on the wait that the pick misses.
-func isQuickRival(row, pick *compare.Row) bool {
-	const little = 0.01
-	return row.Warning() == "" && row.Shares.Lost.Share-pick.Shares.Lost.Share <= little && limitFor(row) < pick.Answer.P99 && waitsLonger(pick, row)
-}
-
-// runnerUp returns the one that lost least of the pick's quickest rivals, or nil. Their rows are of
-// different heats, so it is only a nominee for the check.
+// runnerUp returns the best of the pick's quick rivals, or nil. Their rows are of different
+// heats, so it is only a nominee for the check.
 func (s *search) runnerUp() *candidate {
-	field := without(s.tried, func(c *candidate) bool { return !isQuickRival(c.row, s.pick.row) })
+	field := without(s.tried, func(c *candidate) bool { return c.row == nil || !c.row.IsQuickRival(s.pick.row) })
 	if len(field) == 0 {
 		return nil
 	}
-	quickest := least(field, func(c *candidate) float64 { return wait(c.row) })
-	return least(without(field, func(c *candidate) bool { return waitsLonger(c.row, quickest.row) }), lost)
+	quickest := least(field, func(c *candidate) float64 { return compare.Wait(c.row.Answer) })
+	return least(without(field, func(c *candidate) bool { return quickest.row.IsQuickRival(c.row) }), lost)
 }
 
 // Tradeoff says in words what Quicker offers, or nothing if there is none.

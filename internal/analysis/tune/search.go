@@ -11,9 +11,10 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// The percentages of the effort at which each stage ends, and those that the last two may take.
+// The percentages of the effort at which each stage ends, and those that two later ones may take.
+// The rest is for the what-if runs and the server.
 const (
-	climbEnds, raceEnds        = 55, 80
+	climbEnds, raceEnds        = 48, 65
 	checkTakes, foresightTakes = 12, 8
 )
 
@@ -21,7 +22,8 @@ const (
 // heats that have ended, so neither the machine nor the number of jobs bears on it.
 type search struct {
 	Options
-	bench *compare.Bench
+	bench  *compare.Bench
+	limits scenario.Expect
 	// world is what the search runs: the bench's, or about one part in reduced of it.
 	world   *scenario.Scenario
 	reduced int64
@@ -35,6 +37,8 @@ type search struct {
 	tried    []*candidate // in the order in which they first ran
 	// pick won the race, and plain is the best candidate whose settings were not varied.
 	pick, plain *candidate
+	// tied is the pick, and the finalists that could not be told from it.
+	tied []*candidate
 
 	// All candidates first run under the same few seeds. nextSeed is the first that is unused.
 	firstSeed, nextSeed uint64
@@ -53,8 +57,8 @@ type family struct {
 
 type candidate struct {
 	compare.Candidate
-	// complexity is 0 for the scenario's own choice, and rises with what must be set to get this one.
-	complexity int
+	// varies is the one from which it differs in a setting, if it was found so.
+	varies *candidate
 	// row is of its last heat, and cost the events of a run there. Until it has run, cost is a guess.
 	row  *compare.Row
 	cost int64
@@ -68,7 +72,7 @@ func (s *search) percent(share int64) int64 { return s.Effort / 100 * share }
 
 // heat prepares some candidates to run. No run may take more than a share of the effort, in percent.
 func (s *search) heat(field []*candidate, world *scenario.Scenario, first uint64, seeds, share int64) compare.Heat {
-	h := compare.Heat{World: world, Sweep: sim.SweepOptions{
+	h := compare.Heat{World: world, Limits: s.limits, Sweep: sim.SweepOptions{
 		Offset: 1, // spares the second run with which a sweep checks its first seed
 		First:  first, Seeds: seeds, Jobs: s.Sweep.Jobs, MaxEvents: min(cmp.Or(s.Sweep.MaxEvents, sim.DefaultMaxEvents), max(s.percent(share), 1)),
 		Each: func(r *sim.Result) {
@@ -124,7 +128,7 @@ func (s *search) runStarts(ctx context.Context) error {
 	if err := s.measure(ctx, starts, s.firstSeed, s.fewSeeds); err != nil {
 		return err
 	}
-	s.plain = s.best(starts)
+	s.plain = best(starts)
 	if s.plain == nil {
 		return noPick(starts)
 	}
@@ -143,7 +147,8 @@ func (s *search) climb(ctx context.Context) error {
 	families := s.families
 	unaffordable := 0
 	for round := range int64(rounds) {
-		families = s.rankFamilies(families)
+		families = rankFamilies(families)
+		families = s.worthVarying(families)
 		families = families[:min(len(families), max(len(s.families)>>round, fewestFamilies))]
 		allowance := s.percent(climbEnds) - s.spent
 		if round < rounds-1 {
@@ -151,7 +156,7 @@ func (s *search) climb(ctx context.Context) error {
 		}
 		var field []*candidate
 		field, unaffordable = s.neighbours(ctx, families, allowance)
-		if err := s.measure(ctx, field, s.firstSeed, s.fewSeeds); err != nil {
+		if err := s.try(ctx, field); err != nil {
 			return err
 		}
 	}
@@ -161,13 +166,45 @@ func (s *search) climb(ctx context.Context) error {
 	return nil
 }
 
+// try gives variations half of the few seeds, and the rest only to those that do better than what
+// they vary. The others lose their rows, and so have no part in any ranking.
+func (s *search) try(ctx context.Context, variations []*candidate) error {
+	const fewestToGoBy = 3
+	first := s.fewSeeds / 2
+	if first < fewestToGoBy {
+		first = s.fewSeeds
+	}
+	if err := s.measure(ctx, variations, s.firstSeed, first); err != nil {
+		return err
+	}
+	for _, c := range variations {
+		if first < s.fewSeeds && !c.row.ShowsPromise(c.varies.row) {
+			c.row = nil
+		}
+	}
+	return s.heat(nil, s.world, s.firstSeed, s.fewSeeds, runShare).Extend(ctx, rowsOf(variations))
+}
+
+// worthVarying leaves out the families that the best candidate clearly beats, unless the user named them.
+// A lone leader's loss turns on its place, so others are tried first.
+func (s *search) worthVarying(ranked []*family) []*family {
+	if len(s.Compare) > 0 || len(ranked) == 0 {
+		return ranked
+	}
+	leader := best(ranked[0].members).row
+	return slices.DeleteFunc(ranked, func(f *family) bool {
+		isUnplaced := len(f.members) == 1 && len(f.start.Keepers()) == 1
+		return !isUnplaced && compare.Careful.Outruns(leader, best(f.members).row)
+	})
+}
+
 // neighbours lets the families take turns to add a move, the best family first, while the events last.
 func (s *search) neighbours(ctx context.Context, families []*family, events int64) (field []*candidate, unaffordable int) {
 	champions := make([]*candidate, len(families))
 	moves := make([][]move, len(families))
 	turns := 0
 	for i, f := range families {
-		champions[i] = s.best(f.members)
+		champions[i] = best(f.members)
 		moves[i] = s.moves(f, champions[i])
 		turns = max(turns, len(moves[i]))
 	}
@@ -196,6 +233,7 @@ func (s *search) vary(ctx context.Context, f *family, from *candidate, m move) [
 	c := s.admit(e)
 	f.members = append(f.members, c)
 	c.cost = from.cost
+	c.varies = from
 	return []*candidate{c}
 }
 

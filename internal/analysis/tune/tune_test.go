@@ -176,15 +176,43 @@ func TestAQuickRunnerUpIsNamedWithTheLimitThatPicksIt(t *testing.T) {
 }
 
 func TestNoMoreIsSaidThanTheSeedsShow(t *testing.T) {
-	for want, c := range map[string]struct {
+	for _, c := range []struct {
 		seeds    int64
 		interval *[2]float64
-	}{"One seed cannot tell": {1, nil}, "do not show which loses less": {5, &[2]float64{-0.01, 0.036}}} {
-		r := &Result{Gain: compare.Share{Interval: c.interval}}
-		r.Before.SweepResult = sim.SweepResult{Seeds: c.seeds, Sales: &sim.Sales{Answer: sim.Latency{P99: 100}}}
-		r.Best.SweepResult = sim.SweepResult{Seeds: c.seeds, Sales: &sim.Sales{}}
-		if _, outcome, why := (&search{pick: &candidate{}}).judge(r); outcome != Better || !strings.Contains(why, want) {
-			t.Errorf("%d seeds: %s", c.seeds, why)
+		want     string
+	}{
+		{1, nil, "One seed cannot tell"}, {5, &[2]float64{-0.01, 0.036}, "do not show which loses less"},
+		{5, &[2]float64{0.01, 0.036}, "gains 1.0% to 3.6%"}, {5, &[2]float64{0.00001, 0.00002}, ""},
+	} {
+		if got := certainty(compare.Share{Interval: c.interval}, c.seeds); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%d seeds and %v: %s", c.seeds, c.interval, got)
 		}
+	}
+}
+
+func TestItSearchesTheDesignsOfAReportAndRanksAsThatDoes(t *testing.T) {
+	sc := simtest.Parse(t, busyRegion+"script: [{at: 3s, partition: [[a]]}]")
+	s := &search{bench: compare.NewBench(sc, designOf(t, sc)), seen: map[string]*candidate{}}
+	if err := s.gather(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range s.families {
+		if !slices.Contains(compare.DefaultRows(), f.start.Family()) {
+			t.Errorf("it searches %s, which a report does not list", f.start.Family())
+		}
+	}
+	r := tuned(t, sc, Options{Effort: 1_500_000})
+	options := compare.Options{Compare: []string{r.Before.Name, r.Best.Name}, Sweep: sim.SweepOptions{First: 1, Seeds: r.Best.Seeds}}
+	report, err := compare.Run(t.Context(), sc, designOf(t, sc), options)
+	if err != nil || report.Recommended.Name != r.Best.Name || *report.Recommended.Row.WhatIf != *r.Best.WhatIf || report.Recommended.Server.Why != r.Server.Why {
+		t.Errorf("tune picks %s with %+v and %+v, and a report %+v: %v", r.Best.Name, r.Best.WhatIf, r.Server, report.Recommended, err)
+	}
+}
+
+func TestEveryLimitOfTheScenarioBinds(t *testing.T) {
+	sc := simtest.Parse(t, busyRegion+"expect: {max_lost: 1%}")
+	sc.Policy = scenario.Choice{Name: policy.Static}
+	if r := tuned(t, sc, Options{Compare: []string{"static:split=1+1+1"}, Effort: 100_000}); r.Outcome != OverLimit || !strings.Contains(r.Why, "max_lost") || r.Server != nil {
+		t.Errorf("%s: %s", r.Outcome, r.Why)
 	}
 }

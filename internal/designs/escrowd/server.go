@@ -233,7 +233,7 @@ func (s *server) Answer(r *member.Request) {
 }
 
 // ListsDebits implements [node.Debtor].
-func (*server) ListsDebits() {}
+func (*server) ListsDebits() bool { return true }
 
 // Halted implements [node.Halter].
 func (s *server) Halted() error { return s.halted }

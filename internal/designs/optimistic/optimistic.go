@@ -145,7 +145,7 @@ func (r *replica) handle(request node.Request) node.Answer {
 }
 
 // ListsDebits implements [node.Debtor].
-func (*replica) ListsDebits() {}
+func (*replica) ListsDebits() bool { return true }
 
 // merge takes in a row, and if that changes the view, stores it and makes it news.
 func (r *replica) merge(heard row) {

@@ -115,7 +115,7 @@ func (p *Process[T, N]) Debit(debit node.Debit) {
 }
 
 // ListsDebits implements [node.Debtor].
-func (*Process[T, N]) ListsDebits() {}
+func (*Process[T, N]) ListsDebits() bool { return true }
 
 func (p *Process[T, N]) receive(from int, m *message[T, N]) {
 	switch {

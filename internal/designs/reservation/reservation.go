@@ -167,7 +167,7 @@ func (r *replica) apply(op node.Op, amount int64) {
 }
 
 // ListsDebits implements [node.Debtor].
-func (*replica) ListsDebits() {}
+func (*replica) ListsDebits() bool { return true }
 
 func (r *replica) refuse(op node.Op, reason string) {
 	r.out.Answers = append(r.out.Answers, node.Answer{Op: op, Outcome: node.Refused, Reason: reason})

@@ -20,6 +20,7 @@ const MaxRuns = 32
 const (
 	Accounts = "accounts"
 	View     = "view"
+	Debits   = "debits"
 )
 
 // Pool is what a [node.Pooler] says.
@@ -48,6 +49,7 @@ type Reply struct {
 	Sends   []Send   `json:"sends,omitempty"`
 	Answers []Answer `json:"answers,omitempty"`
 	Timers  []Timer  `json:"timers,omitempty"`
+	Debits  []Debit  `json:"debits,omitempty"`
 	// Accounts is nil if they have not changed.
 	Accounts *[]Account `json:"accounts,omitempty"`
 
@@ -56,7 +58,7 @@ type Reply struct {
 
 // Reset empties a reply, and keeps the room of its lists of effects.
 func (r *Reply) Reset() {
-	*r = Reply{Writes: emptied(r.Writes), Sends: emptied(r.Sends), Answers: emptied(r.Answers), Timers: emptied(r.Timers)}
+	*r = Reply{Writes: emptied(r.Writes), Sends: emptied(r.Sends), Answers: emptied(r.Answers), Timers: emptied(r.Timers), Debits: emptied(r.Debits)}
 }
 
 // emptied also zeroes the elements, since a decoder would keep the fields that the next ones lack.
@@ -91,6 +93,12 @@ type (
 	Timer struct {
 		ID    json.RawMessage `json:"id"`
 		After *Integer        `json:"after_ns"`
+	}
+	// Debit is a spend that has taken effect, or a takeover.
+	Debit struct {
+		Op    Integer `json:"op,omitempty"`
+		Epoch Integer `json:"epoch,omitempty"`
+		Place Integer `json:"place,omitempty"`
 	}
 	// Account is what a node has traded with one identity.
 	Account struct {

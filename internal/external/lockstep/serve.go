@@ -133,6 +133,9 @@ func (s *server) hello(in *input, reply *Reply) (err error) {
 	if _, ok := newNode().(node.Viewer); ok {
 		reply.Reports = append(reply.Reports, View)
 	}
+	if debtor, ok := newNode().(node.Debtor); ok && debtor.ListsDebits() {
+		reply.Reports = append(reply.Reports, Debits)
+	}
 	return nil
 }
 

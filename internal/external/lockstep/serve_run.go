@@ -119,6 +119,9 @@ func (r *run) encode(sender node.Node, out *node.Effects, reply *Reply) error {
 	for _, a := range out.Answers {
 		reply.Answers = append(reply.Answers, Answer{new(Integer(a.Op)), a.Outcome.String(), a.Reason, a.SoldOut})
 	}
+	for _, d := range out.Debits {
+		reply.Debits = append(reply.Debits, Debit{Integer(d.Op), Integer(d.Epoch), Integer(d.Place)})
+	}
 	for _, t := range out.Timers {
 		reply.Timers = append(reply.Timers, Timer{[]byte(`"` + strconv.FormatUint(t.ID, 10) + `"`), new(Integer(t.After))})
 	}

@@ -9,13 +9,11 @@ import (
 )
 
 const (
-	maxStrips    = 8 // keeps a large cluster's chart on one screen
-	slotWidth    = 2
-	stripsLeft   = width - margin - 8 - compare.Slots*slotWidth
-	stripsTop    = 84
-	stripHeight  = 54
-	stripSpacing = stripHeight + 24
-	minLabelGap  = 8
+	maxStrips   = 8 // keeps a large cluster's chart on one screen
+	slotWidth   = 2
+	stripsLeft  = width - margin - 8 - compare.Slots*slotWidth
+	stripHeight = 44
+	minLabelGap = 8
 
 	budgetColor = "#0b5cad"
 	cutOffColor = "#fbe3b5"
@@ -40,9 +38,10 @@ func Budgets(ctx context.Context, r *compare.Report, row int) (Chart, error) {
 	if b.CutShort {
 		note += "; cut short by a limit"
 	}
-	bottom := stripsTop + len(b.Busiest)*stripSpacing - 8
-	c := newCanvas(bottom+30, title, note)
-	c.budgetsLegend(62)
+	c := &canvas{}
+	y := c.heading(title, note, whyEmpty(&r.Rows[row])) + 20
+	c.budgetsLegend(y)
+	y += 10
 	low, high := int64(0), int64(1)
 	for _, strip := range b.Busiest {
 		for _, slot := range strip.Slots {
@@ -52,11 +51,26 @@ func Budgets(ctx context.Context, r *compare.Report, row int) (Chart, error) {
 	}
 	step := roundStep(high, 10)
 	high = (high + step - 1) / step * step
-	for i, strip := range b.Busiest {
-		c.strip(strip, stripsTop+i*stripSpacing, low, high)
+	for _, strip := range b.Busiest {
+		y = c.paragraph(y, ink, strip.Name) + 6
+		c.strip(strip, y, low, high)
+		y += stripHeight + 9
 	}
-	c.timeAxis(stripsLeft, bottom, compare.Slots*slotWidth, b.End)
-	return Chart{fileName(r, row), title, c.finish()}, nil
+	c.timeAxis(stripsLeft, y+6, compare.Slots*slotWidth, b.End)
+	return Chart{fileName(r, row), title, c.finish(title+" ("+note+")", y+36)}, nil
+}
+
+// whyEmpty explains the strips of a design that keeps units where no replica can spend them on its own.
+func whyEmpty(row *compare.Row) string {
+	switch entry := row.Candidate().Entry(); {
+	case entry.Name == "lease":
+		return "Only leases are drawn. The rest of the counter is in a pool, from which a majority of the voters hands them out."
+	case entry.Pooled:
+		return "Every line is at 0, since no replica holds a budget: the whole counter is in a pool, and a majority of the voters decides each spend. The marks show when that failed."
+	case len(row.Candidate().Keepers()) > 0:
+		return "Only the leader holds anything. The others are at 0, and send it every spend."
+	}
+	return ""
 }
 
 func (c *canvas) budgetsLegend(y int) {
@@ -87,7 +101,6 @@ func (c *canvas) strip(s compare.History, top int, low, high int64) {
 	if y(low) >= y(0)+minLabelGap {
 		c.text(stripsLeft-6, y(low)+4, "end", faintInk, shortAmount(low))
 	}
-	c.text(margin, top+stripHeight/2+4, "start", ink, shorten(s.Name, 17))
 
 	var path strings.Builder
 	last := y(s.Slots[0].Value)

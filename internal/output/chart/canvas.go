@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/rivo/uniseg"
 )
 
 const (
@@ -17,26 +19,66 @@ const (
 	gridColor = "#d8dee4"
 )
 
-// canvas is an svg element that is being written. It has a ground of its own, so
+// canvas is the inside of an svg element that is being written. It has a ground of its own, so
 // that it reads on a dark page too.
 type canvas struct{ bytes.Buffer }
 
-func newCanvas(height int, title, note string) *canvas {
-	c := &canvas{}
-	c.add(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" role="img" `+
-		`font-family="system-ui, sans-serif" font-size="12" fill="%s">`, width, height, ink)
-	c.add(`<title>%s</title>`, escape(title+" ("+note+")"))
-	c.rect(0, 0, width, height, "#fff")
-	c.add(`<text x="%d" y="24" font-size="15" font-weight="600">%s</text>`, margin, escape(shorten(title, 80)))
-	c.text(margin, 42, "start", faintInk, shorten(note, 115))
-	return c
+// The letters that fit a line of a title, and of other text. Few are wider than these allow.
+const titleLetters, textLetters, lineHeight = 80, 108, 17
+
+// heading writes a title and some notes, and returns how far down they reach.
+func (c *canvas) heading(title string, notes ...string) (y int) {
+	y = 6
+	for _, line := range lines(title, titleLetters) {
+		y += lineHeight + 1
+		c.add(`<text x="%d" y="%d" font-size="15" font-weight="600">%s</text>`, margin, y, escape(line))
+	}
+	for _, note := range notes {
+		y = c.paragraph(y, faintInk, note)
+	}
+	return y
+}
+
+// paragraph writes text whole, from the line below y, and returns the place of its last line.
+func (c *canvas) paragraph(y int, fill, text string) int {
+	for _, line := range lines(text, textLetters) {
+		y += lineHeight
+		c.text(margin, y, "start", fill, line)
+	}
+	return y
+}
+
+// lines breaks text after a space where it can. Nothing is cut from it, as any part of a name may be what tells it from another.
+func lines(text string, letters int) (broken []string) {
+	for text != "" {
+		end, lastSpace, used := 0, 0, 0
+		for graphemes := uniseg.NewGraphemes(text); graphemes.Next() && used+graphemes.Width() <= letters; {
+			used += graphemes.Width()
+			_, end = graphemes.Positions()
+			if graphemes.Str() == " " {
+				lastSpace = end
+			}
+		}
+		if end < len(text) && lastSpace > 0 {
+			end = lastSpace
+		}
+		broken = append(broken, text[:end])
+		text = text[end:]
+	}
+	return broken
 }
 
 func (c *canvas) add(format string, args ...any) { fmt.Fprintf(&c.Buffer, format+"\n", args...) }
 
-func (c *canvas) finish() []byte {
-	c.add("</svg>")
-	return c.Bytes()
+// finish returns the element, once its height is known.
+func (c *canvas) finish(title string, height int) []byte {
+	var whole canvas
+	whole.add(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" role="img" `+
+		`font-family="system-ui, sans-serif" font-size="12" fill="%s">`, width, height, ink)
+	whole.add(`<title>%s</title>`, escape(title))
+	whole.rect(0, 0, width, height, "#fff")
+	whole.add("%s</svg>", c.Bytes())
+	return whole.Bytes()
 }
 
 func (c *canvas) rect(x, y, w, h int, fill string) {
@@ -55,14 +97,6 @@ func escape(text string) string {
 	var escaped strings.Builder
 	_ = xml.EscapeText(&escaped, []byte(text)) // writes to memory do not fail
 	return escaped.String()
-}
-
-// shorten cuts the middle, since names that begin alike mostly differ at the end.
-func shorten(text string, letters int) string {
-	if runes := []rune(text); len(runes) > letters {
-		return string(runes[:letters/2]) + "…" + string(runes[len(runes)-(letters-1)/2:])
-	}
-	return text
 }
 
 // scale returns part's share of whole, in pixels. Its one product and one quotient

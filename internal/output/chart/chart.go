@@ -1,4 +1,4 @@
-// Package chart draws a report's two kinds of chart as SVG. Nothing in them is told
+// Package chart draws a report's charts as SVG. Nothing in them is told
 // by colour alone, their text stays text, and all architectures give the same bytes:
 // coordinates are whole numbers.
 package chart
@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
@@ -22,17 +23,11 @@ type Chart struct {
 	SVG []byte
 }
 
-// All runs the scenario some more. It draws what is lost against the length of an
-// outage, if the scenario has room for one, and then each row's budgets over time.
+// All runs each row's first seed again, and draws its budgets over time, in order of merit.
 func All(ctx context.Context, r *compare.Report) ([]Chart, error) {
 	var charts []Chart
-	if outage, err := Outage(ctx, r); err != nil {
-		return nil, err
-	} else if outage != nil {
-		charts = append(charts, *outage)
-	}
-	for i := range r.Rows {
-		budgets, err := Budgets(ctx, r, i)
+	for _, row := range r.Ranked() {
+		budgets, err := Budgets(ctx, r, slices.IndexFunc(r.Rows, func(other compare.Row) bool { return other.Name == row.Name }))
 		if err != nil {
 			return nil, err
 		}

@@ -27,7 +27,7 @@ type frame struct {
 // render writes the page made of web/NAME.html, NAME.css and NAME.js.
 func render(to io.Writer, name string, content any) error {
 	style, script := source("base.css")+source(name+".css"), link(name+".js", map[string]bool{})
-	layout, err := template.New("frame.html").Funcs(template.FuncMap{"svg": svgOf}).ParseFS(web, "web/frame.html", "web/"+name+".html")
+	layout, err := template.New("frame.html").Funcs(template.FuncMap{"svg": svgOf, "isLong": hasLongWord}).ParseFS(web, "web/frame.html", "web/"+name+".html")
 	if err != nil {
 		return err
 	}

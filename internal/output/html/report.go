@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/output/chart"
@@ -16,16 +17,22 @@ import (
 
 // WriteReport writes a comparison on a scenario as a page, which reads without its script too.
 func WriteReport(to io.Writer, sc *scenario.Scenario, r *compare.Report, charts []chart.Chart) error {
-	heading, why := tables.Conclusion(r)
 	return render(to, "report", map[string]any{
 		"Report": r, "Checked": r.Verdict != sim.Pass || anyChecked(r), "Bars": barsOf(r), "Charts": charts,
-		"Title": tables.Title(r), "Heading": heading, "Why": why, "Findings": tables.Findings(r), "Tables": tables.Of(r),
+		"Title": tables.Title(r), "Conclusion": tables.Conclude(r), "Summary": tables.Summary(r), "Acts": tables.WhereToAct(r),
+		"Findings": tables.Findings(r), "Tables": tables.Of(r),
 		"Setting": tables.Setting(r), "Descriptions": tables.Descriptions(r), "File": fileOf(sc),
 	})
 }
 
 // svgOf puts a chart in a page as it is, since package chart has escaped its text.
 func svgOf(c chart.Chart) template.HTML { return template.HTML(c.SVG) }
+
+// hasLongWord reports a cell that may have to break inside a word to fit on paper. Only users' names do.
+func hasLongWord(cell string) bool {
+	const longestWord = 16
+	return slices.ContainsFunc(strings.Fields(cell), func(word string) bool { return len(word) > longestWord })
+}
 
 func anyChecked(r *compare.Report) bool {
 	return slices.ContainsFunc(r.Rows, func(row compare.Row) bool { return row.Checked })
@@ -36,6 +43,7 @@ type bar struct {
 	Label, Lost, Width string
 	// Warning keeps a design that oversells from looking best.
 	Warning string
+	Mark    tables.Mark
 }
 
 func barsOf(r *compare.Report) (bars []bar) {
@@ -45,7 +53,7 @@ func barsOf(r *compare.Report) (bars []bar) {
 	}
 	for _, row := range r.Ranked() {
 		lost := row.Shares.Lost.Share
-		bars = append(bars, bar{row.Label, figures.Percent(lost), fmt.Sprintf("%.2f%%", 100*max(lost, 0)/longest), row.Warning()})
+		bars = append(bars, bar{row.Label, figures.Percent(lost), fmt.Sprintf("%.2f%%", 100*max(lost, 0)/longest), tables.Caveat(row), tables.MarkOf(r, row)})
 	}
 	return bars
 }

@@ -102,7 +102,7 @@ var claims = []struct {
 	}},
 	{"retail-day", "no safe row clearly beats the leader, which sends under a tenth of escrow's messages", func(r rows) bool {
 		return !r.beats("escrow/diffuse", "leader") && !r.beats(byDemand, "leader") && !r.beats("raft", "leader") &&
-			r("leader").Baskets.Whole >= r("escrow/diffuse").Baskets.Whole && 10*r("leader").Messages < r("escrow/static").Messages
+			r("leader").Baskets.Whole >= r("escrow/diffuse").Baskets.Whole && 10*r("leader").Messages < min(r("escrow/on-demand").Messages, r("escrow/diffuse").Messages)
 	}},
 	{"llm-quota", "escrow loses less than its safe rivals, by under two points", func(r rows) bool {
 		best := min(r.lost("raft"), r.lost("lease"), r.lost("leader"))
@@ -139,8 +139,6 @@ func (g *generator) fill(t *testing.T, doc string, words []string) string {
 	switch kind {
 	case "table":
 		return tableText(t, r, args[0], args[1:])
-	case "outage":
-		drawn = *must(chart.Outage(t.Context(), r))(t)
 	case "budgets":
 		drawn = must(chart.Budgets(t.Context(), r, rowIndex(t, r, args[0])))(t)
 	default:
@@ -195,8 +193,8 @@ func (g *generator) report(t *testing.T, name string) *compare.Report {
 
 var (
 	// Every table has these columns, of which the first is the row's label.
-	commonColumns = []string{"", "lost", "(95% interval)", "wait p50", "wait p99"}
-	// A table of the "main" rows leaves these out.
+	commonColumns = []string{"", "lost", "(95% interval)", "wait p50", "wait p99", "if cut off", "if lost"}
+	// A table of the "main" rows leaves these out, unless one is the pick.
 	minorRows = []string{"escrow/static", "escrow/threshold", "escrow/refuse-then-ask"}
 )
 
@@ -206,9 +204,9 @@ func tableText(t *testing.T, r *compare.Report, which string, moreColumns []stri
 	for _, title := range moreColumns {
 		shown.Header = append(shown.Header, strings.ReplaceAll(title, "-", " "))
 	}
-	all := tables.Of(r)
+	all := append(tables.Of(r), tables.Summary(r))
 	for i, row := range r.Ranked() {
-		if which == "main" && slices.Contains(minorRows, row.Name) {
+		if which == "main" && i > 0 && slices.Contains(minorRows, row.Name) {
 			continue
 		}
 		var cells []string
@@ -216,6 +214,7 @@ func tableText(t *testing.T, r *compare.Report, which string, moreColumns []stri
 			cells = append(cells, cell(t, all, i, title))
 		}
 		shown.Rows = append(shown.Rows, cells)
+		shown.Marks = append(shown.Marks, tables.MarkOf(r, row))
 	}
 	return "\n" + shown.Markdown() + "\nFrom `" + r.Command + "`.\n"
 }

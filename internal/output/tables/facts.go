@@ -124,6 +124,26 @@ func outagesOf(sc *scenario.Scenario) string {
 	return strings.Join(parts, "; ")
 }
 
+// sidesOf spells a partition, as in "a, b | c | the rest".
+func sidesOf(sc *scenario.Scenario, groups [][]int) string {
+	const mostNamed = 3
+	var sides []string
+	for _, group := range groups {
+		names := []string{fmt.Sprintf("%d replicas", len(group))}
+		if len(group) <= mostNamed {
+			names = nil
+			for _, member := range group {
+				names = append(names, sc.Replicas[member].Name)
+			}
+		}
+		sides = append(sides, strings.Join(names, ", "))
+	}
+	if len(slices.Concat(groups...)) < len(sc.Replicas) {
+		sides = append(sides, "the rest")
+	}
+	return strings.Join(sides, " | ")
+}
+
 // scriptedOutages spells out the first few steps that are not requests.
 func scriptedOutages(sc *scenario.Scenario) (parts []string) {
 	const mostTold = 6
@@ -137,7 +157,7 @@ func scriptedOutages(sc *scenario.Scenario) (parts []string) {
 			untold++
 			continue
 		case step.Action == scenario.Partition:
-			text += " " + compare.Sides(sc, step.Groups)
+			text += " " + sidesOf(sc, step.Groups)
 		case slices.Contains([]scenario.Action{scenario.Cut, scenario.Drop, scenario.Duplicate, scenario.Delay}, step.Action):
 			text += " from " + sc.Replicas[step.Replica].Name + " to " + sc.Replicas[step.To].Name
 		case step.Action != scenario.Heal:

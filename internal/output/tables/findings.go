@@ -3,7 +3,6 @@ package tables
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
@@ -20,13 +19,20 @@ func Title(r *compare.Report) string {
 
 // Findings says in sentences which rows broke an invariant or reached a limit,
 // how the checked rows did, and which faults never struck.
-func Findings(r *compare.Report) (sentences []string) {
+func Findings(r *compare.Report) []string { return findings(r, true) }
+
+// Surprises is the findings less those that are to be expected of a design that is not safe.
+func Surprises(r *compare.Report) []string { return findings(r, false) }
+
+func findings(r *compare.Report, ofUnsafe bool) (sentences []string) {
 	for i := range r.Rows {
 		row := &r.Rows[i]
-		sentences = append(sentences, breaches(row, r.Seeds)...)
+		if entry := row.Candidate().Entry(); ofUnsafe || entry.Safe || entry.Name == "" || row.IsOwn() {
+			sentences = append(sentences, breaches(row, row.Seeds)...)
+		}
 		if row.CutShort > 0 {
 			sentences = append(sentences, fmt.Sprintf("%s reached a limit in %d of %d seeds, so its figures are partial; see --max-events.",
-				row.Name, row.CutShort, r.Seeds))
+				row.Name, row.CutShort, row.Seeds))
 		}
 		for _, unmet := range row.Unmet {
 			sentences = append(sentences, fmt.Sprintf("%s missed an expectation: %s.", row.Name, unmet))
@@ -35,11 +41,7 @@ func Findings(r *compare.Report) (sentences []string) {
 			sentences = append(sentences, row.Name+" met the scenario's expectations.")
 		}
 	}
-	unstruck := slices.Clone(r.Rows[0].Unstruck)
-	for i := range r.Rows {
-		unstruck = slices.DeleteFunc(unstruck, func(fault string) bool { return !slices.Contains(r.Rows[i].Unstruck, fault) })
-	}
-	if len(unstruck) > 0 {
+	if unstruck := r.Unstruck(); len(unstruck) > 0 {
 		sentences = append(sentences, "These faults struck in no run: "+strings.Join(unstruck, ", ")+".")
 	}
 	return sentences
@@ -58,17 +60,36 @@ func breaches(row *compare.Row, seeds int64) (sentences []string) {
 	return sentences
 }
 
-// Conclusion returns a heading that says what to choose, and the reasons for it.
-func Conclusion(r *compare.Report) (heading, why string) {
-	for _, row := range r.Ranked() {
-		if r.Recommended != nil && row.Name == r.Recommended.Name {
-			return "Recommended: " + row.Label, r.Recommended.Why + " A safe row is one whose design cannot oversell, and that failed none of the simulator's checks here."
-		}
+// Conclusion is what to choose, why, what would change that, and what to do next. Any but the first two may be empty.
+type Conclusion struct {
+	Heading, Why string
+	Unless       []string
+	// Server says whether escrowd runs the pick, and leads up to the command Next.
+	Server, Next string
+}
+
+// Conclude returns a report's conclusion.
+func Conclude(r *compare.Report) Conclusion {
+	advice := r.Recommended
+	if advice == nil {
+		return Conclusion{Heading: "No recommendation", Why: r.WhyNone}
 	}
-	if r.Ranked()[0].Ordered.Units == 0 {
-		return "No recommendation", "Nothing was ordered."
+	return Conclusion{"Recommended: " + advice.Row.Label, strings.Join(advice.Reasons, " "), advice.Unless, ServerText(advice.Server), advice.Server.Next}
+}
+
+// ServerText says whether escrowd runs a pick, and what must precede the next command.
+func ServerText(s *compare.Server) string {
+	var changes []string
+	for _, change := range s.Changes {
+		changes = append(changes, `"`+change.Key+": "+change.Value+`"`)
 	}
-	return "No recommendation", "Each row can oversell, failed a check or was cut short."
+	switch {
+	case s.Next == "":
+		return s.Why
+	case changes == nil:
+		return s.Why + " To set it up:"
+	}
+	return s.Why + " To set it up, put " + strings.Join(changes, " and ") + " in the scenario, and run:"
 }
 
 // Descriptions says what each row is, in the order of the tables.

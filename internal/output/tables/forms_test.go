@@ -63,7 +63,7 @@ func TestNamesStayText(t *testing.T) {
 		t.Fatal(err)
 	}
 	if text := Markdown(r, charts, "my (charts)"); strings.Contains(text, "<b>") || strings.Contains(text, "1|") ||
-		!strings.Contains(text, `| =1+1\|\<b\>\[x\](y)\&" 0% |`) || !strings.Contains(text, "](my%20%28charts%29/outage.svg)") {
+		!strings.Contains(text, `| =1+1\|\<b\>\[x\](y)\&" 0% |`) || !strings.Contains(text, "](my%20%28charts%29/budgets-escrow-static.svg)") {
 		t.Errorf("the Markdown is\n%s", text)
 	}
 	for _, c := range charts {
@@ -106,14 +106,19 @@ func TestChartsOfOddWorldsAreWellFormed(t *testing.T) {
 	}
 }
 
-func TestLongNamesStayApartInALegend(t *testing.T) {
-	long := strings.Repeat("warehouse-", 12)
-	r := mustRun(t, simtest.Parse(t, fmt.Sprintf("{initial: 4, replicas: [%[1]sa, %[1]sb], duration: 1s}", long)), "leader:primary="+long+"a", "leader:primary="+long+"b")
-	c, err := chart.Outage(t.Context(), r)
+func TestChartsKeepNamesWhole(t *testing.T) {
+	names := []string{"production-" + strings.Repeat("x", 40) + "-eu-west-1-" + strings.Repeat("y", 50), "production-eu-west-2-warehouse-cluster"}
+	r := mustRun(t, simtest.Parse(t, "{initial: 4, duration: 1s, replicas: ["+strings.Join(names, ", ")+"]}"), "leader:primary="+names[0], "raft")
+	charts, err := chart.All(t.Context(), r)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if legend := regexp.MustCompile(`>leader:primary=[^<]*`).FindAllString(string(c.SVG), -1); len(legend) != 2 || legend[0] == legend[1] {
-		t.Errorf("the legend is %q", legend)
+	for _, c := range charts {
+		_, drawn, _ := bytes.Cut(c.SVG, []byte("</title>"))
+		text := strings.ReplaceAll(textOf(t, append([]byte("<svg>"), drawn...)), "\n", "")
+		isPooled := strings.Contains(c.Title, "raft")
+		if !strings.Contains(text, c.Title) || !strings.Contains(text, names[0]) || !strings.Contains(text, names[1]) || strings.Contains(text, "no replica holds a budget") != isPooled {
+			t.Errorf("%s says %s", c.File, text)
+		}
 	}
 }

@@ -14,10 +14,21 @@ import (
 // Markdown returns the report as a document. It shows the charts as images in the
 // given folder, whose parts are separated by slashes.
 func Markdown(r *compare.Report, charts []chart.Chart, folder string) string {
-	heading, why := Conclusion(r)
-	parts := []string{"# " + escapeMarkdown(Title(r)) + "\n", "## " + escapeMarkdown(heading) + "\n", escapeMarkdown(why) + "\n"}
+	parts := []string{"# " + escapeMarkdown(Title(r)) + "\n"}
+	if len(r.Hinges) > 0 {
+		parts = append(parts, markdownList(r.Hinges))
+	}
+	parts = append(parts, Conclude(r).markdown()...)
+	summary := Summary(r)
+	parts = append(parts, "## "+summary.Title+"\n", summary.Markdown(), escapeMarkdown(summary.Terms)+"\n")
 	if findings := Findings(r); len(findings) > 0 {
 		parts = append(parts, markdownList(findings))
+	}
+	for _, acts := range WhereToAct(r) {
+		parts = append(parts, "## "+escapeMarkdown(acts.Title)+"\n")
+		for _, act := range acts.Acts {
+			parts = append(parts, escapeMarkdown(act.Text)+"\n", markdownCode(act.Command))
+		}
 	}
 	parts = append(parts, "## What decides the figures\n", markdownFacts(Setting(r)))
 	for _, t := range Of(r) {
@@ -30,21 +41,42 @@ func Markdown(r *compare.Report, charts []chart.Chart, folder string) string {
 	for _, c := range charts {
 		parts = append(parts, MarkdownImage(c, folder))
 	}
-	parts = append(parts, "## To get this again\n", "    "+strings.NewReplacer("\n", "\n    ", "\r", "\n    ").Replace(r.Command)+"\n")
+	parts = append(parts, "## To get this again\n", markdownCode(r.Command))
 	return strings.Join(parts, "\n")
+}
+
+func (c Conclusion) markdown() []string {
+	parts := []string{"## " + escapeMarkdown(c.Heading) + "\n", escapeMarkdown(c.Why) + "\n"}
+	if len(c.Unless) > 0 {
+		parts = append(parts, "What would change it:\n", markdownList(c.Unless))
+	}
+	if c.Server != "" {
+		parts = append(parts, escapeMarkdown(c.Server)+"\n")
+	}
+	if c.Next != "" {
+		parts = append(parts, markdownCode(c.Next))
+	}
+	return parts
+}
+
+func markdownCode(command string) string {
+	return "    " + strings.NewReplacer("\n", "\n    ", "\r", "\n    ").Replace(command) + "\n"
 }
 
 // Markdown returns the table without its title.
 func (t Table) Markdown() string {
-	line := func(cells []string) (text string) {
-		for _, cell := range cells {
+	line := func(cells []string, mark Mark) (text string) {
+		for i, cell := range cells {
 			text += "| " + escapeMarkdown(cell) + " "
+			if i == 0 && mark != "" {
+				text += "**(" + string(mark) + ")** "
+			}
 		}
 		return text + "|\n"
 	}
-	text := line(t.Header) + "|---|" + strings.Repeat("--:|", len(t.Header)-1) + "\n"
-	for _, row := range t.Rows {
-		text += line(row)
+	text := line(t.Header, "") + "|---|" + strings.Repeat("--:|", len(t.Header)-1) + "\n"
+	for i, row := range t.Rows {
+		text += line(row, t.Marks[i])
 	}
 	return text
 }

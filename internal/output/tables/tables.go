@@ -16,8 +16,39 @@ type Table struct {
 	Title  string
 	Header []string
 	Rows   [][]string
+	// Marks has one for each row, and Keys for each cell the number to sort it by, if its text does not end with that.
+	Marks []Mark
+	Keys  [][]string
 	// Terms says what the columns mean.
 	Terms string
+}
+
+// Mark says whether a row is recommended.
+type Mark string
+
+// The marks. Other rows have none.
+const (
+	Picked Mark = "recommended"
+	Tied   Mark = "tied"
+)
+
+// MarkOf returns a row's mark.
+func MarkOf(r *compare.Report, row *compare.Row) Mark {
+	switch advice := r.Recommended; {
+	case advice == nil || !slices.Contains(advice.Tied, row.Name):
+		return ""
+	case row == advice.Row:
+		return Picked
+	}
+	return Tied
+}
+
+// Caveat says in a few words why a row cannot be recommended, or is empty.
+func Caveat(row *compare.Row) string {
+	if len(row.Misses) > 0 {
+		return cmp.Or(row.Warning(), "misses a limit")
+	}
+	return row.Warning()
 }
 
 type column struct {
@@ -25,17 +56,52 @@ type column struct {
 	cell  func(*compare.Row) string
 }
 
-var lossColumns = []column{
-	{"lost", func(r *compare.Row) string { return figures.Percent(r.Shares.Lost.Share) }},
-	{"(95% interval)", func(r *compare.Row) string { return intervalText(r.Shares.Lost) }},
-	{"orders lost", func(r *compare.Row) string { return figures.Percent(r.Shares.LostOrders.Share) }},
-	{"wait p50", func(r *compare.Row) string { return figures.Brief(r.Answer.P50) + " ms" }},
-	{"wait p99", func(r *compare.Row) string { return figures.Brief(r.Answer.P99) + " ms" }},
-	{"local", localText},
+var (
+	lostColumn  = column{"lost", func(r *compare.Row) string { return figures.Percent(r.Shares.Lost.Share) }}
+	unitsColumn = column{"units", func(r *compare.Row) string { return r.PerRun(r.Lost.Units) }}
+	seedsColumn = column{"seeds", func(r *compare.Row) string { return figures.Grouped.Sprint(r.Seeds) }}
+)
+
+// Summary is the one table that a reader needs. It shows the seeds only if rows differ in them.
+func Summary(r *compare.Report) Table {
+	columns := []column{
+		lostColumn, unitsColumn,
+		{"wait p50", func(r *compare.Row) string { return figures.Brief(r.Answer.P50) + " ms" }},
+		{"wait p99", func(r *compare.Row) string { return figures.Brief(r.Answer.P99) + " ms" }},
+	}
+	terms := "Lost is a share of what an ideal counter sold, and units are those of a mean run."
+	if slices.ContainsFunc(r.Rows, func(row compare.Row) bool { return row.WhatIf != nil }) {
+		columns = append(columns,
+			whatIfColumn("if cut off", func(w *compare.WhatIf) float64 { return w.CutOff }),
+			whatIfColumn("if lost", func(w *compare.WhatIf) float64 { return w.LostForGood }))
+		terms += " The ifs are the share lost if the only outage is " + r.Busiest + " cut off for a third of the run, or lost for good."
+	}
+	if slices.ContainsFunc(r.Rows, func(row compare.Row) bool { return row.Seeds < r.Seeds }) {
+		columns = append(columns, seedsColumn)
+		terms += " Beaten and unsafe rows get fewer seeds."
+	}
+	return table(r, "Sales lost, and the wait for an answer", columns, terms)
 }
 
-const lossTerms = "Lost is the share of what an ideal counter (one that is reached at once and is never down) sold that the row did not, " +
-	"by units; orders lost counts orders instead. It is below zero if the row sold more. The interval covers the luck of the seeds; " +
+func whatIfColumn(title string, share func(*compare.WhatIf) float64) column {
+	return column{title, func(row *compare.Row) string {
+		if row.WhatIf == nil {
+			return none
+		}
+		return figures.Percent(share(row.WhatIf))
+	}}
+}
+
+var lossColumns = []column{
+	lostColumn,
+	{"(95% interval)", func(r *compare.Row) string { return intervalText(r.Shares.Lost) }},
+	{"orders lost", func(r *compare.Row) string { return figures.Percent(r.Shares.LostOrders.Share) }},
+	{"local", localText},
+	seedsColumn,
+}
+
+const lossTerms = "The ideal counter is reached at once and is never down. Lost counts units, and orders lost counts orders. " +
+	"Each is below zero if the row sold more. The interval covers the luck of the seeds; " +
 	"there is none if all agreed. The wait is from an order's first attempt to its last answer, served or not: half waited no longer than p50, " +
 	"and 99 in 100 no longer than p99. Local is the share of served orders that waited for no message."
 
@@ -49,7 +115,8 @@ var priceColumns = []column{
 }
 
 const priceTerms = "The first three are units in a mean run: sold below the floor, gone for good with a replica or its disk, " +
-	"and debited again when a client tried another replica. Messages and bytes are those between replicas."
+	"and debited again when a client tried another replica. Messages and bytes are those between replicas. " +
+	"A safe row is one whose design cannot oversell, and that failed none of the simulator's checks here."
 
 var outcomeColumns = []column{
 	{"served", func(r *compare.Row) string { return figures.Percent(r.Shares.Served.Share) }},
@@ -63,10 +130,10 @@ var outcomeColumns = []column{
 const outcomeTerms = "An order was refused because too little existed (sold out), enough was out of reach (partition), enough was within reach " +
 	"but not fetched (late), or its replica was down. An unanswered one may have taken effect. A refusal is no loss if the units sold later."
 
-// Of returns what each row lost, its price, and what became of the demand. The row that lost least comes first.
+// Of returns what each row lost, its price, and what became of the demand. The rows are in order of merit.
 func Of(r *compare.Report) []Table {
 	return append([]Table{
-		table(r, "Sales lost, and the wait for an answer", lossColumns, lossTerms),
+		table(r, "The loss, more closely", lossColumns, lossTerms),
 		table(r, "At what price", priceColumns, priceTerms),
 		table(r, "What became of the units ordered", outcomeColumns, outcomeTerms),
 		servedByReplica(r),
@@ -80,13 +147,15 @@ func table(r *compare.Report, title string, columns []column, terms string) Tabl
 	}
 	for _, row := range r.Ranked() {
 		cells := []string{row.Label}
-		if warning := row.Warning(); warning != "" {
+		if warning := Caveat(row); warning != "" {
 			cells[0] += " (" + warning + ")"
 		}
 		for _, c := range columns {
 			cells = append(cells, c.cell(row))
 		}
 		t.Rows = append(t.Rows, cells)
+		t.Marks = append(t.Marks, MarkOf(r, row))
+		t.Keys = append(t.Keys, make([]string, len(cells)))
 	}
 	return t
 }

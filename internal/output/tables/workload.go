@@ -1,6 +1,8 @@
 package tables
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
@@ -10,7 +12,7 @@ import (
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// workloadTables returns a table of holds, baskets and counters, if the scenario has any.
+// workloadTables returns a table of holds, baskets, counters and periods, if the scenario has any.
 func workloadTables(r *compare.Report) []Table {
 	var columns []column
 	var subjects, terms []string
@@ -28,25 +30,45 @@ func workloadTables(r *compare.Report) []Table {
 			" did. Each line is served or refused on its own.",
 			column{"whole baskets", func(row *compare.Row) string { return figures.Share(row.Baskets.Whole, row.Baskets.Count) }})
 	}
+	var losses []func(*compare.Row) []compare.Loss // of the last columns
 	if len(r.World().Counters) > 0 {
-		add("counters", "Beside each counter that lost most are the units that it lost in a mean run.", column{"lost most", lossesText})
+		losses = append(losses, func(row *compare.Row) []compare.Loss { return row.Losses })
+		add("counters", "Beside each counter that lost most are the units that it lost in a mean run.",
+			column{"lost most", func(row *compare.Row) string { return lossesText(row, row.Losses) }})
+	}
+	if r.World().Periods() > 0 {
+		losses = append(losses, func(row *compare.Row) []compare.Loss { return row.WorstPeriods })
+		add("periods", "Periods count from 1. Beside each of the worst are the units that it lost in a mean run.",
+			column{"worst periods", func(row *compare.Row) string { return lossesText(row, row.WorstPeriods) }})
 	}
 	if columns == nil {
 		return nil
 	}
-	return []Table{table(r, "The "+strings.Join(subjects, " and "), columns, strings.Join(terms, " "))}
+	t := table(r, "The "+strings.Join(subjects, " and "), columns, strings.Join(terms, " "))
+	for i, row := range r.Ranked() {
+		for j, of := range losses {
+			var most float64
+			if worst := of(row); len(worst) > 0 {
+				most = quotient(worst[0].Lost, row.Seeds)
+			}
+			t.Keys[i][len(t.Header)-len(losses)+j] = fmt.Sprint(most)
+		}
+	}
+	return []Table{t}
 }
 
-func lossesText(row *compare.Row) string {
-	const mostNamed, longestName = 3, 24
-	if len(row.Losses) == 0 {
-		return none
-	}
+// lossesText names as many as fit a cell, and the first whole however long it is.
+func lossesText(row *compare.Row, losses []compare.Loss) string {
+	const mostNamed, room = 3, 60
 	var parts []string
-	for _, loss := range row.Losses[:min(len(row.Losses), mostNamed)] {
-		parts = append(parts, wording.Shorten(loss.Counter, longestName)+" ("+figures.Brief(quotient(loss.Lost, row.Seeds))+")")
+	for _, loss := range losses[:min(len(losses), mostNamed)] {
+		part := cmp.Or(loss.Counter, fmt.Sprint(loss.Period)) + " (" + row.PerRun(loss.Lost) + ")"
+		if parts != nil && len(strings.Join(parts, ", ")+part) > room {
+			break
+		}
+		parts = append(parts, part)
 	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(strings.Join(parts, ", "), none)
 }
 
 func counterFact(sc *scenario.Scenario) Fact {

@@ -49,6 +49,7 @@ func (t *Text) Inventory(inv *inventory.Inventory) {
 	if inv.Streams > 0 {
 		t.Linef("Streams are random, and count their mean.")
 	}
+	t.sentences("What a comparison may hinge on", inv.Hinges)
 }
 
 func describeFirstPeriod(inv *inventory.Inventory) string {

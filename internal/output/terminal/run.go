@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/escrowsim/escrowsim/internal/output/tables"
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim"
@@ -27,7 +28,6 @@ func (t *Text) Run(sc *scenario.Scenario, r *sim.Result) {
 		t.Linef("")
 		t.replicas(r)
 		t.Linef("")
-		t.losses(r)
 		t.shares(r.Spends)
 	}
 	if len(r.Reasons) > 0 {
@@ -92,19 +92,23 @@ func valueOf(sc *scenario.Scenario, r *sim.Result) string {
 	return figures.Grouped.Sprintf("%d → %d%s, %s %d, floor %d", initial, v.Final, of, lowest, v.Lowest, sc.Floor)
 }
 
-// losses adds the counters of a catalogue that lost most.
-func (t *Text) losses(r *sim.Result) {
-	const mostShown = 5
-	rows := [][]string{{"", "ordered", "ideal sold", "lost"}}
-	for _, loss := range r.Losses[:min(len(r.Losses), mostShown)] {
-		if loss.Lost > 0 {
-			rows = append(rows, []string{loss.Counter, figures.Grouped.Sprint(loss.Ordered), figures.Grouped.Sprint(loss.Ideal), figures.Grouped.Sprint(loss.Lost)})
+// Losses adds the counters and the periods that lost most. show returns the command that runs one.
+func (t *Text) Losses(sc *scenario.Scenario, r *sim.Result, show func(scenario.Part) string) {
+	var acts []tables.Act
+	add := func(part scenario.Part, lost, ideal int64, replica string) {
+		if lost > 0 {
+			amount := figures.Grouped.Sprintf("%d of %s", lost, figures.Count(ideal, "unit"))
+			acts = append(acts, tables.Act{Text: tables.DescribeLoss(sc, part, amount, replica), Command: show(part)})
 		}
 	}
-	if len(rows) > 1 {
-		t.Linef("The counters that lost most, in units (--json has all, and --counter runs one):")
-		t.table(rows)
-		t.Linef("")
+	for _, loss := range r.Losses[:min(len(r.Losses), tables.MostActs)] {
+		add(scenario.Part{Counter: loss.Counter}, loss.Lost, loss.Ideal, loss.Replica)
+	}
+	for _, loss := range r.WorstPeriods[:min(len(r.WorstPeriods), tables.MostActs)] {
+		add(scenario.Part{Period: loss.Period}, loss.Lost, loss.Ideal, loss.Replica)
+	}
+	if acts != nil {
+		t.acts("Where most was lost (--json has all; add --html FILE to draw one)", acts)
 	}
 }
 

@@ -31,6 +31,8 @@ export function makeEnlargeable(figures) {
   };
   dialog.onkeydown = (event) => {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (by) enlarge(current + by);
+    if (!by) return;
+    event.preventDefault();
+    enlarge(current + by);
   };
 }

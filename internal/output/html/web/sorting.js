@@ -2,10 +2,11 @@
 import { el, fill } from "./dom.js";
 
 /**
- * Returns the figure that a cell ends with, as in "tokyo 9.5%" or "1,314 ms", or NaN.
+ * Returns the figure that a cell ends with, as in "tokyo 9.5%" or "1,314 ms", or NaN. A key overrides it.
  * @param {HTMLTableCellElement} cell
  */
 function figureIn(cell) {
+  if (cell.dataset.key) return Number(cell.dataset.key);
   const [, bound, digits] = /([<>]?)(-?[\d,.]+)(?:%| ms)?$/.exec(cell.textContent ?? "") ?? [];
   return Number(digits?.replaceAll(",", "")) + ({ "<": -1e-6, ">": 1e-6 }[bound] ?? 0);
 }

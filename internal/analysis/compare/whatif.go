@@ -1,0 +1,158 @@
+package compare
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/escrowsim/escrowsim/internal/text/figures"
+	"github.com/escrowsim/escrowsim/sim/scenario"
+)
+
+// WhatIf is the share that a row loses to each of the two outages that tell designs
+// apart. Each strikes the busiest replica, and takes the place of the scenario's own faults.
+type WhatIf struct {
+	// CutOff is if it is cut off for the middle third of the run, and its clients stay.
+	CutOff float64 `json:"cut_off"`
+	// LostForGood is if it is lost after the first third, and its clients go to the nearest.
+	LostForGood float64 `json:"lost_for_good"`
+}
+
+var whatIfs = [...]struct {
+	world func(sc *scenario.Scenario, busiest int) *scenario.Scenario
+	share func(*WhatIf) *float64
+	what  string
+}{
+	{withCutOff, func(w *WhatIf) *float64 { return &w.CutOff }, "cut off for a third of the run"},
+	{withLoss, func(w *WhatIf) *float64 { return &w.LostForGood }, "lost for good"},
+}
+
+// lostIfStruck puts a row that has not met those outages behind all that have.
+func (row *Row) lostIfStruck() float64 {
+	if row.WhatIf == nil {
+		return 2 * float64(len(whatIfs))
+	}
+	return row.WhatIf.CutOff + row.WhatIf.LostForGood
+}
+
+// Busiest returns the name of the replica with the most demand.
+func (b *Bench) Busiest() string { return b.World.Replicas[b.busiestFirst()[0]].Name }
+
+// FewSeeds returns how many of a row's seeds are enough to look at it in another world: those that
+// make up some hundred orders, within limits. Luck matters less there, as it is shared with the rows beside it.
+func (row *Row) FewSeeds() int64 {
+	const enoughOrders, most = 500, 3
+	if !row.hasLuck {
+		return 1
+	}
+	return min(1+enoughOrders*row.Seeds/(row.Ordered.Count+1), most, row.Seeds)
+}
+
+// WhatIf gives each safe row that lacks it a [WhatIf], unless a run is cut short or there is only
+// one replica. The heat has the world, the seeds and the limits.
+func (b *Bench) WhatIf(ctx context.Context, heat Heat, rows []*Row) error {
+	rows = without(rows, func(row *Row) bool { return row.Warning() != "" || row.WhatIf != nil })
+	if len(rows) == 0 || len(b.Demand) < 2 {
+		return nil
+	}
+	calm := withoutFaults(heat.World)
+	heat = heat.aside()
+	if !hasLuck(calm) {
+		heat.Sweep.Seeds = 1
+	}
+	for _, row := range rows {
+		heat.Candidates = append(heat.Candidates, row.candidate)
+		row.WhatIf = new(WhatIf)
+	}
+	for _, outage := range whatIfs {
+		heat.World = outage.world(calm, b.busiestFirst()[0])
+		struck, err := heat.Run(ctx)
+		if err != nil {
+			return err
+		}
+		for i, row := range rows {
+			if struck[i].CutShort > 0 || row.WhatIf == nil {
+				row.WhatIf = nil
+				continue
+			}
+			*outage.share(row.WhatIf) = struck[i].Shares.Lost.Share
+		}
+	}
+	return nil
+}
+
+// Unless says, for each of the two outages, whether it would change a pick: whether another
+// of the rows, which are in order of merit and within the limits, would then lose much less.
+func (b *Bench) Unless(pick *Row, rows []*Row) (sentences []string) {
+	if pick.WhatIf == nil {
+		return nil
+	}
+	rows = without(Eligible(append([]*Row{pick}, rows...)), func(row *Row) bool { return row.WhatIf == nil })
+	var stands []string
+	for _, outage := range whatIfs {
+		lost := func(row *Row) float64 { return *outage.share(row.WhatIf) }
+		least := lost(pick)
+		for _, row := range rows {
+			least = min(least, lost(row))
+		}
+		if lost(pick) <= least+slightWhatIf {
+			stands = append(stands, fmt.Sprintf("%s (%s)", outage.what, figures.Percent(lost(pick))))
+			continue
+		}
+		best := without(rows, func(row *Row) bool { return lost(row) > least+slightWhatIf })
+		rival := best[max(slices.IndexFunc(best, func(row *Row) bool { return !row.isFitted() }), 0)]
+		sentences = append(sentences, fmt.Sprintf("If %s is %s, choose %s: it loses %s, and the pick %s.",
+			b.Busiest(), outage.what, rival.Label, figures.Percent(lost(rival)), figures.Percent(lost(pick))))
+	}
+	switch len(stands) {
+	case 1:
+		sentences = append(sentences, fmt.Sprintf("The pick stands if %s is %s.", b.Busiest(), stands[0]))
+	case 2:
+		sentences = append(sentences, fmt.Sprintf("Neither outage would: the pick stands if %s is %s, or %s.", b.Busiest(), stands[0], stands[1]))
+	}
+	return sentences
+}
+
+// hasLuck reports that a scenario's orders or outages differ from seed to seed.
+func hasLuck(sc *scenario.Scenario) bool {
+	return len(sc.Streams)+len(sc.Holds) > 0 || sc.Faults != scenario.Faults{}
+}
+
+// withoutFaults keeps the demand, and what the network does to single messages.
+func withoutFaults(world *scenario.Scenario) *scenario.Scenario {
+	sc := withoutExpectations(world)
+	sc.Faults = scenario.Faults{}
+	sc.Script = slices.DeleteFunc(sc.Script, func(step scenario.Step) bool {
+		return step.Action != scenario.Spend && step.Action != scenario.Deposit && step.Action != scenario.Grant
+	})
+	return sc
+}
+
+func withCutOff(calm *scenario.Scenario, busiest int) *scenario.Scenario {
+	sc := withSteps(calm,
+		scenario.Step{At: calm.Duration / 3, Action: scenario.Partition, Groups: [][]int{{busiest}}},
+		scenario.Step{At: calm.Duration * 2 / 3, Action: scenario.Heal})
+	sc.Clients.Failover = scenario.NoFailover
+	return sc
+}
+
+func withLoss(calm *scenario.Scenario, busiest int) *scenario.Scenario {
+	sc := withSteps(calm, scenario.Step{At: calm.Duration / 3, Action: scenario.Lose, Replica: busiest})
+	if sc.Clients.Retries == 0 {
+		sc.Clients = scenario.DefaultClients()
+	}
+	sc.Clients.Failover = scenario.NearestFailover
+	return sc
+}
+
+// withSteps adds steps, which are in order of time, each before the requests of its instant.
+func withSteps(calm *scenario.Scenario, steps ...scenario.Step) *scenario.Scenario {
+	sc := *calm
+	sc.Script = slices.Clone(sc.Script)
+	for _, step := range slices.Backward(steps) {
+		place := sort.Search(len(sc.Script), func(i int) bool { return sc.Script[i].At >= step.At })
+		sc.Script = slices.Insert(sc.Script, place, step)
+	}
+	return &sc
+}
