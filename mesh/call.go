@@ -6,15 +6,24 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/escrowsim/escrowsim/internal/member"
 )
 
-// call is a request on its way through the loop.
+// parcel is one caller's requests on their way through the loop, which takes them all in one round.
+type parcel struct {
+	calls []call
+	round uint64 // the one that takes it
+	// unanswered is the loop's own count, which it signals at zero.
+	unanswered int
+	answered   chan struct{}
+}
+
 type call struct {
 	member.Request
-	answered chan struct{}
-	round    uint64 // the one that takes it
+	parcel     *parcel
+	isAnswered atomic.Bool
 }
 
 // isQuery reports a call that changes nothing.
@@ -41,74 +50,80 @@ func (c *call) cutOff() error {
 	return ErrUnknown
 }
 
-var calls = sync.Pool{New: func() any { return &call{answered: make(chan struct{}, 1)} }}
+var parcels = sync.Pool{New: func() any { return &parcel{answered: make(chan struct{}, 1)} }}
 
-func newCall(r member.Request) *call {
-	c := calls.Get().(*call)
-	c.Request = r
-	c.Caller = c
-	return c
+// newParcel returns an empty one, with room for so many requests.
+func newParcel(room int) *parcel {
+	p := parcels.Get().(*parcel)
+	p.calls = slices.Grow(p.calls[:0], room)
+	return p
 }
 
-// take returns the result of a call that has been answered, and frees it.
-func (c *call) take() member.Result {
-	defer calls.Put(c)
-	return c.Result
+// add returns an empty request, to be filled in where it is, as it is large.
+func (p *parcel) add() *member.Request {
+	p.calls = p.calls[:len(p.calls)+1]
+	c := &p.calls[len(p.calls)-1]
+	*c = call{parcel: p}
+	c.Caller = c
+	return &c.Request
 }
 
 var errBusy = fmt.Errorf("%w: too many requests wait", ErrUnavailable)
 
-func (m *Member) do(ctx context.Context, r member.Request) member.Result {
-	c := newCall(r)
-	if err := m.submit(ctx, c); err != nil {
+func (m *Member) do(ctx context.Context, r member.Request) (result member.Result) {
+	p := newParcel(1)
+	request := p.add()
+	r.Caller = request.Caller
+	*request = r
+	if err := m.submit(ctx, p); err != nil {
 		return member.Result{Err: err}
 	}
-	return m.await(ctx, c)
+	m.await(ctx, p, func(r *member.Result) { result = *r })
+	return result
 }
 
-// await prefers an answer that has come, to the end of the context or of the member.
-func (m *Member) await(ctx context.Context, c *call) member.Result {
-	if len(c.answered) > 0 { // as for most of a batch, which so is spared the locks of the other channels
-		<-c.answered
-		return c.take()
-	}
+// await gives the result of each call in turn. It prefers an answer that has come, to the end of the context or of the member.
+func (m *Member) await(ctx context.Context, p *parcel, take func(*member.Result)) {
 	select {
-	case <-c.answered:
-		return c.take()
+	case <-p.answered:
+		defer parcels.Put(p)
 	case <-ctx.Done():
+		m.withdraw(p)
 	case <-m.done:
 	}
 	hasStopped := isClosed(m.done)
-	switch {
-	case len(c.answered) > 0:
-		<-c.answered
-		return c.Result
-	case hasStopped:
-		return member.Result{Err: m.stopped(m.outcomeAtStop(c))}
+	for i := range p.calls {
+		switch c := &p.calls[i]; {
+		case c.isAnswered.Load():
+			take(&c.Result)
+		case hasStopped:
+			take(&member.Result{Err: m.stopped(m.outcomeAtStop(c))})
+		default:
+			take(&member.Result{Err: fmt.Errorf("%w: %w", c.cutOff(), ctx.Err())})
+		}
 	}
-	m.withdraw(c)
-	return member.Result{Err: fmt.Errorf("%w: %w", c.cutOff(), ctx.Err())}
 }
 
 // outcomeAtStop returns that of a call which the member has left unanswered. Only a write that failed leaves doubt.
 func (m *Member) outcomeAtStop(c *call) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.halted || c.round > m.rounds {
+	if m.halted || c.parcel.round > m.rounds {
 		return ErrUnavailable
 	}
 	return c.cutOff()
 }
 
-// submit puts all of some calls in one round, or none.
-func (m *Member) submit(ctx context.Context, batch ...*call) error {
+// submit takes a parcel that is not empty. After an error, none of it is taken.
+func (m *Member) submit(ctx context.Context, p *parcel) error {
 	if err := ctx.Err(); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	var places int64
-	for _, c := range batch {
-		places += c.places()
+	for i := range p.calls {
+		places += p.calls[i].places()
 	}
+	p.unanswered = len(p.calls)
 	// One that finds nothing waiting is taken whatever its size, or it never could be.
 	waiting := m.waiting.Add(places)
 	if places > 0 && waiting > max(m.maxWaiting, places) {
@@ -118,10 +133,8 @@ func (m *Member) submit(ctx context.Context, batch ...*call) error {
 	m.mu.Lock()
 	closing := m.closing
 	if !closing {
-		for _, c := range batch {
-			c.round = m.rounds + 1
-		}
-		m.inbox.calls = append(m.inbox.calls, batch...)
+		p.round = m.rounds + 1
+		m.inbox.parcels = append(m.inbox.parcels, p)
 	}
 	m.mu.Unlock()
 	if closing {
@@ -133,11 +146,11 @@ func (m *Member) submit(ctx context.Context, batch ...*call) error {
 }
 
 // withdraw drops a query that nobody waits for, as nothing else bounds those while a sync hangs.
-func (m *Member) withdraw(c *call) {
-	if c.isQuery() {
+func (m *Member) withdraw(p *parcel) {
+	if p.calls[0].isQuery() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.inbox.calls = slices.DeleteFunc(m.inbox.calls, func(other *call) bool { return other == c })
+		m.inbox.parcels = slices.DeleteFunc(m.inbox.parcels, func(other *parcel) bool { return other == p })
 	}
 }
 

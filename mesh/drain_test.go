@@ -96,7 +96,7 @@ func TestAStatusThatIsCutOffIsUnavailable(t *testing.T) {
 	if us.Stats().Writing < 20*time.Millisecond {
 		t.Error("the write that hangs does not show")
 	}
-	if len(us.inbox.calls) > 0 {
+	if len(us.inbox.parcels) > 0 {
 		t.Error("it is still in line")
 	}
 	close(freed)

@@ -14,7 +14,7 @@ import (
 
 // inbox is what has come in since the last round began.
 type inbox struct {
-	calls   []*call
+	parcels []*parcel
 	packets []packet
 }
 
@@ -153,12 +153,14 @@ func (l *loop) round(start time.Time) (last bool, err error) {
 	for _, p := range l.taken.packets {
 		l.core.Receive(p.from, p.data)
 	}
-	for _, c := range l.taken.calls {
-		l.core.Request(&c.Request)
+	for _, p := range l.taken.parcels {
+		for i := range p.calls {
+			l.core.Request(&p.calls[i].Request)
+		}
 	}
 	clear(l.taken.packets)
-	clear(l.taken.calls)
-	l.taken = inbox{l.taken.calls[:0], l.taken.packets[:0]}
+	clear(l.taken.parcels)
+	l.taken = inbox{l.taken.parcels[:0], l.taken.packets[:0]}
 	if last {
 		err = l.core.Close()
 	} else {
@@ -237,5 +239,10 @@ func (l *loop) Send(to string, packet []byte) {
 func (l *loop) Answer(r *member.Request) {
 	c := r.Caller.(*call)
 	l.member.waiting.Add(-c.places())
-	c.answered <- struct{}{}
+	p := c.parcel
+	c.isAnswered.Store(true)
+	p.unanswered--
+	if p.unanswered == 0 {
+		p.answered <- struct{}{}
+	}
 }

@@ -72,7 +72,7 @@ type Result struct {
 	Line int
 }
 
-func resultOf(r member.Result) Result {
+func resultOf(r *member.Result) Result {
 	return Result{Err: r.Err, Amount: r.Taken, Replayed: r.Replayed, Unheard: r.Unheard, Line: r.Line - 1}
 }
 
@@ -109,7 +109,9 @@ func (m *Member) Do(ctx context.Context, op Operation) (Result, error) {
 	if err := op.Validate(); err != nil {
 		return Result{Err: err, Line: -1}, err
 	}
-	r := resultOf(m.do(ctx, op.request()))
+	var request member.Request
+	op.fill(&request)
+	r := resultOf(new(m.do(ctx, request)))
 	return r, r.Err
 }
 
@@ -120,22 +122,27 @@ func (m *Member) Batch(ctx context.Context, ops []Operation) ([]Result, error) {
 		return nil, err
 	}
 	results := make([]Result, len(ops))
-	valid := make([]*call, 0, len(ops))
+	valid := newParcel(len(ops))
 	for i := range ops {
 		results[i] = Result{Err: ops[i].Validate(), Line: -1}
 		if results[i].Err == nil {
-			valid = append(valid, newCall(ops[i].request()))
+			ops[i].fill(valid.add())
 		}
 	}
-	if err := m.submit(ctx, valid...); err != nil {
+	if len(valid.calls) == 0 {
+		return results, nil
+	}
+	if err := m.submit(ctx, valid); err != nil {
 		return nil, err
 	}
-	for i := range results {
-		if results[i].Err == nil {
-			results[i] = resultOf(m.await(ctx, valid[0]))
-			valid = valid[1:]
+	var next int
+	m.await(ctx, valid, func(r *member.Result) {
+		for results[next].Err != nil { // it was not valid
+			next++
 		}
-	}
+		results[next] = resultOf(r)
+		next++
+	})
 	return results, nil
 }
 
@@ -152,15 +159,21 @@ func (m *Member) Basket(ctx context.Context, lines []Operation) (Result, error) 
 		if err := lines[i].checkAsLine(keys); err != nil {
 			return Result{Err: err, Line: i}, err
 		}
-		basket.Lines[i] = lines[i].request()
+		lines[i].fill(&basket.Lines[i])
 	}
-	r := resultOf(m.do(ctx, basket))
+	r := resultOf(new(m.do(ctx, basket)))
 	r.Amount = 0
 	return r, r.Err
 }
 
-func (op *Operation) request() member.Request {
-	r := member.Request{Name: op.Counter, Amount: op.Amount, Key: op.Key, Hold: op.Hold, UpTo: op.UpTo, Limit: op.Limit, Period: op.Period.period}
+func (op *Operation) fill(r *member.Request) {
+	r.Name = op.Counter
+	r.Amount = op.Amount
+	r.Key = op.Key
+	r.Hold = op.Hold
+	r.UpTo = op.UpTo
+	r.Limit = op.Limit
+	r.Period = op.Period.period
 	switch op.Type {
 	case Spend:
 		r.Kind = member.Spend
@@ -169,7 +182,6 @@ func (op *Operation) request() member.Request {
 	case Settle:
 		r.Kind = member.Settle
 	}
-	return r
 }
 
 func invalid(format string, args ...any) error {

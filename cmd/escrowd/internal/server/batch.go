@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -38,8 +39,9 @@ func (h *handler) batch(r *request, _ string) answer {
 	if err != nil {
 		return invalid(err.Error())
 	}
-	var batch batchBody
-	if err := decode(r.PostBody(), &batch); err != nil {
+	body := r.PostBody()
+	batch := batchBody{Operations: make([]operation, 0, min(bytes.Count(body, []byte("}")), mesh.MaxBatch))} // which spares growing it
+	if err := decode(body, &batch); err != nil {
 		return refusalOfBatch(err).answer()
 	}
 	ops, refusal := batch.parse(key)
