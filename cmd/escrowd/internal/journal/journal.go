@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -171,6 +172,7 @@ func (j *Journal) keepWriting(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case <-j.wakeWriter:
+			runtime.Gosched() // so that the requests which can run add their rows to this write, and do not each cost one
 		case <-ticker.C:
 			if j.file.isRegular() && isDeleted(j.file.handle) { // which nobody could read, and would still fill the disk
 				j.reopen()
@@ -190,6 +192,9 @@ func (j *Journal) keepWriting(ctx context.Context) {
 // write takes what the last one left, and returns what it leaves.
 func (j *Journal) write(unwritten []byte) []byte {
 	j.mu.Lock()
+	if len(unwritten) == 0 {
+		unwritten, j.rows = j.rows, unwritten
+	}
 	unwritten = append(unwritten, j.rows...)
 	j.rows = j.rows[:0]
 	t := j.writing

@@ -20,6 +20,10 @@ const rowStart = `{"version":1,"intent":"`
 func (e *Entry) appendRows(end time.Time, results []mesh.Result) (count uint64) {
 	j := e.journal
 	row := j.rows
+	// What all the rows have after their numbers.
+	shared := e.start.UTC().AppendFormat(append(make([]byte, 0, 128), `","start":"`...), time.RFC3339Nano)
+	shared = end.UTC().AppendFormat(append(shared, `","end":"`...), time.RFC3339Nano)
+	shared = append(append(shared, `","replica":`...), j.replica...)
 	for i := range e.ops {
 		op := &e.ops[i]
 		if op.Validate() != nil {
@@ -31,10 +35,7 @@ func (e *Entry) appendRows(end time.Time, results []mesh.Result) (count uint64) 
 		}
 		row = append(append(append(row, rowStart...), j.run...), '.')
 		row = strconv.AppendUint(row, e.first+count, 10)
-		row = e.start.UTC().AppendFormat(append(row, `","start":"`...), time.RFC3339Nano)
-		row = end.UTC().AppendFormat(append(row, `","end":"`...), time.RFC3339Nano)
-		row = append(append(row, `","replica":`...), j.replica...)
-		row = appendChange(row, op, &result)
+		row = appendChange(append(row, shared...), op, &result)
 		count++
 	}
 	j.rows = row
