@@ -163,7 +163,7 @@ func (s *subject) world(seed uint64) *scenario.Scenario {
 	if s.file != nil {
 		return s.file
 	}
-	return s.entry.MayRush(s.override(s.entry.Enter(s.swarm(seed), seed)), seed)
+	return s.entry.Challenge(s.override(s.entry.Enter(s.swarm(seed), seed)), seed)
 }
 
 func (s *subject) options() sim.Options { return sim.Options{Seed: s.seed, MaxEvents: s.maxEvents} }

@@ -1,12 +1,9 @@
 package designs
 
 import (
-	"math"
-	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/base/random"
-	"github.com/escrowsim/escrowsim/internal/designs/escrowd"
 	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
@@ -14,26 +11,9 @@ import (
 // A rush is a world with no faults in which many spends compete, and each must be served, since the stock covers
 // them all. The claim "available" speaks only of a lone spend, and under faults any refusal may be right.
 
-// MayRush turns some of the worlds of [Entry.Enter] into rushes, if the design and the world's policy must serve them.
-func (e Entry) MayRush(world *scenario.Scenario, seed uint64) *scenario.Scenario {
-	draws := random.New(seed, math.MaxUint64-2)
-	waits := world.Policy.Name != policy.Static && world.Policy.Name != policy.RefuseThenAsk
-	if e.Safe && e.AllPolicies && waits && world.Probe != scenario.NoProbe && draws.Below(5) == 0 && isConnected(world) {
-		delete(world.Design.Settings, escrowd.PlacesSetting) // a peer with no place free drops what it is asked
-		drawRush(world, &draws)
-	}
-	return world
-}
-
 // drawRush keeps the cluster of a world that has the timeout of a probe, and replaces all that happens to it.
 func drawRush(world *scenario.Scenario, draws *random.Stream) {
-	*world = scenario.Scenario{
-		Name: world.Name, Initial: world.Initial, Floor: world.Floor, Replicas: world.Replicas, Design: world.Design, Policy: world.Policy,
-		GossipEvery: world.GossipEvery, GossipScope: world.GossipScope, DiskSync: world.DiskSync, Network: world.Network,
-		Timeout: world.Timeout * time.Duration(2+draws.Below(2)), Drain: true,
-	}
-	world.Network.Loss = 0
-	r := rush{Scenario: world, draws: draws, stock: world.Initial - world.Floor, first: draws.Below(len(world.Replicas))}
+	r := rush{script: calmDown(world, draws), draws: draws, stock: world.Initial - world.Floor, first: draws.Below(len(world.Replicas))}
 	r.firstIsEmpty = world.Replicas[r.first].Budget == 0 && world.Policy.Name == policy.OnDemand
 	if draws.Below(2) == 0 {
 		r.depositUnheard()
@@ -53,20 +33,14 @@ func drawRush(world *scenario.Scenario, draws *random.Stream) {
 	}
 }
 
-// rush is one while it is drawn. Its Duration is the time of its last step.
+// rush is one while it is drawn.
 type rush struct {
-	*scenario.Scenario
+	script
 	draws *random.Stream
 	stock int64
 	// first is a replica that spends. firstIsEmpty says that it holds nothing until it asks.
 	first        int
 	firstIsEmpty bool
-}
-
-func (r *rush) add(after time.Duration, step scenario.Step) {
-	r.Duration += after
-	step.At = r.Duration
-	r.Script = append(r.Script, step)
 }
 
 // depositUnheard brings stock that only a poll can find in time.
@@ -114,18 +88,3 @@ func cutUp(stock int64, draws *random.Stream) (amounts []int64) {
 	return amounts
 }
 
-func isConnected(world *scenario.Scenario) bool {
-	reached := make([]bool, len(world.Replicas))
-	reached[0] = true
-	for hasGrown := true; hasGrown; {
-		hasGrown = false
-		for _, link := range world.Network.Links {
-			if reached[link.A] != reached[link.B] {
-				reached[link.A] = true
-				reached[link.B] = true
-				hasGrown = true
-			}
-		}
-	}
-	return !slices.Contains(reached, false)
-}

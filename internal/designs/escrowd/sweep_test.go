@@ -15,7 +15,7 @@ func sweep(t testing.TB, options sim.SweepOptions) *sim.SweepResult {
 	}
 	draw := sim.SwarmFor(entry.Design)
 	options.MaxEvents = 100 * sim.SwarmMaxEvents
-	result, err := sim.Sweep(t.Context(), func(seed uint64) *scenario.Scenario { return entry.MayRush(entry.Enter(draw(seed), seed), seed) }, entry.Design, options)
+	result, err := sim.Sweep(t.Context(), func(seed uint64) *scenario.Scenario { return entry.Challenge(entry.Enter(draw(seed), seed), seed) }, entry.Design, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package designs
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/escrowsim/escrowsim/model/node"
@@ -36,8 +37,8 @@ func TestRushesPassEscrowAndFailADesignThatRefusesWhatItCouldServe(t *testing.T)
 	}
 	var rushes, caught int
 	for seed := range uint64(2000) {
-		world := escrow.MayRush(escrow.Enter(draw(seed), seed), seed)
-		if len(world.Streams) > 0 {
+		world := escrow.Challenge(escrow.Enter(draw(seed), seed), seed)
+		if len(world.Streams) > 0 || slices.ContainsFunc(world.Script, func(s scenario.Step) bool { return s.Amount == windfall }) {
 			continue
 		}
 		rushes++
