@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim/internal/ledger"
 	"github.com/escrowsim/escrowsim/sim/internal/network"
 )
@@ -12,13 +13,14 @@ type fleet struct {
 	hosts  []host
 	links  network.Links
 	known  ledger.Islands // empty until they are needed, after each change
+	view   []node.Holding // memory for isStranger
 }
 
 func (f *fleet) init(r *run, l *ledger.Ledger) {
 	replicas := len(r.sc.Replicas)
 	hosts := f.hosts[:cap(f.hosts)]
 	hosts = append(hosts, make([]host, max(replicas-len(hosts), 0))...)
-	*f = fleet{ledger: l, hosts: hosts[:replicas]}
+	*f = fleet{ledger: l, hosts: hosts[:replicas], view: f.view}
 	f.links.Init(r.config.Links)
 	for i := range f.hosts {
 		h := &f.hosts[i]

@@ -125,7 +125,8 @@ func (f *fleet) isStranger(from, to *host) bool {
 	if !hasView || int(to.page.Identity()) < len(f.hosts) {
 		return false
 	}
-	return !slices.ContainsFunc(viewer.AppendView(nil), func(held node.Holding) bool { return held.Identity == from.page.Identity() })
+	f.view = viewer.AppendView(f.view[:0])
+	return !slices.ContainsFunc(f.view, func(held node.Holding) bool { return held.Identity == from.page.Identity() })
 }
 
 // witnessesOf returns the running neighbours that know of a change which the replica's backup

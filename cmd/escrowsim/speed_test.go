@@ -173,7 +173,7 @@ initial: 60
 replicas: [r0, r1, r2]
 network: {latency: 30ms, jitter: 5ms, loss: 0.1%}
 clients: {retries: 2, failover: nearest}
-workload: [{file: orders.csv, columns: {time: seconds, amount: units, replica: region, counter: product}}]
+workload: [{file: orders.csv, times: seconds, columns: {time: time, amount: units, replica: region, counter: product}}]
 faults: {partitions: {every: 2h, lasts: 1m..5m}, crashes: {every: 90m, lasts: 5s..3m}}
 `
 
@@ -182,7 +182,7 @@ func skewedOrders() string {
 	draws := rand.New(rand.NewPCG(1, 1))
 	products := rand.NewZipf(draws, 1.1, 1, 499)
 	var rows strings.Builder
-	rows.WriteString("seconds,units,region,product\n")
+	rows.WriteString("time,units,region,product\n")
 	for i := range 4000 {
 		fmt.Fprintf(&rows, "%d,%d,r%d,p%d\n", 10*i, 1+draws.IntN(3), draws.IntN(3), products.Uint64())
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -192,27 +191,6 @@ func TestAPeriodHasOnlyTheChangesThatHappened(t *testing.T) {
 	}
 	if want := []string{"partition false", "cut false", "partition false", "heal true", "mend true"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-// BenchmarkTrace does what run --trace does, on a busy mesh.
-func BenchmarkTrace(b *testing.B) {
-	sc := simtest.Parse(b, `
-		initial: 3_000_000_000
-		replicas: {r0: 1_000_000_000, r1: 0, r2: 1_000_000_000, r3: 0, r4: 1_000_000_000}
-		policy: on-demand
-		duration: 100s
-		gossip: {every: 10ms}
-		network: {latency: 1ms, jitter: 39ms, loss: 1%}
-		disk: {sync: 0s}
-		workload: [{rate: 200/s, spend: 1..8}]`)
-	entry, _ := designs.Find(sc.Design.Name)
-	b.ReportAllocs()
-	for b.Loop() {
-		w := trace.NewWriter(io.Discard, sc)
-		if _, err := sim.Run(b.Context(), sc, entry.Design, sim.Options{Observe: w.Observe, CountBytes: true}); errors.Join(err, w.Flush()) != nil {
-			b.Fatal(err)
-		}
 	}
 }
 
