@@ -24,7 +24,7 @@ func (c *clients) causeOfRefusal(h *host, r *request, least int64) Cause {
 		return Down
 	}
 	l, islands := c.ledger, c.fleet.islands()
-	withinReach := l.Existing() - l.OutOfReach(h.page, islands)
+	withinReach := l.Existing() + l.DepositedEarly() - l.OutOfReach(h.page, islands)
 	if !l.ReachesPool(h.page, islands) {
 		withinReach -= l.Pooled()
 	}

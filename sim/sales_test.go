@@ -119,6 +119,20 @@ func TestADepositThatComesWhileARefusalTravelsLeavesItSoldOut(t *testing.T) {
 	}
 }
 
+func TestADepositThatAwaitsItsAnswerAcrossAPartitionTakesNothingOutOfReach(t *testing.T) {
+	for amount, want := range map[string]sim.Cause{"10": sim.Late, "11": sim.Partition} {
+		run := simtest.Pass(t, replica.Design, `
+			initial: 15
+			replicas: {a: 0, b: 10, c: 5}
+			policy: static
+			disk: {sync: 1s}
+			script: [{at: 1s, partition: [[c]]}, {at: 2s, replica: c, deposit: 100}, {at: 2.5s, replica: a, spend: `+amount+`}]`)
+		if e := run.Of(sim.EventAnswer)[0]; e.Cause != want {
+			t.Errorf("a spend of %s is %s, with %+v", amount, e.Cause, e.Whereabouts)
+		}
+	}
+}
+
 // With so many deposits, the record of lows is trimmed while the spend waits.
 func TestOnlyTheLowsOfAnOrdersOwnTimeCount(t *testing.T) {
 	run := simtest.Pass(t, replica.Design, `

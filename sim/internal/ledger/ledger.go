@@ -149,6 +149,11 @@ func (l *Ledger) Existing() int64 {
 	return min(max(l.held+l.inTransit, confirmed-inDoubt), confirmed+l.unanswered.deposits)
 }
 
+// DepositedEarly returns what balances count beyond Existing for deposits that await their answer.
+func (l *Ledger) DepositedEarly() int64 {
+	return min(max(l.held+l.inTransit-l.Existing(), 0), l.pending.deposits)
+}
+
 // Missing returns the most that spends in doubt can have taken, going by what the replicas hold.
 func (l *Ledger) Missing() int64 {
 	return max(l.confirmed()+l.unanswered.deposits-l.held-l.inTransit, 0)
