@@ -133,6 +133,16 @@ func (r *reader) startPeriodsAt(n *node) {
 	}
 }
 
+// periodStartHasOffset reports a period_start that is the same moment in any zone.
+func (r *reader) periodStartHasOffset() bool {
+	if r.periodStart == nil {
+		return false
+	}
+	var times timestamp.Column
+	_, mistake := times.Read(r.periodStart.Text)
+	return mistake == nil && times.Offset() != nil
+}
+
 // withPlainPeriods returns a scenario with the same periods, in terms that need no dated orders, if there is one.
 func (s *Scenario) withPlainPeriods() (_ *Scenario, ok bool) {
 	plain := *s

@@ -41,47 +41,54 @@ func (r *reader) readOrders(n *node) {
 
 // keepWaitingOrders starts each file at time 0. Where periods follow the calendar, the dated ones share it instead.
 func (r *reader) keepWaitingOrders() {
-	if r.followsCalendar() {
-		r.settleDate()
-	}
+	keepsDates := r.followsCalendar() && r.settleDate()
 	for _, f := range r.waiting {
+		name, date := f.spec.file.Text, f.rows.Date()
+		isPlaced := keepsDates && !date.IsZero()
 		var delay time.Duration
-		if date := f.rows.Date(); r.followsCalendar() && !date.IsZero() {
+		if isPlaced {
 			delay = date.Sub(r.s.Calendar.Date)
 		}
-		if delay > maxTime {
-			r.fail(f.spec.file, f.spec.file.Text+" begins more than the limit of "+quantity.FormatDuration(maxTime)+" after another file", "correct the earliest date")
-			continue
+		if delay > 0 && delay >= r.s.Period {
+			r.note("%s: by its dates, it begins %s into the run; to start every file at time 0, add period_start: 0s", name, quantity.FormatDuration(delay))
 		}
 		file := f.rows.Finish(delay)
 		r.joinOrders(f.entry, f.spec.hold, file)
-		r.keepOrders(f.spec.file.Text, file)
+		r.keepOrders(name, file, isPlaced)
 	}
 	r.waiting = nil
 }
 
-// settleDate gives time 0 the date of the earliest order, in the zone of the first dated file.
-func (r *reader) settleDate() {
-	date := &r.s.Calendar.Date
-	for _, f := range r.waiting {
-		name, own := f.spec.file.Text, f.rows.Date()
-		if own.IsZero() {
-			continue
-		}
-		if date.IsZero() {
-			*date = own
-			if f.rows.LacksZone() && r.s.Period > time.Hour && r.periodStart == nil {
-				r.note("%s: its times have several offsets, so periods follow UTC; for another midnight add a zone, such as zone: America/New_York", name)
-			}
-		}
-		inFirstZone := own.In(date.Location())
+// settleDate gives time 0 the date of the earliest order, in the zone of the first dated file, and reports
+// whether one run can hold the dates of all files. If not, they are unrelated, and only the first has a say.
+func (r *reader) settleDate() (holdsAll bool) {
+	dated := slices.DeleteFunc(slices.Clone(r.waiting), func(f ordersFile) bool { return f.rows.Date().IsZero() })
+	if len(dated) == 0 {
+		return true
+	}
+	first := dated[0].rows.Date()
+	if dated[0].rows.LacksZone() && r.s.Period > time.Hour && !r.periodStartHasOffset() {
+		r.note("%s: its times have several offsets, so periods follow UTC; for another midnight add a zone, such as zone: America/New_York", dated[0].spec.file.Text)
+	}
+	earliest, latest := first, first
+	for _, f := range dated {
+		own := f.rows.Date()
+		inFirstZone := own.In(first.Location())
 		if !wallClock(own).Equal(wallClock(inFirstZone)) {
-			r.note("%s: periods follow the zone of the first dated file, in which this one begins at %s", name, timestamp.Format(inFirstZone))
+			r.note("%s: periods follow the zone of the first dated file, in which this one begins at %s", f.spec.file.Text, timestamp.Format(inFirstZone))
 		}
-		if own.Before(*date) {
-			*date = inFirstZone
+		if own.Before(earliest) {
+			earliest = inFirstZone
+		} else if own.After(latest) {
+			latest = own
 		}
 	}
+	if apart := latest.Sub(earliest); apart > maxTime || apart/r.s.Period >= maxPeriods {
+		r.s.Calendar.Date = first
+		return false
+	}
+	r.s.Calendar.Date = earliest
+	return true
 }
 
 func (r *reader) ordersOptions(spec *ordersSpec) orders.Options {
@@ -135,7 +142,7 @@ func (r *reader) joinOrders(n *node, hold *Hold, file *orders.File[Order]) {
 	r.baskets += file.Baskets
 }
 
-func (r *reader) keepOrders(name string, file *orders.File[Order]) {
+func (r *reader) keepOrders(name string, file *orders.File[Order], isPlacedByDate bool) {
 	r.noteAbout(name, file.Notes)
 	r.s.Sources = append(r.s.Sources, r.ordersSource(name, file))
 	if r.s.Orders == nil {
@@ -143,7 +150,7 @@ func (r *reader) keepOrders(name string, file *orders.File[Order]) {
 		return
 	}
 	r.s.Orders = append(r.s.Orders, file.Orders...)
-	if r.firstOrigin != file.Origin && (file.Date.IsZero() || !r.followsCalendar()) {
+	if r.firstOrigin != file.Origin && !isPlacedByDate {
 		r.note("%s: time 0 is its own earliest row, %s, which is not the first file's", name, file.Start)
 	}
 }

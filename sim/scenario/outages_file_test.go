@@ -97,7 +97,8 @@ func TestALogBuiltInGoIsValidated(t *testing.T) {
 func struckBy(t *testing.T, top, cell string) (struck []string, s *Scenario) {
 	t.Helper()
 	t.Chdir(t.TempDir())
-	write(t, "rtt", "from,to,rtt\nEU (London) eu-west-2,North Europe,9\nNorth Europe,Asia Pacific (Sydney) ap-southeast-2,200\n")
+	write(t, "rtt", "from,to,rtt\nEU (London) eu-west-2,North Europe,9\nNorth Europe,Asia Pacific (Sydney) ap-southeast-2,200\n"+
+		"North Europe,US East (N. Virginia),70\nNorth Europe,Africa (Cape Town),150\n")
 	write(t, "data", "began\tended\tregions\n0s\t1s\t"+cell+"\n")
 	s = mustParse(t, "initial: 9\n"+top+"\nfaults: {outages: [{file: data, columns: {start: began, end: ended, replica: regions}}]}")
 	for _, incident := range s.Faults.Logs()[0].Incidents {
@@ -122,6 +123,10 @@ func TestWhomAnIncidentStrikes(t *testing.T) {
 		{listed, "{us-east-1,eu-west-1,eu-west-1}", both},
 		{labelled, "Europe (London)", london},
 		{labelled, "EC2 eu-west-2", london},
+		{labelled, "Amazon EC2 (N. Virginia)", []string{"US East (N. Virginia)"}},
+		{labelled, "Storage - Cape Town and N. Virginia.", []string{"US East (N. Virginia)", "Africa (Cape Town)"}},
+		{labelled, "US West (N. California)", nil},
+		{"replicas: [N. Virginia, Ohio]", "Amazon EC2 (N. Virginia)", []string{"N. Virginia"}},
 		{labelled, "Storage, North Europe", []string{"North Europe"}},
 		{labelled, "Storage - North Europe and West Europe.", []string{"North Europe"}},
 		{labelled, "North Europe.", []string{"North Europe"}},

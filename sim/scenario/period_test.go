@@ -75,7 +75,34 @@ func TestFilesKeepTheirDatesUnderACalendar(t *testing.T) {
 	equal(t, len(mustParse(t, scenario+"duration: 1h").Orders), 1)
 	equal(t, periodsOfOrders(mustParse(t, scenario+"period_start: 0s")), []int64{1, 1, 2})
 	hasNotes(t, mustParse(t, strings.Replace(scenario, "file: us", "file: us, zone: America/New_York", 1)), "this one begins at 2024-03-01 20:00 UTC")
-	hasNotes(t, loadDated(t, "period: 1d", "", "2024-03-09T12:00-05:00|2024-03-11T12:00-04:00"), "several offsets, so periods follow UTC")
+}
+
+func TestFilesOfOtherYearsOpenTogether(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "new", "t\n2023-11-16 18:17:30\n2023-11-16 18:18:00\n")
+	write(t, "old", "t\n2011-12-09 08:39\n")
+	write(t, "older", "t\n1971-12-09 08:39\n")
+	load := func(period, other string) *Scenario {
+		return mustParse(t, base+"period: "+period+"\nworkload: [{file: new, columns: {time: t}}, {file: "+other+", columns: {time: t}}]")
+	}
+	tooManyPeriods := load("1m", "old")
+	equal(t, periodsOfOrders(tooManyPeriods), []int64{1, 1, 2})
+	hasNotes(t, tooManyPeriods, "old: time 0 is its own earliest row")
+	equal(t, load("1d", "older").Duration, 30*time.Second)
+	hasNotes(t, load("1d", "old"), "new: by its dates, it begins 4360d9h38m30s into the run; to start every file at time 0, add period_start: 0s")
+}
+
+func TestADateKeepsTheZoneThatItsCellNames(t *testing.T) {
+	s := loadDated(t, "period: 1d", "", "2024-03-01 23:00 PST|2024-03-02 01:00 PST")
+	equal(t, periodsOfOrders(s), []int64{1, 2})
+	equal(t, s.Sources[0].From.Format("15:04 MST"), "23:00 PST")
+}
+
+func TestTimesWithSeveralOffsetsAskForAZone(t *testing.T) {
+	for start, asks := range map[string]bool{"": true, "period_start: 2024-03-01 09:00": true, "period_start: 2024-03-01T09:00-05:00": false} {
+		s := loadDated(t, "period: 1d\n"+start, "", "2024-03-09T12:00-05:00|2024-03-11T12:00-04:00")
+		equal(t, strings.Contains(strings.Join(s.Notes, ""), "several offsets, so periods follow UTC"), asks)
+	}
 }
 
 func TestBadPeriods(t *testing.T) {

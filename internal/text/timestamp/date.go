@@ -65,6 +65,7 @@ func (c *Column) date(text string) (nanos int64, kind string, mistake *wording.M
 	case s.zone == "":
 		t = c.inZone(t)
 	case c.Zone == nil: // it is read as UTC, which does no harm while all rows have it
+		c.unknownZone = s.zone
 		return t.UnixNano(), calendar + " in " + s.zone, nil
 	default:
 		t, mistake = c.inNamedZone(text, t, s.zone)

@@ -56,6 +56,8 @@ type Column struct {
 	longYear evidence
 	// offsets are those that cells have had.
 	offsets offsets
+	// unknownZone is a name such as PST that the cells have, with no Zone to say what it means.
+	unknownZone string
 	// kind is what the first cell was, which all must be.
 	kind     string
 	lastText string

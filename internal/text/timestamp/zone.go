@@ -79,7 +79,7 @@ func (c *Column) Offset() *time.Location {
 }
 
 // Date returns the moment that a result of Read stands for, unless the column holds elapsed times.
-// It is in the column's Zone, or else at the offset that its cells share, or else in UTC.
+// It is in the column's Zone, or else at the offset that its cells share, or else in UTC, under the name that they give it.
 func (c *Column) Date(nanos int64) (date time.Time, ok bool) {
 	// Smaller numbers count from the start of a trace. These are March 1973 and June 1968.
 	const leastUnix, leastDays = int64(1e8 * time.Second), int64(25_000 * quantity.Day)
@@ -96,6 +96,9 @@ func (c *Column) Date(nanos int64) (date time.Time, ok bool) {
 	}
 	if !ok {
 		return time.Time{}, false
+	}
+	if c.unknownZone != "" {
+		return date.In(time.FixedZone(c.unknownZone, 0)), true
 	}
 	return date.In(cmp.Or(c.Zone, c.Offset(), time.UTC)), true
 }

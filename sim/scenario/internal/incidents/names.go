@@ -78,22 +78,30 @@ func partsOf(cell string) (parts []string) {
 // phraseBreak sets a name of several words apart from other text, as in "Storage - East US and West Europe."
 var phraseBreak = regexp.MustCompile(` (?:[-–&]|and|in) |[/()]|[.:](?: |$)`)
 
+// initial is a letter whose full stop ends no phrase, as in N. Virginia.
+var initial = regexp.MustCompile(`((?:^|[ (])\p{Lu}\.) `)
+
+func phrasesOf(part string) []string {
+	const unbroken = "$1\u00a0" // which names match as they do a space
+	return phraseBreak.Split(initial.ReplaceAllString(part, unbroken), -1)
+}
+
 func (n *names) inPart(part string) (replicas []int) {
 	if replica, found := n.find(part); found {
 		return []int{replica}
 	}
 	phrases := strings.Fields(part)
 	if !slices.ContainsFunc(phrases, n.hasBreakInName) {
-		phrases = phraseBreak.Split(part, -1)
+		phrases = phrasesOf(part)
 	}
 	var others []string
 	for _, phrase := range phrases {
-		if replica, found := n.findListed(strings.TrimSpace(phrase)); found && strings.TrimSpace(phrase) != "" {
+		if replica, found := n.findPiece(strings.TrimSpace(phrase)); found && strings.TrimSpace(phrase) != "" {
 			replicas = append(replicas, replica)
 			continue
 		}
 		for word := range strings.FieldsSeq(phrase) {
-			if replica, found := n.findWord(word); found {
+			if replica, found := n.findPiece(word); found {
 				replicas = append(replicas, replica)
 			} else {
 				others = append(others, word)
@@ -117,14 +125,14 @@ func (n *names) hasBreakInName(word string) bool {
 	return isName && phraseBreak.MatchString(word)
 }
 
-// findWord takes one of several words. It names a label only if it is a code, or stands in the label's
+// findPiece takes a word or a phrase among others. It names a label only if it is a code, or stands in the label's
 // brackets as a city does: West Europe is not North Europe.
-func (n *names) findWord(word string) (replica int, found bool) {
-	if replica, found := n.findListed(word); found {
+func (n *names) findPiece(piece string) (replica int, found bool) {
+	if replica, found := n.findListed(piece); found {
 		return replica, true
 	}
-	return onlyOf(slices.DeleteFunc(slices.Clone(n.labels.Match(word)), func(replica int) bool {
-		return !isCode(word) && !strings.Contains(input.Fold(n.replicas[replica]), "("+input.Fold(word)+")")
+	return onlyOf(slices.DeleteFunc(slices.Clone(n.labels.Match(piece)), func(replica int) bool {
+		return !isCode(piece) && !strings.Contains(input.Fold(n.replicas[replica]), "("+input.Fold(piece)+")")
 	}))
 }
 
