@@ -19,23 +19,45 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-var closeBrowser = func() {}
-
-func TestMain(m *testing.M) {
-	m.Run()
-	closeBrowser()
+// browser is a Chromium with one tab. It starts when a test first needs it.
+type browser struct {
+	ctx   context.Context
+	close func()
 }
 
-// browser starts Chromium once, for all tests. They take turns in its one tab.
-var browser = sync.OnceValues(func() (context.Context, error) {
+// idleBrowsers has those that no test is using. One keeps about one core busy.
+var idleBrowsers = make(chan *browser, 2)
+
+func TestMain(m *testing.M) {
+	for range cap(idleBrowsers) {
+		idleBrowsers <- &browser{close: func() {}}
+	}
+	m.Run()
+	for range cap(idleBrowsers) {
+		(<-idleBrowsers).close()
+	}
+}
+
+// borrowBrowser waits for one, which is the test's until it ends. So a test that opens several pages needs a subtest for each.
+func borrowBrowser(t testing.TB) context.Context {
+	t.Helper()
+	b := <-idleBrowsers
+	t.Cleanup(func() { idleBrowsers <- b })
+	if b.ctx != nil {
+		return b.ctx
+	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium()), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(patience))
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, _ := chromedp.NewContext(allocator)
-	closeBrowser = func() { _ = chromedp.Cancel(ctx); stop() }
-	return ctx, chromedp.Do(ctx)
-})
+	if err := chromedp.Do(ctx); err != nil {
+		stop()
+		t.Fatalf("starting chromium: %v", err)
+	}
+	*b = browser{ctx, func() { _ = chromedp.Cancel(ctx); stop() }}
+	return ctx
+}
 
 func chromium() string {
 	path, _ := exec.LookPath("chromium")
@@ -59,10 +81,7 @@ func open(t testing.TB, html []byte) *tab {
 	if chromium() == "" {
 		t.Skip("needs a browser: install chromium, or run .ci/web")
 	}
-	shared, err := browser()
-	if err != nil {
-		t.Fatalf("starting chromium: %v", err)
-	}
+	shared := borrowBrowser(t)
 	path := filepath.Join(t.TempDir(), "page.html")
 	if err := os.WriteFile(path, html, 0o666); err != nil {
 		t.Fatal(err)

@@ -21,6 +21,7 @@ func (p *tab) stepTo(phrase string) {
 }
 
 func TestALostReplicaIsAPlaceOfItsOwn(t *testing.T) {
+	t.Parallel()
 	p := openTimeline(t, `
 		initial: 100
 		replicas: {a: 70, b: 30}
@@ -42,10 +43,11 @@ const longHolds = `
 	clients: {retries: 2, failover: nearest}
 	workload:
 	  - {replicas: [a], rate: 2/s, until: 2s, spend: 7, hold: {lasts: 9s, released: 100%}}
-	  - {replicas: [b], rate: 20/s, spend: 1}
+	  - {replicas: [b], rate: 6/s, spend: 1}
 	script: [{at: 0s, crash: a, lasts: 5s}]`
 
 func TestAHoldIsFollowedFromItsFirstAttemptToItsRelease(t *testing.T) {
+	t.Parallel()
 	timeline := timelineOf(t, longHolds)
 	const course = "spend 7, attempt 1 at a · refused: down spend 7, attempt 2 at b · served release 7 at a · served"
 	follow := func(p *tab) {
@@ -89,6 +91,7 @@ func TestAHoldIsFollowedFromItsFirstAttemptToItsRelease(t *testing.T) {
 }
 
 func TestWhatWasChargedTwiceIsTold(t *testing.T) {
+	t.Parallel()
 	p := openTimeline(t, `
 		initial: 100
 		replicas: [a, b]
@@ -100,6 +103,7 @@ func TestWhatWasChargedTwiceIsTold(t *testing.T) {
 }
 
 func TestAChangeOfLeaderIsMarked(t *testing.T) {
+	t.Parallel()
 	timeline := timelineOfRun(t, shipped(t, "leader-lost", "raft"), sim.Options{Seed: 1, MaxEvents: 1500})
 	p := open(t, timeline.within(t, "9s..").html(t, pageCapacity))
 	p.shows("#legend", "takes the lead", "leads, as far as it knows")

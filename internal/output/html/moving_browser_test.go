@@ -45,6 +45,7 @@ const fourRefusals = `
 	  - {at: 40s, replica: a, spend: 14}`
 
 func TestKeysReachEverything(t *testing.T) {
+	t.Parallel()
 	p := openTimeline(t, fourRefusals)
 	p.press("TG")
 	if !ask[bool](p, `["to-scale", "gossip"].every(id => document.getElementById(id).checked)`) {
@@ -74,6 +75,7 @@ func TestKeysReachEverything(t *testing.T) {
 }
 
 func TestNextRefusalGoesOnFromWhereTheReaderIs(t *testing.T) {
+	t.Parallel()
 	p := openTimeline(t, fourRefusals)
 	p.press("tr")
 	p.shows("#inspector", "The spend needed 11")
@@ -105,6 +107,7 @@ const crowded = `
 	  - {at: 2s, replica: r0, spend: 2000}`
 
 func TestOneCommandDrawsARefusalWhole(t *testing.T) {
+	t.Parallel()
 	timeline := timelineOf(t, crowded)
 	window := offeredAfter(t, timeline.html(t, holding(400)), "r")
 	if !strings.HasPrefix(window, "refusal:") {
@@ -153,6 +156,7 @@ const lateOverdraft = `
 	script: [{at: 1s, wipe: a}]`
 
 func TestEveryViolationIsExplained(t *testing.T) {
+	t.Parallel()
 	timeline := timelineOf(t, lateOverdraft)
 	p := open(t, timeline.html(t, pageCapacity))
 	var titles []string
@@ -167,6 +171,7 @@ func TestEveryViolationIsExplained(t *testing.T) {
 }
 
 func TestOneCommandDrawsAViolationBeyondTheDetail(t *testing.T) {
+	t.Parallel()
 	timeline := timelineOf(t, lateOverdraft)
 	window := offeredAfter(t, timeline.html(t, holding(100)), kb.Escape)
 	open(t, timeline.within(t, window).html(t, holding(100))).shows("#inspector", "floor breaks", "Clients were served 201")

@@ -112,6 +112,9 @@ func (w *Whole) ways(shown scenario.Part) (ways []way) {
 			offer(scenario.Part{Counter: shown.Counter, Period: number}, scenario.Part{Period: number}.String(), note)
 		}
 	}
+	for _, loss := range firstFew(w.Ran.Result.WorstPeriods) {
+		offerPeriod(loss.Period, lossNote(loss.Lost, len(w.Ran.Scenario.Counters) > 1, "counters"))
+	}
 	offerPeriod(shown.Period-1, "the one before")
 	offerPeriod(shown.Period+1, "the next")
 	if picked != (scenario.Part{}) {

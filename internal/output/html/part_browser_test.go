@@ -47,6 +47,7 @@ const longOutages = `
 	  - {at: 250s, restart: c}`
 
 func TestAPartHasTheVerdictOfTheWhole(t *testing.T) {
+	t.Parallel()
 	catalogue, quota := shipped(t, "catalogue", "escrow"), shipped(t, "quota", "escrow")
 	for name, c := range map[string]struct {
 		timeline *Timeline
@@ -61,11 +62,15 @@ func TestAPartHasTheVerdictOfTheWhole(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := open(t, c.timeline.narrowed(t, c.part).html(t, pageCapacity))
 			p.shows("header", append(c.phrases, "The verdict is on all of the scenario")...)
+			if strings.Contains(p.text("#inspector"), "Run it again") {
+				t.Error("a command that may well pass is offered as the same run")
+			}
 		})
 	}
 }
 
 func TestAPageSaysWhichPartItIsAndLeadsToOthers(t *testing.T) {
+	t.Parallel()
 	whole := timelineOfRun(t, shipped(t, "catalogue", "leader"), sim.Options{Seed: 1})
 	losses := whole.Result.Losses
 	p := open(t, whole.narrowed(t, scenario.Part{}).html(t, pageCapacity))
@@ -80,10 +85,11 @@ func TestAPageSaysWhichPartItIsAndLeadsToOthers(t *testing.T) {
 }
 
 func TestAPeriodLiesWithinItsOutages(t *testing.T) {
+	t.Parallel()
 	timeline := timelineOf(t, longOutages).narrowed(t, scenario.Part{Period: 3})
 	p := open(t, timeline.html(t, pageCapacity))
 	p.shows("#part", "period 3 of 5", "its 0s is 2m into the run")
-	p.shows("#ways", "period 2 · the one before period 4 · the next")
+	p.shows("#ways", "period 2 · lost 2 units", "--period N")
 	var faults []string
 	panels := p.panels("forward", 1<<20)
 	for _, one := range panels {
@@ -106,6 +112,7 @@ func TestAPeriodLiesWithinItsOutages(t *testing.T) {
 }
 
 func TestAMonthIsPlacedByTheCalendar(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"orders.csv": "time,amount\n2024-01-31 12:00:00,1\n2024-02-29 23:00:00,2\n2024-03-02 00:00:00,3\n",
@@ -130,6 +137,7 @@ func TestAMonthIsPlacedByTheCalendar(t *testing.T) {
 }
 
 func TestAWindowInAPeriodTakesEitherClock(t *testing.T) {
+	t.Parallel()
 	whole := timelineOf(t, longOutages)
 	for _, c := range []struct {
 		period int64

@@ -2,6 +2,7 @@ package html
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 )
 
 func TestPlacesAddUpToTheTrueValue(t *testing.T) {
+	t.Parallel()
 	p := openTimeline(t, `
 		initial: 14
 		floor: 10
@@ -26,64 +28,76 @@ func TestPlacesAddUpToTheTrueValue(t *testing.T) {
 	p.shows(".beliefs", "All balances 0 In no balance 4 The floor 10 True value 14")
 }
 
-func TestNamesCanBeToldApart(t *testing.T) {
+func TestEveryLaneShowsItsBalanceAndANameOfItsOwn(t *testing.T) {
+	t.Parallel()
 	const long = "production-checkout-inventory-"
-	var many []string
-	for i := range 30 {
-		many = append(many, fmt.Sprint(long, "replica-", i))
+	numbered := func(format string, count int) (names []string) {
+		for i := range count {
+			names = append(names, fmt.Sprintf(long+format, i))
+		}
+		return names
 	}
-	for name, c := range map[string]struct{ names, telling []string }{
-		"short":  {[]string{"virginia", "oregon", "sao-paulo"}, []string{"virginia", "oregon", "sao-paulo"}},
-		"middle": {[]string{long + "A-" + long, long + "B-" + long}, []string{"-A-", "-B-"}},
-		"twice":  {[]string{long + "A" + long + "1", long + "A" + long + "2", long + "B" + long + "1", long + "B" + long + "2"}, []string{"A", "B"}},
+	for name, c := range map[string]struct {
+		each           int64
+		names, telling []string
+	}{
+		"short":  {1000, []string{"virginia", "oregon", "sao-paulo"}, []string{"virginia", "oregon", "sao-paulo"}},
+		"middle": {1000, []string{long + "A-" + long, long + "B-" + long}, []string{"-A-", "-B-"}},
+		"twice":  {1000, []string{long + "A" + long + "1", long + "A" + long + "2", long + "B" + long + "1", long + "B" + long + "2"}, []string{"A", "B"}},
 		"zones": {
+			1000,
 			[]string{"production-cluster-eu-west-1a", "production-cluster-eu-west-1b", "production-cluster-us-west-1a", "production-cluster-us-west-1b", "staging-cluster-us-west-1b"},
 			[]string{"-eu", "-us", "1a", "1b", "staging"},
 		},
-		"end": {many, []string{"-29"}},
+		"end":  {10_000, numbered("replica-%d", 30), []string{"-29"}},
+		"huge": {400_000_000_000_000, numbered("%03d", 20), nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := openTimeline(t, "initial: 30_000\nreplicas: ["+strings.Join(c.names, ", ")+"]")
-			for _, width := range []int64{420, 800, 1400} {
+			p := openTimeline(t, fmt.Sprintf("initial: %d\nreplicas: [%s]", c.each*int64(len(c.names)), strings.Join(c.names, ", ")))
+			for _, width := range []int64{1280, 800, 420, 360} {
 				p.do(chromedp.EmulateViewport(width, 800))
 				p.do()
-				p.shows("#names bdi", c.telling...)
-				shown := ask[[]string](p, `[...document.querySelectorAll("#names bdi")].filter(e => e.scrollWidth <= e.clientWidth).map(e => e.innerText)`)
-				if slices.Sort(shown); len(slices.Compact(shown)) != len(c.names) {
-					t.Errorf("at %d px, only these differ and are not clipped: %q", width, shown)
+				if width > 360 {
+					p.shows("#names bdi", c.telling...)
 				}
+				checkNames(p, width, c.names)
+				checkBalances(p, width, c.each)
 			}
 		})
 	}
 }
 
-func TestEveryLaneShowsItsBalance(t *testing.T) {
-	for _, c := range []struct{ replicas, each int64 }{{3, 1000}, {20, 10_000}, {20, 400_000_000_000_000}} {
-		t.Run(fmt.Sprint(c), func(t *testing.T) {
-			var names []string
-			for i := range c.replicas {
-				names = append(names, fmt.Sprintf("production-checkout-inventory-%03d", i))
-			}
-			p := openTimeline(t, fmt.Sprintf("initial: %d\nreplicas: [%s]", c.replicas*c.each, strings.Join(names, ", ")))
-			for _, width := range []int64{360, 800, 1280} {
-				p.do(chromedp.EmulateViewport(width, 800))
-				p.do()
-				// The lanes that are scrolled out of sight get theirs as they come into it.
-				shown := ask[[]string](p, `[...document.querySelectorAll("#names li")].filter(row => row.offsetTop < scroller.clientHeight).map(row => {
-					const [text, bounds] = [new Range(), row.getBoundingClientRect()];
-					text.selectNodeContents(row.lastChild);
-					const {width, right, bottom} = text.getBoundingClientRect();
-					return width > 0 && right <= bounds.right && bottom <= bounds.bottom + 1 ? row.lastChild.innerText.replace("holds ", "") : "hidden";
-				})`)
-				if !slices.Equal(slices.Compact(shown), []string{spelled(c.each)}) {
-					t.Errorf("at %d px, the lanes show %q", width, shown)
-				}
-			}
-		})
+func checkNames(p *tab, width int64, names []string) {
+	p.Helper()
+	shown := ask[[]string](p, `[...document.querySelectorAll("#names bdi")].filter(e => e.scrollWidth <= e.clientWidth).map(e => e.innerText)`)
+	if len(slices.Compact(slices.Sorted(slices.Values(shown)))) != len(names) {
+		p.Fatalf("at %d px, only these are not clipped, or some are alike: %q", width, shown)
+	}
+	for lane, name := range names {
+		// An ellipsis is as wide as two letters.
+		pattern := strings.ReplaceAll(strings.TrimPrefix(shown[lane], fmt.Sprint(lane+1, ": ")), "…", "..+")
+		if !regexp.MustCompile("^" + pattern + "$").MatchString(name) {
+			p.Errorf("at %d px, %s is shown as %s", width, name, shown[lane])
+		}
+	}
+}
+
+// checkBalances leaves out the lanes that are scrolled out of sight, which get theirs as they come into it.
+func checkBalances(p *tab, width, each int64) {
+	p.Helper()
+	shown := ask[[]string](p, `[...document.querySelectorAll("#names li")].filter(row => row.offsetTop < scroller.clientHeight).map(row => {
+		const [text, bounds] = [new Range(), row.getBoundingClientRect()];
+		text.selectNodeContents(row.lastChild);
+		const {width, right, bottom} = text.getBoundingClientRect();
+		return width > 0 && right <= bounds.right && bottom <= bounds.bottom + 1 ? row.lastChild.innerText.replace("holds ", "") : "hidden";
+	})`)
+	if !slices.Equal(slices.Compact(shown), []string{spelled(each)}) {
+		p.Errorf("at %d px, the lanes show %q", width, shown)
 	}
 }
 
 func TestThePanelClosesOnAPhone(t *testing.T) {
+	t.Parallel()
 	p := openTimeline(t, fourRefusals)
 	p.do(chromedp.EmulateViewport(390, 700))
 	p.click("#next-refusal")
@@ -96,6 +110,7 @@ func TestThePanelClosesOnAPhone(t *testing.T) {
 }
 
 func TestTheAnswerToAClickIsInSight(t *testing.T) {
+	t.Parallel()
 	p := openTimeline(t, strings.Replace(fourRefusals, "[a, b]", "[b, c, d, e, a]", 1))
 	for _, size := range [][2]int64{{420, 800}, {420, 640}, {800, 600}, {1400, 800}} {
 		p.do(chromedp.EmulateViewport(size[0], size[1]))

@@ -17,6 +17,7 @@ func openTimeline(t *testing.T, text string) *tab {
 }
 
 func TestFailureOpensOnItsViolation(t *testing.T) {
+	t.Parallel()
 	timeline := timelineOf(t, `
 		initial: 30
 		replicas: {a: 0, b: 30, c: 0}
@@ -60,6 +61,7 @@ func TestFailureOpensOnItsViolation(t *testing.T) {
 }
 
 func TestRefusalsAreExplained(t *testing.T) {
+	t.Parallel()
 	p := openTimeline(t, `
 		name: "`+hostile+`"
 		initial: 100
@@ -104,6 +106,7 @@ func TestRefusalsAreExplained(t *testing.T) {
 }
 
 func TestCausalPastFollowsMessagesAndDisks(t *testing.T) {
+	t.Parallel()
 	p := openTimeline(t, `
 		initial: 90
 		replicas: [a, b, c]
@@ -135,6 +138,7 @@ func TestCausalPastFollowsMessagesAndDisks(t *testing.T) {
 }
 
 func TestHundredsOfReplicasAndHugeAmounts(t *testing.T) {
+	t.Parallel()
 	p := openTimeline(t, `
 		initial: 9_007_199_254_740_991
 		floor: 4_503_599_627_370_391
@@ -154,6 +158,7 @@ func TestHundredsOfReplicasAndHugeAmounts(t *testing.T) {
 }
 
 func TestRunsWithNothingToShow(t *testing.T) {
+	t.Parallel()
 	idle := timelineOf(t, "initial: 0\nreplicas: 1")
 	for _, timeline := range []*Timeline{idle, timelineOf(t, "initial: 5\nreplicas: 2\nduration: 9s").within(t, "4s..5s")} {
 		t.Run(timeline.Window.String(), func(t *testing.T) {
@@ -168,6 +173,7 @@ func TestRunsWithNothingToShow(t *testing.T) {
 }
 
 func TestOverviewGivesTheWindowToAskFor(t *testing.T) {
+	t.Parallel()
 	timeline := timelineOf(t, busy("40s"))
 	p := open(t, timeline.html(t, holding(1000)))
 	p.shows("#left-out", "Detail from 0s to", figures.Grouped.Sprintf("of %d events, all that fit", timeline.Result.Events), "only in the overview")
@@ -188,6 +194,7 @@ func TestOverviewGivesTheWindowToAskFor(t *testing.T) {
 // The policy is what holds even if a later change lets markup in. This also shows
 // that the other tests would hear of a request or an error.
 func TestPolicyForbidsLoadingAndOtherScripts(t *testing.T) {
+	t.Parallel()
 	p := openTimeline(t, "initial: 1\nreplicas: 1")
 	refused := ask[[]string](p, `new Promise(done => {
 		const refused = [];

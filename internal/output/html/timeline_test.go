@@ -15,11 +15,13 @@ import (
 	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/model/node"
 	"github.com/escrowsim/escrowsim/sim"
+	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
 // In drawn worlds, under every design, the page agrees with the simulator's result,
 // and each refusal's places add up to what gave it its cause.
 func TestPagesAgreeWithTheLedger(t *testing.T) {
+	t.Parallel()
 	explained := map[sim.Cause]int{}
 	for i, entry := range designs.All() {
 		for seed := uint64(3 * i); seed < uint64(3*i+3); seed++ {
@@ -175,6 +177,7 @@ func TestDetailTakesInALateViolation(t *testing.T) {
 }
 
 func TestMillionEventsFitInFiveMegabytes(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("takes seconds")
 	}
@@ -249,5 +252,21 @@ func TestWindowSpellings(t *testing.T) {
 		if err := new(Window).Set(text); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gave %v; want %q", text, err, cause)
 		}
+	}
+}
+
+func TestAPeriodLeadsToThoseThatLostMost(t *testing.T) {
+	timeline := timelineOf(t, `
+		initial: 10
+		replicas: [a, b]
+		policy: static
+		period: 1m
+		script: [{at: 30s, replica: a, spend: 6}, {at: 270s, replica: a, spend: 9}]`).narrowed(t, scenario.Part{Period: 3})
+	want := []way{
+		{"period 5", "lost 9 units", "run period 5"}, {"period 1", "lost 6 units", "run period 1"},
+		{"period 2", "the one before", "run period 2"}, {"period 4", "the next", "run period 4"},
+	}
+	if got := timeline.heading().Ways; !slices.Equal(got, want) {
+		t.Errorf("the page leads to %v", got)
 	}
 }

@@ -28,7 +28,7 @@ func (p *tab) panels(button string, most int) []panel {
 		const panels = [], aside = document.getElementById("inspector");
 		const all = (selector, read) => [...aside.querySelectorAll(selector)].map(read);
 		const rows = (selector, column) => all(selector, row => row.cells[0].textContent + " = " + row.cells[Math.min(column, row.cells.length - 1)].textContent);
-		aside.hidden = true; // laying it out would take most of the time
+		document.body.style.display = "none"; // laying it out would take most of the time
 		for (let before; before !== aside.firstChild && panels.length < %d;) {
 			before = aside.firstChild;
 			document.getElementById(%q).click();
@@ -42,7 +42,7 @@ func (p *tab) panels(button string, most int) []panel {
 				Path: all(".course li", e => e.lastChild.textContent.split(" · ")[0] + " at " + e.querySelector("bdi").textContent + " " + e.childNodes[3].textContent.match(/\w+/)[0]),
 			});
 		}
-		aside.hidden = false;
+		document.body.style.display = "";
 		return panels;
 	})()`, most, button)
 }
@@ -82,6 +82,7 @@ const troubled = `
 	  - {at: 11s, replica: c, spend: 1}`
 
 func TestEveryPanelAgreesWithTheTrace(t *testing.T) {
+	t.Parallel()
 	for _, design := range []string{"escrow", "escrowd", "raft", "lease", "leader-async", "reservation", "naive-lww"} {
 		t.Run(design, func(t *testing.T) {
 			timeline := timelineOfRun(t, simtest.Parse(t, troubled+"\n\tdesign: "+design), sim.Options{Seed: 1})
@@ -98,6 +99,7 @@ func TestEveryPanelAgreesWithTheTrace(t *testing.T) {
 
 // A panel takes time for each moment before it, so each page is cut to a spell of one cause.
 func TestRefusalsOfShippedScenariosAgreeWithTheTrace(t *testing.T) {
+	t.Parallel()
 	for name, spells := range map[string][]string{"flash-sale": {"partition", "late"}, "leader-lost": {"down"}} {
 		timeline := timelineOfRun(t, shipped(t, name, "escrow"), sim.Options{Seed: 1})
 		o := oracleOf(t, timeline)

@@ -29,13 +29,14 @@ const mostTelling = spellings.map((characters, lane) => {
 });
 
 /**
- * Keeps so many characters of a name, with an ellipsis for each gap.
+ * Keeps so many characters of a name, with an ellipsis for each gap. A gap of one is not worth it.
  * @param {number} lane
  * @param {number} count
  */
 function keeping(lane, count) {
   const kept = new Set(mostTelling[lane].slice(0, count));
-  return spellings[lane].map((character, n) => (kept.has(n) ? character : n === 0 || kept.has(n - 1) ? "…" : "")).join("");
+  const isEdge = (/** @type {number} */ n) => kept.has(n) || !(n in spellings[lane]);
+  return spellings[lane].map((character, n) => (kept.has(n) || (isEdge(n - 1) && isEdge(n + 1)) ? character : isEdge(n - 1) ? "…" : "")).join("");
 }
 
 /**

@@ -35,7 +35,7 @@ export function aboutRun() {
       el("li", "← and → step from event to event. With Shift, they pan."),
       el("li", "+ and − zoom, as does Ctrl with the wheel. Drag to pan."),
       el("li", "Drag over the overview, above, to go to a part of it. Or Tab to it, and use the arrows and Enter.")),
-    el("h3", "Run it again"),
+    el("h3", heading.ways ? "Run this part alone" : "Run it again"),
     commandBox(heading.command),
   ];
 }
