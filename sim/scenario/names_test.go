@@ -74,3 +74,13 @@ func TestStockByLocation(t *testing.T) {
 		equal(t, s.Counters, want)
 	}
 }
+
+func TestACounterThatTheStockSpellsOtherwiseIsNotOfferedAFirstValue(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "stock", "sku,n\nMug,5\nMUG,3\nCafé,1\n")
+	for ordered, advice := range map[string]string{"mug": "it has Mug, MUG, so spell", "Cafe": "Café…, so spell", "tea": "such as initial: 0"} {
+		write(t, "orders", "t,sku\n1s,"+ordered+"\n")
+		_, err := Parse("s.yaml", []byte("replicas: [a]\nstock: {file: stock, columns: {counter: sku, amount: n}}\nworkload: [{file: orders, columns: {time: t, counter: sku}}]"))
+		refused(t, err, "s.yaml:2:…"+advice)
+	}
+}

@@ -170,9 +170,18 @@ func (r *reader) applyStock(n *node, stocked map[int32]int64) {
 	switch {
 	case missing == nil:
 	case r.root.Get("initial") == nil:
-		r.fail(n, fmt.Sprintf("%s has no amount for %d of the counters that are ordered: %s", file, len(missing), wording.List(missing)),
-			"add them, or give them a first value with initial, such as initial: 0")
+		r.fail(n, fmt.Sprintf("%s has no amount for %d of the counters that are ordered: %s", file, len(missing), wording.List(missing)), r.adviseOnUnstocked(missing[0]))
 	default:
 		r.note("%s: counters with no amount, which start at the initial of %d: %d (%s)", file, r.s.Initial, len(missing), wording.List(missing))
 	}
+}
+
+// adviseOnUnstocked does not offer a first value for a counter that the stock may have under another spelling.
+func (r *reader) adviseOnUnstocked(name string) string {
+	key := input.Fold(input.FoldName(name))
+	alike := slices.DeleteFunc(slices.Clone(r.stock.Counters.Names), func(stocked string) bool { return input.Fold(input.FoldName(stocked)) != key })
+	if len(alike) > 0 {
+		return fmt.Sprintf("it has %s, so spell each counter one way in all files", wording.List(alike))
+	}
+	return "add them, or give them a first value with initial, such as initial: 0"
 }
