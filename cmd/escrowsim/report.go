@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
 	"github.com/escrowsim/escrowsim/internal/output/chart"
 	"github.com/escrowsim/escrowsim/internal/output/html"
@@ -162,7 +163,11 @@ func (c *comparison) simulate(cmd *cobra.Command, withCharts bool) (err error) {
 	c.report.Command = c.commandLine(options.FitSeeds)
 	c.report.Show = c.show
 	if advice := c.report.Recommended; advice != nil {
-		advice.Server.Lead(advice.Row.Candidate().Changes(c.written()), serveCommand(c.path))
+		written := c.written()
+		if strings.EqualFold(written.Design.Name, designs.Server) { // which needs no change to be served
+			written.Design = advice.Row.Candidate().Enter(written).Design
+		}
+		advice.Server.Lead(advice.Row.Candidate().Changes(written), serveCommand(c.path))
 	}
 	if withCharts {
 		c.charts, err = chart.All(cmd.Context(), c.report)

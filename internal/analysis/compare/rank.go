@@ -213,12 +213,9 @@ func (w wait) isLonger(row, other *Row) bool {
 	if !w.looksLonger(row.Answer, other.Answer) {
 		return false
 	}
-	least := slightWaitShare / (2 + slightWaitShare) // as a gap below
-	if w.isFarLonger(row, other) {
-		if !losesAsLittle(row, other) {
-			return true
-		}
-		least = 0
+	isFar := w.isFarLonger(row, other)
+	if isFar && !losesAsLittle(row, other) {
+		return true
 	}
 	var gaps ratio
 	for i := range min(len(row.bySeed), len(other.bySeed)) {
@@ -226,15 +223,25 @@ func (w wait) isLonger(row, other *Row) bool {
 		gaps.add(int64(whole*(own-others)/(own+others)), whole)
 	}
 	gap := gaps.signedShare()
-	return gap.Share > 0 && (gap.Interval == nil || gap.Interval[0] > least)
+	switch {
+	case gap.Interval == nil:
+		return gap.Share > 0
+	case isFar:
+		const oneSided = 0.84 // of the interval's reach, for the same confidence in one direction
+		return gap.Share > oneSided*(gap.Share-gap.Interval[0])
+	}
+	return gap.Interval[0] > slightWaitShare/(2+slightWaitShare) // which is that share, as such a gap
 }
+
+// LooksQuicker reports a gap in the wait that matters, whether or not it may be luck.
+func (row *Row) LooksQuicker(other *Row) bool { return waits[0].looksLonger(other.Answer, row.Answer) }
 
 // IsQuickRival reports a safe row that loses little more than a pick, and answers much sooner.
 // One that is quick because it refuses is no rival.
 func (row *Row) IsQuickRival(pick *Row) bool {
 	const little = 0.01
 	return row.Warning() == "" && len(row.Misses) == 0 && row.Shares.Lost.Share-pick.Shares.Lost.Share <= little &&
-		math.Ceil(1.5*row.Answer.P99) < pick.Answer.P99 && waits[0].looksLonger(pick.Answer, row.Answer)
+		math.Ceil(1.5*row.Answer.P99) < pick.Answer.P99 && row.LooksQuicker(pick)
 }
 
 // tieBreaks decide in this order among tied rows. Each keeps those whose figure is within some slack of the least.
@@ -246,7 +253,7 @@ var tieBreaks = [...]struct {
 	{func(r *Row) float64 { return oneIf(!r.candidate.own) }, none, "A tie keeps the scenario's own design."},
 	{(*Row).lostIfStruck, func(float64) float64 { return slightWhatIf }, "None of them does better when the busiest replica is cut off or lost."},
 	{func(r *Row) float64 { return float64(r.candidate.settingsToKeep()) }, none, "It has the fewest settings."},
-	{func(r *Row) float64 { return oneIf(r.candidate.neverWaits()) }, none, "It can fetch budget for a spend that is short."},
+	{func(r *Row) float64 { return oneIf(r.candidate.neverWaits()) }, none, "It does not refuse a spend just because one replica is short."},
 	{(*Row).messagesPerSeed, func(least float64) float64 { return least }, "It sends far fewer messages."},
 	{func(r *Row) float64 { return oneIf(r.candidate.hasPolicy() && !r.candidate.hasPolicy(policy.OnDemand)) }, none, "It has the default policy."},
 }

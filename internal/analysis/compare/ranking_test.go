@@ -70,7 +70,7 @@ func TestALargeCatalogueHasFewerSeedsUnlessTheyAreGiven(t *testing.T) {
 	if err := r.fitSeeds(t.Context(), []Candidate{r.Rows[0].candidate}); err != nil {
 		t.Fatal(err)
 	}
-	if events := r.Seeds * r.Rows[0].Events / 2; events < 20_000_000 || events > 40_000_000 || r.options.Sweep.Seeds != r.Seeds {
+	if events := r.Seeds * r.Rows[0].Events / 2; events < 15_000_000 || events > 25_000_000 || r.options.Sweep.Seeds != r.Seeds {
 		t.Errorf("%d seeds would take %d events", r.Seeds, events)
 	}
 }

@@ -173,7 +173,7 @@ func (r *Report) place(ctx context.Context, candidates []Candidate) (placed []Ca
 // fitSeeds goes by the events of one run, and not by the time that it took, so that a report
 // is the same on every machine. Each counter meets each outage, which makes a catalogue slow.
 func (r *Report) fitSeeds(ctx context.Context, candidates []Candidate) error {
-	const eventsInAll, fewestSeeds = 30_000_000, 3
+	const eventsInAll, fewestSeeds = 20_000_000, 3
 	c := candidates[0]
 	pilot, err := sim.Run(ctx, c.Enter(r.World()), c.run, sim.Options{Seed: r.FirstSeed, MaxEvents: min(cmp.Or(r.options.Sweep.MaxEvents, eventsInAll), eventsInAll)})
 	if err != nil {

@@ -94,6 +94,9 @@ func (b *Bench) Confirm(ctx context.Context, heat Heat, pick *Row, others []*Row
 		s.Why = "escrowd can run it, but loses more. " + seen
 	case server.excess > 0 && plain.excess == 0:
 		s.Why = "escrowd can run it, but misses a limit of the scenario. " + seen
+	case waits[0].looksLonger(server.Answer, plain.Answer):
+		s.Confirmed = true
+		s.Why = "escrowd can run it, and that is confirmed for the loss, though clients waited longer. " + seen
 	default:
 		s.Confirmed = true
 		s.Why = "escrowd can run it, and that is confirmed. " + seen

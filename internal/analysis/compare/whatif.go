@@ -88,7 +88,7 @@ func (b *Bench) Unless(pick *Row, rows []*Row) (sentences []string) {
 	if pick.WhatIf == nil {
 		return nil
 	}
-	rows = without(Eligible(append([]*Row{pick}, rows...)), func(row *Row) bool { return row.WhatIf == nil })
+	rows = without(Eligible(append([]*Row{pick}, rows...)), func(row *Row) bool { return row.WhatIf == nil || row.isFitted() && !pick.isFitted() })
 	var stands []string
 	for _, outage := range whatIfs {
 		lost := func(row *Row) float64 { return *outage.share(row.WhatIf) }
@@ -100,8 +100,7 @@ func (b *Bench) Unless(pick *Row, rows []*Row) (sentences []string) {
 			stands = append(stands, fmt.Sprintf("%s (%s)", outage.what, figures.Percent(lost(pick))))
 			continue
 		}
-		best := without(rows, func(row *Row) bool { return lost(row) > least+slightWhatIf })
-		rival := best[max(slices.IndexFunc(best, func(row *Row) bool { return !row.isFitted() }), 0)]
+		rival := rows[slices.IndexFunc(rows, func(row *Row) bool { return lost(row) <= least+slightWhatIf })]
 		sentences = append(sentences, fmt.Sprintf("If %s is %s, choose %s: it loses %s, and the pick %s.",
 			b.Busiest(), outage.what, rival.Label, figures.Percent(lost(rival)), figures.Percent(lost(pick))))
 	}

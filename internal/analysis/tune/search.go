@@ -186,7 +186,8 @@ func (s *search) try(ctx context.Context, variations []*candidate) error {
 }
 
 // worthVarying leaves out the families that the best candidate clearly beats, unless the user named them.
-// A lone leader's loss turns on its place, so others are tried first.
+// A lone leader's loss turns on its place, so others are tried first. One that is quick stays too,
+// however much it refuses, since other first budgets may end that.
 func (s *search) worthVarying(ranked []*family) []*family {
 	if len(s.Compare) > 0 || len(ranked) == 0 {
 		return ranked
@@ -194,7 +195,8 @@ func (s *search) worthVarying(ranked []*family) []*family {
 	leader := best(ranked[0].members).row
 	return slices.DeleteFunc(ranked, func(f *family) bool {
 		isUnplaced := len(f.members) == 1 && len(f.start.Keepers()) == 1
-		return !isUnplaced && compare.Careful.Outruns(leader, best(f.members).row)
+		champion := best(f.members).row
+		return !isUnplaced && !champion.LooksQuicker(leader) && compare.Careful.Outruns(leader, champion)
 	})
 }
 

@@ -55,6 +55,11 @@ func TestDocsAreFresh(t *testing.T) {
 			t.Errorf("the docs say of %s that %s, which is no longer so; rewrite that", c.scenario, c.says)
 		}
 	}
+	for name, hinge := range map[string]string{"retail-day": "One order is 86.2% of all demand", "retail-year": "london 33.3%"} {
+		if r := g.reports[name]; r != nil && !strings.Contains(strings.Join(r.Hinges, " "), hinge) {
+			t.Errorf("%s hinges on %q", name, r.Hinges)
+		}
+	}
 }
 
 type rows func(name string) compare.Row
