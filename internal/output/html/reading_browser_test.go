@@ -49,6 +49,7 @@ func TestEveryLaneShowsItsBalanceAndANameOfItsOwn(t *testing.T) {
 			[]string{"production-cluster-eu-west-1a", "production-cluster-eu-west-1b", "production-cluster-us-west-1a", "production-cluster-us-west-1b", "staging-cluster-us-west-1b"},
 			[]string{"-eu", "-us", "1a", "1b", "staging"},
 		},
+		"just": {20, []string{"northamerica-northeast1-montreal-a", "northamerica-northeast2-toronto-bb", "eu"}, []string{"1", "2"}},
 		"end":  {10_000, numbered("replica-%d", 30), []string{"-29"}},
 		"huge": {400_000_000_000_000, numbered("%03d", 20), nil},
 	} {
