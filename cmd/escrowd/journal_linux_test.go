@@ -26,9 +26,9 @@ func (s *site) audit(names ...string) *audit.Result {
 	return auditFiles(s.t, names...)
 }
 
-func (s *site) serveWithJournal(name, path string) *process {
-	p := s.serve(name, "--journal", path)
-	s.await(name, "GET /healthz", "", "200")
+func (s *site) serveWithJournal(path string) *process {
+	p := s.serve("us", "--journal", path)
+	s.await("us", "GET /healthz", "", "200")
 	return p
 }
 
@@ -53,7 +53,7 @@ func (s *site) answers(name string) (rows []journalRow) {
 
 func TestTheJournalHasEachKindOfChange(t *testing.T) {
 	s := newSite(t, 1)
-	s.serveWithJournal("us", "data/us/journal")
+	s.serveWithJournal("data/us/journal")
 	const odd = ` a"\é, `
 	s.ask("us", "POST /v1/batch", `{"operations": [{"type": "deposit", "counter": "a", "amount": 9}, {"type": "spend", "counter": "", "amount": 1},
 		{"type": "spend", "counter": " a\"\\é, ", "amount": 1}]}`)
@@ -95,7 +95,7 @@ func TestAnAnswerIsInTheJournalAfterKillsAndRotations(t *testing.T) {
 	}
 	files := []string{"journal"}
 	for round := range 4 {
-		us := s.serveWithJournal("us", "journal")
+		us := s.serveWithJournal("journal")
 		s.expect("us", deposit, `{"amount": 100000}`, "200")
 		var running sync.WaitGroup
 		for client := range 16 {
@@ -130,7 +130,7 @@ func TestAnAnswerIsInTheJournalAfterKillsAndRotations(t *testing.T) {
 	if r.Verdict != sim.Pass || len(r.Gaps) > 0 || r.Spends.Served.Count < int64(count()) {
 		t.Errorf("%d were answered, and the audit is %+v", count(), r)
 	}
-	s.serveWithJournal("us", "journal")
+	s.serveWithJournal("journal")
 	var left struct{ Value int64 }
 	check(t, json.Unmarshal([]byte(strings.TrimPrefix(s.ask("us", "GET /v1/counters/tickets", ""), "200 ")), &left))
 	if taken := 400000 - left.Value; taken < r.Spends.Served.Units || taken > r.Spends.Requested.Units {
@@ -153,7 +153,7 @@ func TestAnAnswerIsInTheJournalAfterKillsAndRotations(t *testing.T) {
 func TestAJournalThatCannotBeWrittenStopsChangesUntilItCan(t *testing.T) {
 	const room = 64 << 20 // which is more than any file of the member's folder takes
 	s := newSite(t, 1)
-	us := s.serveWithJournal("us", "journal")
+	us := s.serveWithJournal("journal")
 	s.expect("us", deposit, `{"amount": 10}`, "200")
 	begun := s.read("journal") + "\n"
 	s.write("journal", begun+strings.Repeat(strings.Repeat(" ", 1<<10-1)+"\n", room>>10))
@@ -195,7 +195,7 @@ func TestAJournalThatHangsIsToldAsOneThatFails(t *testing.T) {
 	reader, err := os.OpenFile(path, os.O_RDWR, 0)
 	check(t, err)
 	defer func() { _ = reader.Close() }()
-	s.serveWithJournal("us", "pipe")
+	s.serveWithJournal("pipe")
 	large := `{"operations": [` + strings.Repeat(`{"type": "deposit", "counter": "tickets", "amount": 1},`, 999) + `{"type": "deposit", "counter": "tickets", "amount": 1}]}`
 	s.expect("us", "POST /v1/batch", large, `503 {"reason":"unavailable","detail":"the journal cannot be written: a write hangs"}`)
 	s.expect("us", "GET /healthz", "", "503")

@@ -23,7 +23,7 @@ var safeSeeds = flag.Uint64("safe-seeds", 100, "how many runs of each safe desig
 // historyOf returns what the clients of a run would have logged, with a counter for each part.
 func historyOf(t *testing.T, sc *scenario.Scenario, design node.Design, seed uint64) ([]audit.Operation, *sim.Result) {
 	var ops []audit.Operation
-	open := map[string]int{}
+	open, isRepeat := map[string]int{}, map[string]bool{}
 	result, err := sim.Run(t.Context(), sc, design, sim.Options{Seed: seed, MaxEvents: sim.SwarmMaxEvents, Observe: func(e *sim.Event) {
 		if e.Kind != sim.EventRequest && e.Kind != sim.EventRetry && e.Kind != sim.EventAnswer || e.Request.Type == node.Grant {
 			return
@@ -31,6 +31,7 @@ func historyOf(t *testing.T, sc *scenario.Scenario, design node.Design, seed uin
 		key := fmt.Sprint(e.Part, e.Request.Op)
 		if e.Kind != sim.EventAnswer {
 			open[key] = len(ops)
+			isRepeat[key] = e.Attempt > 1 || e.Kind == sim.EventRetry
 			ops = append(ops, audit.Operation{
 				Start: e.Time, End: e.Time, Amount: e.Request.Amount, Outcome: audit.Unknown, Counter: e.Part.String(), Replica: sc.Replicas[e.Replica].Name, Key: key,
 				Terms: audit.Terms{Type: map[node.Type]audit.Type{node.Deposit: audit.Deposit}[e.Request.Type]},
@@ -40,7 +41,8 @@ func historyOf(t *testing.T, sc *scenario.Scenario, design node.Design, seed uin
 		op := &ops[open[key]]
 		op.End = e.Time
 		op.Outcome = map[node.Outcome]audit.Outcome{node.Served: audit.Served, node.Refused: audit.Refused, node.Unknown: audit.Unknown}[e.Outcome]
-		if e.Cause == sim.SoldOut {
+		// The cause of a later attempt may be as old as its order, and that of a replica that is down may count a write which it has lost.
+		if e.Cause == sim.SoldOut && !isRepeat[key] && e.Reason != "down" {
 			op.Outcome = audit.SoldOut
 		}
 	}})
