@@ -67,12 +67,12 @@ func (e *errand) detour(spender, donor int) {
 // afterOutage leaves a replica with a view that it has made sure of in vain, and with resends that have slowed down.
 func (e *errand) afterOutage(spender, donor int) {
 	const longestTrust = 2 * time.Second // in a poll
-	e.Timeout += 20 * longestTrust
+	e.Timeout += 60 * longestTrust
 	e.add(0, scenario.Step{Action: scenario.Partition, Groups: [][]int{{spender}}})
 	e.add(0, scenario.Step{Action: scenario.Deposit, Replica: donor, Amount: windfall})
 	e.add(time.Hour, scenario.Step{Replica: spender, Amount: windfall / 2, Expect: scenario.Refused})
-	e.add(4*e.patience, scenario.Step{Action: scenario.Heal})
-	e.spend(longestTrust+e.patience, spender)
+	e.add(4*e.patience+30*longestTrust, scenario.Step{Action: scenario.Heal})
+	e.spend(0, spender)
 }
 
 func hasDetour(world *scenario.Scenario, link scenario.Link) bool {

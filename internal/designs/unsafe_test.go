@@ -56,6 +56,7 @@ func withoutSteps(sc *scenario.Scenario, actions ...scenario.Action) {
 
 func withoutNewDisks(sc *scenario.Scenario) {
 	sc.Faults.RestoreEvery, sc.Faults.WipeEvery = 0, 0
+	sc.Faults.Ambushes = scenario.Ambushes{}
 	withoutSteps(sc, scenario.Wipe)
 }
 

@@ -58,6 +58,20 @@ func (w *world) shop(number int) {
 	}
 	w.clients.busy++
 	k.attempt()
+	if k.request.Kind == Basket {
+		w.after(w.upTo(pick(w, 0, 2*w.latency, 300*ms)), k.beRivalled)
+	}
+}
+
+// beRivalled has another client at the same member want what the basket may have taken, and may give back.
+func (k *cart) beRivalled() {
+	if k.machine.books != k.books {
+		return
+	}
+	line := slices.MinFunc(k.request.Lines, func(a, b Request) int { return compareCounters(&a, &b) })
+	line.Key += "/rival"
+	k.clients.busy++
+	k.newCart(line).attempt()
 }
 
 func (w *world) drawLine(key string) Request {

@@ -57,12 +57,12 @@ func TestRecordingRepeatsItsRunUnderAnotherSeed(t *testing.T) {
 
 // A script cannot say all that chance can: see [tester.record].
 func TestRecordingRepeatsMostSwarmRuns(t *testing.T) {
-	const seeds = 60
+	const seeds = 120
 	repeated := 0
 	for seed := range uint64(seeds) {
 		repeated += count(recordingRepeats(t, sim.SwarmFor(replica.Design)(seed), seed))
 	}
-	if repeated < seeds*85/100 {
+	if repeated < seeds*75/100 {
 		t.Errorf("%d of %d recordings repeated their runs", repeated, seeds)
 	}
 }

@@ -138,6 +138,7 @@ func (s *swarm) drawNetwork() {
 	network, n := &s.sc.Network, len(s.sc.Replicas)
 	shape := shape(s.Below(int(shapes)))
 	uneven := s.oneIn(2)
+	turn := s.Below(n) // or the first replica would always be at the end of a line, and the root of a tree
 	sparse := max(n/4, 2) // a large graph has a few links for each replica, as a small one has
 	if s.manyReplicas && shape == mesh && n > 17 {
 		shape = star
@@ -159,7 +160,8 @@ func (s *swarm) drawNetwork() {
 			if !linkedIn[shape] {
 				continue
 			}
-			link := scenario.Link{A: a, B: b, AToB: s.latency, BToA: s.latency}
+			first, second := (a+turn)%n, (b+turn)%n
+			link := scenario.Link{A: min(first, second), B: max(first, second), AToB: s.latency, BToA: s.latency}
 			if uneven {
 				link.AToB = s.latency * time.Duration(s.Below(5)) / 2
 				link.BToA = s.latency * time.Duration(s.Below(5)) / 2
