@@ -87,4 +87,3 @@ func cutUp(stock int64, draws *random.Stream) (amounts []int64) {
 	}
 	return amounts
 }
-
