@@ -11,12 +11,38 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
 type batchBody struct {
-	Atomic     bool        `json:"atomic"`
-	Operations []operation `json:"operations"`
+	Atomic     bool       `json:"atomic"`
+	Operations operations `json:"operations"`
+}
+
+type operations []operation
+
+var errTooMany = fmt.Errorf("a batch may have %d operations", mesh.MaxBatch)
+
+// UnmarshalJSONFrom stops at the limit, as a body of tiny operations would else take a hundred times its size.
+func (ops *operations) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	if d.PeekKind() != '[' {
+		return errors.ErrUnsupported // which leaves it to the decoder
+	}
+	_, _ = d.ReadToken() // the one that was peeked at
+	for i := 0; d.PeekKind() != ']'; i++ {
+		if i == mesh.MaxBatch {
+			return errTooMany
+		}
+		*ops = append(*ops, operation{})
+		if err := json.UnmarshalDecode(d, &(*ops)[i]); err != nil {
+			return err
+		}
+	}
+	_, err := d.ReadToken()
+	return err
 }
 
 type operation struct {
@@ -40,7 +66,8 @@ func (h *handler) batch(r *request, _ string) answer {
 		return invalid(err.Error())
 	}
 	body := r.PostBody()
-	batch := batchBody{Operations: make([]operation, 0, min(bytes.Count(body, []byte("}")), mesh.MaxBatch))} // which spares growing it
+	room := min(bytes.Count(body, []byte("}")), mesh.MaxBatch) // which spares growing the list
+	batch := batchBody{Operations: make(operations, 0, room)}
 	if err := decode(body, &batch); err != nil {
 		return refusalOfBatch(err).answer()
 	}
@@ -57,6 +84,9 @@ func (h *handler) batch(r *request, _ string) answer {
 
 // refusalOfBatch names the operation in which the body cannot be read, if there is one.
 func refusalOfBatch(err *bodyError) *refused {
+	if errors.Is(err.cause, errTooMany) {
+		return &refused{code: http.StatusBadRequest, Reason: "limit", Detail: err.Error()}
+	}
 	refusal := &refused{code: http.StatusBadRequest, Reason: "invalid", Detail: err.Error()}
 	var index int
 	if _, scanErr := fmt.Sscanf(strings.ToLower(string(err.at)), "/operations/%d", &index); scanErr == nil {
@@ -69,11 +99,8 @@ func refusalOfBatch(err *bodyError) *refused {
 
 // parse gives each spend and deposit that has no key one that is made of the batch's, if that has one.
 func (b *batchBody) parse(batchKey string) ([]mesh.Operation, *refused) {
-	switch count := len(b.Operations); {
-	case count == 0:
+	if len(b.Operations) == 0 {
 		return nil, &refused{code: http.StatusBadRequest, Reason: "invalid", Detail: "there are no operations"}
-	case count > mesh.MaxBatch:
-		return nil, &refused{code: http.StatusBadRequest, Reason: "limit", Detail: fmt.Sprintf("there are %d operations, and a batch may have %d", count, mesh.MaxBatch)}
 	}
 	ops := make([]mesh.Operation, len(b.Operations))
 	for i := range b.Operations {

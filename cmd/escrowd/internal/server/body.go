@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/escrowsim/escrowsim/internal/text/quantity"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
@@ -21,14 +22,15 @@ import (
 
 // bodyError is why a body cannot be read, and where.
 type bodyError struct {
-	text string
-	at   jsontext.Pointer
+	text  string
+	at    jsontext.Pointer
+	cause error
 }
 
 func (e *bodyError) Error() string { return e.text }
 
 // Any other field is refused, since a misspelt hold would be a sale, and a misplaced key would protect nothing.
-var strictly = json.JoinOptions(json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true))
+var strictly = json.JoinOptions(json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
 
 // decode reads one object.
 func decode(body []byte, into any) *bodyError {
@@ -37,11 +39,11 @@ func decode(body []byte, into any) *bodyError {
 		return nil
 	}
 	if syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); isSyntax {
-		return &bodyError{fmt.Sprintf("the body is no valid JSON: %v, at byte %d", syntax.Err, syntax.ByteOffset), syntax.JSONPointer}
+		return &bodyError{fmt.Sprintf("the body is no valid JSON: %v, at byte %d", syntax.Err, syntax.ByteOffset), syntax.JSONPointer, err}
 	}
 	misfit, _ := errors.AsType[*json.SemanticError](err) // there is no third kind
 	field := wording.Quote(misfit.JSONPointer.LastToken())
-	fault := &bodyError{at: misfit.JSONPointer}
+	fault := &bodyError{at: misfit.JSONPointer, cause: err}
 	switch {
 	case errors.Is(err, json.ErrUnknownName):
 		fault.text = "unknown field " + field

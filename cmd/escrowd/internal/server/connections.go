@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"sync/atomic"
@@ -40,6 +41,8 @@ const (
 	maxHeaderBytes = 16 << 10
 	maxBodyBytes   = 4 << 10
 	maxBatchBytes  = 1 << 20
+	// maxKeptBytes is the largest buffer that a connection keeps for its next body, or its next answer.
+	maxKeptBytes = 16 << 10
 )
 
 // bodyLimit comes before the body is read. Only a client that may send a batch can have the server hold a large one.
@@ -51,9 +54,22 @@ func (h *handler) bodyLimit(header *fasthttp.RequestHeader) int {
 	return maxBodyBytes
 }
 
+// limitAnswerTime comes last before each answer. With the server's WriteTimeout, the deadline would stay for the
+// connection's next "100 Continue" or refusal, and an answer would be held back while a pipelined request waits.
+func (h *handler) limitAnswerTime(r *fasthttp.RequestCtx) {
+	_ = r.SetWriteDeadline(time.Now().Add(h.ClientTime)) // it fails if the connection is closed
+}
+
 // refuseUnread answers a request that could not be read whole. Its connection is then closed.
 func (h *handler) refuseUnread(r *fasthttp.RequestCtx, err error) {
 	connOf(r).Linger()
+	h.limitAnswerTime(r)
+	if plain, isPlain := errors.AsType[tls.RecordHeaderError](err); isPlain && plain.Conn != nil {
+		invalid("this member speaks only HTTPS").writeTo(r)
+		r.SetConnectionClose()
+		_, _ = r.Response.WriteTo(plain.Conn) // the client may have gone
+		return
+	}
 	if _, isLongHeader := errors.AsType[*fasthttp.ErrSmallBuffer](err); isLongHeader {
 		r.Error(fmt.Sprintf("the headers may have %d bytes\n", maxHeaderBytes), http.StatusRequestHeaderFieldsTooLarge)
 		return
@@ -68,9 +84,17 @@ func (h *handler) refuseUnread(r *fasthttp.RequestCtx, err error) {
 	case os.IsTimeout(err), errors.Is(err, os.ErrDeadlineExceeded):
 		answer = refusal(http.StatusRequestTimeout, "too_slow", fmt.Sprintf("a request must arrive within %s", h.ClientTime))
 	}
-	route, _ := findRoute(string(r.URI().PathOriginal()))
-	h.metrics.observe(route.label, answer.code, 0)
 	answer.writeTo(r)
+	if !hasGone(err) {
+		route, _ := findRoute(string(r.URI().PathOriginal()))
+		h.metrics.observe(route.label, answer.code, 0)
+	}
+}
+
+// hasGone reports a client that gets no answer, such as a load balancer's probe that connects and resets.
+func hasGone(err error) bool {
+	broken, isBroken := errors.AsType[*net.OpError](err)
+	return isBroken && !broken.Timeout()
 }
 
 // deadlines gives requests a context that ends once they have waited long enough. Those
@@ -89,8 +113,8 @@ func (d *deadlines) next() context.Context {
 	now := time.Now()
 	current := d.current.Load()
 	if current == nil || now.After(current.goodUntil) {
-		ctx, cancel := context.WithCancelCause(context.Background())
-		time.AfterFunc(time.Second+d.patience, func() { cancel(context.DeadlineExceeded) })
+		ctx, release := context.WithTimeout(context.Background(), time.Second+d.patience)
+		context.AfterFunc(ctx, release)
 		current = &deadline{ctx, now.Add(time.Second)}
 		d.current.Store(current)
 	}

@@ -135,6 +135,10 @@ func TestABatchThatCannotBeReadDoesNothing(t *testing.T) {
 	}
 	many := func(count int) string { return batchOf(false, strings.Repeat(good+",", count-1)+good) }
 	r.expect(limit, batch, many(mesh.MaxBatch+1))
+	r.expect(limit, batch, batchOf(false, strings.Repeat("{},", mesh.MaxBatch)+"{and what follows is not read"))
+	for _, body := range []string{`{"operations": 5}`, `{"operations": {}}`, `{"operations": null}`, `{"operations": [`, `{"operations": [` + good, `{"operations": [` + good + `,]}`} {
+		r.expect(bad, batch, body)
+	}
 	r.expect(`413 {"reason":"too_large"`, batch, many(1)+strings.Repeat(" ", maxBatchBytes))
 	r.expect(holds(0), status, "")
 	r.expect("200", batch, many(mesh.MaxBatch))

@@ -49,6 +49,11 @@ func credentialsOf(t *testing.T, certificate *tls.Certificate, tokens ...string)
 // start serves the member "us", which is the only one unless the config lists more.
 func start(t *testing.T, config mesh.Config, options Options) *rig {
 	t.Parallel()
+	return startAlone(t, config, options)
+}
+
+// startAlone is for a test beside which no other may run.
+func startAlone(t *testing.T, config mesh.Config, options Options) *rig {
 	config.Cluster, config.Name, config.Dir, config.Transport = "shop", "us", t.TempDir(), alone{}
 	config.RuntimeDir = t.TempDir()
 	if config.Members == nil {

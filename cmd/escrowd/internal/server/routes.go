@@ -31,7 +31,11 @@ type request struct {
 }
 
 func newHandler(member *mesh.Member, options Options) *handler {
-	return &handler{Options: options, member: member, metrics: newMetrics(member, options.Credentials, options.Journal), deadlines: deadlines{patience: options.patience()}}
+	return &handler{
+		Options: options, member: member,
+		metrics:   newMetrics(member, options.Credentials, options.Journal),
+		deadlines: deadlines{patience: options.patience()},
+	}
 }
 
 // route is the paths that start and end in a certain way. If named, a name stands between.
@@ -93,6 +97,7 @@ func (r *route) parseQuery(query []byte) (url.Values, error) {
 var noRoute = route{label: "other"}
 
 func (h *handler) serve(r *fasthttp.RequestCtx) {
+	defer h.limitAnswerTime(r)
 	path := string(r.URI().PathOriginal())
 	if path == "/metrics" && h.answersTo(r.Host()) {
 		h.metrics.page(r)

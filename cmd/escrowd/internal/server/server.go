@@ -93,12 +93,13 @@ func awaitRequests(stopping context.Context) {
 }
 
 func (h *handler) newServer() *fasthttp.Server {
+	fasthttp.SetBodySizePoolLimit(maxKeptBytes, maxKeptBytes)
 	return &fasthttp.Server{
 		Handler: h.serve, ErrorHandler: h.refuseUnread,
 		HeaderReceived: func(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 			return fasthttp.RequestConfig{MaxRequestBodySize: h.bodyLimit(header)}
 		},
-		ReadBufferSize: maxHeaderBytes, ReadTimeout: h.ClientTime, WriteTimeout: h.ClientTime, IdleTimeout: idleTime,
+		ReadBufferSize: maxHeaderBytes, ReadTimeout: h.ClientTime, IdleTimeout: idleTime,
 		Concurrency:           math.MaxInt32, // the listener bounds it
 		NoDefaultServerHeader: true, DisablePreParseMultipartForm: true, CloseOnShutdown: true,
 		// It complains of each bad request, so any client could fill the log, and would quote its token.

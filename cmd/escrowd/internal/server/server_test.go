@@ -96,7 +96,7 @@ func TestBodies(t *testing.T) {
 	}
 	for _, body := range []string{
 		"", "1", "null", "[1]", "{}", "amount=1", `{amount: 1}`, `{"amount": 1`, `{"amount": 0}`, `{"amount": -1}`, `{"amount": 1.5}`, `{"amount": 1.0e2}`, `{"amount": "1"}`, `{"amount": +1}`, `{"amount": 010}`,
-		`{"amount": null}`, `{"amount": 9223372036854775808}`, `{"amount": 1, "amount": 2}`, `{"amount": 1, "key": "k"}`, one + one, one + "}",
+		`{"amount": null}`, `{"amount": 9223372036854775808}`, `{"amount": 1, "amount": 2}`, `{"amount": 1, "key": "k"}`, `{"a_mount": 1}`, `{"amount": 1, "up-to": true}`, one + one, one + "}",
 	} {
 		r.expect(bad, spend, body)
 	}
@@ -305,9 +305,7 @@ func TestTLS(t *testing.T) {
 	lender := httptest.NewTLSServer(nil) // of a certificate for loopback, and a client that trusts it
 	lender.Close()
 	r := start(t, mesh.Config{}, Options{Credentials: credentialsOf(t, &lender.TLS.Certificates[0], token)})
-	if got := r.ask(deposit, one); strings.HasPrefix(got, "200") {
-		t.Error("plain HTTP was served")
-	}
+	r.expect(bad+`,"detail":"this member speaks only HTTPS"}`, deposit, one)
 	r.scheme, r.client = "https", lender.Client()
 	r.expect("200", deposit, one)
 	r.expect(holds(1), status, "")
