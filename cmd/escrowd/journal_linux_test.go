@@ -38,15 +38,13 @@ type journalRow struct {
 	Replayed                                  bool
 }
 
-// answers returns a journal's rows but for its intents. Every line must be whole.
-func (s *site) answers(name string) (rows []journalRow) {
+// rows returns a journal's. Every line must be whole.
+func (s *site) rows(name string) (rows []journalRow) {
 	s.t.Helper()
 	for line := range strings.Lines(s.read(name)) {
 		var row journalRow
 		check(s.t, json.Unmarshal([]byte(line), &row))
-		if row.Outcome != "unknown" {
-			rows = append(rows, row)
-		}
+		rows = append(rows, row)
 	}
 	return rows
 }
@@ -76,7 +74,7 @@ func TestTheJournalHasEachKindOfChange(t *testing.T) {
 		{Type: "spend", Outcome: "refused", Counter: "a", Period: "12mo", Amount: 1, Limit: 5},
 		{Type: "spend", Outcome: "sold_out", Counter: "b", Amount: 1},
 	}
-	if got := s.answers("data/us/journal"); !slices.Equal(got, want) {
+	if got := s.rows("data/us/journal"); !slices.Equal(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 	if r := s.audit("data/us/journal"); r.Verdict != sim.Pass || r.Operations != 8 || r.Spends.Served.Units != 14 || r.Released != 3 || r.WronglySoldOut.Count > 0 {
@@ -137,15 +135,49 @@ func TestAnAnswerIsInTheJournalAfterKillsAndRotations(t *testing.T) {
 		t.Errorf("%d units were taken, and the journal has %+v", taken, r.Spends)
 	}
 	for _, name := range files {
-		for _, row := range s.answers(name) {
-			delete(answered, row.Key)
+		for _, row := range s.rows(name) {
+			if row.Outcome == "served" {
+				delete(answered, row.Key)
+			}
 		}
 	}
 	if len(answered) > 0 {
 		t.Errorf("the journal lacks %v", answered)
 	}
-	if r := s.audit("journal"); r.Verdict != sim.Inconclusive {
+	isDeposit := func(row string) bool { return strings.Contains(row, "deposit") } // whose intent a kill so soon may have repeated
+	s.write("last", strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(s.read("journal"))), isDeposit), ""))
+	if r := s.audit("last"); r.Verdict != sim.Inconclusive {
 		t.Errorf("without the file of its deposit, the last is a %s", r.Verdict)
+	}
+}
+
+// A spend that asks a peer which is stopped is still under way when its member is killed.
+func TestAChangeThatAKillInterruptsHasOneRow(t *testing.T) {
+	s := newSite(t, 2)
+	eu := s.serve("eu")
+	us := s.serveWithJournal("journal")
+	s.await("eu", deposit, `{"amount": 9}`, "200")
+	s.await("us", "GET /v1/counters/tickets", "", `200 {"value":9`)
+	s.expect("us", deposit, `{"amount": 1}`, "200")
+	check(t, eu.Process.Signal(syscall.SIGSTOP))
+	var asking sync.WaitGroup
+	asking.Go(func() { s.askUnder("interrupted", "us", spend, `{"amount": 5}`) })
+	eventually(t, "its intent is written", func() bool {
+		return strings.Contains(s.read(".journal.pending-0")+s.read(".journal.pending-1"), "interrupted")
+	})
+	us.kill()
+	asking.Wait()
+	check(t, eu.Process.Signal(syscall.SIGCONT))
+	if r := s.audit("journal"); r.Operations != 2 || r.Spends.Unanswered.Units != 5 {
+		t.Errorf("before a restart, the audit is %+v", r)
+	}
+	s.serveWithJournal("journal")
+	want := []journalRow{
+		{Type: "deposit", Outcome: "served", Counter: "tickets", Amount: 1},
+		{Type: "spend", Outcome: "unknown", Counter: "tickets", Key: "interrupted", Amount: 5},
+	}
+	if got := s.rows("journal"); !slices.Equal(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 }
 
@@ -160,7 +192,7 @@ func TestAJournalThatCannotBeWrittenStopsChangesUntilItCan(t *testing.T) {
 	limit := func(size uint64) {
 		check(t, unix.Prlimit(us.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
 	}
-	limit(uint64(len(begun)) + room + 300) // enough for an intent, and half its answer
+	limit(uint64(len(begun)) + room + 100) // enough for half an answer
 	if got := s.askUnder("k", "us", spend, `{"amount": 1}`); !strings.HasPrefix(got, "504") {
 		t.Fatalf("a spend whose answer was not written got %s", got)
 	}
@@ -183,7 +215,7 @@ func TestAJournalThatCannotBeWrittenStopsChangesUntilItCan(t *testing.T) {
 	check(t, os.Remove(filepath.Join(s.dir, "journal"))) // as one may, to make room
 	us.awaitLog("reopened the journal")
 	s.expect("us", spend, `{"amount": 1}`, "200")
-	if got := s.answers("journal"); len(got) != 1 {
+	if got := s.rows("journal"); len(got) != 1 {
 		t.Errorf("the new journal has %+v", got)
 	}
 }

@@ -36,7 +36,7 @@ answers of sold_out were wrong, and what was lost.
   hold, limit, period     optional; how long a spend is held, and the terms of a quota
 
 Unknown outcomes and --skew count in the service's favour. It exits 1 if a counter went
-below its floor, and 3 if rows that are known to be missing may explain that.`,
+below its floor, but 3 if rows that are known to be missing may explain that.`,
 		Example: `  escrowsim audit journals/*.jsonl --against shop.yaml
   escrowsim audit sales.csv --initial 500 --skew 50ms
   escrowsim audit api.jsonl --initial 1000 --period 1m --columns end=ts,counter=tenant,outcome=status,type=,amount= --values 200=served,429=sold_out`,

@@ -45,11 +45,8 @@ var logShapes = []logShape{
 	}},
 	{"json", 1, "", func(to *bufio.Writer, _ int, cells ...any) { _, _ = fmt.Fprintf(to, "{"+asJSON, cells...) }},
 	{"journal", 1, "", func(to *bufio.Writer, number int, cells ...any) {
-		intent := []any{cells[0], cells[0], cells[2], cells[3], cells[4], "unknown", cells[6], cells[7]}
-		for _, row := range [][]any{intent, cells} {
-			_, _ = fmt.Fprintf(to, `{"version":1,"intent":"MEMBER-%s.%d",`, cells[2], number)
-			_, _ = fmt.Fprintf(to, asJSON, row...)
-		}
+		_, _ = fmt.Fprintf(to, `{"version":1,"intent":"MEMBER-%s.%d",`, cells[2], number)
+		_, _ = fmt.Fprintf(to, asJSON, cells...)
 	}},
 }
 

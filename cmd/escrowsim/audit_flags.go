@@ -119,6 +119,7 @@ func setPairs(pairs *map[string]string, names []string) func(string) error {
 func (a *auditFlags) check(cmd *cobra.Command) error {
 	has := cmd.Flags().Changed
 	a.reading.HasFirstValues = has("initial") || has("stock")
+	a.reading.HasNoDurations = a.rules.Skew == 0 && !has("period") && !has("against")
 	needs := map[string]string{"design": "against", "policy": "against", "seed": "against", "stock-columns": "stock"}
 	for _, flag := range slices.Sorted(maps.Keys(needs)) {
 		if has(flag) && !has(needs[flag]) {

@@ -18,7 +18,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim"
 )
 
@@ -26,9 +25,7 @@ import (
 type Rules struct {
 	// First returns a counter's value before the history, or at the start of each Period. Nil stands for 0.
 	First func(counter string) int64
-	// Guessed has the counters whose first value nobody gave, so that they alone cannot make a history fail.
-	Guessed map[string]bool
-	Floor   int64
+	Floor int64
 	// Period, if set, is how often the counters begin anew, by the clocks of Zone or else UTC.
 	Period Period
 	Zone   *time.Location
@@ -53,7 +50,8 @@ type auditor struct {
 	// entries is room that each sort uses in turn, since it may take hundreds of megabytes.
 	entries []entry
 	breaks  []breakage
-	// hasSureBreak says that one is of a counter whose first value is known.
+	doubts  doubts
+	// hasSureBreak says that the doubts do not cover all the breaks.
 	hasSureBreak bool
 	wrong        []wrongRefusal
 	// named holds where the result needs the text of a key.
@@ -74,7 +72,7 @@ const longestHistory = 50 * 365 * 24 * time.Hour
 
 // Check judges a history, once. It joins the history's repeated operations, so none may be added after it.
 func Check(ctx context.Context, h *History, rules Rules) (*Result, error) {
-	a := &auditor{History: h, Rules: rules, result: newResult(h), named: map[keyHash][]*string{}, calendars: map[Period]*calendar{}}
+	a := &auditor{History: h, Rules: rules, result: newResult(h), doubts: doubtsOf(h.Gaps), named: map[keyHash][]*string{}, calendars: map[Period]*calendar{}}
 	if err := a.survey(); err != nil {
 		return nil, err
 	}
@@ -144,18 +142,23 @@ func (a *auditor) survey() error {
 
 func (a *auditor) finish() {
 	r := a.result
+	a.tellGaps()
 	a.tellViolations()
 	a.tellWrongRefusals()
 	r.Counters = int64(len(a.counters))
 	slices.SortFunc(r.Replicas, func(x, y Replica) int { return cmp.Compare(x.Name, y.Name) })
 	r.Replicas = slices.DeleteFunc(r.Replicas, func(replica Replica) bool { return replica.Spends.Requested.Count == 0 })
-	if r.Oversold > 0 && !a.hasSureBreak {
-		r.Gaps = append(r.Gaps, "no first value was given for "+wording.Quote(r.Violations[0].Counter)+"; list it, or give --initial for all that are not listed")
+	for i := range r.Replicas {
+		s := &r.Replicas[i].Spends
+		r.Replicas[i].ShareServed = 1
+		if s.Requested.Units > 0 {
+			r.Replicas[i].ShareServed = float64(s.Served.Units) / float64(s.Requested.Units)
+		}
 	}
 	switch {
 	case r.Oversold == 0:
 		r.Verdict = sim.Pass
-	case len(r.Gaps) > 0:
+	case !a.hasSureBreak:
 		r.Verdict = sim.Inconclusive
 	default:
 		r.Verdict = sim.Fail

@@ -164,9 +164,17 @@ func TestAViolationIsToldUpToTheSpendThatBrokeIt(t *testing.T) {
 	}
 }
 
-func TestASettlementWithNoHoldLeavesAViolationOpen(t *testing.T) {
-	if r := checkRows(t, from(0), "0s 1s settle 0 served a k; 2s 3s spend 1 served"); r.Verdict != sim.Inconclusive || r.Oversold != 1 {
-		t.Errorf("%s with %d oversold", r.Verdict, r.Oversold)
+func TestASettlementWithNoHoldLeavesOpenWhatItMayExplain(t *testing.T) {
+	const oversell = "; 2s 3s spend 1 served a - - - - - x"
+	for settlement, want := range map[string]sim.Verdict{
+		"0s 1s settle 0 served a k":           sim.Inconclusive,
+		"3s 4s settle 0 served a k - - - - x": sim.Inconclusive,
+		"0s 1s settle 0 served a k - - - - y": sim.Fail,
+		"4s 5s settle 0 served a k":           sim.Fail,
+	} {
+		if r := checkRows(t, from(0), settlement+oversell); r.Verdict != want || r.Oversold != 1 || len(r.Gaps) != 1 {
+			t.Errorf("%s: %s with %d oversold, and the gaps %q", settlement, r.Verdict, r.Oversold, r.Gaps)
+		}
 	}
 }
 
@@ -253,7 +261,7 @@ func TestWrongAnswersOfSoldOut(t *testing.T) {
 func TestAttemptsAreOneOrder(t *testing.T) {
 	r := checkRows(t, from(10), "0s 1s spend 4 refused a k; 2s 3s spend 4 unknown b k; 4s 5s spend 4 served c k; 8s 9s spend 4 served c k; 6s 7s spend 5 refused b")
 	if r.Operations != 4 || r.Attempts != 5 || r.Spends.Requested != (sim.Tally{Count: 2, Units: 9}) || r.Answer.Max != 5000 ||
-		r.Lost != (sim.Tally{Count: 1, Units: 5}) || r.Replicas[0].Spends.Served.Units != 4 || len(r.Replicas) != 2 {
+		r.Lost != (sim.Tally{Count: 1, Units: 5}) || r.Replicas[0].Spends.Served.Units != 4 || r.Replicas[0].ShareServed != 1 || r.Replicas[1].ShareServed != 0 {
 		t.Errorf("%+v", r)
 	}
 }

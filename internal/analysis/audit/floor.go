@@ -48,7 +48,7 @@ func (a *auditor) checkFloor(c *account) {
 		}
 		if oversold == 0 {
 			a.result.CountersOversold++
-			a.hasSureBreak = a.hasSureBreak || a.isQuota(c) || !a.Guessed[a.counters[c.counter].name]
+			a.hasSureBreak = a.hasSureBreak || a.isSure(breakage{c, change.at})
 			a.breaks = firstOf(a.breaks, breakage{c, change.at}, mostListed, func(x, y breakage) int {
 				return cmp.Or(cmp.Compare(x.at, y.at), cmp.Compare(a.counters[x.counter].name, a.counters[y.counter].name))
 			})

@@ -85,8 +85,7 @@ const (
 type History struct {
 	// Dated says that times are from the Unix epoch.
 	Dated bool
-	// Gaps say, a sentence each, what is known to be missing, and may have held deposits.
-	Gaps []string
+	Gaps  []Gap
 
 	ops  ops
 	keys keys
@@ -172,6 +171,9 @@ func (h *History) where(o *op) string {
 // Len returns how many operations were added.
 func (h *History) Len() int { return int(h.ops.len()) }
 
+// StartOf returns that of the operation which was added after so many others.
+func (h *History) StartOf(index int) time.Duration { return h.ops.at(int32(index)).start }
+
 // Add takes in an operation. It fails only at a limit.
 func (h *History) Add(given *Operation) error {
 	if h.Len() == MaxOperations {
@@ -189,13 +191,32 @@ func (h *History) Add(given *Operation) error {
 	return nil
 }
 
-// Replace puts the answer to an operation in place of what was added as its intent, after so many others. It keeps the key.
-func (h *History) Replace(index int, given *Operation) error {
+// IsIntent reports a row that says only that an operation was about to be tried.
+func (o *Operation) IsIntent() bool { return o.Outcome == Unknown && o.Start == o.End }
+
+// Merge takes another row of the operation that was added after so many others. An answer takes the place of an intent, and
+// an intent or a copy changes nothing. An answer that differs from the one before is added, as another operation.
+func (h *History) Merge(index int, given *Operation) error {
+	if given.IsIntent() {
+		return nil
+	}
 	o, err := h.pack(given)
+	if err != nil {
+		return err
+	}
+	if given.Key != "" {
+		hash := hashKey([]byte(given.Key))
+		o.key, o.keyMore = hash.most, hash.more
+	}
 	old := h.ops.at(int32(index))
-	o.key, o.keyMore = old.key, old.keyMore
-	*old = o
-	return err
+	if old.outcome == Unknown && old.start == old.end && old.keyHash() == o.keyHash() {
+		*old = o
+	}
+	o.row = old.row
+	if o == *old {
+		return nil
+	}
+	return h.Add(given)
 }
 
 func (h *History) pack(given *Operation) (op, error) {

@@ -47,7 +47,7 @@ func (j *joiner) matchSettlements() error {
 			j.offer(j.latestBefore(inTurn, j.ops.at(s)), s)
 		}
 		if isStray && j.ops.at(s).outcome == Served {
-			j.strays++
+			j.takeStray(j.ops.at(s))
 		}
 	}
 	return nil

@@ -18,8 +18,8 @@ type joiner struct {
 	// Of the present key: all its operations, and those that are effects.
 	group, effects []int32
 
-	strays, joined int64
-	repeats        []repeat
+	joined  int64
+	repeats []repeat
 }
 
 func (a *auditor) joinRepeats(ctx context.Context) error {
@@ -43,9 +43,6 @@ func (a *auditor) joinRepeats(ctx context.Context) error {
 		}
 	}
 	j.tellRepeats()
-	if j.strays > 0 {
-		a.result.Gaps = append(a.result.Gaps, "the history lacks the holds of "+figures.Count(j.strays, "settlement")+", which may have given units back")
-	}
 	if j.joined > 0 {
 		a.result.Notes = append(a.result.Notes, figures.Grouped.Sprintf(
 			"served spends that have an earlier one's key and replica, and count as that one: %d; if the column is no idempotency key, add --columns key=", j.joined))
@@ -75,7 +72,7 @@ func (j *joiner) takeAlone(o *op) {
 	switch t := j.termsOf(o); {
 	case t.Replay == Replayed:
 	case t.Type == Settle && o.outcome == Served:
-		j.strays++
+		j.takeStray(o)
 	case t.Type == Deposit && o.outcome != Served:
 		o.role |= effectIf(o.outcome == Unknown)
 	case t.Type != Settle:

@@ -10,7 +10,7 @@ const mostListed, mostRepeats = 100, 1000
 type Result struct {
 	// Version is [sim.ResultVersion].
 	Version int `json:"version"`
-	// Verdict is Fail if Oversold is above 0, or Inconclusive if one of the Gaps may explain that.
+	// Verdict is Fail if Oversold is above 0, or Inconclusive if the Gaps may explain every violation.
 	Verdict sim.Verdict `json:"verdict"`
 	// Operations counts those under one key at one replica once.
 	Operations int64 `json:"operations"`
@@ -94,6 +94,8 @@ func count(t *sim.Tally, units int64) {
 type Replica struct {
 	Name   string `json:"name"`
 	Spends Spends `json:"spends"`
+	// ShareServed is that of their units, from 0 to 1.
+	ShareServed float64 `json:"share_served"`
 }
 
 // Violation is a moment by which more had been served than can have existed.
@@ -168,7 +170,7 @@ type WrongRefusal struct {
 // newResult leaves no list nil, so that JSON has no null.
 func newResult(h *History) *Result {
 	r := &Result{
-		Version: sim.ResultVersion, Violations: []Violation{}, Gaps: append([]string{}, h.Gaps...), Repeats: []*Repeat{}, Corrections: []Correction{},
+		Version: sim.ResultVersion, Violations: []Violation{}, Gaps: []string{}, Repeats: []*Repeat{}, Corrections: []Correction{},
 		Replicas: make([]Replica, len(h.replicas)),
 	}
 	for i, name := range h.replicas {

@@ -62,6 +62,8 @@ type Column struct {
 	kind     string
 	lastText string
 	last     int64
+	// isLastLocal says that the last cell had no offset, and was read in Zone.
+	isLastLocal bool
 }
 
 // InDoubt reports that the times so far may mean something else than they were read as.
@@ -113,6 +115,7 @@ func (c *Column) Read(text string) (int64, *wording.Mistake) {
 	if text == c.lastText && text != "" {
 		return c.last, nil
 	}
+	c.isLastLocal = false
 	nanos, kind, mistake := c.parse(text)
 	if mistake != nil {
 		return 0, mistake

@@ -25,9 +25,31 @@ func (c *Column) inZone(wall time.Time) time.Time {
 	if c.Zone == nil {
 		return wall
 	}
+	c.isLastLocal = true
 	year, month, day := wall.Date()
 	hour, minute, second := wall.Clock()
 	return time.Date(year, month, day, hour, minute, second, wall.Nanosecond(), c.Zone)
+}
+
+// Leeway returns how much earlier or later the last cell may be meant, if it is in the hour that repeats in autumn.
+func (c *Column) Leeway() (earlier, later time.Duration) {
+	if !c.isLastLocal {
+		return 0, 0
+	}
+	date, _ := c.Date(c.last)
+	offsetAt := func(shift time.Duration) time.Duration {
+		_, seconds := date.Add(shift).Zone()
+		return time.Duration(seconds) * time.Second
+	}
+	before, after := offsetAt(-quantity.Day), offsetAt(quantity.Day)
+	switch repeated := before - after; {
+	case repeated <= 0:
+	case offsetAt(0) == after && offsetAt(-repeated) == before:
+		earlier = repeated
+	case offsetAt(0) == before && offsetAt(repeated) == after:
+		later = repeated
+	}
+	return earlier, later
 }
 
 // inNamedZone is like inZone for a cell that names its zone, which tells apart the hour that repeats in autumn.

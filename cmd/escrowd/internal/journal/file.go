@@ -58,7 +58,7 @@ func (f *file) adopt() error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if !strings.HasPrefix(rowStart, string(start[:count])) {
+	if !strings.HasPrefix(rowStart, strings.TrimRight(string(start[:count]), "\x00")) { // a power cut may leave zeros
 		return fmt.Errorf("%s %w: it holds something else", f.handle.Name(), ErrUnfit)
 	}
 	return f.cutTornRow()
@@ -99,6 +99,8 @@ func (f *file) write(rows []byte) (int, error) {
 	f.isTorn = whole < count && f.isRegular() && f.cutTornRow() != nil
 	return whole, err
 }
+
+func (f *file) empty() error { return f.handle.Truncate(0) }
 
 // sync has nothing to do for a file that was closed, which synced it.
 func (f *file) sync() error {

@@ -1,12 +1,13 @@
 // Package journal writes the history that escrowsim audit reads, as JSON lines.
 //
-// A change has two rows. Its intent, whose outcome is unknown, is written before the member hears of it, and its
-// answer before the client does. So after a kill the file has every answer that was given, and every change that
-// may have taken effect. What cannot be written is not begun, or not answered, until the file takes rows again.
+// A change has one row, which is written before its client is answered. Before the member hears of the change, its intent
+// goes to a file beside the journal (pending.go): the same row, with an unknown outcome. So after a kill the files have every answer
+// that was given, and every change that may have taken effect. What cannot be written is not begun, or not answered, until it can.
 package journal
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -14,11 +15,8 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
-
-	"github.com/escrowsim/escrowsim/mesh"
 )
 
 // every is how often the file is synced, and a failed one tried again.
@@ -32,11 +30,18 @@ type Journal struct {
 	run     string
 	replica []byte
 
-	mu      sync.Mutex
-	file    *file // which only the goroutine that writes replaces
-	intents uint64
-	// rows is what has yet to be written. writing and syncing are the next of each.
-	rows             []byte
+	// pending is nil for a journal that can have no file beside it, such as a pipe. That takes the intents itself.
+	pending *pending
+
+	mu   sync.Mutex
+	file *file // which only the goroutine that writes replaces
+	// current is the pending file that takes the intents, and underWay counts the entries that began in the turn of each.
+	current  int
+	underWay [2]int
+	// numbered counts the intents so far.
+	numbered         uint64
+	intents, answers queue
+	// writing and syncing are the next of each.
 	writing, syncing *turn
 	isDirty          bool
 	failure          error
@@ -44,6 +49,26 @@ type Journal struct {
 	wakeWriter, wakeSyncer, reopening chan struct{}
 	stop                              context.CancelFunc
 	stopped                           chan error
+}
+
+// queue is rows that have yet to be written. Only the goroutine that writes uses those that it has taken.
+type queue struct{ rows, taken []byte }
+
+func (q *queue) take() {
+	if len(q.taken) == 0 {
+		q.taken, q.rows = q.rows, q.taken
+	}
+	q.taken = append(q.taken, q.rows...)
+	q.rows = q.rows[:0]
+}
+
+func (q *queue) writeTo(f *file) error {
+	if len(q.taken) == 0 {
+		return nil
+	}
+	count, err := f.write(q.taken)
+	q.taken = append(q.taken[:0], q.taken[count:]...)
+	return err
 }
 
 // turn is one write or sync, for all that wait for it.
@@ -72,9 +97,22 @@ func Open(path, replica string, logger *slog.Logger) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
+	var beside *pending
+	if f.isRegular() {
+		beside, err = openPending(path)
+	}
+	if err != nil {
+		logger.Warn("cannot write beside the journal, so it has two rows for each change", "error", err)
+	}
+	if beside != nil {
+		if err := beside.recoverInto(f); err != nil {
+			return nil, errors.Join(err, beside.close(true), f.close())
+		}
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	j := &Journal{
-		path: path, logger: logger, run: rand.Text()[:10], replica: appendText(nil, replica), file: f, writing: newTurn(), syncing: newTurn(),
+		path: path, logger: logger, run: rand.Text()[:10], replica: appendText(nil, replica), file: f, pending: beside,
+		writing: newTurn(), syncing: newTurn(),
 		wakeWriter: make(chan struct{}, 1), wakeSyncer: make(chan struct{}, 1), reopening: make(chan struct{}, 1), stop: stop, stopped: make(chan error, 1),
 	}
 	go j.keepWriting(ctx)
@@ -105,56 +143,7 @@ func (j *Journal) Close() error {
 
 var errHangs = errors.New("a write hangs")
 
-// Entry is changes whose intents have been written.
-type Entry struct {
-	journal *Journal
-	ops     []mesh.Operation
-	start   time.Time
-	first   uint64 // the number of its first intent
-}
-
-// Begin writes the intents of some changes, which must not be made if it fails. It leaves out those that are not valid.
-func (j *Journal) Begin(ctx context.Context, ops []mesh.Operation) (Entry, error) {
-	e := Entry{journal: j, ops: ops, start: time.Now()}
-	j.mu.Lock()
-	if err := j.failure; err != nil {
-		j.mu.Unlock()
-		return e, err
-	}
-	e.first = j.intents + 1
-	j.intents += e.appendRows(e.start, nil)
-	written := j.writing
-	j.mu.Unlock()
-
-	err := j.await(ctx, j.wakeWriter, written)
-	// A power cut that took the row of a deposit would make its sales look like an oversell.
-	if err == nil && slices.ContainsFunc(ops, func(op mesh.Operation) bool { return op.Type == mesh.Deposit }) {
-		j.mu.Lock()
-		synced := j.syncing
-		j.mu.Unlock()
-		err = j.await(ctx, j.wakeSyncer, synced)
-	}
-	if err != nil {
-		e.add(slices.Repeat([]mesh.Result{{Err: mesh.ErrUnavailable}}, len(ops)))
-		wake(j.wakeWriter)
-	}
-	return e, err
-}
-
-// End writes how each change ended, which its client must not be told if it fails.
-func (e *Entry) End(ctx context.Context, results []mesh.Result) error {
-	return e.journal.await(ctx, e.journal.wakeWriter, e.add(results))
-}
-
-func (e *Entry) add(results []mesh.Result) *turn {
-	end := time.Now()
-	e.journal.mu.Lock()
-	defer e.journal.mu.Unlock()
-	e.appendRows(end, results)
-	return e.journal.writing
-}
-
-func (j *Journal) await(ctx context.Context, worker chan struct{}, t *turn) error {
+func (t *turn) await(ctx context.Context, worker chan struct{}) error {
 	wake(worker)
 	select {
 	case <-t.done:
@@ -164,11 +153,9 @@ func (j *Journal) await(ctx context.Context, worker chan struct{}, t *turn) erro
 	}
 }
 
-// keepWriting takes all the rows that have gathered in each write.
 func (j *Journal) keepWriting(ctx context.Context) {
 	ticker := time.NewTicker(every)
 	defer ticker.Stop()
-	var unwritten []byte
 	for ctx.Err() == nil {
 		select {
 		case <-j.wakeWriter:
@@ -177,40 +164,71 @@ func (j *Journal) keepWriting(ctx context.Context) {
 			if j.file.isRegular() && isDeleted(j.file.handle) { // which nobody could read, and would still fill the disk
 				j.reopen()
 			}
+			j.turnPending()
 		case <-j.reopening:
 			j.reopen()
 		case <-ctx.Done():
 		}
-		unwritten = j.write(unwritten)
+		j.write()
 	}
-	if lost := bytes.Count(j.write(unwritten), []byte("\n")); lost > 0 {
-		j.logger.Error("the journal lacks its last rows, whose clients were told no outcome", "rows", lost)
-	}
-	j.stopped <- j.file.close()
+	j.stopped <- j.closeFiles()
 }
 
-// write takes what the last one left, and returns what it leaves.
-func (j *Journal) write(unwritten []byte) []byte {
+// turnPending empties the file that has rested, once the answers of all its intents are written, and has it take the next.
+func (j *Journal) turnPending() {
 	j.mu.Lock()
-	if len(unwritten) == 0 {
-		unwritten, j.rows = j.rows, unwritten
+	rested := 1 - j.current
+	isDone := j.underWay[rested] == 0
+	j.mu.Unlock()
+	if j.pending == nil || !isDone || !j.write() || j.pending[rested].empty() != nil {
+		return
 	}
-	unwritten = append(unwritten, j.rows...)
-	j.rows = j.rows[:0]
+	j.mu.Lock()
+	j.current = rested
+	j.mu.Unlock()
+}
+
+func (j *Journal) closeFiles() error {
+	j.mu.Lock()
+	isIdle := j.underWay == [2]int{}
+	j.mu.Unlock()
+	isWhole := j.write()
+	if !isWhole {
+		j.logger.Error("the journal lacks its last rows, whose clients were told no outcome", "rows", bytes.Count(j.answers.taken, []byte("\n")))
+	}
+	err := j.file.close()
+	if j.pending == nil {
+		return err
+	}
+	return errors.Join(err, j.pending.close(!isIdle || !isWhole || err != nil))
+}
+
+// write takes all the rows that have gathered, with those that the last write left, and reports that it leaves none.
+func (j *Journal) write() (isWhole bool) {
+	j.mu.Lock()
+	j.intents.take()
+	j.answers.take()
 	t := j.writing
 	j.writing = newTurn()
 	j.mu.Unlock()
-	if len(unwritten) == 0 {
+	if len(j.intents.taken)+len(j.answers.taken) == 0 {
 		t.end(nil)
-		return unwritten
+		return true
+	}
+	forIntents := j.file
+	if j.pending != nil {
+		forIntents = j.pending[j.current]
 	}
 	alarm := time.AfterFunc(2*every, func() { j.report(errHangs, t) })
-	count, err := j.file.write(unwritten)
+	err := j.intents.writeTo(forIntents)
+	if err == nil {
+		err = j.answers.writeTo(j.file)
+	}
 	alarm.Stop()
 	err = withoutPath(err)
 	t.end(err)
 	j.report(err, nil)
-	return append(unwritten[:0], unwritten[count:]...)
+	return err == nil
 }
 
 // withoutPath is for errors that clients are told.
@@ -274,6 +292,9 @@ func (j *Journal) keepSyncing(ctx context.Context) {
 			continue
 		}
 		err := withoutPath(f.sync())
+		if isAsked && j.pending != nil {
+			err = cmp.Or(err, withoutPath(j.pending[0].sync()), withoutPath(j.pending[1].sync()))
+		}
 		if err != nil && last == nil {
 			j.logger.Error("cannot sync the journal, so deposits are refused", "journal", j.path, "error", err)
 		}
@@ -301,5 +322,7 @@ func (j *Journal) reopen() {
 	j.mu.Lock()
 	j.file = f
 	j.mu.Unlock()
+	j.turnPending() // both, so that a crash soon after does not repeat here what the old file has answered
+	j.turnPending()
 	j.logger.Info("reopened the journal", "journal", j.path)
 }

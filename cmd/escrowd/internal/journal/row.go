@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -15,11 +14,11 @@ import (
 // rowStart begins every row, and has the version of the format.
 const rowStart = `{"version":1,"intent":"`
 
-// appendRows adds one for each operation that is valid, and returns how many. With no results they are intents,
+// addRows adds one for each operation that is valid, and returns how many. With no results they are intents,
 // which end as they start. It needs the journal's lock.
-func (e *Entry) appendRows(end time.Time, results []mesh.Result) (count uint64) {
+func (e *Entry) addRows(to *queue, end time.Time, results []mesh.Result) (count uint64) {
 	j := e.journal
-	row := j.rows
+	row := to.rows
 	// What all the rows have after their numbers.
 	shared := e.start.UTC().AppendFormat(append(make([]byte, 0, 128), `","start":"`...), time.RFC3339Nano)
 	shared = end.UTC().AppendFormat(append(shared, `","end":"`...), time.RFC3339Nano)
@@ -38,7 +37,7 @@ func (e *Entry) appendRows(end time.Time, results []mesh.Result) (count uint64) 
 		row = appendChange(append(row, shared...), op, &result)
 		count++
 	}
-	j.rows = row
+	to.rows = row
 	return count
 }
 
@@ -81,9 +80,18 @@ func outcomeOf(err error) string {
 	return "refused"
 }
 
+func isPlain(text string) bool {
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return false
+		}
+	}
+	return true
+}
+
 // appendText writes a JSON string. A key that is not UTF-8 is spelt as in Go, since JSON would make two such keys one.
 func appendText(row []byte, text string) []byte {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+	if isPlain(text) {
 		return append(append(append(row, '"'), text...), '"')
 	}
 	if !utf8.ValidString(text) {

@@ -9,7 +9,7 @@ import (
 	"github.com/escrowsim/escrowsim/mesh"
 )
 
-// record makes changes by a function that returns the result of each, between their two rows in the journal.
+// record makes changes by a function that returns the result of each, between their intents and their rows in the journal.
 // An error stands for all the results.
 func (h *handler) record(ctx context.Context, ops []mesh.Operation, change func() []mesh.Result) ([]mesh.Result, error) {
 	if h.Journal == nil {

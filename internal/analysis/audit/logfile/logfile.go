@@ -35,6 +35,8 @@ type Options struct {
 	Encoding input.Encoding
 	// HasFirstValues says that the files need not reach back to when the counters were new.
 	HasFirstValues bool
+	// HasNoDurations says that no rule has one, so that only the order of the times bears on the verdict.
+	HasNoDurations bool
 }
 
 // Log is a history, with what its files showed beside.
@@ -64,6 +66,8 @@ type reading struct {
 type source struct {
 	path string
 	info os.FileInfo
+	// text is that of a file which was read at once, and has no info.
+	text []byte
 }
 
 // Read returns the history of all the files, which may come in any order. Of those that still grow it takes what they
@@ -77,7 +81,7 @@ func Read(ctx context.Context, paths []string, options Options) (*Log, error) {
 	if err == nil && r.Times.Misread() {
 		_ = r.Close() // it holds only what is read again
 		for _, s := range sources {
-			if !s.info.Mode().IsRegular() {
+			if s.text == nil && !s.info.Mode().IsRegular() {
 				return nil, fmt.Errorf("%s: a late row shows how to read the dates, and a pipe cannot be read again; add --times %s", s.path, timestamp.StyleNames[r.Times.Style])
 			}
 		}
@@ -93,7 +97,7 @@ func Read(ctx context.Context, paths []string, options Options) (*Log, error) {
 	return r.Log, nil
 }
 
-// statAll leaves out a file that is given again, as two patterns may match it.
+// statAll leaves out a file that is given again, as two patterns may match it. It adds those that stand beside a journal.
 func statAll(paths []string) (sources []source, _ error) {
 next:
 	for _, path := range paths {
@@ -106,13 +110,20 @@ next:
 				continue next
 			}
 		}
-		sources = append(sources, source{path, info})
+		sources = append(sources, source{path: path, info: info})
+	}
+	for _, s := range sources {
+		pending, err := pendingBeside(s.path)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, pending...)
 	}
 	return sources, nil
 }
 
 func readAll(ctx context.Context, sources []source, options Options) (*reading, error) {
-	r := &reading{Options: options, Log: &Log{}}
+	r := &reading{Options: options, Log: &Log{}, journals: journals{}}
 	if err := r.words.learn(options.Values); err != nil {
 		return r, err
 	}
@@ -125,6 +136,9 @@ func readAll(ctx context.Context, sources []source, options Options) (*reading, 
 }
 
 func (r *reading) readFile(ctx context.Context, s source) error {
+	if s.text != nil {
+		return r.readText(ctx, s.path, bytes.NewReader(s.text))
+	}
 	file, mistake := input.Open(s.path, maxBytes)
 	if mistake != nil {
 		return inFile(s.path, mistake)
@@ -133,20 +147,24 @@ func (r *reading) readFile(ctx context.Context, s source) error {
 	if s.info.Mode().IsRegular() {
 		file.EndAt(s.info.Size())
 	}
+	return r.readText(ctx, s.path, file)
+}
+
+func (r *reading) readText(ctx context.Context, path string, file io.Reader) error {
 	text := bufio.NewReader(file)
 	if hasNoRow(text) {
 		return nil
 	}
-	r.Begin(s.path)
-	rows := &scan{reading: r, path: s.path}
-	rows.Refuse(table.Source{File: s.path, Encoding: r.Encoding}.ScanOpen(text, r.wantedHeaders(), func(t *table.Reader) { rows.readRows(ctx, t) }))
+	r.Begin(path)
+	rows := &scan{reading: r, path: path}
+	rows.Refuse(table.Source{File: path, Encoding: r.Encoding}.ScanOpen(text, r.wantedHeaders(), func(t *table.Reader) { rows.readRows(ctx, t) }))
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	for _, note := range rows.notes() {
-		r.Notes = append(r.Notes, s.path+": "+asFlags(note))
+		r.Notes = append(r.Notes, path+": "+asFlags(note))
 	}
-	return inFile(s.path, rows.InFile...)
+	return inFile(path, rows.InFile...)
 }
 
 // hasNoRow reports a file that was just begun: it is empty, or has a part of a journal's first row.
@@ -164,7 +182,7 @@ func (r *reading) finish(paths []string) error {
 	case r.Times.InDoubt():
 		return r.doubt
 	}
-	r.Gaps = r.journals.gaps(r.HasFirstValues)
+	r.Gaps = r.journals.gaps(&r.History, r.HasFirstValues)
 	for _, note := range append(r.Times.Notes(), r.spellings()...) {
 		r.Notes = append(r.Notes, asFlags(note))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/escrowsim/escrowsim/internal/analysis/audit"
 	"github.com/escrowsim/escrowsim/internal/analysis/audit/logfile"
 	"github.com/escrowsim/escrowsim/internal/text/table"
+	"github.com/escrowsim/escrowsim/internal/text/timestamp"
 )
 
 // outcomeOf audits files named a, b and so on from a first value of 5, and returns the error, or the figures and the notes.
@@ -57,7 +58,16 @@ func TestFiles(t *testing.T) {
 	intent1, answer1 := rowsOf(1, "deposit", 3, "mug")
 	intent2, answer2 := rowsOf(2, "spend", 8, "mug")
 	intent3, answer3 := rowsOf(3, "spend", 1, "mug")
+	_, answer4 := rowsOf(4, "spend", 1, "mug")
 	_, spaced := rowsOf(3, "spend", 1, " mug")
+	_, early := rowsOf(1, "spend", 6, "mug")
+	atNight := func(deposit, spend string) string {
+		return "end,type,amount\n2026-10-25 " + deposit + ",deposit,1\n2026-10-25 " + spend + ",spend,6\n"
+	}
+	in := func(name string) logfile.Options {
+		zone, _ := timestamp.ParseZone(name)
+		return logfile.Options{Times: timestamp.Column{Zone: zone}}
+	}
 	one := func(text string) []string { return []string{text} }
 	for name, c := range map[string]struct {
 		files   []string
@@ -81,8 +91,18 @@ func TestFiles(t *testing.T) {
 		"a deposit with no answer":    {files: one(intent1 + intent2 + answer2), want: "pass: 2 operations"},
 		"a file left out":             {files: one(intent2 + answer2), want: `inconclusive: 1 operations, 8 served, from 2026-03-01T00:00:02Z. [the journal of "us" lacks 1 operation`},
 		"before first values":         {files: one(intent2 + answer2), options: logfile.Options{HasFirstValues: true}, want: "fail:"},
-		"a copy":                      {files: []string{intent1 + answer1, intent1 + answer1 + intent2}, want: "b:1: this file begins with the same row as a"},
-		"an overlap":                  {files: []string{intent1 + answer1 + intent2 + answer2, intent2 + answer2}, want: "inconclusive: 3 operations"},
+		"a copy":                      {files: []string{intent1 + answer1, intent1 + answer1 + intent2}, want: "pass: 2 operations, 0 served"},
+		"an overlap":                  {files: []string{intent1 + answer1 + intent2 + answer2, intent2 + answer2}, want: "pass: 2 operations, 8 served"},
+		"another row of one intent":   {files: one(answer1 + answer2 + strings.Replace(answer2, ":8,", ":1,", 1)), want: "fail: 3 operations, 9 served"},
+		"a slow answer opens a file":  {files: one(strings.Replace(answer1, "01.5Z", "03.2Z", 1) + answer3 + answer4), options: logfile.Options{HasFirstValues: true}, want: "served, from 2026-03-01T00:00:01Z. []"},
+		"a file between is left out":  {files: one(answer1 + answer2 + answer4), options: logfile.Options{HasFirstValues: true}, want: "inconclusive: 3 operations"},
+		"or one after a violation":    {files: one(early + answer2 + answer4), want: `fail: 3 operations, 15 served, from 2026-03-01T00:00:01Z. [the journal of "us" lacks 1`},
+		"times with no unit":          {files: one("end,amount\n0,3\n1.5,3\n"), options: logfile.Options{HasNoDurations: true}, want: "fail: 2 operations, 6 served, from 0s. [a: the times have no unit"},
+		"which a hold needs":          {files: one("end,amount,hold\n0,3,1s\n"), options: logfile.Options{HasNoDurations: true}, want: "is a number with no unit"},
+		"the hour that repeats":       {files: one(atNight("02:59:00", "02:01:00")), options: in("Europe/Paris"), want: "pass: 2 operations"},
+		"in the west":                 {files: one(atNight("00:59:00", "00:01:00")), options: in("Atlantic/Azores"), want: "pass: 2 operations"},
+		"but not the next":            {files: one(atNight("03:59:00", "03:01:00")), options: in("Europe/Paris"), want: "fail: 2 operations"},
+		"nor with offsets":            {files: one(atNight("02:59:00+01:00", "02:01:00+01:00")), options: in("Europe/Paris"), want: "fail: 2 operations"},
 		"a journal's names are exact": {files: one(intent1 + answer1 + intent2 + answer2 + spaced), want: "pass: 3 operations"},
 		"a later version":             {files: one(strings.Replace(intent1, ":1,", ":2,", 1)), want: `the journal is of version "2"`},
 		"names that look alike":       {files: one(header + spend + "2s,spend,4,served,MUG\n"), want: `pass: 2 operations, 6 served, from 1s. [names that differ only in case`},

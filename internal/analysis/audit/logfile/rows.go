@@ -3,6 +3,7 @@ package logfile
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -29,8 +30,8 @@ type scan struct {
 	// hasShortRows says that the file leaves off empty cells at the end of a row.
 	hasRows, hasShortRows bool
 
-	assumed                                 []string
-	noData, torn, reversed, named, nameless table.Tally
+	assumed                                          []string
+	noData, torn, reversed, twofold, named, nameless table.Tally
 }
 
 func (s *scan) readRows(ctx context.Context, rows *table.Reader) {
@@ -89,7 +90,7 @@ func (s *scan) add(op *audit.Operation) *wording.Mistake {
 	}
 	var err error
 	if s.isJournal {
-		err = s.journals.add(&s.History, op, s.cell(intentField), s.path)
+		err = s.journals.add(&s.History, op, s.cell(intentField))
 	} else {
 		err = s.Add(op)
 	}
@@ -105,6 +106,7 @@ func (s *scan) notes() []string {
 	}
 	notes := slices.Concat(s.assumed, s.noData.Note(table.NoData), s.rows.Notes(),
 		s.torn.Note("last rows that are cut short, as by a crash, and are skipped"),
+		s.twofold.Note("rows in the hour that clocks repeat, which are taken to last from its first time to its second"),
 		s.reversed.Note("rows that end before they start, whose times are swapped"))
 	if s.named.Rows > 0 {
 		notes = append(notes, s.nameless.Note("rows that name no counter, and count as one of their own")...)
@@ -169,13 +171,36 @@ func (s *scan) readTimes(op *audit.Operation) (mistake *wording.Mistake) {
 		end = start
 	}
 	op.Start, mistake = s.readTime(start)
-	if mistake == nil {
-		op.End, mistake = s.readTime(end)
+	if mistake != nil {
+		return mistake
+	}
+	earlier, _ := s.Times.Leeway()
+	op.End, mistake = s.readTime(end)
+	_, later := s.Times.Leeway()
+	if earlier+later > 0 {
+		s.twofold.Add(op.Line)
+		op.Start -= earlier
+		op.End += later
 	}
 	return mistake
 }
 
+// bareNumber is one that is no date written in digits, and too short for a Unix time.
+var bareNumber = regexp.MustCompile(`^(\d{1,5}|\d{1,8}\.\d+)$`)
+
+// assumeUnit takes a first time that has none for seconds, if the verdict is the same in any unit.
+func (s *scan) assumeUnit(cell string) {
+	has := func(f field) bool { return s.columns[f] != table.NoColumn && !s.isAwaited[f] }
+	if s.HasNoDurations && !has(holdField) && !has(periodField) && s.Times.Style == timestamp.Unknown && bareNumber.MatchString(cell) {
+		s.Times.Style = timestamp.Seconds
+		s.assumed = append(s.assumed, "the times have no unit, and are taken for seconds; only the waits rest on that, and --times gives another")
+	}
+}
+
 func (s *scan) readTime(f field) (time.Duration, *wording.Mistake) {
+	if !s.hasTime {
+		s.assumeUnit(s.cell(f))
+	}
 	nanos, mistake := s.Times.Read(s.cell(f))
 	if mistake != nil {
 		return 0, s.in(f, mistake)

@@ -62,7 +62,6 @@ func (l *Log) SetFirstValues(rules *audit.Rules, file string, list []scenario.Co
 		folded[input.FoldName(c.Name)] = append(folded[input.FoldName(c.Name)], values[c.Name])
 	}
 	rules.First = func(name string) int64 { return values[name] }
-	rules.Guessed = map[string]bool{}
 	var missing []string
 	for _, name := range names {
 		_, isListed := values[name]
@@ -74,8 +73,6 @@ func (l *Log) SetFirstValues(rules *audit.Rules, file string, list []scenario.Co
 			continue
 		case otherwise != nil:
 			values[name] = *otherwise
-		default:
-			rules.Guessed[name] = true
 		}
 		missing = append(missing, name)
 	}
