@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/output/story"
 	"github.com/escrowsim/escrowsim/internal/text/wording"
 	"github.com/escrowsim/escrowsim/sim"
@@ -47,7 +48,7 @@ A seed gives the same run only within one build. To keep a failure, shrink it.`,
 			}
 			outcome = cmp.Or(outcome, exitFor(result.Verdict))
 			if r.json {
-				return cmp.Or(printJSON(cmd, result), outcome)
+				return cmp.Or(printJSON(cmd, compare.WithShares(result)), outcome)
 			}
 			text := newText()
 			text.Verdict(sc, result)

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escrowsim/escrowsim/internal/analysis/compare"
+	"github.com/escrowsim/escrowsim/internal/analysis/tune"
 	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
 	"github.com/escrowsim/escrowsim/internal/output/chart"
@@ -167,7 +168,11 @@ func (c *comparison) simulate(cmd *cobra.Command, withCharts bool) (err error) {
 		if strings.EqualFold(written.Design.Name, designs.Server) { // which needs no change to be served
 			written.Design = advice.Row.Candidate().Enter(written).Design
 		}
-		advice.Server.Lead(advice.Row.Candidate().Changes(written), serveCommand(c.path))
+		changes, doubt := tune.ChangesIn(c.path, written, advice.Row.Candidate())
+		if doubt != "" {
+			c.report.Assumptions = append(c.report.Assumptions, doubt)
+		}
+		advice.Server.Lead(changes, serveCommand(c.path))
 	}
 	if withCharts {
 		c.charts, err = chart.All(cmd.Context(), c.report)

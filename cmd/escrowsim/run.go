@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/escrowsim/escrowsim/internal/analysis/compare"
 	"github.com/escrowsim/escrowsim/internal/output/atomicfile"
 	"github.com/escrowsim/escrowsim/internal/output/html"
 	"github.com/escrowsim/escrowsim/internal/output/story"
@@ -54,7 +55,7 @@ func runCommand() *cobra.Command {
 				if advice != "" {
 					cmd.PrintErrln(advice)
 				}
-				return cmp.Or(printJSON(cmd, result), outcome)
+				return cmp.Or(printJSON(cmd, compare.WithShares(result)), outcome)
 			}
 			text := newText()
 			text.Run(sc, result)

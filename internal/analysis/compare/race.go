@@ -39,7 +39,7 @@ func (r *Report) race(ctx context.Context, heat Heat) (err error) {
 // moreSeeds is the factor by which they grow, once, if that is cheap and may change the pick.
 const moreSeeds = 4
 
-// needsMoreSeeds reports that a tie, which the scenario's own choice does not settle, may go to a row that loses more than another in it.
+// needsMoreSeeds reports that a tie may go to a row that loses more than another in it; or much more, if the tie keeps the scenario's own.
 func (r *Report) needsMoreSeeds() bool {
 	const mostEvents = 500_000 // so far
 	tied := without(Careful.Tied(r.all()), (*Row).isFitted)
@@ -48,8 +48,14 @@ func (r *Report) needsMoreSeeds() bool {
 		events += row.Events
 	}
 	isAllowed := r.choosesSeeds() && r.Seeds == r.options.Sweep.Seeds && r.FirstSeed < math.MaxUint64-uint64(r.Seeds*moreSeeds)
-	return isAllowed && events <= mostEvents && len(tied) > 1 && !tied[0].IsOwn() &&
-		!losesAsLittle(slices.MaxFunc(tied, byLoss), slices.MinFunc(tied, byLoss))
+	if !isAllowed || events > mostEvents || len(tied) < 2 {
+		return false
+	}
+	least := slices.MinFunc(tied, byLoss)
+	if tied[0].IsOwn() {
+		return tied[0].Shares.Lost.Share-least.Shares.Lost.Share > plainLoss
+	}
+	return !losesAsLittle(slices.MaxFunc(tied, byLoss), least)
 }
 
 func (r *Report) choosesSeeds() bool { return r.options.FitSeeds && len(r.options.Compare) == 0 }

@@ -15,6 +15,8 @@ const (
 	slightLoss, slightWhatIf = 0.001, 0.02
 	// Beside a loss that is large anyway, a further fifth of it is slight too, up to a point.
 	slightOfLoss, mostSlightOfLoss = 0.2, 0.004
+	// plainLoss is a gap that matters beside any loss.
+	plainLoss = slightLoss + mostSlightOfLoss
 	// A wait is longer only by over both a fifth and some milliseconds.
 	slightWaitShare, slightWait = 0.2, 5.0
 	// farLonger is a factor between waits.
@@ -100,14 +102,35 @@ func (k Ranking) Outruns(row, other *Row) bool {
 	if row.Warning() != "" || len(row.Misses) > 0 || !losesAsLittle(row, other) {
 		return false
 	}
+	losesMore := k.LosesMore(other, row) && mostSeeds(other, row, func(own, others seedFigures) bool { return own.lost > others.lost })
 	var isQuicker bool
 	for _, wait := range waits {
 		if wait.looksLonger(row.Answer, other.Answer) && !isQuicker {
-			return other.Shares.Lost.Share-row.Shares.Lost.Share > 2*k.Sure && k.LosesMore(other, row)
+			return other.Shares.Lost.Share-row.Shares.Lost.Share > 2*k.Sure && losesMore
 		}
-		isQuicker = isQuicker || wait.decides(row, other) && wait.isLonger(other, row)
+		isQuicker = isQuicker || wait.decides(row, other) && wait.isLonger(other, row) &&
+			mostSeeds(other, row, func(own, others seedFigures) bool { return wait.looksLonger(own.wait, others.wait) })
 	}
-	return isQuicker || k.LosesMore(other, row)
+	return losesMore || isQuicker && !mayLoseLess(other, row)
+}
+
+// mostSeeds reports that something holds under over half of the seeds that two rows share. Among
+// few seeds, one with a rare outage would else stand for all.
+func mostSeeds(row, other *Row, holds func(own, others seedFigures) bool) bool {
+	shared := min(len(row.bySeed), len(other.bySeed))
+	var count int
+	for i := range shared {
+		if holds(row.bySeed[i], other.bySeed[i]) {
+			count++
+		}
+	}
+	return 2*count > shared
+}
+
+// mayLoseLess reports that the seeds leave room for a row to lose less than another, by a gap that would count.
+func mayLoseLess(row, other *Row) bool {
+	gap := row.LostBeyond(other)
+	return other.Shares.Lost.Share > plainLoss && gap.Interval != nil && gap.Interval[0] < -plainLoss
 }
 
 // IsLike reports that two rows have had the same seeds, and differed in none by anything that matters.
@@ -251,10 +274,11 @@ var tieBreaks = [...]struct {
 	reason string
 }{
 	{func(r *Row) float64 { return oneIf(!r.candidate.own) }, none, "A tie keeps the scenario's own design."},
-	{(*Row).lostIfStruck, func(float64) float64 { return slightWhatIf }, "None of them does better when the busiest replica is cut off or lost."},
+	{(*Row).lostIfStruck, func(float64) float64 { return slightWhatIf }, "None of them loses less over the two outages below, taken together."},
 	{func(r *Row) float64 { return float64(r.candidate.settingsToKeep()) }, none, "It has the fewest settings."},
 	{func(r *Row) float64 { return oneIf(r.candidate.neverWaits()) }, none, "It does not refuse a spend just because one replica is short."},
 	{(*Row).messagesPerSeed, func(least float64) float64 { return least }, "It sends far fewer messages."},
+	{func(r *Row) float64 { return r.Shares.Lost.Share }, func(float64) float64 { return slightLoss }, "It lost less under these seeds."},
 	{func(r *Row) float64 { return oneIf(r.candidate.hasPolicy() && !r.candidate.hasPolicy(policy.OnDemand)) }, none, "It has the default policy."},
 }
 

@@ -62,7 +62,7 @@ func (r *Report) recommend(ctx context.Context, heat Heat) (err error) {
 	r.rank(tied)
 	pick := tied[0]
 	advice := &Recommendation{Name: pick.Name, Row: pick, Reasons: r.reasons(tied)}
-	advice.Unless = append(r.bench.Unless(pick, r.ranked), r.tradeoffs(tied)...)
+	advice.Unless = append(r.bench.Unless(pick, "the pick", r.ranked), r.tradeoffs(tied)...)
 	advice.Why = strings.Join(slices.Concat(advice.Reasons, advice.Unless), " ")
 	for _, row := range r.ranked[:len(tied)] {
 		advice.Tied = append(advice.Tied, row.Name)

@@ -118,6 +118,7 @@ func TestTheRanking(t *testing.T) {
 		{"things going wrong", "raft leader", []*Row{struck(made(t, "leader", 1, 9, 0, 0), 0.1, 0.6), struck(made(t, "raft", 90, 9, 0, 0), 0.2, 0)}},
 		{"foresight and its equal", "diffuse " + fitted, []*Row{struck(made(t, fitted, 1, 1, 0, 0), 0, 0), struck(made(t, "diffuse", 9, 1, 0, 0), 0, 0.3)}},
 		{"foresight that wins", fitted, []*Row{made(t, fitted, 1, 1, 0, 0), made(t, own, 1, 1, 30, 30)}},
+		{"a tie that only the default would settle", "diffuse on-demand", []*Row{made(t, "on-demand", 1, 9, 0, 8, 4), made(t, "diffuse", 1, 9, 0, 0, 0)}},
 		{"an unsafe row", "raft", []*Row{made(t, "optimistic", 1, 1, 0, 0), made(t, "raft", 1, 9, 500, 500)}},
 	} {
 		for range 2 { // in either order
@@ -129,6 +130,67 @@ func TestTheRanking(t *testing.T) {
 				t.Errorf("%s gave %v, want %s", c.what, got, c.want)
 			}
 			slices.Reverse(c.rows)
+		}
+	}
+}
+
+func TestOneUnluckySeedStopsNoRow(t *testing.T) {
+	lateOnce := made(t, "raft", 1, 9, 0, 0, 0, 40)
+	lateOnce.Answer.P99 = 1000
+	lateOnce.bySeed[3].wait.P99 = 1000
+	steady, lossy := made(t, "diffuse", 1, 9, 0, 0, 0, 0), made(t, "diffuse", 1, 9, 60, 0, 0, 60)
+	for _, c := range []struct {
+		what        string
+		leader, row *Row
+		want        bool
+	}{
+		{"a great loss in one seed", steady, made(t, "raft", 1, 9, 0, 0, 0, 400), false},
+		{"a long wait in one seed", steady, lateOnce, false},
+		{"a loss in every seed", steady, made(t, "raft", 1, 9, 90, 100, 110, 100), true},
+		{"a long wait in every seed", steady, made(t, "raft", 1, 90, 0, 0, 0, 0), true},
+		{"a long wait, and a loss that may be the smaller", lossy, made(t, "raft", 1, 90, 0, 0, 0, 130), false},
+	} {
+		if got := Careful.Outruns(c.leader, c.row); got != c.want {
+			t.Errorf("with %s, outrun is %v", c.what, got)
+		}
+	}
+}
+
+func TestATieKeepsAnOwnChoiceThatLosesMoreOnlyAfterMoreSeeds(t *testing.T) {
+	for lost, want := range map[int64]bool{6: false, 60: true} {
+		r := &Report{
+			Seeds: 3, Rows: []Row{*made(t, "reservation", 1, 9, 0, 0, lost), *made(t, "raft", 1, 9, 0, 0, 0)},
+			options: Options{FitSeeds: true, Sweep: sim.SweepOptions{Seeds: 3}},
+		}
+		if got := r.needsMoreSeeds(); got != want {
+			t.Errorf("with %d lost in one seed, it wants more seeds: %v", lost, got)
+		}
+	}
+}
+
+func TestAWhatIfHidesNeitherAPriceNorALimit(t *testing.T) {
+	bench := NewBench(simtest.Parse(t, plentiful), nil)
+	pick, rival := made(t, "diffuse", 1, 9, 0, 0), made(t, "static", 1, 9, 600, 600)
+	rival.Label = "static"
+	pick.WhatIf = &WhatIf{LostForGood: 0.4}
+	rival.WhatIf = &WhatIf{}
+	if said := bench.Unless(pick, "the pick", []*Row{rival})[0]; !strings.Contains(said, "choose static") || !strings.Contains(said, "static lost 60.0%") {
+		t.Error(said)
+	}
+	rival.miss(2, "too much")
+	if said := bench.Unless(pick, "the own", []*Row{rival})[0]; !strings.Contains(said, "the own loses 40.0%. static loses 0%, but misses a limit") {
+		t.Error(said)
+	}
+}
+
+func TestTheBestThatTheServerRunsIsRanked(t *testing.T) {
+	bench := NewBench(simtest.Parse(t, plentiful), nil)
+	pick, poor, good := made(t, "raft", 1, 9, 0, 0), made(t, "static", 1, 9, 600, 600), made(t, "diffuse", 1, 9, 10, 10)
+	good.Label = "diffuse"
+	for first, want := range []string{" The best that it can is diffuse, which lost 1.0%.", " The best that it can is diffuse."} {
+		good.First = uint64(first)
+		if got := bench.bestServed(pick, []*Row{poor, pick, good}); got != want {
+			t.Errorf("from seed %d: %q", first, got)
 		}
 	}
 }
@@ -188,6 +250,7 @@ func TestThePickSaysWhetherTheServerRunsIt(t *testing.T) {
 		{plentiful + "network: {topology: line}", "diffuse", "use a mesh", false, false},
 		{plentiful + "period: 1500ms", "diffuse", "whole seconds", false, false},
 		{uneven, "static", "loses more", true, false},
+		{"{initial: 100, replicas: {a: 51, b: 49}, period: 5s, duration: 5s, workload: [{replicas: [a], rate: 30/s, spend: 1}]}", "static", "loses more", true, false},
 		{uneven, "static:split=demand", "shares a quota evenly", false, false},
 	} {
 		if s := mustRun(t, simtest.Parse(t, c.world), 2, 0, c.row).Recommended.Server; s.Runs != c.runs || s.Confirmed != c.confirmed || !strings.Contains(s.Why, c.says) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/designs"
 	"github.com/escrowsim/escrowsim/internal/designs/escrowd"
@@ -60,16 +61,23 @@ func (c Candidate) onServer() Candidate {
 	return c
 }
 
+// bestServed names the best of some rows that the server can run, if there is one.
+func (b *Bench) bestServed(pick *Row, rows []*Row) string {
+	best := Careful.Tied(without(rows, func(row *Row) bool { return len(row.Misses) > 0 || b.refusal(row.candidate) != nil }))
+	switch {
+	case len(best) == 0:
+		return ""
+	case best[0].First != pick.First: // its figure cannot be set beside the pick's
+		return " The best that it can is " + best[0].Label + "."
+	}
+	return fmt.Sprintf(" The best that it can is %s, which lost %s.", best[0].Label, best[0].lostText())
+}
+
 // Confirm runs a pick beside itself on the design escrowd, if the server can run it. If not,
-// it names the first of the other rows that it can. The heat has the world, the seeds and the limits.
+// it names the best of the other rows that it can. The heat has the world, the seeds and the limits.
 func (b *Bench) Confirm(ctx context.Context, heat Heat, pick *Row, others []*Row) (*Server, error) {
 	if err := b.refusal(pick.candidate); err != nil {
-		why := fmt.Sprintf("escrowd cannot run it: %v.", err)
-		others = without(others, func(row *Row) bool { return row.Warning() != "" || len(row.Misses) > 0 })
-		if i := slices.IndexFunc(others, func(row *Row) bool { return b.refusal(row.candidate) == nil }); i >= 0 {
-			why += fmt.Sprintf(" The best that it can is %s, which lost %s.", others[i].Label, others[i].lostText())
-		}
-		return &Server{Why: why, Changes: []Change{}}, nil
+		return &Server{Why: fmt.Sprintf("escrowd cannot run it: %v.%s", err, b.bestServed(pick, others)), Changes: []Change{}}, nil
 	}
 	served := pick.candidate.onServer()
 	how := "On the server's own code (the design escrowd)"
@@ -84,13 +92,19 @@ func (b *Bench) Confirm(ctx context.Context, heat Heat, pick *Row, others []*Row
 		return nil, err
 	}
 	plain, server := &rows[0], &rows[1]
+	if server.Shares.Lost.Share-plain.Shares.Lost.Share > plainLoss { // more seeds may tell that from luck
+		heat.Sweep.Seeds = min(pick.Seeds, laps[len(laps)-1])
+		if err := heat.Extend(ctx, []*Row{plain, server}); err != nil {
+			return nil, err
+		}
+	}
 	s := &Server{Runs: true, Changes: []Change{}}
-	seen := fmt.Sprintf("%s it lost %s with a p99 of %s ms, against %s and %s ms, over %s.", how,
-		server.lostText(), figures.Brief(server.Answer.P99), plain.lostText(), figures.Brief(plain.Answer.P99), figures.Count(server.Seeds, "seed"))
+	seen := fmt.Sprintf("%s it lost %s with a p99 of %s ms, and the model %s with %s ms, over the first %s.", how,
+		server.lostText(), figures.Brief(server.Answer.P99), plain.lostText(), figures.Brief(plain.Answer.P99), strings.TrimPrefix(figures.Count(server.Seeds, "seed"), "1 "))
 	switch {
 	case server.Warning() != "":
 		s.Why = fmt.Sprintf("escrowd can run it, but that is not confirmed: the run on the design escrowd is marked %q.", server.Warning())
-	case server.Shares.Lost.Share > plain.Shares.Lost.Share+slightWhatIf:
+	case server.Shares.Lost.Share > plain.Shares.Lost.Share+slightWhatIf || Careful.LosesMore(server, plain):
 		s.Why = "escrowd can run it, but loses more. " + seen
 	case server.excess > 0 && plain.excess == 0:
 		s.Why = "escrowd can run it, but misses a limit of the scenario. " + seen

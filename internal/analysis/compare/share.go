@@ -5,6 +5,8 @@ import (
 	"math/big"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/escrowsim/escrowsim/sim"
 )
 
 // Share is a part of the units requested, over all seeds together, from 0 to 1.
@@ -14,6 +16,23 @@ type Share struct {
 	// Interval is the 95% confidence interval of the share that endless seeds would
 	// give. It is nil if all seeds gave the same share, which leaves no spread to go by.
 	Interval *[2]float64 `json:"interval_95"`
+}
+
+// RunWithShares is a run's result, with its loss spelled as a [Row] has it.
+type RunWithShares struct {
+	*sim.Result
+	Shares struct {
+		Lost Share `json:"lost"`
+	} `json:"shares"`
+}
+
+// WithShares adds the share lost to a result, which itself holds only counts of it.
+func WithShares(result *sim.Result) RunWithShares {
+	var lost ratio
+	lost.add(result.Lost.Units, result.Ideal.Units)
+	run := RunWithShares{Result: result}
+	run.Shares.Lost = lost.signedShare()
+	return run
 }
 
 // ratio estimates Σ part / Σ whole from one pair for each seed. Seeds are the

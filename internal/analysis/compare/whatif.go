@@ -1,10 +1,12 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/escrowsim/escrowsim/internal/text/figures"
 	"github.com/escrowsim/escrowsim/sim/scenario"
@@ -82,33 +84,40 @@ func (b *Bench) WhatIf(ctx context.Context, heat Heat, rows []*Row) error {
 	return nil
 }
 
-// Unless says, for each of the two outages, whether it would change a pick: whether another
-// of the rows, which are in order of merit and within the limits, would then lose much less.
-func (b *Bench) Unless(pick *Row, rows []*Row) (sentences []string) {
+// Unless says, for each of the two outages, whether it would change a pick, which it calls by a name:
+// whether another of the rows, which are in order of merit, would then lose much less.
+func (b *Bench) Unless(pick *Row, name string, rows []*Row) (sentences []string) {
 	if pick.WhatIf == nil {
 		return nil
 	}
-	rows = without(Eligible(append([]*Row{pick}, rows...)), func(row *Row) bool { return row.WhatIf == nil || row.isFitted() && !pick.isFitted() })
+	rows = without(append([]*Row{pick}, rows...), func(row *Row) bool { return row.WhatIf == nil || row.isFitted() && !pick.isFitted() })
 	var stands []string
 	for _, outage := range whatIfs {
 		lost := func(row *Row) float64 { return *outage.share(row.WhatIf) }
-		least := lost(pick)
-		for _, row := range rows {
-			least = min(least, lost(row))
+		bestOf := func(field []*Row) *Row {
+			least := lost(slices.MinFunc(field, func(a, b *Row) int { return cmp.Compare(lost(a), lost(b)) }))
+			return field[slices.IndexFunc(field, func(row *Row) bool { return lost(row) <= least+slightWhatIf })]
 		}
-		if lost(pick) <= least+slightWhatIf {
+		condition := fmt.Sprintf("If %s is %s", b.Busiest(), outage.what)
+		switch rival, ofAll := bestOf(Eligible(rows)), bestOf(rows); {
+		case rival != pick:
+			sentence := fmt.Sprintf("%s, choose %s: it loses %s, and %s %s.", condition, rival.Label, figures.Percent(lost(rival)), name, figures.Percent(lost(pick)))
+			if rival.Shares.Lost.Share > pick.Shares.Lost.Share+slightWhatIf && Careful.LosesMore(rival, pick) {
+				sentence += fmt.Sprintf(" But %s lost %s in the scenario as it is.", rival.Label, rival.lostText())
+			}
+			sentences = append(sentences, sentence)
+		case ofAll != pick:
+			sentences = append(sentences, fmt.Sprintf("%s, %s loses %s. %s loses %s, but misses a limit of the scenario.",
+				condition, name, figures.Percent(lost(pick)), ofAll.Label, figures.Percent(lost(ofAll))))
+		default:
 			stands = append(stands, fmt.Sprintf("%s (%s)", outage.what, figures.Percent(lost(pick))))
-			continue
 		}
-		rival := rows[slices.IndexFunc(rows, func(row *Row) bool { return lost(row) <= least+slightWhatIf })]
-		sentences = append(sentences, fmt.Sprintf("If %s is %s, choose %s: it loses %s, and the pick %s.",
-			b.Busiest(), outage.what, rival.Label, figures.Percent(lost(rival)), figures.Percent(lost(pick))))
 	}
 	switch len(stands) {
 	case 1:
-		sentences = append(sentences, fmt.Sprintf("The pick stands if %s is %s.", b.Busiest(), stands[0]))
+		sentences = append(sentences, fmt.Sprintf("%s stands if %s is %s.", strings.ToUpper(name[:1])+name[1:], b.Busiest(), stands[0]))
 	case 2:
-		sentences = append(sentences, fmt.Sprintf("Neither outage would: the pick stands if %s is %s, or %s.", b.Busiest(), stands[0], stands[1]))
+		sentences = append(sentences, fmt.Sprintf("Neither outage would: %s stands if %s is %s, or %s.", name, b.Busiest(), stands[0], stands[1]))
 	}
 	return sentences
 }

@@ -77,9 +77,9 @@ func (s *search) question(ctx context.Context, r *Result) (err error) {
 	if r.Verdict != sim.Pass {
 		return nil
 	}
-	advised := &r.Before
+	advised, name := &r.Before, "the scenario's own choice"
 	if r.Outcome == Better {
-		advised = &r.Best
+		advised, name = &r.Best, "the pick"
 	}
 	r.Best.WhatIf = s.pick.row.WhatIf
 	var rivals []*compare.Row
@@ -98,7 +98,7 @@ func (s *search) question(ctx context.Context, r *Result) (err error) {
 	if s.pick == s.own {
 		r.Best.WhatIf = r.Before.WhatIf
 	}
-	r.Unless = append(r.Unless, s.bench.Unless(advised, rivals)...)
+	r.Unless = append(r.Unless, s.bench.Unless(advised, name, rivals)...)
 	r.Server, err = s.bench.Confirm(ctx, s.aside(advised), advised, rivals)
 	return err
 }

@@ -69,7 +69,7 @@ func Summary(r *compare.Report) Table {
 		{"wait p50", func(r *compare.Row) string { return figures.Brief(r.Answer.P50) + " ms" }},
 		{"wait p99", func(r *compare.Row) string { return figures.Brief(r.Answer.P99) + " ms" }},
 	}
-	terms := "Lost is a share of what an ideal counter sold, and units are those of a mean run."
+	terms := "Lost is a share of what an ideal counter sold, below 0 if the row sold more. Units are those of a mean run."
 	if slices.ContainsFunc(r.Rows, func(row compare.Row) bool { return row.WhatIf != nil }) {
 		columns = append(columns,
 			whatIfColumn("if cut off", func(w *compare.WhatIf) float64 { return w.CutOff }),

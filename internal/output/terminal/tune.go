@@ -43,6 +43,9 @@ func (t *Text) Tuning(r *tune.Result) {
 	}
 	if r.Server != nil {
 		t.Linef("")
+		if r.Outcome == tune.Unconfirmed {
+			t.Linef("The rest is about the scenario's own choice, %s.", wording.Printable(r.Before.Label))
+		}
 		t.nextSteps(r.Unless, tables.ServerText(r.Server), r.Server.Next)
 	}
 	t.sentences("Warnings", r.Warnings)
