@@ -250,8 +250,11 @@ func (c counter) clone() counter { return counter{strings.Clone(c.name), c.perio
 
 // intern returns the index of a value in a list. It keeps a clone, since a cell would keep its whole row in memory.
 func intern[T comparable](list *[]T, index *map[T]int32, value T, clone func(T) T) int32 {
-	if last := len(*list) - 1; last >= 0 && (*list)[last] == value {
-		return int32(last)
+	const recent = 4 // which are quicker to compare than to hash
+	for place := max(len(*list)-recent, 0); place < len(*list); place++ {
+		if (*list)[place] == value {
+			return int32(place)
+		}
 	}
 	place, known := (*index)[value]
 	if known {

@@ -59,7 +59,8 @@ func (a *auditor) countSales(c *account) {
 			continue
 		}
 		for len(held) > 0 && held[0].at <= o.start {
-			change += heap.Pop(&held).(entry).n
+			change += held[0].n
+			heap.Pop(&held)
 		}
 		s := a.saleOf(int32(arrival.n))
 		a.countOrder(o, s)
@@ -68,7 +69,8 @@ func (a *auditor) countSales(c *account) {
 		}
 		change -= s.taken
 		if s.kept < s.taken {
-			heap.Push(&held, entry{s.returns, s.taken - s.kept})
+			held = append(held, entry{s.returns, s.taken - s.kept})
+			heap.Fix(&held, len(held)-1)
 		}
 		if s.kept > 0 {
 			count(&a.result.Ideal, s.kept)
@@ -100,10 +102,10 @@ func (r returns) Less(i, j int) bool { return r[i].at < r[j].at }
 func (r returns) Swap(i, j int)      { r[i], r[j] = r[j], r[i] }
 func (r *returns) Push(e any)        { *r = append(*r, e.(entry)) }
 
+// Pop returns nothing, since an entry in an interface would cost an allocation.
 func (r *returns) Pop() any {
-	last := (*r)[len(*r)-1]
 	*r = (*r)[:len(*r)-1]
-	return last
+	return nil
 }
 
 // countAttempts also sums up the waits. It leaves out that of an order with no answer and no end, as nothing says how long its client waited.

@@ -27,6 +27,11 @@ type scan struct {
 	// isAwaited marks the columns that the file did not have at its start.
 	isAwaited [fieldCount]bool
 	cells     []string
+	// lastHold spares most rows the parsing of theirs.
+	lastHold struct {
+		cell  string
+		lasts time.Duration
+	}
 	// hasShortRows says that the file leaves off empty cells at the end of a row.
 	hasRows, hasShortRows bool
 
@@ -43,6 +48,7 @@ func (s *scan) readRows(ctx context.Context, rows *table.Reader) {
 		return
 	}
 	defer rows.ReadAhead()()
+	var op audit.Operation
 	for count := 0; !s.HasEnough() && (count%rowsBetweenLooks != 0 || ctx.Err() == nil); count++ {
 		cells, mistake := rows.Next()
 		if mistake != nil && mistake.Line > 0 && rows.IsUnended() {
@@ -53,7 +59,7 @@ func (s *scan) readRows(ctx context.Context, rows *table.Reader) {
 			return
 		}
 		s.cells = cells
-		var op audit.Operation
+		op = audit.Operation{}
 		mistake = s.readRow(&op)
 		switch {
 		case mistake != nil && rows.IsNoData(cells, s.columns[endField]):
@@ -287,6 +293,10 @@ func (s *scan) readTerms(op *audit.Operation) *wording.Mistake {
 
 func (s *scan) readHold(op *audit.Operation) *wording.Mistake {
 	cell := s.cell(holdField)
+	if cell == s.lastHold.cell {
+		op.Hold = s.lastHold.lasts
+		return nil
+	}
 	if quantity.IsGap(cell) {
 		return nil
 	}
@@ -295,6 +305,7 @@ func (s *scan) readHold(op *audit.Operation) *wording.Mistake {
 		return s.in(holdField, wording.Wrong(wording.Quote(cell)+" is not how long a hold lasts", "write it like 10m, up to a year, or add --columns hold="))
 	}
 	op.Hold = lasts
+	s.lastHold.cell, s.lastHold.lasts = cell, lasts
 	return nil
 }
 
