@@ -20,6 +20,8 @@ type file struct {
 	info   fs.FileInfo
 	// isTorn says that the last write may have ended within a row.
 	isTorn bool
+	// written counts the bytes since it was opened or emptied.
+	written int
 }
 
 func openFile(path string) (*file, error) {
@@ -95,12 +97,16 @@ func (f *file) write(rows []byte) (int, error) {
 		}
 	}
 	count, err := f.handle.Write(rows)
+	f.written += count
 	whole := bytes.LastIndexByte(rows[:count], '\n') + 1
 	f.isTorn = whole < count && f.isRegular() && f.cutTornRow() != nil
 	return whole, err
 }
 
-func (f *file) empty() error { return f.handle.Truncate(0) }
+func (f *file) empty() error {
+	f.written = 0
+	return f.handle.Truncate(0)
+}
 
 // sync has nothing to do for a file that was closed, which synced it.
 func (f *file) sync() error {

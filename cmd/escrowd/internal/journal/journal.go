@@ -32,6 +32,8 @@ type Journal struct {
 
 	// pending is nil for a journal that can have no file beside it, such as a pipe. That takes the intents itself.
 	pending *pending
+	// outdated counts those that have intents from before a rotation, which a crash would repeat in the new file. It is the writer's.
+	outdated int
 
 	mu   sync.Mutex
 	file *file // which only the goroutine that writes replaces
@@ -170,22 +172,38 @@ func (j *Journal) keepWriting(ctx context.Context) {
 		case <-ctx.Done():
 		}
 		j.write()
+		for j.isTurnDue() {
+			if !j.turnPending() {
+				break
+			}
+		}
 	}
 	j.stopped <- j.closeFiles()
 }
 
+func (j *Journal) isTurnDue() bool {
+	return j.pending != nil && (j.outdated > 0 || j.pending[j.current].written > mostPendingBytes)
+}
+
 // turnPending empties the file that has rested, once the answers of all its intents are written, and has it take the next.
-func (j *Journal) turnPending() {
+func (j *Journal) turnPending() (hasTurned bool) {
 	j.mu.Lock()
 	rested := 1 - j.current
 	isDone := j.underWay[rested] == 0
 	j.mu.Unlock()
-	if j.pending == nil || !isDone || !j.write() || j.pending[rested].empty() != nil {
-		return
+	if j.pending == nil || !isDone || !j.write() {
+		return false
 	}
+	f, err := renewed(j.pending[rested])
+	if err != nil {
+		return false
+	}
+	j.outdated = max(j.outdated-1, 0)
 	j.mu.Lock()
+	j.pending[rested] = f
 	j.current = rested
 	j.mu.Unlock()
+	return true
 }
 
 func (j *Journal) closeFiles() error {
@@ -282,18 +300,22 @@ func (j *Journal) keepSyncing(ctx context.Context) {
 			return
 		}
 		j.mu.Lock()
-		t, f, isDirty := j.syncing, j.file, j.isDirty
+		t, isDirty := j.syncing, j.isDirty
+		files := []*file{j.file}
 		if isAsked {
 			j.syncing = newTurn()
+		}
+		if isAsked && j.pending != nil {
+			files = append(files, j.pending[:]...)
 		}
 		j.isDirty = false
 		j.mu.Unlock()
 		if !isAsked && !isDirty {
 			continue
 		}
-		err := withoutPath(f.sync())
-		if isAsked && j.pending != nil {
-			err = cmp.Or(err, withoutPath(j.pending[0].sync()), withoutPath(j.pending[1].sync()))
+		var err error
+		for _, f := range files {
+			err = cmp.Or(err, withoutPath(f.sync()))
 		}
 		if err != nil && last == nil {
 			j.logger.Error("cannot sync the journal, so deposits are refused", "journal", j.path, "error", err)
@@ -322,7 +344,6 @@ func (j *Journal) reopen() {
 	j.mu.Lock()
 	j.file = f
 	j.mu.Unlock()
-	j.turnPending() // both, so that a crash soon after does not repeat here what the old file has answered
-	j.turnPending()
+	j.outdated = len(pending{})
 	j.logger.Info("reopened the journal", "journal", j.path)
 }

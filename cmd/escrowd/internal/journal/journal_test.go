@@ -1,3 +1,5 @@
+//go:build unix
+
 package journal
 
 import (
@@ -5,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -50,15 +53,40 @@ func TestAnIntentIsKeptUntilItsAnswerIsWritten(t *testing.T) {
 			expectLater(0, round+1)
 		}
 		entry, err := j.Begin(t.Context(), []mesh.Operation{{Type: mesh.Spend, Counter: "mug", Amount: 1}})
-		check(t, errors.Join(err, entry.End(t.Context(), []mesh.Result{{}}), os.Remove(filepath.Join(folder, "journal"))))
+		check(t, errors.Join(err, os.RemoveAll(folder)))
 		j.Reopen()
 		synctest.Wait()
-		if count := rowsIn(".*"); count > 0 {
-			t.Errorf("%d intents outlast a rotation", count)
+		check(t, entry.End(t.Context(), []mesh.Result{{}}))
+		synctest.Wait()
+		entry, err = j.Begin(t.Context(), entry.ops)
+		check(t, err)
+		synctest.Wait()
+		if count := rowsIn(".*"); count != 1 {
+			t.Errorf("after a rotation there are %d intents, of which 1 is under way", count)
 		}
+		check(t, entry.End(t.Context(), []mesh.Result{{}}))
 		check(t, j.Close())
 	})
 	if left, _ := os.ReadDir(folder); len(left) != 1 {
 		t.Errorf("a clean stop leaves %v", left)
 	}
+}
+
+func TestIntentsTakeLittleRoomUnderLoad(t *testing.T) {
+	folder := t.TempDir()
+	synctest.Test(t, func(t *testing.T) { // in which no second passes
+		j, err := Open(filepath.Join(folder, "journal"), "us", slog.New(slog.DiscardHandler))
+		check(t, err)
+		batch := slices.Repeat([]mesh.Operation{{Type: mesh.Spend, Counter: "mug", Amount: 1}}, 1000)
+		for range 30 {
+			entry, err := j.Begin(t.Context(), batch)
+			check(t, errors.Join(err, entry.End(t.Context(), make([]mesh.Result, len(batch)))))
+		}
+		for _, f := range j.pending {
+			if info, err := f.handle.Stat(); err != nil || info.Size() > 2*mostPendingBytes {
+				t.Errorf("%+v, %v", info, err)
+			}
+		}
+		check(t, j.Close())
+	})
 }

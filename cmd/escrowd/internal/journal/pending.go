@@ -14,6 +14,9 @@ import (
 // They take the intents in turn, so that one can be emptied while changes are under way.
 type pending [2]*file
 
+// mostPendingBytes ends a file's turn before its second is over, so that the kernel reuses memory that is still in the cache.
+const mostPendingBytes = 1 << 20
+
 func openPending(journal string) (*pending, error) {
 	journal, err := filepath.EvalSymlinks(journal)
 	if err != nil {
@@ -29,6 +32,18 @@ func openPending(journal string) (*pending, error) {
 		return nil, errors.Join(err, first.handle.Close())
 	}
 	return &pending{first, second}, nil
+}
+
+// renewed returns a file once it is empty, or another in place of one that was deleted.
+func renewed(f *file) (*file, error) {
+	if !isDeleted(f.handle) {
+		return f, f.empty()
+	}
+	fresh, err := openFile(f.handle.Name())
+	if err == nil {
+		_ = f.handle.Close() // it has nothing that is needed
+	}
+	return fresh, err
 }
 
 // recoverInto adds to a journal the intents that a crash has left with no answer, and empties the files.

@@ -26,8 +26,7 @@ const (
 	journalStart   = `{"version":`
 )
 
-// pendingBeside returns the hidden files in which escrowd keeps the intents of a journal's latest changes. It reads them whole,
-// since a member that runs empties them every other second.
+// pendingBeside returns the hidden files in which escrowd keeps the intents of a journal's latest changes.
 func pendingBeside(journal string) (sources []source, _ error) {
 	if target, err := filepath.EvalSymlinks(journal); err == nil {
 		journal = target
@@ -35,7 +34,7 @@ func pendingBeside(journal string) (sources []source, _ error) {
 	folder, name := filepath.Split(journal)
 	for _, suffix := range []string{".pending-0", ".pending-1"} {
 		path := filepath.Join(folder, "."+name+suffix)
-		rows, err := os.ReadFile(path)
+		rows, err := readAtOnce(path)
 		if errors.Is(err, fs.ErrPermission) {
 			return nil, inFile(path, input.Unreadable(err))
 		}
@@ -45,6 +44,22 @@ func pendingBeside(journal string) (sources []source, _ error) {
 		}
 	}
 	return sources, nil
+}
+
+// readAtOnce takes one call, since a member may empty the file and fill it again between two.
+func readAtOnce(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	text := make([]byte, info.Size())
+	count, err := file.Read(text)
+	return text[:count], err
 }
 
 // journals has the runs of escrowd by name. Each row names its intent, as RUN.NUMBER. That joins an intent to its answer, and the
