@@ -278,7 +278,7 @@ var tieBreaks = [...]struct {
 	{func(r *Row) float64 { return float64(r.candidate.settingsToKeep()) }, none, "It has the fewest settings."},
 	{func(r *Row) float64 { return oneIf(r.candidate.neverWaits()) }, none, "It does not refuse a spend just because one replica is short."},
 	{(*Row).messagesPerSeed, func(least float64) float64 { return least }, "It sends far fewer messages."},
-	{func(r *Row) float64 { return r.Shares.Lost.Share }, func(float64) float64 { return slightLoss }, "It lost less under these seeds."},
+	{func(r *Row) float64 { return r.Shares.Lost.Share }, func(float64) float64 { return slightLoss }, "The loss settles the rest."},
 	{func(r *Row) float64 { return oneIf(r.candidate.hasPolicy() && !r.candidate.hasPolicy(policy.OnDemand)) }, none, "It has the default policy."},
 }
 

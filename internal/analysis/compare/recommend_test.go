@@ -239,6 +239,15 @@ func TestWhatIfIsTheScenarioWithThatOutageAlone(t *testing.T) {
 	}
 }
 
+func TestOutagesAfterTheSaleAreNoComfort(t *testing.T) {
+	for initial, says := range map[string]string{"20": "tell nothing", "9000": "the pick stands"} {
+		sc := simtest.Parse(t, strings.Replace(plentiful, "9000", initial, 1))
+		if why := mustRun(t, sc, 2, 0, "on-demand", "leader").Recommended.Why; !strings.Contains(why, says) {
+			t.Errorf("with a stock of %s: %s", initial, why)
+		}
+	}
+}
+
 func TestThePickSaysWhetherTheServerRunsIt(t *testing.T) {
 	const uneven = "initial: 100\nreplicas: {a: 100, b: 0}\nperiod: 5s\nduration: 5s\nworkload: [{replicas: [a], rate: 20/s, spend: 1}]"
 	for _, c := range []struct {

@@ -113,13 +113,21 @@ func (b *Bench) Unless(pick *Row, name string, rows []*Row) (sentences []string)
 			stands = append(stands, fmt.Sprintf("%s (%s)", outage.what, figures.Percent(lost(pick))))
 		}
 	}
-	switch len(stands) {
-	case 1:
+	switch {
+	case len(stands) == len(whatIfs) && slices.ContainsFunc(rows, b.soldAllEarly):
+		sentences = append(sentences, "The two outages tell nothing here: they begin after a third of the run, and nearly all is sold by then.")
+	case len(stands) == 1:
 		sentences = append(sentences, fmt.Sprintf("%s stands if %s is %s.", strings.ToUpper(name[:1])+name[1:], b.Busiest(), stands[0]))
-	case 2:
+	case len(stands) == len(whatIfs):
 		sentences = append(sentences, fmt.Sprintf("Neither outage would: %s stands if %s is %s, or %s.", name, b.Busiest(), stands[0], stands[1]))
 	}
 	return sentences
+}
+
+// soldAllEarly reports a row that sells nothing once the busiest replica is lost, and yet lost little by that.
+func (b *Bench) soldAllEarly(row *Row) bool {
+	c := row.candidate
+	return c.entry.Name == "leader" && slices.Equal(c.keepers, b.busiestFirst()[:1]) && row.WhatIf.LostForGood <= slightWhatIf
 }
 
 // hasLuck reports that a scenario's orders or outages differ from seed to seed.
