@@ -16,9 +16,13 @@ import (
 // sellOut checks that every member knows what is left, and that just so much can be had, by some kinds of request.
 func (w *world) sellOut() {
 	sellers := w.sellers()
-	for _, c := range sellers {
-		err := w.await(c, Request{Kind: Deposit, Name: deliveries, Amount: 1 << 30, Key: "the last delivery"}).Err
-		w.require(err == nil, "%s refuses a keyed deposit: %v", c.name, err)
+	for _, c := range sellers { // some of them at once
+		w.clients.busy++
+		c.call(Request{Kind: Deposit, Name: deliveries, Amount: 1 << 30, Key: "the last delivery"}, func(r Result) {
+			w.clients.busy--
+			w.require(r.Err == nil, "%s refuses a keyed deposit: %v", c.name, r.Err)
+		})
+		w.runFor(pick(w, 0, 0, w.latency, 4*w.latency))
 	}
 	w.settle()
 	left := map[string]int64{}

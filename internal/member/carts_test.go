@@ -58,6 +58,11 @@ func (w *world) shop(number int) {
 	}
 	w.clients.busy++
 	k.attempt()
+	if w.chance(25) { // an impatient client
+		again := k.request
+		again.Lines = slices.Clone(again.Lines)
+		k.call(again, ignore)
+	}
 	if k.request.Kind == Basket {
 		w.after(w.upTo(pick(w, 0, 2*w.latency, 300*ms)), k.beRivalled)
 	}

@@ -31,7 +31,8 @@ type placed struct {
 
 // submit gives an order to its counter's replica. It joins those that have ended once that has answered.
 func (cs *counters) submit(o *placed) {
-	if isServed := cs.spendInPassing(o); isServed {
+	isServed := cs.spendInPassing(o)
+	if isServed {
 		cs.endOrder(o, nil)
 		return
 	}

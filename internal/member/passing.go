@@ -57,7 +57,8 @@ func (cs *counters) spendInPassing(o *placed) bool {
 	if err != nil {
 		return false
 	}
-	if verdict, err := state.TrySpend(o.units); err != nil || verdict.NeedsRebalance() {
+	verdict, err := state.TrySpend(o.units)
+	if err != nil || verdict.NeedsRebalance() {
 		return false
 	}
 	c.put(state.Cell(cs.cluster.self, model.Spent))
@@ -108,7 +109,8 @@ func (cs *counters) hearTotal(from int, it item) error {
 	case c == nil || !c.stocked:
 	case it.kind == spentItem:
 		cell := model.Cell{Owner: cs.folder.Roster[from].identity(from), Column: model.Spent, Total: spent}
-		if cs.learn(c, cell) == nil {
+		err := cs.learn(c, cell)
+		if err == nil { // else the sender gets no answer, and leaves it to the replicas
 			cs.outbox.post(from, storedItem, c.id.name, it.body)
 		}
 	case c.unanswered.has(from) && spent == cs.spentOf(c):

@@ -409,20 +409,29 @@ func TestWhatWasStrandedIsListedAndKept(t *testing.T) {
 	}
 }
 
-func TestAReplacementTakesNoShareOfAPeriodThatItsPredecessorsClockHadReached(t *testing.T) {
-	s, all := newScript(t, 2)
-	a, b := all[0], all[1]
-	s.nextPeriod()
-	s.kill(b)
-	b.skew += time.Minute
-	s.start(b)
-	s.runFor(3 * time.Second)
-	sold := s.uses(12, b)
-	s.kill(b)
-	b.skew -= time.Minute
-	s.replace(b)
-	s.nextPeriod()
-	if sold += s.uses(12, a, b); sold > 12 {
-		t.Errorf("%d sold under a limit of 12", sold)
+func TestNobodyTakesTheShareThatAFolderHadWhileItsClockWasAhead(t *testing.T) {
+	for name, then := range map[string]func(*script, *machine){
+		"its successor":           func(*script, *machine) {},
+		"the one after that":      (*script).replace,
+		"the heirs of that drain": func(s *script, b *machine) { s.gets(nil, b, Request{Kind: Drain}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, all := newScript(t, 2)
+			a, b := all[0], all[1]
+			s.nextPeriod()
+			s.kill(b)
+			b.skew += time.Minute
+			s.start(b)
+			s.runFor(3 * time.Second)
+			sold := s.uses(12, b)
+			s.kill(b)
+			b.skew -= time.Minute
+			s.replace(b)
+			then(s, b)
+			s.nextPeriod()
+			if sold += s.uses(12, a, b); sold > 12 {
+				t.Errorf("%d sold under a limit of 12", sold)
+			}
+		})
 	}
 }

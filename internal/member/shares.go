@@ -19,7 +19,7 @@ type shares struct{ folder *folder }
 
 // term is the periods for which a slot is counted, by their starts.
 type term struct {
-	// It is counted from From, and before Until unless that is 0.
+	// It is counted from From, and before Until unless that is 0, but always before Newest.
 	From, Until time.Duration
 	// Newest is where the periods of its newest identity begin. An earlier one may have had the share of those before.
 	Newest time.Duration
@@ -34,7 +34,7 @@ func (t *term) code(c *varint.Coder) {
 }
 
 func (t *term) covers(start time.Duration) bool {
-	return t.From <= start && (t.Until == 0 || start < t.Until)
+	return t.From <= start && (t.Until == 0 || start < max(t.Until, t.Newest))
 }
 
 // tick never sets the clock back, which would open a period again. While it is ahead
@@ -97,7 +97,7 @@ func (s shares) follow(before *roster, wasJoining bool) {
 			t.Newest = next
 		}
 		if is.Lives > max(was.Lives, 1) && (!wasJoining || slot == f.Slot) {
-			t.Newest = next + t.Ahead
+			t.Newest = max(t.Newest, next+t.Ahead)
 			t.Until = 0
 			t.Ahead = 0
 		}

@@ -132,6 +132,9 @@ func (w *world) storm(span time.Duration) {
 	w.runFor(span)
 	w.calm = true
 	w.runFor(2100 * ms)
+	if slices.ContainsFunc(w.machines, func(c *machine) bool { return c.doubted }) {
+		w.runFor(2 * w.config.Heartbeat) // in which a peer tells an old copy what the last packet has shown
+	}
 }
 
 // tremor brings a few light faults to a cluster at rest, in which counters sleep that owe nothing. A storm seldom leaves any so.

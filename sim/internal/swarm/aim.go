@@ -29,6 +29,18 @@ func (s *swarm) aim(claims node.Claims) {
 	if s.oneIn(3) && s.sc.Probe == scenario.EarlyProbe && claims&node.Quiet != 0 && !s.longOutage {
 		s.drawStaleViews()
 	}
+	if s.oneIn(20) && !s.hugeTotals {
+		s.drawGreed()
+	}
+}
+
+// drawGreed has two neighbours each want far more than there is, which no trade between them can satisfy.
+func (s *swarm) drawGreed() {
+	from, to, linked := s.someLink()
+	if linked {
+		at, amount := s.busyTime(), s.unit<<16
+		s.add(scenario.Step{At: at, Replica: from, Amount: amount}, scenario.Step{At: at, Replica: to, Amount: amount})
+	}
 }
 
 // busyTime returns a time in the first part of the run, which has demand even if hours follow.

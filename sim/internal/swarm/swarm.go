@@ -138,7 +138,7 @@ func (s *swarm) drawNetwork() {
 	network, n := &s.sc.Network, len(s.sc.Replicas)
 	shape := shape(s.Below(int(shapes)))
 	uneven := s.oneIn(2)
-	turn := s.Below(n) // or the first replica would always be at the end of a line, and the root of a tree
+	turn := s.Below(n)    // or the first replica would always be at the end of a line, and the root of a tree
 	sparse := max(n/4, 2) // a large graph has a few links for each replica, as a small one has
 	if s.manyReplicas && shape == mesh && n > 17 {
 		shape = star
