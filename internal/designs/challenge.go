@@ -12,17 +12,18 @@ import (
 )
 
 // Challenge turns some of the worlds of [Entry.Enter] into rushes and errands, whose spends expect to be served.
-// That asks more than any claim does, so it is only for escrow, under a policy that waits for budget.
+// That asks more than any claim does, so it is only for escrow, under a policy that fetches budget.
 func (e Entry) Challenge(world *scenario.Scenario, seed uint64) *scenario.Scenario {
-	waits := world.Policy.Name != policy.Static && world.Policy.Name != policy.RefuseThenAsk
-	if !e.Safe || !e.AllPolicies || !waits || world.Probe == scenario.NoProbe || !isConnected(len(world.Replicas), world.Network.Links) {
+	waits := world.Policy.Name != policy.RefuseThenAsk
+	fetches := world.Policy.Name != policy.Static && (waits || e.Name != Server) // a counter that falls asleep forgets its refusals
+	if !e.Safe || !e.AllPolicies || !fetches || world.Probe == scenario.NoProbe || !isConnected(len(world.Replicas), world.Network.Links) {
 		return world
 	}
 	draws := random.New(seed, math.MaxUint64-2)
 	switch kind := draws.Below(10); {
-	case kind < 2:
+	case kind < 2 && waits:
 		drawRush(world, &draws)
-	case kind == 2 && len(world.Replicas) > 1:
+	case kind <= 2 && len(world.Replicas) > 1:
 		drawErrand(world, &draws, e.Name == Server)
 	}
 	return world

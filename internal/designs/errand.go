@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"github.com/escrowsim/escrowsim/internal/base/random"
+	"github.com/escrowsim/escrowsim/internal/protocol/policy"
 	"github.com/escrowsim/escrowsim/sim/scenario"
 )
 
-// An errand is a world whose only fault is one outage, and in which a spend must be served while that lasts or soon
+// An errand is a world whose only fault is one outage or restart, and in which a spend must be served while that lasts or soon
 // after. A probe comes only long after all faults have ended. The world's own demand comes first, and sets the policy going.
 
 // windfall is a deposit beyond all demand. The spend takes a part of it, so it does not matter what else was sold.
@@ -35,7 +36,9 @@ func drawErrand(world *scenario.Scenario, draws *random.Stream, isServer bool) {
 	if draws.Below(2) == 0 {
 		link.A, link.B = link.B, link.A
 	}
-	switch kind := draws.Below(3); {
+	switch kind := draws.Below(4); {
+	case world.Policy.Name == policy.RefuseThenAsk, kind == 3 && !isServer: // which has no grants
+		e.takeBack(link.A, link.B)
 	case kind == 0 && hasDetour(world, link):
 		e.detour(link.A, link.B)
 	case kind == 1 && !isServer: // whose simulated heartbeats have stopped by then
@@ -62,6 +65,22 @@ func (e *errand) detour(spender, donor int) {
 	e.add(e.patience+4*e.GossipEvery, scenario.Step{Action: scenario.Cut, Replica: spender, To: donor})
 	e.add(0, scenario.Step{Action: scenario.Cut, Replica: donor, To: spender})
 	e.spend(0, spender)
+}
+
+// takeBack has a replica give its stock away and fetch it again, in two parts with a restart between.
+func (e *errand) takeBack(spender, donor int) {
+	const lull = time.Hour
+	e.add(lull, scenario.Step{Action: scenario.Deposit, Replica: spender, Amount: windfall})
+	e.add(0, scenario.Step{Action: scenario.Grant, Replica: spender, To: donor, Amount: windfall})
+	for range 2 {
+		part := scenario.Step{Replica: spender, Amount: windfall / 4}
+		if e.Policy.Name == policy.RefuseThenAsk {
+			e.add(lull, part)
+		}
+		part.Expect = scenario.Served
+		e.add(lull, part)
+		e.add(lull, scenario.Step{Action: scenario.Restart, Replica: spender})
+	}
 }
 
 // afterOutage leaves a replica with a view that it has made sure of in vain, and with resends that have slowed down.
