@@ -33,6 +33,7 @@ type machine struct {
 	replaces, alone bool // the flags of its next starts
 	mistyped        bool // its folder is empty by mistake
 	doubted         bool // its folder is an old copy or has been copied, so it may be halted
+	isAdded         bool // to a cluster that ran
 	removed         bool
 	seceded         bool  // it was removed, and has removed all the others
 	stopped         error // why it last halted

@@ -112,6 +112,8 @@ func (c *machine) haltedAsRemoved() {
 func (c *machine) addAnother() {
 	if len(c.machines) < 6 && !c.hasSecession() {
 		c.tally["additions"]++
-		c.addMachine().start()
+		added := c.addMachine()
+		added.isAdded = true
+		added.start()
 	}
 }

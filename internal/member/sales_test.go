@@ -413,11 +413,12 @@ func TestNobodyTakesTheShareThatAFolderHadWhileItsClockWasAhead(t *testing.T) {
 	for name, then := range map[string]func(*script, *machine){
 		"its successor":           func(*script, *machine) {},
 		"the one after that":      (*script).replace,
+		"a member that is added":  func(s *script, _ *machine) { s.start(s.addMachine()) },
 		"the heirs of that drain": func(s *script, b *machine) { s.gets(nil, b, Request{Kind: Drain}) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, all := newScript(t, 2)
-			a, b := all[0], all[1]
+			b := all[1]
 			s.nextPeriod()
 			s.kill(b)
 			b.skew += time.Minute
@@ -429,7 +430,7 @@ func TestNobodyTakesTheShareThatAFolderHadWhileItsClockWasAhead(t *testing.T) {
 			s.replace(b)
 			then(s, b)
 			s.nextPeriod()
-			if sold += s.uses(12, a, b); sold > 12 {
+			if sold += s.uses(12, s.machines...); sold > 12 {
 				t.Errorf("%d sold under a limit of 12", sold)
 			}
 		})

@@ -94,7 +94,7 @@ func (s shares) follow(before *roster, wasJoining bool) {
 		t := &f.Terms[slot]
 		if was.Name == "" && !wasJoining {
 			t.From = next
-			t.Newest = next
+			t.Newest = max(next, s.reachOfTheLost())
 		}
 		if is.Lives > max(was.Lives, 1) && (!wasJoining || slot == f.Slot) {
 			t.Newest = max(t.Newest, next+t.Ahead)
@@ -106,6 +106,15 @@ func (s shares) follow(before *roster, wasJoining bool) {
 			t.Until = next + t.Ahead
 		}
 	}
+}
+
+// reachOfTheLost returns the time before which a folder that is gone may have shared periods out, with no part for a new member.
+func (s shares) reachOfTheLost() (reach time.Duration) {
+	for slot := range s.folder.Roster.where(isNamed).all {
+		t := &s.folder.Terms[slot]
+		reach = max(reach, t.Newest, t.Until)
+	}
+	return reach
 }
 
 // hearClock rounds up, so that jitter makes no writes.

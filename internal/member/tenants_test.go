@@ -3,6 +3,7 @@ package member
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/escrowsim/escrowsim/model"
@@ -104,12 +105,13 @@ func (l *ledger) sharingOf(c *machine, start time.Duration) *sharing {
 
 // checkPeriod requires that the shares of a period add up to no more than its highest limit, and so do its sales.
 // It excuses what nobody can know: the share of a member that runs after its removal, of a copy of a folder,
-// and of a folder that was lost while its clock was further ahead than the first member had heard.
+// and of a folder that was lost while its clock was further ahead than the first member, or one that was added, had heard.
 func (l *ledger) checkPeriod(start time.Duration) {
 	var highest, shared, sold int64
 	var isExcused bool
+	hasNewcomer := slices.ContainsFunc(l.quotas.byStart[start], func(s *sharing) bool { return s.machine.isAdded })
 	for _, s := range l.quotas.byStart[start] {
-		hasEnded := s.machine.removed || s.machine.books != s.books && s.books.toldClock < start
+		hasEnded := s.machine.removed || s.machine.books != s.books && (s.books.toldClock < start || hasNewcomer)
 		if s.wasRemoved || s.books.isCopy || l.isForked(s.books.identity) || s.wasEarly && hasEnded {
 			isExcused = true
 		} else {

@@ -37,6 +37,7 @@ func TestValidateCatchesWhatOnlyGoCanBuild(t *testing.T) {
 
 func numbersIn(v reflect.Value) (numbers []reflect.Value) {
 	switch {
+	case !v.CanInterface(): // as within a time.Time
 	case v.CanInt() || v.CanUint():
 		return []reflect.Value{v}
 	case v.Kind() == reflect.Pointer && !v.IsNil():
