@@ -179,11 +179,15 @@ func (m *Member) hearJoiner(slot int, h *hello) {
 // served. If it is a copy that never serves again, the right folder can then still return.
 func (m *Member) hearRestart(from string, slot int, h *hello) {
 	known := &m.folder.Heard[slot]
-	if m.folder.Roster[slot].Folder != h.Folder || known.Folder == h.Folder && !known.isContinuedBy(h.Runs) {
+	if m.folder.Roster[slot].Folder != h.Folder {
 		return
 	}
+	isInDoubt := known.Folder == h.Folder && !known.isContinuedBy(h.Runs) // perhaps only as a hello lists few runs
 	if known.Folder == h.Folder || m.folder.Promises[slot].Folder == h.Folder { // or it would pass for a witness
 		m.folder.updateHeard(slot, h.Folder, func(known *heard) bool { return known.count(h.Served) })
+	}
+	if isInDoubt {
+		return
 	}
 	m.hearVerdict(slot, h)
 	m.peers.meet(from, slot, h.Runs.last().Run)

@@ -124,3 +124,24 @@ func TestWhatNoServerCanBeIsRefused(t *testing.T) {
 		}
 	}
 }
+
+// A late packet of its first run leaves a unable to place c's next hello, which still shows how far c has come.
+func TestAPeerKeepsTheMarkOfARestartThatItCannotYetPass(t *testing.T) {
+	result := run(t, escrowd.Design, `
+initial: 2
+replicas: {a: 0, c: 2}
+script:
+  - {at: 0s, duplicate: gossip, from: c, to: a, by: 2s}
+  - {at: 0s, replica: c, spend: 1}
+  - {at: 1s, crash: c, when: after-answer, unsynced: lost, lasts: 10ms}
+  - {at: 1s, restart: c}
+  - {at: 1.1s, restart: c}
+  - {at: 2s, restart: c}
+  - {at: 3s, backup: c}
+  - {at: 3s, replica: c, spend: 1}
+  - {at: 3.1s, restore: c, announced: false, witnessed: true}
+  - {at: 4s, replica: c, spend: 1}`)
+	if result.Oversold > 0 {
+		t.Errorf("%d is oversold", result.Oversold)
+	}
+}
