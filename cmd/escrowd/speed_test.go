@@ -255,7 +255,8 @@ func measureAddingAMember(b *testing.B, program string) {
 
 	s.write("cluster.yaml", whole)
 	start := time.Now()
-	s.serveAll(all[members])
+	s.serve(all[members])
+	s.await(all[members], "GET /metrics", "", "200")
 	for s.metric("escrowd_counters", all[members:]) < counters {
 		time.Sleep(100 * time.Millisecond)
 	}
