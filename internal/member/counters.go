@@ -297,7 +297,7 @@ func (cs *counters) store(c *counter) {
 		cs.buffer = cs.round.coder.Write(key, (&quotaRecord{c.quota, c.record}).Code)
 	} else {
 		key = append(append(cs.buffer[:0], counterPrefix), c.id.name...)
-		cs.buffer = cs.round.coder.Write(key, c.record.Code)
+		cs.buffer = cs.round.coder.Write(key, c.Code)
 	}
 	cs.folder.disk.Put(cs.buffer[:len(key)], cs.buffer[len(key):])
 	cs.folder.change()

@@ -127,7 +127,7 @@ func (f *folder) read(newFolder uint64) error {
 		return fmt.Errorf("%w: it has version %d, and this build reads up to %d", ErrLaterRelease, data[0], folderVersion)
 	}
 	f.meta = meta{Version: data[0]}
-	if !f.coder.Read(data[1:], f.meta.Code) {
+	if !f.coder.Read(data[1:], f.Code) {
 		return fmt.Errorf("%w: its record of the member cannot be read", ErrDamaged)
 	}
 	if f.Version == 1 {
@@ -179,7 +179,7 @@ func (f *folder) commit() error {
 		f.disk.Put(runKey(f.Runs[0].Boot), encode(nil, &f.Runs[0]))
 		f.Runs = f.Runs[1:]
 	}
-	f.buffer = f.coder.Write(append(f.buffer[:0], metaPrefix, f.Version), f.meta.Code)
+	f.buffer = f.coder.Write(append(f.buffer[:0], metaPrefix, f.Version), f.Code)
 	f.disk.Put(f.buffer[:1], f.buffer[1:])
 	f.needsWrite = false
 	f.raisesMark = false

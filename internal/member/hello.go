@@ -182,7 +182,8 @@ func (m *Member) hearRestart(from string, slot int, h *hello) {
 	if m.folder.Roster[slot].Folder != h.Folder {
 		return
 	}
-	isInDoubt := known.Folder == h.Folder && !known.isContinuedBy(h.Runs) // perhaps only as a hello lists few runs
+	// A hello lists few runs, so even the right folder may be in doubt at first.
+	isInDoubt := known.Folder == h.Folder && !known.isContinuedBy(h.Runs)
 	if known.Folder == h.Folder || m.folder.Promises[slot].Folder == h.Folder { // or it would pass for a witness
 		m.folder.updateHeard(slot, h.Folder, func(known *heard) bool { return known.count(h.Served) })
 	}
